@@ -1,0 +1,174 @@
+//! The one error of reading and encoding.
+
+use std::borrow::Cow;
+use std::fmt;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why bytes could not be read, or a value could not be encoded.
+///
+/// It prints as the cause and the place: a field path, a byte offset or a line.
+#[derive(Clone)]
+pub struct Error(Box<Details>);
+
+/// What went wrong, coarsely enough to decide what to do next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The bytes are not well-formed in their format.
+    Syntax,
+    /// The input ends in the middle of a value.
+    Truncated,
+    /// A value has the wrong type or range for its field.
+    InvalidValue,
+    /// The schema lacks a field, so converting would lose it.
+    UnknownField,
+    /// One of the [`Limits`](crate::Limits) was passed.
+    Limit,
+    /// The value has no form in the format or view that was asked for.
+    Unsupported,
+    /// The body or stream that was being read failed.
+    Source,
+}
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    cause: Cow<'static, str>,
+    position: Option<Position>,
+    /// Innermost step first: steps are added on the way out, so success pays nothing for them.
+    steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy)]
+enum Position {
+    Byte(usize),
+    Line { line: usize, column: usize },
+}
+
+#[derive(Clone)]
+enum Step {
+    Field(String),
+    Element(usize),
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, cause: impl Into<Cow<'static, str>>) -> Self {
+        Self(Box::new(Details { kind, cause: cause.into(), position: None, steps: Vec::new() }))
+    }
+
+    pub(crate) fn syntax(cause: impl Into<Cow<'static, str>>) -> Self {
+        Self::new(ErrorKind::Syntax, cause)
+    }
+
+    pub(crate) fn truncated(cause: impl Into<Cow<'static, str>>) -> Self {
+        Self::new(ErrorKind::Truncated, cause)
+    }
+
+    pub(crate) fn invalid(cause: impl Into<Cow<'static, str>>) -> Self {
+        Self::new(ErrorKind::InvalidValue, cause)
+    }
+
+    pub(crate) fn unsupported(cause: impl Into<Cow<'static, str>>) -> Self {
+        Self::new(ErrorKind::Unsupported, cause)
+    }
+
+    pub(crate) fn at_byte(mut self, offset: usize) -> Self {
+        self.0.position = Some(Position::Byte(offset));
+        self
+    }
+
+    /// Lines and columns count from 1.
+    pub(crate) fn at_line(mut self, line: usize, column: usize) -> Self {
+        self.0.position = Some(Position::Line { line, column });
+        self
+    }
+
+    /// Moves a byte offset from a part of the input to the whole, in which that part starts at `start`.
+    pub(crate) fn shifted(mut self, start: usize) -> Self {
+        if let Some(Position::Byte(offset)) = &mut self.0.position {
+            *offset += start;
+        }
+        self
+    }
+
+    pub(crate) fn in_field(mut self, name: impl Into<String>) -> Self {
+        self.0.steps.push(Step::Field(name.into()));
+        self
+    }
+
+    pub(crate) fn in_element(mut self, index: usize) -> Self {
+        self.0.steps.push(Step::Element(index));
+        self
+    }
+
+    /// The category of the error.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The byte of the input at which the fault was found, where that is known.
+    pub fn offset(&self) -> Option<usize> {
+        match self.0.position? {
+            Position::Byte(offset) => Some(offset),
+            Position::Line { .. } => None,
+        }
+    }
+
+    /// The field at fault, as in `spec.containers[0].image`, where that is known.
+    pub fn path(&self) -> Option<String> {
+        let mut path = String::new();
+        for step in self.0.steps.iter().rev() {
+            match step {
+                Step::Field(name) => {
+                    if !path.is_empty() {
+                        path.push('.');
+                    }
+                    // Names come from the input, and must not break a log line or a header.
+                    path.extend(name.escape_debug());
+                }
+                Step::Element(index) => path.push_str(&format!("[{index}]")),
+            }
+        }
+        (!path.is_empty()).then_some(path)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(path) = self.path() {
+            write!(f, "{path}: ")?;
+        }
+        f.write_str(&self.0.cause)?;
+        match self.0.position {
+            Some(Position::Byte(offset)) => write!(f, " at byte offset {offset}"),
+            Some(Position::Line { line, column }) => write!(f, " at line {line}, column {column}"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.0.kind)
+    }
+}
+
+impl std::error::Error for Error {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn prints_path_cause_and_place() {
+        let error = Error::invalid("bad").at_byte(3).shifted(4).in_field("a\nb").in_element(1).in_field("spec");
+        assert_eq!(error.to_string(), r"spec[1].a\nb: bad at byte offset 7");
+    }
+
+    #[test]
+    fn is_one_word() {
+        assert_eq!(size_of::<Result<()>>(), size_of::<usize>());
+    }
+}

@@ -1,0 +1,82 @@
+//! Bounds on input.
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// Bounds on what is read. Past one comes an error that names it.
+///
+/// ```
+/// let limits = kubecodec::Limits::new().with_request_body(1 << 20);
+/// assert_eq!(limits.request_body(), 1 << 20);
+/// assert_eq!(limits.nesting(), 10_000);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Limits {
+    request_body: usize,
+    object_size: usize,
+    nesting: usize,
+}
+
+impl Limits {
+    /// The defaults: 3 MiB for a request body, 16 MiB for an object and 10,000 levels.
+    pub const fn new() -> Self {
+        Self { request_body: 3 << 20, object_size: 16 << 20, nesting: 10_000 }
+    }
+
+    /// The most bytes in a request body, after decompression.
+    pub const fn request_body(&self) -> usize {
+        self.request_body
+    }
+
+    /// The most bytes in one object or watch event, YAML aliases expanded. Lists have no limit.
+    pub const fn object_size(&self) -> usize {
+        self.object_size
+    }
+
+    /// The most levels of maps and arrays in one object, which counts as the first.
+    pub const fn nesting(&self) -> usize {
+        self.nesting
+    }
+
+    /// Sets [`request_body`](Self::request_body).
+    #[must_use]
+    pub const fn with_request_body(mut self, bytes: usize) -> Self {
+        self.request_body = bytes;
+        self
+    }
+
+    /// Sets [`object_size`](Self::object_size).
+    #[must_use]
+    pub const fn with_object_size(mut self, bytes: usize) -> Self {
+        self.object_size = bytes;
+        self
+    }
+
+    /// Sets [`nesting`](Self::nesting).
+    #[must_use]
+    pub const fn with_nesting(mut self, levels: usize) -> Self {
+        self.nesting = levels;
+        self
+    }
+
+    pub(crate) fn check_object_size(&self, bytes: usize) -> Result<()> {
+        if bytes > self.object_size { Err(self.object_too_large()) } else { Ok(()) }
+    }
+
+    pub(crate) fn object_too_large(&self) -> Error {
+        Error::new(ErrorKind::Limit, format!("over the object size limit of {} bytes", self.object_size))
+    }
+
+    pub(crate) fn body_too_large(&self) -> Error {
+        Error::new(ErrorKind::Limit, format!("over the request body limit of {} bytes", self.request_body))
+    }
+
+    pub(crate) fn too_deep(&self) -> Error {
+        Error::new(ErrorKind::Limit, format!("over the nesting limit of {} levels", self.nesting))
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,1 @@
+//! Field tables of Kubernetes kinds.
