@@ -1,1 +1,31 @@
-//! Field tables of Kubernetes kinds.
+//! What it takes to turn a Kubernetes object's JSON into its protobuf and back, byte for byte: each field's
+//! number, JSON name and type, whether Go holds it by pointer, and whether JSON leaves it out when empty.
+//!
+//! [`Schema::builtin`] is static data that covers Kubernetes 1.34. [`Schema::builder`] adds other kinds.
+//!
+//! ```
+//! use kubecodec_schema::{Layout, Schema};
+//!
+//! let schema = Schema::builtin();
+//! let secret = &schema[schema.kind("v1", "Secret").unwrap()];
+//! let data = secret.field_named("data").unwrap();
+//! assert_eq!((data.number(), data.layout()), (2, Layout::Map));
+//! ```
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod builder;
+mod builtin;
+mod check;
+mod derived;
+mod error;
+mod field_spec;
+mod message;
+mod schema;
+
+pub use builder::SchemaBuilder;
+pub use error::SchemaError;
+pub use field_spec::FieldSpec;
+pub use message::{Field, Layout, Message, MessageId, ValueType};
+pub use schema::Schema;

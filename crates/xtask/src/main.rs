@@ -1,1 +1,18 @@
-fn main() {}
+//! Regenerates the files that are checked in but not written by hand.
+
+mod schema;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(about, bin_name = "cargo xtask")]
+enum Task {
+    /// Regenerate the field table of the built-in kinds
+    Schema(schema::Args),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Schema(args) => schema::run(&args),
+    }
+}

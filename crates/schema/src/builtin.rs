@@ -1,0 +1,41 @@
+//! The tables that `build.rs` makes from `builtin.txt`: messages sorted by name, and kinds sorted by
+//! apiVersion and kind.
+
+use std::borrow::Cow::Borrowed;
+
+use crate::message::{Field, Form, Layout, Message, MessageId, ValueType};
+
+include!(concat!(env!("OUT_DIR"), "/builtin.rs"));
+
+const META: &str = "meta.k8s.io/v1";
+/// In Go most of its kinds are aliases of those in meta/v1.
+const META_BETA: &str = "meta.k8s.io/v1beta1";
+
+/// Clients send these under the apiVersion of the resource that they address.
+const OPTIONS: [&str; 6] =
+    ["CreateOptions", "DeleteOptions", "GetOptions", "ListOptions", "PatchOptions", "UpdateOptions"];
+
+/// These belong to no group, but their names are fair ones for a custom resource.
+const UNVERSIONED: [&str; 6] =
+    ["APIGroup", "APIGroupList", "APIResourceList", "APIVersions", "Status", "WatchEvent"];
+
+pub(crate) fn message(name: &str) -> Option<MessageId> {
+    MESSAGES.binary_search_by_key(&name, Message::name).ok().map(MessageId::at)
+}
+
+pub(crate) fn kind(api_version: &str, kind: &str) -> Option<MessageId> {
+    let found =
+        KINDS.binary_search_by_key(&(api_version, kind), |&(api_version, kind, _)| (api_version, kind));
+    found.ok().map(|index| KINDS[index].2)
+}
+
+/// The meta/v1 kind that stands in where `api_version` has none of that name.
+pub(crate) fn shared_kind(api_version: &str, name: &str) -> Option<MessageId> {
+    let is_builtin =
+        || api_version.is_empty() || KINDS.binary_search_by_key(&api_version, |kind| kind.0).is_ok();
+    if api_version == META_BETA || OPTIONS.contains(&name) || (UNVERSIONED.contains(&name) && is_builtin()) {
+        kind(META, name)
+    } else {
+        None
+    }
+}
