@@ -163,7 +163,8 @@ mod tests {
 
     #[test]
     fn prints_path_cause_and_place() {
-        let error = Error::invalid("bad").at_byte(3).shifted(4).in_field("a\nb").in_element(1).in_field("spec");
+        let error =
+            Error::invalid("bad").at_byte(3).shifted(4).in_field("a\nb").in_element(1).in_field("spec");
         assert_eq!(error.to_string(), r"spec[1].a\nb: bad at byte offset 7");
     }
 

@@ -1,0 +1,14 @@
+//! Validated JSON without whitespace: the form that every format converts through.
+//!
+//! The readers here check nothing. Give them only what [`crate::json`] or another format's reader made.
+
+mod cursor;
+mod number;
+mod skip;
+mod string;
+mod value;
+
+pub(crate) use cursor::{Cursor, Kind};
+pub(crate) use number::{write_float, write_integer};
+pub(crate) use string::{Str, write_string};
+pub(crate) use value::{Member, Value};

@@ -1,0 +1,3 @@
+//! Protobuf as Kubernetes writes it: fields, the envelope, and cutting metadata.
+
+pub(crate) mod wire;

@@ -1,0 +1,97 @@
+//! The instructions that need no detection: SSE2 on x86-64, NEON on Arm, plain code elsewhere.
+
+use wide::bytemuck::cast;
+use wide::i8x16;
+
+use super::{BLOCK, Lanes};
+
+const WIDTH: usize = 16;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Portable;
+
+#[inline(always)]
+fn splat(byte: u8) -> i8x16 {
+    i8x16::splat(byte as i8)
+}
+
+#[inline(always)]
+fn mask(block: [i8x16; 4], test: impl Fn(i8x16) -> i8x16) -> u64 {
+    let quarter = |index: usize| u64::from(test(block[index]).to_bitmask()) << (WIDTH * index);
+    quarter(0) | quarter(1) | quarter(2) | quarter(3)
+}
+
+impl Lanes for Portable {
+    type Block = [i8x16; 4];
+
+    #[inline(always)]
+    fn load(self, bytes: &[u8; BLOCK]) -> Self::Block {
+        cast(*bytes)
+    }
+
+    #[inline(always)]
+    fn equal(self, block: Self::Block, byte: u8) -> u64 {
+        mask(block, |bytes| bytes.simd_eq(splat(byte)))
+    }
+
+    #[inline(always)]
+    fn equal_folded(self, block: Self::Block, byte: u8) -> u64 {
+        mask(block, |bytes| (bytes | splat(0x20)).simd_eq(splat(byte)))
+    }
+
+    #[inline(always)]
+    fn folded(self, block: Self::Block) -> u64 {
+        mask(block, |bytes| (bytes & splat(0x20)).simd_eq(splat(0x20)))
+    }
+
+    #[inline(always)]
+    fn unprintable(self, block: Self::Block) -> u64 {
+        mask(block, |bytes| bytes.simd_lt(splat(0x20)))
+    }
+
+    #[inline(always)]
+    fn non_ascii(self, block: Self::Block) -> u64 {
+        mask(block, |bytes| bytes.simd_lt(splat(0)))
+    }
+}
+
+/// The first byte that passes `test`, or the length. Most strings end within 16 bytes, so a wider
+/// vector would not repay the call through run-time detection.
+#[inline(always)]
+fn find(bytes: &[u8], test: impl Fn(i8x16) -> i8x16) -> usize {
+    let hits = |chunk: &[u8; WIDTH]| test(cast(*chunk)).to_bitmask();
+    let (chunks, rest) = bytes.as_chunks::<WIDTH>();
+    for (index, chunk) in chunks.iter().enumerate() {
+        let found = hits(chunk);
+        if found != 0 {
+            return index * WIDTH + found.trailing_zeros() as usize;
+        }
+    }
+    let found = match bytes.last_chunk() {
+        Some(last) => hits(last) >> (WIDTH - rest.len()),
+        None => {
+            let mut padded = [b' '; WIDTH];
+            padded[..rest.len()].copy_from_slice(rest);
+            hits(&padded)
+        }
+    };
+    bytes.len() - rest.len() + (found.trailing_zeros() as usize).min(rest.len())
+}
+
+/// The first `"` or `\`, or the length.
+#[inline(always)]
+pub(crate) fn find_quote_or_backslash(bytes: &[u8]) -> usize {
+    find(bytes, |bytes| bytes.simd_eq(splat(b'"')) | bytes.simd_eq(splat(b'\\')))
+}
+
+/// The first of `"\<>&`, a control character or a byte outside ASCII, or the length.
+#[inline(always)]
+pub(crate) fn find_escapable(bytes: &[u8]) -> usize {
+    find(bytes, |bytes| {
+        // `"` and `&` differ in bit 2 alone, `<` and `>` in bit 1.
+        bytes.simd_lt(splat(0x20))
+            | (bytes | splat(4)).simd_eq(splat(b'&'))
+            | (bytes | splat(2)).simd_eq(splat(b'>'))
+            | bytes.simd_eq(splat(b'\\'))
+    })
+}

@@ -1,0 +1,56 @@
+//! Generators that the property tests share.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::Value;
+
+/// The same cases on every run.
+pub(crate) fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() }
+}
+
+/// Text that is rich in what JSON has to escape or could mistake for structure.
+pub(crate) fn any_text() -> impl Strategy<Value = String> {
+    let character = prop_oneof![
+        6 => prop::char::range('a', 'z'),
+        3 => prop::sample::select(&['"', '\\', '{', '}', '[', ']', ':', ',', ' ', '\n', '<', '&', '\u{2028}'][..]),
+        1 => any::<char>(),
+    ];
+    prop_oneof![4 => 0..8usize, 1 => 0..90usize]
+        .prop_flat_map(move |length| prop::collection::vec(character.clone(), length))
+        .prop_map(String::from_iter)
+}
+
+pub(crate) fn any_json() -> impl Strategy<Value = Value> {
+    let leaf = prop_oneof![
+        1 => Just(Value::Null),
+        1 => any::<bool>().prop_map(Value::from),
+        1 => any::<i64>().prop_map(Value::from),
+        1 => (-1e9..1e9).prop_map(Value::from),
+        4 => any_text().prop_map(Value::from),
+    ];
+    leaf.prop_recursive(5, 60, 5, |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..5).prop_map(Value::from),
+            prop::collection::vec((any_text(), inner), 0..5).prop_map(Value::from_iter),
+        ]
+    })
+}
+
+/// A compact object with up to two bytes replaced, added or removed.
+pub(crate) fn damaged_json() -> impl Strategy<Value = Vec<u8>> {
+    let byte = prop_oneof![9 => prop::sample::select(&b"\"\\{}[]:, 0-.eEtu\n"[..]), 1 => any::<u8>()];
+    let edits = prop::collection::vec((any::<prop::sample::Index>(), 0..3, byte), 0..3);
+    (any_json(), any_json(), edits).prop_map(|(first, second, edits)| {
+        let mut text = serde_json::json!({"a": first, "b": second}).to_string().into_bytes();
+        for (place, action, byte) in edits {
+            let at = place.index(text.len());
+            match action {
+                0 => text[at] = byte,
+                1 => text.insert(at, byte),
+                _ => _ = text.remove(at),
+            }
+        }
+        text
+    })
+}
