@@ -2,14 +2,18 @@
 
 #![warn(missing_docs)]
 
+mod cbor;
 mod compact;
 mod error;
 mod json;
 mod limits;
 mod protobuf;
+mod reorder;
 mod simd;
 #[cfg(test)]
 mod testing;
+mod unpack;
+mod yaml;
 
 pub use error::{Error, ErrorKind};
 pub use limits::Limits;
