@@ -10,6 +10,7 @@ mod limits;
 mod protobuf;
 mod reorder;
 mod simd;
+mod status;
 #[cfg(test)]
 mod testing;
 mod unpack;
@@ -17,3 +18,4 @@ mod yaml;
 
 pub use error::{Error, ErrorKind};
 pub use limits::Limits;
+pub use status::{Cause, Reason, Status};
