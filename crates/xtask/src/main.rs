@@ -1,5 +1,6 @@
 //! Regenerates the files that are checked in but not written by hand.
 
+mod record;
 mod schema;
 
 use clap::Parser;
@@ -9,10 +10,13 @@ use clap::Parser;
 enum Task {
     /// Regenerate the field table of the built-in kinds
     Schema(schema::Args),
+    /// Record the goldens, the benchmark pods and the samples from a real kube-apiserver
+    Record,
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Schema(args) => schema::run(&args),
+        Task::Record => record::run(),
     }
 }

@@ -1,0 +1,74 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  creationTimestamp: "2026-12-25T11:58:52Z"
+  generation: 1
+  name: bags.goldens.example.com
+  resourceVersion: "204"
+  uid: fab4c456-bee9-45e3-b0cc-45130e6220b9
+spec:
+  conversion:
+    strategy: None
+  group: goldens.example.com
+  names:
+    kind: Bag
+    listKind: BagList
+    plural: bags
+    singular: bag
+  scope: Namespaced
+  versions:
+  - name: v1
+    schema:
+      openAPIV3Schema:
+        properties:
+          sizes:
+            items:
+              maximum: 1e+21
+              minimum: -0.5
+              multipleOf: 0.25
+              type: number
+            maxItems: 0
+            type: array
+          spec:
+            type: object
+            x-kubernetes-map-type: atomic
+            x-kubernetes-preserve-unknown-fields: true
+          tags:
+            additionalProperties:
+              enum:
+              - a<b
+              - "yes"
+              type: string
+            example:
+              a: a<b
+              z: "yes"
+            type: object
+          tuning:
+            properties:
+              level:
+                default: 3
+                x-kubernetes-int-or-string: true
+            type: object
+        type: object
+        x-kubernetes-preserve-unknown-fields: true
+    served: true
+    storage: true
+status:
+  acceptedNames:
+    kind: Bag
+    listKind: BagList
+    plural: bags
+    singular: bag
+  conditions:
+  - lastTransitionTime: "2026-12-25T11:58:52Z"
+    message: no conflicts found
+    reason: NoConflicts
+    status: "True"
+    type: NamesAccepted
+  - lastTransitionTime: "2026-12-25T11:58:52Z"
+    message: the initial names have been accepted
+    reason: InitialNamesAccepted
+    status: "True"
+    type: Established
+  storedVersions:
+  - v1

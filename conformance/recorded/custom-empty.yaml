@@ -1,0 +1,6 @@
+apiVersion: goldens.example.com/v1
+items: []
+kind: BagList
+metadata:
+  continue: ""
+  resourceVersion: "241"

@@ -1,0 +1,34 @@
+apiVersion: goldens.example.com/v1
+guests:
+- metadata:
+    managedFields:
+    - manager: guest
+kind: GuestList
+metadata:
+  creationTimestamp: "2026-12-25T11:58:54Z"
+  generation: 1
+  managedFields:
+  - apiVersion: goldens.example.com/v1
+    fieldsType: FieldsV1
+    fieldsV1:
+      f:guests: {}
+      f:object:
+        .: {}
+        f:metadata:
+          .: {}
+          f:managedFields: {}
+          f:name: {}
+      f:type: {}
+    manager: kubectl-create
+    operation: Update
+    time: "2026-12-25T11:58:54Z"
+  name: not-a-list
+  namespace: goldens
+  resourceVersion: "225"
+  uid: f2a63da4-ef44-4b62-8557-0f23f5792abf
+object:
+  metadata:
+    managedFields:
+    - manager: event
+    name: event
+type: ADDED

@@ -1,0 +1,5 @@
+apiVersion: apps/v1
+items: []
+kind: DaemonSetList
+metadata:
+  resourceVersion: "241"
