@@ -13,6 +13,7 @@ mod simd;
 mod status;
 #[cfg(test)]
 mod testing;
+mod transcode;
 mod unpack;
 mod yaml;
 
