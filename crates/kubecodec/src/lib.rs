@@ -9,6 +9,7 @@ mod json;
 mod limits;
 mod protobuf;
 mod reorder;
+mod request;
 mod simd;
 mod status;
 #[cfg(test)]
@@ -19,4 +20,8 @@ mod yaml;
 
 pub use error::{Error, ErrorKind};
 pub use limits::Limits;
+pub use request::{
+    FieldSelector, FieldValidation, LabelSelector, ListOptions, ResourcePath, ResourceVersionMatch, Verb,
+    WriteOptions,
+};
 pub use status::{Cause, Reason, Status};
