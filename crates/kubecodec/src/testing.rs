@@ -54,3 +54,30 @@ pub(crate) fn damaged_json() -> impl Strategy<Value = Vec<u8>> {
         text
     })
 }
+
+/// A compact object with the keys that the index looks for: in any order, repeated, escaped, and as decoys.
+pub(crate) fn any_object_text() -> impl Strategy<Value = String> {
+    fn object(member: impl Strategy<Value = String>) -> impl Strategy<Value = String> {
+        prop::collection::vec(member, 0..5).prop_map(|members| format!("{{{}}}", members.join(",")))
+    }
+    fn member(
+        keys: &'static [&'static str],
+        value: impl Strategy<Value = String>,
+    ) -> impl Strategy<Value = String> {
+        (prop::sample::select(keys), value).prop_map(|(key, value)| format!(r#""{key}":{value}"#))
+    }
+    let decoy = r#"{"metadata":{"managedFields":[{}]},"managedFields":[]}"#;
+    let value =
+        || prop_oneof![4 => any_json().prop_map(|value| value.to_string()), 1 => Just(decoy.to_owned())];
+    let metadata = object(prop_oneof![
+        12 => member(&["name", "managedFields", "managedFields", "managedFieldsX", "labels", "kind"], value()),
+        1 => member(&[r"m\u0061nagedFields"], value()),
+    ])
+    .boxed();
+    object(prop_oneof![
+        8 => member(&["metadata"], metadata.clone()),
+        1 => member(&[r"metadat\u0061"], metadata),
+        6 => member(&["kind", "apiVersion"], Just(r#""Widget""#.to_owned())),
+        8 => member(&["spec", "managedFields", "items", "kinds"], value()),
+    ])
+}

@@ -1,6 +1,20 @@
 //! JSON text: validating, compacting and indexing it, and writing it indented.
 
+mod cuts;
+mod indent;
+mod index;
+mod list;
+mod scan;
+mod serialize;
+mod splitter;
 mod token;
 mod validate;
 
-pub(crate) use validate::compact;
+pub(crate) use cuts::write_except;
+pub(crate) use indent::{indent, indent_around};
+pub(crate) use index::{Index, Indexed};
+pub(crate) use list::{ListScanner, Step};
+pub(crate) use serialize::serialize;
+pub(crate) use splitter::Splitter;
+pub(crate) use token::skip_space;
+pub(crate) use validate::{compact, expect_end};

@@ -21,10 +21,17 @@ pub(crate) fn expect_end(text: &[u8], at: usize) -> Result<()> {
 
 /// Like [`compact`], for the value at or after `start`. Gives the offset at which it ends.
 pub(crate) fn compact_value(text: &[u8], start: usize, limits: &Limits, out: &mut Vec<u8>) -> Result<usize> {
-    let mut validator = Validator { text, at: start, copied: start, out };
-    validator.value(limits)?;
-    validator.copy();
-    Ok(validator.at)
+    Validator { text, at: start, copied: start, out }.run(limits, 0)
+}
+
+/// Like [`compact_value`], for a value that is one level down already.
+pub(super) fn compact_member_value(
+    text: &[u8],
+    start: usize,
+    limits: &Limits,
+    out: &mut Vec<u8>,
+) -> Result<usize> {
+    Validator { text, at: start, copied: start, out }.run(limits, 1)
 }
 
 #[cold]
@@ -49,12 +56,12 @@ struct Validator<'a> {
 }
 
 impl Validator<'_> {
-    fn value(&mut self, limits: &Limits) -> Result<()> {
+    fn run(mut self, limits: &Limits, depth: usize) -> Result<usize> {
         let mut closers = Vec::new();
         loop {
             match self.peek() {
                 Some(opener @ (b'{' | b'[')) => {
-                    if closers.len() >= limits.nesting() {
+                    if depth + closers.len() >= limits.nesting() {
                         return Err(limits.too_deep().at_byte(self.at));
                     }
                     self.at += 1;
@@ -69,7 +76,8 @@ impl Validator<'_> {
                 _ => self.advance(token::scalar(self.text, self.at), "a value")?,
             }
             if !self.next_value(&mut closers)? {
-                return Ok(());
+                self.copy();
+                return Ok(self.at);
             }
         }
     }

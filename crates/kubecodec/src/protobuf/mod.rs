@@ -1,3 +1,8 @@
 //! Protobuf as Kubernetes writes it: fields, the envelope, and cutting metadata.
 
+pub(crate) mod envelope;
+mod index;
+pub(crate) mod metadata;
 pub(crate) mod wire;
+
+pub(crate) use index::Index;

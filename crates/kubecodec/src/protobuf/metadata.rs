@@ -1,0 +1,83 @@
+//! The fields of ObjectMeta: checking them, and looking them up without a schema.
+
+use std::ops::Range;
+
+use super::wire::{Field, Fields};
+use crate::error::Result;
+
+/// The field of every resource that holds its ObjectMeta.
+pub(crate) const METADATA: u32 = 1;
+
+pub(crate) const NAME: u32 = 1;
+pub(crate) const NAMESPACE: u32 = 3;
+pub(crate) const UID: u32 = 5;
+pub(crate) const RESOURCE_VERSION: u32 = 6;
+pub(crate) const LABELS: u32 = 11;
+pub(crate) const ANNOTATIONS: u32 = 12;
+pub(crate) const MANAGED_FIELDS: u32 = 17;
+
+/// What a field holds. A message lists its fields by number, from 1.
+#[derive(Clone, Copy)]
+enum Holds {
+    Text,
+    Varint,
+    Bytes,
+    Message(&'static [Holds]),
+    Anything,
+}
+
+use Holds::{Anything, Bytes, Message, Text, Varint};
+
+const TIME: Holds = Message(&[Varint, Varint]);
+const MAP_ENTRY: Holds = Message(&[Text, Text]);
+const OWNER_REFERENCE: Holds = Message(&[Text, Anything, Text, Text, Text, Varint, Varint]);
+const MANAGED_FIELDS_ENTRY: Holds =
+    Message(&[Text, Text, Text, TIME, Anything, Text, Message(&[Bytes]), Text]);
+#[rustfmt::skip]
+const OBJECT_META: &[Holds] = &[
+    Text, Text, Text, Text, Text, Text, Varint, TIME, TIME, Varint,
+    MAP_ENTRY, MAP_ENTRY, OWNER_REFERENCE, Text, Anything, Anything, MANAGED_FIELDS_ENTRY,
+];
+
+/// Checks the wire types and the text of one field of ObjectMeta, and of all that it holds.
+#[inline(always)]
+pub(super) fn check_field(input: &[u8], field: &Field<'_>) -> Result<()> {
+    check(input, field, OBJECT_META)
+}
+
+#[inline(always)]
+fn check(input: &[u8], field: &Field<'_>, message: &[Holds]) -> Result<()> {
+    match message.get(field.number as usize - 1) {
+        Some(Text) if field.bytes()?.is_ascii() => Ok(()),
+        Some(Text) => field.text().map(drop),
+        Some(Varint) => field.varint().map(drop),
+        Some(Bytes) => field.bytes().map(drop),
+        Some(Message(inner)) => check_message(input, field.content()?, inner),
+        Some(Anything) | None => Ok(()),
+    }
+}
+
+fn check_message(input: &[u8], range: Range<usize>, message: &[Holds]) -> Result<()> {
+    Fields::within(input, range).try_for_each(|field| check(input, &field?, message))
+}
+
+/// The contents of the fields numbered `number` in a checked message.
+fn contents(message: &[u8], number: u32) -> impl Iterator<Item = &[u8]> {
+    Fields::new(message).flatten().filter(move |field| field.number == number).flat_map(|field| field.bytes())
+}
+
+fn in_metadata(resource: &[u8], number: u32) -> impl Iterator<Item = &[u8]> {
+    contents(resource, METADATA).flat_map(move |metadata| contents(metadata, number))
+}
+
+/// A string field of a checked resource's metadata.
+pub(crate) fn text(resource: &[u8], number: u32) -> Option<&str> {
+    std::str::from_utf8(in_metadata(resource, number).last()?).ok()
+}
+
+/// A label or an annotation of a checked resource.
+pub(crate) fn map_value<'a>(resource: &'a [u8], number: u32, key: &str) -> Option<&'a str> {
+    let part = |entry, number| contents(entry, number).last().unwrap_or_default();
+    let entry = in_metadata(resource, number).filter(|entry| part(entry, 1) == key.as_bytes()).last()?;
+    std::str::from_utf8(part(entry, 2)).ok()
+}
