@@ -58,6 +58,11 @@ impl KeyOrder for ShortestFirst {
         }
         a.iter().zip(b).find(|(x, y)| x != y).map(|(x, y)| x < y)
     }
+
+    #[inline]
+    fn rank(_: [u8; 4], len: usize) -> u32 {
+        len.try_into().unwrap_or(0)
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use wide::i8x16;
 
-use super::sort::{KeyOrder, sort};
+use super::sort::{KeyOrder, Member, sort};
 use crate::compact::Cursor;
 use crate::error::{Error, Result};
 
@@ -131,20 +131,21 @@ impl Tape {
 
     fn fill<O: KeyOrder>(&mut self) -> Option<()> {
         // The children of all open collections, each run preceded by the collection itself.
-        let mut children: Vec<u32> = Vec::with_capacity(128);
+        let mut children: Vec<Member> = Vec::with_capacity(128);
         // For each open collection: where its run starts, and whether its parent is a map.
         let mut open: Vec<(usize, bool)> = Vec::with_capacity(16);
         let (mut at, mut in_map) = (0, false);
         loop {
             if matches!(self.text.get(at)?, b']' | b'}') {
                 let (run, parent_is_map) = open.pop()?;
-                self.link::<O>(children[run - 1], &mut children[run..]);
+                self.link::<O>(children[run - 1].number, &mut children[run..]);
                 children.truncate(run);
                 in_map = parent_is_map;
                 at += 1;
             } else {
-                children.push(self.nodes.len() as u32);
                 let node = self.scan_node(&mut at, in_map)?;
+                let rank = O::rank(*self.text.get(node.key.start as usize..)?.first_chunk()?, node.key.len());
+                children.push(Member { number: self.nodes.len() as u32, rank });
                 self.nodes.push(node);
                 if matches!(node.kind, Kind::Array | Kind::Map) {
                     open.push((children.len(), in_map));
@@ -189,10 +190,9 @@ impl Tape {
     #[inline(always)]
     fn scan_string(&mut self, at: &mut usize) -> Option<(Kind, Span)> {
         let start = *at + 1;
-        let end = start + word_len(self.text.get(start..)?)?;
-        if self.text[end] == b'"' {
-            *at = end + 1;
-            return Some((Kind::Word, Span::between(start, end)));
+        if let Some(len) = word_len(self.text.get(start..)?) {
+            *at = start + len + 1;
+            return Some((Kind::Word, Span::between(start, start + len)));
         }
         Some((Kind::Text, self.scan_text(at)))
     }
@@ -214,34 +214,35 @@ impl Tape {
     }
 
     #[inline]
-    fn link<O: KeyOrder>(&mut self, parent: u32, children: &mut [u32]) {
+    fn link<O: KeyOrder>(&mut self, parent: u32, children: &mut [Member]) {
         let mut count = children.len();
         if count > 1 && self.nodes[parent as usize].kind == Kind::Map {
-            count = sort::<O>(children, |member| self.bytes(self.nodes[member as usize].key));
+            count = sort::<O>(children, |member| self.bytes(self.nodes[member.number as usize].key));
         }
         let mut next = 0;
         for &child in children[..count].iter().rev() {
-            self.nodes[child as usize].next = next;
-            next = child;
+            self.nodes[child.number as usize].next = next;
+            next = child.number;
         }
         self.nodes[parent as usize].value = Span { start: next, len: count as u32 };
     }
 }
 
-/// How many leading bytes can be part of a [`Kind::Word`]. The text must be padded.
+/// The offset of the closing quote, if the string is a [`Kind::Word`]. The text must be padded.
 #[inline(always)]
 fn word_len(text: &[u8]) -> Option<usize> {
-    let mut len = 0;
-    loop {
-        let block = i8x16::new(text.get(len..)?.first_chunk::<16>()?.map(u8::cast_signed));
-        let equals = |byte: u8| block.simd_eq(i8x16::splat(byte.cast_signed()));
-        // Bytes outside ASCII are negative, so one comparison finds them and the blanks.
-        let ends = block.simd_lt(i8x16::splat(0x21)) | equals(b'"') | equals(b'\\') | equals(0x7f);
-        match ends.to_bitmask() {
-            0 => len += 16,
-            mask => return Some(len + mask.trailing_zeros() as usize),
+    for (index, block) in text.as_chunks::<16>().0.iter().enumerate() {
+        let block = i8x16::new(block.map(u8::cast_signed));
+        let quotes = block.simd_eq(i8x16::splat(b'"'.cast_signed())).to_bitmask();
+        // Adding one makes DEL negative, like what is outside ASCII, so one comparison also finds the blanks.
+        let unprintable = (block + i8x16::splat(1)).simd_lt(i8x16::splat(0x22));
+        let others = (unprintable | block.simd_eq(i8x16::splat(b'\\'.cast_signed()))).to_bitmask();
+        if quotes | others != 0 {
+            let before_quote = quotes.wrapping_sub(1) & !quotes;
+            return (others & before_quote == 0).then(|| 16 * index + quotes.trailing_zeros() as usize);
         }
     }
+    None
 }
 
 #[cfg(test)]
@@ -253,9 +254,10 @@ mod tests {
         for byte in 0..=u8::MAX {
             for at in 0..40 {
                 let mut text = [&[b'a'; 40][..], &[0; PADDING]].concat();
+                text[39] = b'"';
                 text[at] = byte;
                 let plain = text.iter().position(|byte| !byte.is_ascii_graphic() || b"\"\\".contains(byte));
-                assert_eq!(word_len(&text), plain, "{byte:#x} at {at}");
+                assert_eq!(word_len(&text), plain.filter(|&end| text[end] == b'"'), "{byte:#x} at {at}");
             }
         }
     }

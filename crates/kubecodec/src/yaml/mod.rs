@@ -3,6 +3,7 @@
 //! Two things differ on purpose. Every string that is written reads back the same, and keys whose
 //! order has cycles always come out in one order.
 
+mod mask;
 mod number;
 mod order;
 mod read;

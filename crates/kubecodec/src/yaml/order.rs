@@ -24,6 +24,19 @@ impl KeyOrder for Natural {
             (_, y_is_letter) => Some(y_is_letter),
         }
     }
+
+    /// Keys that start with ASCII letters are in byte order, and most keys do.
+    #[inline]
+    fn rank(start: [u8; 4], len: usize) -> u32 {
+        const EACH: u32 = 0x0101_0101;
+        let kept = !(u64::from(u32::MAX) >> (8 * len.min(4))) as u32;
+        let bytes = u32::from_be_bytes(start) & kept;
+        // In each byte, the top bit tells whether it is an ASCII letter.
+        let lower = bytes & (0x7f * EACH) | (0x20 * EACH);
+        let letters =
+            (lower + (0x80 - u32::from(b'a')) * EACH) & !(lower + (0x7f - u32::from(b'z')) * EACH) & !bytes;
+        if !letters & kept & (0x80 * EACH) == 0 { bytes } else { 0 }
+    }
 }
 
 /// The whole rule. It has cycles, such as `1`, `01`, `0a`.

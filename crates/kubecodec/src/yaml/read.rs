@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use granit_parser::{Event, Marker, Parser, ScalarStyle, ScanError};
 
+use super::mask::{mask, unmask};
 use super::scalar::Scalar;
 use crate::error::{Error, Result};
 use crate::limits::Limits;
@@ -39,7 +40,9 @@ pub(crate) fn read_reporting(
         block_scalar_eof_without_line_feed: true,
         block_scalar_indent_at_least_one: true,
     };
+    let masked = mask(text);
     let mut reader = Reader {
+        is_masked: masked.is_some(),
         limits,
         max_depth,
         stream_budget: limits.object_size().saturating_add(text.len().saturating_mul(STREAM_EXPANSION)),
@@ -47,7 +50,7 @@ pub(crate) fn read_reporting(
         document: Document::default(),
         finished: Vec::new(),
     };
-    for event in Parser::new_from_str_with_options(text, options) {
+    for event in Parser::new_from_str_with_options(masked.as_deref().unwrap_or(text), options) {
         let (event, span) = event.map_err(|error| syntax_error(&error, limits))?;
         reader.event(event).map_err(|error| at(error, &span.start))?;
     }
@@ -68,6 +71,7 @@ fn at(error: Error, marker: &Marker) -> Error {
 }
 
 struct Reader<'a> {
+    is_masked: bool,
     limits: &'a Limits,
     max_depth: usize,
     /// What aliases may still add, so that many small documents cannot each claim the object limit.
@@ -113,9 +117,12 @@ impl<'a> Reader<'a> {
     fn event(&mut self, event: Event<'a>) -> Result<()> {
         match event {
             Event::DocumentEnd { .. } => self.document = Document::default(),
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
+            Event::Scalar { mut value, style, anchor_id, tag, .. } => {
                 if self.expects().is_none() && matches!(style, ScalarStyle::Plain { implicit: true, .. }) {
                     return Ok(());
+                }
+                if self.is_masked {
+                    value = unmask(value, matches!(style, ScalarStyle::DoubleQuoted { .. }));
                 }
                 let scalar = Scalar::new(value, style, tag.as_deref())?;
                 self.scalar(&scalar)?;

@@ -16,11 +16,12 @@ pub(super) enum Typed {
 
 /// The value of a plain scalar, or `None` for a string. Timestamps stay strings.
 pub(super) fn resolve(text: &[u8]) -> Option<Typed> {
-    keyword(text).or_else(|| match text {
-        [b'0'..=b'9' | b'+' | b'-', ..] => number(text),
-        [b'.', ..] if underscores_separate_digits(text) => number(text),
-        _ => None,
-    })
+    match text {
+        [b'0'..=b'9', ..] => number(text),
+        [b'+' | b'-', ..] => keyword(text).or_else(|| number(text)),
+        [b'.', ..] if underscores_separate_digits(text) => keyword(text).or_else(|| number(text)),
+        _ => keyword(text),
+    }
 }
 
 /// Whether a string needs quotes so as not to be taken for another type.
@@ -28,8 +29,7 @@ pub(super) fn looks_typed(text: &[u8]) -> bool {
     is_timestamp(text) || resolve(text).is_some() || is_base_60(text)
 }
 
-#[inline]
-pub(super) fn keyword(text: &[u8]) -> Option<Typed> {
+fn keyword(text: &[u8]) -> Option<Typed> {
     Some(match text {
         b"" | b"~" | b"null" | b"Null" | b"NULL" => Typed::Null,
         b"y" | b"Y" | b"yes" | b"Yes" | b"YES" | b"on" | b"On" | b"ON" => Typed::Bool(true),
@@ -44,14 +44,8 @@ pub(super) fn keyword(text: &[u8]) -> Option<Typed> {
 }
 
 fn number(text: &[u8]) -> Option<Typed> {
-    // Addresses, versions, quantities and identifiers fail here, before any parsing.
-    let mut points = 0;
-    for byte in text {
-        match byte {
-            b'.' if points == 0 => points += 1,
-            b'0'..=b'9' | b'a'..=b'f' | b'A'..=b'F' | b'+' | b'-' | b'_' | b'x' | b'X' | b'o' | b'O' => {}
-            _ => return None,
-        }
+    if !may_be_number(text) {
+        return None;
     }
     let mut text = Cow::Borrowed(str::from_utf8(text).ok()?);
     if text.contains('_') {
@@ -60,6 +54,19 @@ fn number(text: &[u8]) -> Option<Typed> {
     integer(&text)
         .map(Typed::Integer)
         .or_else(|| text.parse().ok().filter(|x: &f64| x.is_finite()).map(Typed::Float))
+}
+
+/// Turns most addresses, versions, quantities and hashes away before any parsing.
+fn may_be_number(text: &[u8]) -> bool {
+    let mut has_point = false;
+    for (at, byte) in text.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' | b'_' | b'+' | b'-' | b'e' | b'E' => {}
+            b'.' if !has_point => has_point = true,
+            _ => return b"xXoObB".contains(byte) && text[..at].iter().all(|byte| b"0_+-".contains(byte)),
+        }
+    }
+    true
 }
 
 /// Go's `ParseInt` and `ParseUint` with base 0.

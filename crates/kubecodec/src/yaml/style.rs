@@ -1,6 +1,6 @@
 //! Chooses how a string is written, as go-yaml's `stringv` and `yaml_emitter_analyze_scalar` do.
 
-use super::resolve::{keyword, looks_typed};
+use super::resolve::looks_typed;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Style {
@@ -31,18 +31,27 @@ pub(super) fn style(text: &str) -> Style {
 /// The style of a string of ASCII without spaces or controls, for which the ends nearly always decide.
 #[inline(always)]
 pub(super) fn word_style(word: &[u8]) -> Style {
-    const LONGEST_KEYWORD: usize = 5;
-    match word {
-        [first, .., last] if first.is_ascii_alphabetic() && *last != b':' => {
-            if word.len() <= LONGEST_KEYWORD && keyword(word).is_some() {
-                Style::DoubleQuoted
-            } else {
-                Style::Plain
-            }
-        }
-        _ => other_word_style(word),
-    }
+    let (Some(&first), Some(&last)) = (word.first(), word.last()) else { return Style::DoubleQuoted };
+    let longest_unusual = UNUSUAL_UP_TO[usize::from(first)];
+    if word.len() > longest_unusual && last != b':' { Style::Plain } else { other_word_style(word) }
 }
+
+/// By first byte: the length beyond which a word is plain, unless it ends in a colon.
+static UNUSUAL_UP_TO: [usize; 256] = {
+    let mut table = [usize::MAX; 256];
+    let mut byte = 0u8;
+    while byte.is_ascii() {
+        table[byte as usize] = match byte.to_ascii_lowercase() {
+            b'f' => "false".len(),
+            b'n' | b't' => "null".len(),
+            b'o' | b'y' => "off".len(),
+            b'a'..=b'z' | b'/' => 0,
+            _ => usize::MAX,
+        };
+        byte += 1;
+    }
+    table
+};
 
 #[inline(never)]
 fn other_word_style(word: &[u8]) -> Style {

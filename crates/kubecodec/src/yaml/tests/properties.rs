@@ -14,6 +14,7 @@ fn awkward_text() -> impl Strategy<Value = String> {
     prop_oneof![
         "[-+.:_0-9exobTZ]{0,6}",
         "[-?:#'\"\\\\&*!|>%@`,\\[\\]{}<~.yn \n\t]{0,5}",
+        "[-:,\\]}'\"\\\\ a\t\u{fdd0}]{0,8}",
         "([a-z]{1,30}|[ \n'#:]| | |  ){0,30}",
         "([a-z]{1,30}|[\t\r\u{7f}\u{85}\u{a0}\u{2028}\u{feff}\u{fffe}🦀\n]| | |  ){0,20}",
         any_text(),
@@ -57,6 +58,16 @@ proptest! {
         if let Some(quick) = Natural::surely_less(a.as_bytes(), b.as_bytes()) {
             prop_assert_eq!(quick, less(&a, &b));
         }
+    }
+
+    #[test]
+    fn ranks_agree_with_the_whole_rule(a in "[azAZ]{0,3}[@`{\\[0éa]{0,2}", b in "[azAZ]{0,3}[@`{\\[0éa]{0,2}") {
+        let rank = |key: &str| Natural::rank(*format!("{key}\":1x").as_bytes().first_chunk().unwrap(), key.len());
+        if rank(&a) != rank(&b) && rank(&a).min(rank(&b)) != 0 {
+            prop_assert_eq!(rank(&a) < rank(&b), less(&a, &b));
+        }
+        let is_letters = !a.is_empty() && a.bytes().take(4).all(|byte| byte.is_ascii_alphabetic());
+        prop_assert_eq!(rank(&a) != 0, is_letters);
     }
 
     #[test]

@@ -17,6 +17,20 @@ fn plain_scalars_are_those_of_yaml_1_1() {
 }
 
 #[test]
+fn dashes_colons_and_escapes_that_yaml_1_2_reads_otherwise() {
+    assert_eq!(read(r#"[-, a:, {b: -}, {"c":}, -]"#), r#"["-","a:",{"b":"-"},{"c":null},"-"]"#);
+    assert_eq!(read(r#"["a\'b", "\\'", 'c\', d\'e]"#), r#"["a'b","\\'","c\\","d\\'e"]"#);
+    assert_eq!(read("a: |-\n  [-, b:] \\'"), r#"{"a":"[-, b:] \\'"}"#);
+}
+
+#[test]
+fn stand_ins_in_the_input_are_kept() {
+    for text in ["\u{fdd0}", r"\uFDD0", r"\U0000fdd0"] {
+        assert_eq!(read(&format!(r#"["[-]", "{text}"]"#)), "[\"[-]\",\"\u{fdd0}\"]");
+    }
+}
+
+#[test]
 fn tags_decide_the_type() {
     assert_eq!(read("[!!str 1, !!int '2', !!float 3, !!bool 'on', !x 4, ! 5]"), r#"["1",2,3,true,"4","5"]"#);
     assert_eq!(read("a: !!str\nb: !!binary |\n  aG\n  k=\nc: !!null ''"), r#"{"a":"","b":"hi","c":null}"#);
