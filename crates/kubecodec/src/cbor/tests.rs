@@ -42,7 +42,7 @@ fn tree(decoder: &mut Decoder<'_>) -> Value {
         Type::Array => (0..decoder.array().unwrap().unwrap()).map(|_| tree(decoder)).collect(),
         Type::Bytes => text(decoder).into(),
         Type::Bool => decoder.bool().unwrap().into(),
-        Type::Null => decoder.null().unwrap().into(),
+        Type::Null => decoder.null().map(|()| Value::Null).unwrap(),
         Type::F16 | Type::F32 | Type::F64 => decoder.f64().unwrap().into(),
         _ => decoder.i64().unwrap().into(),
     }

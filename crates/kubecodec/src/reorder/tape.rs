@@ -232,7 +232,7 @@ impl Tape {
 #[inline(always)]
 fn word_len(text: &[u8]) -> Option<usize> {
     for (index, block) in text.as_chunks::<16>().0.iter().enumerate() {
-        let block = i8x16::new(block.map(u8::cast_signed));
+        let block = i8x16::from(block.map(u8::cast_signed));
         let quotes = block.simd_eq(i8x16::splat(b'"'.cast_signed())).to_bitmask();
         // Adding one makes DEL negative, like what is outside ASCII, so one comparison also finds the blanks.
         let unprintable = (block + i8x16::splat(1)).simd_lt(i8x16::splat(0x22));

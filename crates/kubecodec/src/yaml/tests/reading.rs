@@ -166,8 +166,8 @@ fn ten_thousand_levels_fit_a_small_stack() {
 
 #[test]
 fn a_hundred_thousand_keys_go_out_and_back() {
-    let map: serde_json::Value = (0..100_000).map(|n| (format!("k{n}"), n)).collect();
-    let yaml = written(&map.to_string());
+    let json = serde_json::Value::from_iter((0..100_000).map(|n| (format!("k{n}"), n))).to_string();
+    let yaml = written(&json);
     assert!(yaml.lines().enumerate().all(|(n, line)| line == format!("k{n}: {n}")));
-    assert!(read(&yaml) == map.to_string());
+    assert!(read(&yaml) == json);
 }
