@@ -16,6 +16,7 @@ mod status;
 mod testing;
 mod transcode;
 mod unpack;
+mod view;
 mod yaml;
 
 pub use error::{Error, ErrorKind};
@@ -25,3 +26,4 @@ pub use request::{
     WriteOptions,
 };
 pub use status::{Cause, Reason, Status};
+pub use view::table::{Cell, Column, ColumnType, Columns};

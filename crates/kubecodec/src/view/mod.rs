@@ -1,0 +1,3 @@
+//! Other views of an object than the object itself.
+
+pub(crate) mod table;

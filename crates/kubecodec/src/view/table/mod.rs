@@ -1,0 +1,13 @@
+//! The columns and cells of Tables.
+
+mod age;
+mod cell;
+mod column;
+mod columns;
+mod jsonpath;
+#[cfg(test)]
+mod tests;
+
+pub use cell::Cell;
+pub use column::{Column, ColumnType};
+pub use columns::Columns;
