@@ -93,6 +93,18 @@ impl Error {
         self
     }
 
+    /// For an offset in converted text, which would mislead whoever has only the original.
+    pub(crate) fn without_offset(mut self) -> Self {
+        self.0.position.take_if(|position| matches!(position, Position::Byte(_)));
+        self
+    }
+
+    /// Names one of a file's documents, counted from 0.
+    pub(crate) fn in_document(mut self, index: usize) -> Self {
+        self.0.cause = format!("{} in document {}", self.0.cause, index + 1).into();
+        self
+    }
+
     pub(crate) fn in_field(mut self, name: impl Into<String>) -> Self {
         self.0.steps.push(Step::Field(name.into()));
         self

@@ -3,13 +3,20 @@
 #![warn(missing_docs)]
 
 mod cbor;
+mod codec;
 mod compact;
+mod encode;
 mod error;
 mod json;
 mod limits;
+mod object;
 mod protobuf;
+mod read;
 mod reorder;
+mod reply;
 mod request;
+mod resource;
+mod scratch;
 mod simd;
 mod status;
 #[cfg(test)]
@@ -19,11 +26,22 @@ mod unpack;
 mod view;
 mod yaml;
 
+pub use codec::Codec;
+pub use encode::{Chunks, Encoder, EventEncoder, WithoutManagedFields};
 pub use error::{Error, ErrorKind};
+pub use kubecodec_negotiation as negotiation;
+pub use kubecodec_negotiation::{
+    AllowedFilters, FieldPath, Filter, Format, Offer, Representation, Shape, View,
+};
+pub use kubecodec_schema as schema;
 pub use limits::Limits;
+pub use object::{Cache, Document, Event, EventType, Layout, List, ListMeta, Object};
+pub use read::EventReader;
+pub use reply::{Body, Reply};
 pub use request::{
     FieldSelector, FieldValidation, LabelSelector, ListOptions, ResourcePath, ResourceVersionMatch, Verb,
     WriteOptions,
 };
+pub use resource::{Resource, ResourceBuilder};
 pub use status::{Cause, Reason, Status};
 pub use view::table::{Cell, Column, ColumnType, Columns};

@@ -14,12 +14,13 @@ pub struct Limits {
     request_body: usize,
     object_size: usize,
     nesting: usize,
+    gzip_ratio: usize,
 }
 
 impl Limits {
-    /// The defaults: 3 MiB for a request body, 16 MiB for an object and 10,000 levels.
+    /// The defaults: 3 MiB for a request body, 16 MiB for an object, 10,000 levels, and gzip of 200 to 1.
     pub const fn new() -> Self {
-        Self { request_body: 3 << 20, object_size: 16 << 20, nesting: 10_000 }
+        Self { request_body: 3 << 20, object_size: 16 << 20, nesting: 10_000, gzip_ratio: 200 }
     }
 
     /// The most bytes in a request body, after decompression.
@@ -35,6 +36,11 @@ impl Limits {
     /// The most levels of maps and arrays in one object, which counts as the first.
     pub const fn nesting(&self) -> usize {
         self.nesting
+    }
+
+    /// How many times its own size a gzip file may inflate to, once it is past the object size limit.
+    pub const fn gzip_ratio(&self) -> usize {
+        self.gzip_ratio
     }
 
     /// Sets [`request_body`](Self::request_body).
@@ -58,6 +64,13 @@ impl Limits {
         self
     }
 
+    /// Sets [`gzip_ratio`](Self::gzip_ratio).
+    #[must_use]
+    pub const fn with_gzip_ratio(mut self, ratio: usize) -> Self {
+        self.gzip_ratio = ratio;
+        self
+    }
+
     pub(crate) fn check_object_size(&self, bytes: usize) -> Result<()> {
         if bytes > self.object_size { Err(self.object_too_large()) } else { Ok(()) }
     }
@@ -68,6 +81,14 @@ impl Limits {
 
     pub(crate) fn body_too_large(&self) -> Error {
         Error::new(ErrorKind::Limit, format!("over the request body limit of {} bytes", self.request_body))
+    }
+
+    pub(crate) fn inflates_too_much(&self) -> Error {
+        let (ratio, size) = (self.gzip_ratio, self.object_size);
+        let cause = format!(
+            "inflates past the gzip ratio limit of {ratio} to 1 and the object size limit of {size} bytes"
+        );
+        Error::new(ErrorKind::Limit, cause)
     }
 
     pub(crate) fn too_deep(&self) -> Error {

@@ -45,6 +45,10 @@ pub(super) fn check_field(input: &[u8], field: &Field<'_>) -> Result<()> {
     check(input, field, OBJECT_META)
 }
 
+pub(crate) fn check_list_meta(input: &[u8], range: Range<usize>) -> Result<()> {
+    check_message(input, range, &[Text, Text, Text, Varint]).map_err(|error| error.in_field("metadata"))
+}
+
 #[inline(always)]
 fn check(input: &[u8], field: &Field<'_>, message: &[Holds]) -> Result<()> {
     match message.get(field.number as usize - 1) {

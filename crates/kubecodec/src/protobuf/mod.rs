@@ -2,6 +2,7 @@
 
 pub(crate) mod envelope;
 mod index;
+pub(crate) mod list;
 pub(crate) mod metadata;
 pub(crate) mod wire;
 

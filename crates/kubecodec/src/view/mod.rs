@@ -1,3 +1,4 @@
 //! Other views of an object than the object itself.
 
+pub(crate) mod metadata;
 pub(crate) mod table;

@@ -1,0 +1,161 @@
+//! Watch events in their framing.
+
+use bytes::Bytes;
+use kubecodec_negotiation::{Filter, Format, IncludeObject, Representation, View};
+
+use super::Encoder;
+use crate::error::{Error, Result};
+use crate::object::{Audience, Event, EventType, Form, Frame, Layout, Object, Place};
+use crate::protobuf::wire::{field_length, write_bytes_field, write_header};
+use crate::{cbor, scratch};
+
+/// Frames the events of one watch. Made by [`Encoder::events`].
+///
+/// ```
+/// use kubecodec::{Codec, Event, Format, Object, Representation};
+///
+/// let mut watch = Codec::new().encoder(Representation::new(Format::Json)).events()?;
+/// let event = Event::added(Object::from_json(r#"{"kind":"Widget"}"#)?);
+/// let frame: Vec<u8> = watch.encode(&event)?.flatten().collect();
+/// assert_eq!(frame, b"{\"type\":\"ADDED\",\"object\":{\"kind\":\"Widget\"}}\n");
+/// # Ok::<(), kubecodec::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct EventEncoder {
+    encoder: Encoder,
+    audience: Audience,
+}
+
+impl Encoder {
+    /// An encoder for one watch in this representation.
+    ///
+    /// # Errors
+    /// For YAML, which has no watch form.
+    pub fn events(&self) -> Result<EventEncoder> {
+        let (format, view) = (self.asked.format(), self.asked.view());
+        if format == Format::Yaml {
+            return Err(Error::unsupported("YAML has no watch form"));
+        }
+        let is_table = matches!(view, View::Table(_));
+        let asked = Representation::new(format)
+            .with_view(view)
+            .with_filter(self.asked.filter().clone())
+            .with_include_object(if is_table {
+                self.asked.include_object()
+            } else {
+                IncludeObject::Metadata
+            });
+        let served = self.served.as_ref();
+        let settings = [
+            self.codec.schema.id(),
+            self.codec.drop_unknown_fields.into(),
+            self.codec.write_guard.into(),
+            served.filter(|_| is_table).map_or(0, |served| served.columns.id()),
+        ];
+        let type_meta = served.map(|served| served.type_meta.clone()).unwrap_or_default();
+        let mut audience = Audience::new(asked, type_meta, self.layout(), settings);
+        audience.wants_columns = is_table;
+        Ok(EventEncoder { encoder: self.clone(), audience })
+    }
+
+    fn frame(&self, event: &Event, audience: &Audience) -> Result<Frame> {
+        let format = self.asked.format();
+        let mut head_length = 0;
+        let bytes = scratch::with(|object| {
+            self.write_event_object(event, audience, object)?;
+            if format == Format::Json {
+                object.extend_from_slice(b"}\n");
+            }
+            let head = head(format, event.event_type(), object.len());
+            head_length = head.len();
+            Ok::<_, Error>([&head[..], object].concat())
+        })?;
+        Ok(Frame {
+            event_type: event.event_type(),
+            bytes: bytes.into(),
+            head_length,
+            other_heads: Default::default(),
+        })
+    }
+
+    fn write_event_object(&self, event: &Event, audience: &Audience, out: &mut Vec<u8>) -> Result<()> {
+        if !audience.is_filtered && self.asked.filter().is_free_form() {
+            let omits = self.asked.filter().omits_managed_fields();
+            let filter = if omits { Filter::without_managed_fields() } else { Filter::new() };
+            let unfiltered = Self { asked: self.asked.clone().with_filter(filter), ..self.clone() };
+            return unfiltered.write_event_object(event, audience, out);
+        }
+        let filled = if event.is_blank() { self.with_zero_values(event.object())? } else { None };
+        let object = filled.as_ref().unwrap_or(event.object());
+        let form = self.form(object, Place::Embedded);
+        match self.asked.view() {
+            View::Table(version) if self.makes_table(object) => self.write_text(form, None, out, |json| {
+                self.write_single_row_table(object, version, audience.wants_columns, json)
+            }),
+            _ => self.write(object, form, out),
+        }
+    }
+
+    /// A bookmark as Go's empty struct of the watched kind, by way of protobuf, which holds every zero.
+    fn with_zero_values(&self, blank: &Object) -> Result<Option<Object>> {
+        let Some(served) = &self.served else { return Ok(None) };
+        if self.asked.format() != Format::Protobuf && served.layout == Layout::Custom {
+            return Ok(None);
+        }
+        let described = self.codec.find_message(&served.type_meta).is_some();
+        if !described && self.asked.format() != Format::Protobuf {
+            return Ok(None);
+        }
+        let metadata_only = (!described).then_some(kubecodec_negotiation::MetaVersion::V1);
+        let message =
+            scratch::collect(|out| self.write_message(blank, Form { metadata_only, ..Form::JSON }, out))?;
+        Object::from_message(message, served.type_meta.clone(), 0).map(Some)
+    }
+}
+
+impl EventEncoder {
+    /// The event's bytes, in one or two pieces that all who ask the same thing share.
+    ///
+    /// # Errors
+    /// If the object has no form in this format or view, or a field of it does not convert.
+    #[inline]
+    pub fn encode(&mut self, event: &Event) -> Result<impl Iterator<Item = Bytes> + use<>> {
+        let (first, second) = self.pieces(event)?;
+        Ok(std::iter::once(first).chain(second))
+    }
+
+    #[inline]
+    pub(crate) fn pieces(&mut self, event: &Event) -> Result<(Bytes, Option<Bytes>)> {
+        let event_type = event.event_type();
+        self.audience.is_filtered = !matches!(event_type, EventType::Bookmark | EventType::Error);
+        let read = |frame: &Frame| {
+            if frame.event_type == event_type {
+                return (frame.bytes.clone(), None);
+            }
+            let rest = frame.bytes.slice(frame.head_length..);
+            let make = || head(self.encoder.asked.format(), event_type, rest.len()).into();
+            (frame.other_heads[event_type as usize].get_or_init(make).clone(), Some(rest))
+        };
+        let pieces = event.with_frame(&self.audience, || self.encoder.frame(event, &self.audience), read)?;
+        self.audience.wants_columns &= event_type == EventType::Error;
+        Ok(pieces)
+    }
+}
+
+/// What precedes the `length` bytes that start with an event's object.
+fn head(format: Format, event_type: EventType, length: usize) -> Vec<u8> {
+    let (name, mut head) = (event_type.as_str(), Vec::new());
+    match format {
+        Format::Protobuf => {
+            let extension = field_length(1, length);
+            let event = field_length(1, name.len()) + field_length(2, extension);
+            head.extend_from_slice(&(event as u32).to_be_bytes());
+            write_bytes_field(&mut head, 1, name.as_bytes());
+            write_header(&mut head, 2, extension);
+            write_header(&mut head, 1, length);
+        }
+        Format::Cbor => cbor::write_event_head(name, &mut head),
+        _ => head = format!(r#"{{"type":"{name}","object":"#).into_bytes(),
+    }
+    head
+}

@@ -1,0 +1,220 @@
+//! Watch events, each of which keeps its frames for all who watch.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::hash::{BuildHasher, Hash, Hasher, RandomState};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+
+use bytes::Bytes;
+use kubecodec_negotiation::Representation;
+
+use super::{Layout, Object, TypeMeta};
+use crate::compact::write_string;
+use crate::error::Result;
+use crate::status::Status;
+
+pub(crate) const INITIAL_EVENTS_END: &str = "k8s.io/initial-events-end";
+
+/// The `type` of a watch event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum EventType {
+    /// The object is new, or has come to match the watcher's selectors.
+    Added,
+    /// The object has changed.
+    Modified,
+    /// The object is gone, or has ceased to match.
+    Deleted,
+    /// Only the resourceVersion has moved on.
+    Bookmark,
+    /// The watch has failed, and the object is a Status.
+    Error,
+}
+
+impl EventType {
+    pub(crate) const ALL: [Self; 5] =
+        [Self::Added, Self::Modified, Self::Deleted, Self::Bookmark, Self::Error];
+
+    /// The name on the wire, such as `ADDED`.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Added => "ADDED",
+            Self::Modified => "MODIFIED",
+            Self::Deleted => "DELETED",
+            Self::Bookmark => "BOOKMARK",
+            Self::Error => "ERROR",
+        }
+    }
+}
+
+/// One watch event.
+///
+/// An event and its clones are encoded once for all who ask the same thing, whatever the cache's
+/// budget or their filter. Those encodings live as long as the event does, so a server that keeps
+/// history keeps the objects, and makes new events from them.
+///
+/// ```
+/// use kubecodec::{Event, EventType, Object};
+///
+/// let event = Event::modified(Object::from_json(r#"{"metadata":{"name":"gear"}}"#)?);
+/// let newly_selected = event.clone().with_type(EventType::Added);
+/// assert_eq!(newly_selected.object().name(), event.object().name());
+/// # Ok::<(), kubecodec::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Event {
+    event_type: EventType,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    object: Object,
+    /// A bookmark that we made, whose object still lacks the watched kind's type and zero values.
+    is_blank: bool,
+    /// Watchers mostly agree on a few representations, and find those without a lock.
+    common: [OnceLock<Box<(Audience, FrameSlot)>>; 8],
+    others: Mutex<HashMap<Audience, Arc<FrameSlot>>>,
+}
+
+type FrameSlot = OnceLock<Result<Frame>>;
+
+/// An event's bytes for one audience.
+pub(crate) struct Frame {
+    pub event_type: EventType,
+    pub bytes: Bytes,
+    /// Where the object starts. From there on, the bytes serve every type of event.
+    pub head_length: usize,
+    pub other_heads: [OnceLock<Bytes>; EventType::ALL.len()],
+}
+
+/// Watchers that get the same bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Audience {
+    hash: u64,
+    /// Only a watch's first Table has the column definitions.
+    pub wants_columns: bool,
+    /// Bookmarks and errors are not filtered.
+    pub is_filtered: bool,
+    settings: Arc<(Representation, TypeMeta, Layout, [u64; 4])>,
+}
+
+impl Audience {
+    /// `settings` stands for whatever else decides the bytes.
+    pub(crate) fn new(
+        asked: Representation,
+        type_meta: TypeMeta,
+        layout: Layout,
+        settings: [u64; 4],
+    ) -> Self {
+        static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+        let settings = Arc::new((asked, type_meta, layout, settings));
+        Self { hash: HASHER.hash_one(&settings), wants_columns: false, is_filtered: true, settings }
+    }
+}
+
+impl Hash for Audience {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.hash);
+    }
+}
+
+impl Event {
+    /// An event of any type.
+    pub fn new(event_type: EventType, object: Object) -> Self {
+        Self::with_shared(event_type, object, false)
+    }
+
+    fn with_shared(event_type: EventType, object: Object, is_blank: bool) -> Self {
+        let shared = Shared { object, is_blank, common: Default::default(), others: Mutex::default() };
+        Self { event_type, shared: Arc::new(shared) }
+    }
+
+    /// An `ADDED` event.
+    pub fn added(object: Object) -> Self {
+        Self::new(EventType::Added, object)
+    }
+
+    /// A `MODIFIED` event.
+    pub fn modified(object: Object) -> Self {
+        Self::new(EventType::Modified, object)
+    }
+
+    /// A `DELETED` event, with the object's last content.
+    pub fn deleted(object: Object) -> Self {
+        Self::new(EventType::Deleted, object)
+    }
+
+    /// A `BOOKMARK`. A reply sends it only to a client that asked with `allowWatchBookmarks`.
+    pub fn bookmark(resource_version: &str) -> Self {
+        Self::blank(resource_version, "")
+    }
+
+    /// The `BOOKMARK` that ends the initial events of a watch with `sendInitialEvents`.
+    pub fn initial_events_end(resource_version: &str) -> Self {
+        Self::blank(resource_version, &format!(r#""annotations":{{"{INITIAL_EVENTS_END}":"true"}},"#))
+    }
+
+    fn blank(resource_version: &str, annotations: &str) -> Self {
+        let mut json = format!(r#"{{"metadata":{{{annotations}"resourceVersion":"#).into_bytes();
+        write_string(&mut json, resource_version.as_bytes());
+        json.extend_from_slice(b"}}");
+        Self::with_shared(EventType::Bookmark, Object::from_own_json(json), true)
+    }
+
+    /// An `ERROR` event. A reply ends the watch after it.
+    pub fn error(status: &Status) -> Self {
+        Self::new(EventType::Error, Object::from_own_json(status.to_json()))
+    }
+
+    /// The same change as another type of event, which shares the object's encoded bytes with this one.
+    #[must_use]
+    pub fn with_type(self, event_type: EventType) -> Self {
+        Self { event_type, ..self }
+    }
+
+    /// The type of the event.
+    pub fn event_type(&self) -> EventType {
+        self.event_type
+    }
+
+    /// The object that the event is about.
+    pub fn object(&self) -> &Object {
+        &self.shared.object
+    }
+
+    pub(crate) fn is_blank(&self) -> bool {
+        self.shared.is_blank
+    }
+
+    pub(crate) fn ends_initial_events(&self) -> bool {
+        self.event_type == EventType::Bookmark && self.object().annotation(INITIAL_EVENTS_END).is_some()
+    }
+
+    /// Lends `read` the frame for `audience`, made by the first who asks while the others wait.
+    #[inline]
+    pub(crate) fn with_frame<T>(
+        &self,
+        audience: &Audience,
+        make: impl FnOnce() -> Result<Frame>,
+        read: impl FnOnce(&Frame) -> T,
+    ) -> Result<T> {
+        let claim = || Box::new((audience.clone(), FrameSlot::new()));
+        let mut common = self.shared.common.iter().map(|entry| entry.get_or_init(claim));
+        let other;
+        let slot = match common.find(|entry| entry.0 == *audience) {
+            Some(entry) => &entry.1,
+            None => {
+                let mut others = self.shared.others.lock().unwrap_or_else(PoisonError::into_inner);
+                other = others.entry(audience.clone()).or_default().clone();
+                &other
+            }
+        };
+        slot.get_or_init(make).as_ref().map(read).map_err(Clone::clone)
+    }
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple(self.event_type.as_str()).field(self.object()).finish()
+    }
+}

@@ -1,0 +1,179 @@
+//! Lists and Tables: items, and what surrounds them.
+
+use std::sync::Arc;
+
+use super::{Layout, Object, TypeMeta};
+use crate::compact::{write_integer, write_string};
+
+/// The `metadata` of a list.
+///
+/// ```
+/// let page = kubecodec::ListMeta::new("31").with_continue("next-page").with_remaining_item_count(120);
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ListMeta {
+    resource_version: String,
+    continue_token: String,
+    remaining_item_count: Option<i64>,
+}
+
+impl ListMeta {
+    /// The metadata of a whole list, or of its last page, at this version.
+    pub fn new(resource_version: impl Into<String>) -> Self {
+        Self { resource_version: resource_version.into(), ..Self::default() }
+    }
+
+    /// Sets the token with which the client asks for the next page.
+    #[must_use]
+    pub fn with_continue(mut self, token: impl Into<String>) -> Self {
+        self.continue_token = token.into();
+        self
+    }
+
+    /// Sets the number of items on later pages.
+    #[must_use]
+    pub fn with_remaining_item_count(mut self, count: i64) -> Self {
+        self.remaining_item_count = Some(count);
+        self
+    }
+
+    pub(crate) fn to_json(&self, layout: Layout) -> Vec<u8> {
+        let member = |key: &str, write_value: &dyn Fn(&mut Vec<u8>)| {
+            let mut text = format!(r#""{key}":"#).into_bytes();
+            write_value(&mut text);
+            text
+        };
+        let text = |key, value: &str, always| {
+            (always || !value.is_empty()).then(|| member(key, &|out| write_string(out, value.as_bytes())))
+        };
+        let custom = layout == Layout::Custom;
+        let version = text("resourceVersion", &self.resource_version, custom);
+        let token = text("continue", &self.continue_token, custom);
+        let count =
+            self.remaining_item_count.map(|n| member("remainingItemCount", &|out| write_integer(out, n)));
+        let members = if custom { [token, count, version] } else { [version, token, count] };
+        [b"{", &*members.into_iter().flatten().collect::<Vec<_>>().join(&b','), b"}"].concat()
+    }
+}
+
+/// A list or a Table that was read, or that a [`Resource`](crate::Resource) made. Clones are cheap.
+///
+/// ```
+/// use kubecodec::{Codec, Format};
+///
+/// let json = r#"{"kind":"PodList","apiVersion":"v1","items":[{"metadata":{"name":"web"}}]}"#;
+/// let list = Codec::new().read_list(json, Format::Json)?;
+/// assert_eq!(list.items()[0].kind(), Some("Pod"));
+/// # Ok::<(), kubecodec::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct List {
+    pub(crate) type_meta: TypeMeta,
+    pub(crate) head: Arc<Head>,
+    /// Of a Table, the rows.
+    pub(crate) entries: Arc<[Object]>,
+    pub(crate) item_types: ItemTypes,
+}
+
+/// Whether items have type fields in the text formats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ItemTypes {
+    Always,
+    Never,
+    AsStored,
+}
+
+/// All of a list but its items.
+#[derive(Debug)]
+pub(crate) enum Head {
+    Json(Shell),
+    Protobuf {
+        list_meta: Vec<u8>,
+        /// Fields that are neither the metadata nor an item, as they were written.
+        others: Vec<u8>,
+    },
+}
+
+/// A list's compact JSON with `[]` or `null` for its items.
+#[derive(Clone, Debug)]
+pub(crate) struct Shell {
+    pub json: Vec<u8>,
+    /// Between the brackets.
+    pub gap: Option<usize>,
+}
+
+impl Shell {
+    /// `json` is open and ends in a comma, and `rest` follows the new member.
+    pub(crate) fn around(mut json: Vec<u8>, key: &str, placeholder: &str, rest: &[u8]) -> Self {
+        write_string(&mut json, key.as_bytes());
+        json.push(b':');
+        let gap = (placeholder == "[]").then_some(json.len() + 1);
+        json.extend_from_slice(placeholder.as_bytes());
+        json.extend_from_slice(rest);
+        Self { json, gap }
+    }
+
+    /// The text before and after the items.
+    pub(crate) fn split(&self) -> (&[u8], &[u8]) {
+        self.json.split_at(self.gap.unwrap_or(self.json.len()))
+    }
+
+    pub(crate) fn of_list(type_meta: &TypeMeta, metadata: &[u8], layout: Layout, empty: bool) -> Self {
+        let metadata = [br#""metadata":"#, metadata].concat();
+        let mut json = Vec::new();
+        if layout == Layout::Custom {
+            let mut kind = Vec::new();
+            TypeMeta::new(type_meta.api_version(), "").open_json(layout, &mut json);
+            write_string(&mut kind, type_meta.kind().as_bytes());
+            return Self::around(
+                json,
+                "items",
+                "[]",
+                &[br#","kind":"#, &*kind, b",", &metadata, b"}"].concat(),
+            );
+        }
+        type_meta.open_json(layout, &mut json);
+        json.extend_from_slice(&metadata);
+        json.push(b',');
+        let is_null = empty && type_meta.is_meta("PartialObjectMetadataList");
+        Self::around(json, "items", if is_null { "null" } else { "[]" }, b"}")
+    }
+}
+
+impl List {
+    pub(crate) fn new(type_meta: TypeMeta, meta: &ListMeta, layout: Layout, entries: Arc<[Object]>) -> Self {
+        let shell = Shell::of_list(&type_meta, &meta.to_json(layout), layout, entries.is_empty());
+        let item_types = if layout == Layout::Custom { ItemTypes::Always } else { ItemTypes::Never };
+        Self { type_meta, head: Arc::new(Head::Json(shell)), entries, item_types }
+    }
+
+    /// The list's own `apiVersion`.
+    pub fn api_version(&self) -> Option<&str> {
+        Some(self.type_meta.api_version()).filter(|text| !text.is_empty())
+    }
+
+    /// The list's own `kind`, such as `PodList` or `Table`.
+    pub fn kind(&self) -> Option<&str> {
+        Some(self.type_meta.kind()).filter(|text| !text.is_empty())
+    }
+
+    /// The items. A Table has rows instead, and gives none.
+    pub fn items(&self) -> &[Object] {
+        if self.type_meta.is_table() { &[] } else { &self.entries }
+    }
+
+    /// The member that holds the entries.
+    pub(crate) fn key(&self) -> &'static str {
+        if self.type_meta.is_table() { "rows" } else { "items" }
+    }
+}
+
+/// What a file can hold.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Document {
+    /// A resource, or a Status or the like.
+    Object(Object),
+    /// A list or a Table.
+    List(List),
+}
