@@ -9,10 +9,10 @@ use super::age::utc_timestamp;
 use super::cell::write_found;
 use super::column::unexpected;
 use super::jsonpath::{Document, JsonPath};
-use super::{Column, ColumnType};
+use super::{Cell, Column, ColumnType};
 use crate::compact::{Kind, Value, write_string};
 use crate::error::{Error, Result};
-use crate::limits::Limits;
+use crate::{Limits, Object};
 
 /// What `kubectl get` shows for a resource. Clones are cheap.
 ///
@@ -36,10 +36,13 @@ struct Shared {
     source: Source,
 }
 
+type Printer = dyn Fn(&Object) -> Vec<Cell> + Send + Sync;
+
 enum Source {
     NameAndCreation,
     /// One path for each column after the name.
     Paths(Vec<JsonPath>),
+    Printer(Box<Printer>),
 }
 
 impl Columns {
@@ -110,6 +113,22 @@ impl Columns {
         if columns.is_empty() { Ok(Self::custom()) } else { Self::from_paths(columns) }
     }
 
+    /// Exactly these columns, with cells from `printer`. Writing a row fails unless it gives one cell for
+    /// each column. In a watch it also gets bookmarks, which have nothing but a resource version.
+    ///
+    /// ```
+    /// use kubecodec::{Column, ColumnType, Columns};
+    ///
+    /// let name = Column::new("Name", ColumnType::String).with_format("name");
+    /// let columns = Columns::from_printer([name], |object| vec![object.name().into()]);
+    /// ```
+    pub fn from_printer(
+        columns: impl IntoIterator<Item = Column>,
+        printer: impl Fn(&Object) -> Vec<Cell> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(columns.into_iter().collect(), Source::Printer(Box::new(printer)))
+    }
+
     fn new(columns: Vec<Column>, source: Source) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Self(Arc::new(Shared { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), columns, source }))
@@ -138,27 +157,27 @@ impl Columns {
     }
 
     /// Appends the `cells` array of one row. `json` is the whole of `object`.
-    pub(crate) fn write_cells<O>(
+    pub(crate) fn write_cells(
         &self,
-        _object: &O,
+        object: &Object,
         json: Value<'_>,
         now: SystemTime,
         out: &mut Vec<u8>,
     ) -> Result<()> {
-        let metadata = |name| {
-            json.get("metadata").and_then(|metadata| metadata.get(name)?.as_text()).unwrap_or_default()
-        };
         out.push(b'[');
         match &self.0.source {
             Source::NameAndCreation => {
-                write_string(out, metadata("name").as_bytes());
+                write_string(out, object.name().unwrap_or_default().as_bytes());
                 out.push(b',');
-                write_string(out, utc_timestamp(&metadata("creationTimestamp")).as_bytes());
+                let created =
+                    json.get("metadata").and_then(|metadata| metadata.get("creationTimestamp")?.as_text());
+                write_string(out, utc_timestamp(&created.unwrap_or_default()).as_bytes());
             }
             Source::Paths(paths) => {
-                write_string(out, metadata("name").as_bytes());
+                write_string(out, object.name().unwrap_or_default().as_bytes());
                 self.write_matches(paths, json, now, out)?;
             }
+            Source::Printer(printer) => self.write_printed(&printer(object), now, out)?,
         }
         out.push(b']');
         Ok(())
@@ -176,6 +195,21 @@ impl Columns {
             out.push(b',');
             let found = path.first(&document).map_err(|error| in_column(error, column))?;
             write_found(found, column.column_type, &document, now, out);
+        }
+        Ok(())
+    }
+
+    fn write_printed(&self, cells: &[Cell], now: SystemTime, out: &mut Vec<u8>) -> Result<()> {
+        let columns = &self.0.columns;
+        if cells.len() != columns.len() {
+            let cause = format!("the Table printer gave {} cells for {} columns", cells.len(), columns.len());
+            return Err(Error::invalid(cause));
+        }
+        for (index, (cell, column)) in cells.iter().zip(columns).enumerate() {
+            if index > 0 {
+                out.push(b',');
+            }
+            cell.write(now, out).map_err(|error| in_column(error, column))?;
         }
         Ok(())
     }

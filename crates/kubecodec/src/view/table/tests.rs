@@ -2,7 +2,8 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Value as Tree, json};
 
-use super::{Column, ColumnType, Columns};
+use super::{Cell, Column, ColumnType, Columns};
+use crate::Object;
 use crate::compact::Value;
 use crate::error::Result;
 
@@ -16,7 +17,12 @@ fn now() -> SystemTime {
 
 fn cells(columns: &Columns, json: &str) -> Result<String> {
     let mut out = Vec::new();
-    columns.write_cells(&(), Value::new(json.as_bytes()), now(), &mut out)?;
+    columns.write_cells(
+        &Object::from_json(json.to_owned())?,
+        Value::new(json.as_bytes()),
+        now(),
+        &mut out,
+    )?;
     Ok(String::from_utf8(out).unwrap())
 }
 
@@ -79,6 +85,20 @@ fn only_clones_and_stock_sets_share_an_id() {
     assert_eq!(Columns::default().id(), Columns::default().id());
     assert_ne!(Columns::default().id(), Columns::custom().id());
     assert_eq!(Columns::from_printer_columns(b"[ ]").unwrap().id(), Columns::custom().id());
+}
+
+#[test]
+fn a_printer_gives_one_writable_cell_for_each_column() {
+    let print = |count, row: Vec<Cell>| {
+        let columns = vec![Column::new("A", ColumnType::String); count];
+        cells(&Columns::from_printer(columns, move |_| row.clone()), WIDGET)
+            .map_err(|error| error.to_string())
+    };
+    let age = Cell::age(now() - Duration::from_secs(7200));
+    let row = vec!["<".into(), 3.into(), 1e21.into(), true.into(), None::<i64>.into(), age];
+    assert_eq!(print(6, row.clone()).unwrap(), r#"["\u003c",3,1e+21,true,null,"120m"]"#);
+    assert_eq!(print(2, row).unwrap_err(), "the Table printer gave 6 cells for 2 columns");
+    assert_eq!(print(1, vec![f64::NAN.into()]).unwrap_err(), "columns.A: JSON has no number NaN");
 }
 
 #[test]
