@@ -45,8 +45,8 @@ data:
   key115: pod  Node a  k:v pod  0.5 k:v 日本語 日本語 über  k:v x=1
 kind: ConfigMap
 metadata:
-  creationTimestamp: "2026-12-25T11:58:54Z"
+  creationTimestamp: "2026-12-25T12:09:14Z"
   name: settings
   namespace: goldens
   resourceVersion: "241"
-  uid: 486c3453-1a5e-4dce-962e-bba4d80b5d37
+  uid: d0e9de3e-6c09-489d-8d3f-413f5e5c510d

@@ -1,11 +1,11 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  creationTimestamp: "2026-12-25T11:58:52Z"
+  creationTimestamp: "2026-12-25T12:09:10Z"
   generation: 1
   name: bags.goldens.example.com
-  resourceVersion: "204"
-  uid: fab4c456-bee9-45e3-b0cc-45130e6220b9
+  resourceVersion: "205"
+  uid: 27690761-a88b-4f3f-b83d-67c650f02216
 spec:
   conversion:
     strategy: None
@@ -60,12 +60,12 @@ status:
     plural: bags
     singular: bag
   conditions:
-  - lastTransitionTime: "2026-12-25T11:58:52Z"
+  - lastTransitionTime: "2026-12-25T12:09:10Z"
     message: no conflicts found
     reason: NoConflicts
     status: "True"
     type: NamesAccepted
-  - lastTransitionTime: "2026-12-25T11:58:52Z"
+  - lastTransitionTime: "2026-12-25T12:09:10Z"
     message: the initial names have been accepted
     reason: InitialNamesAccepted
     status: "True"

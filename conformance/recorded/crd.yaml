@@ -1,7 +1,7 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  creationTimestamp: "2026-12-25T11:58:52Z"
+  creationTimestamp: "2026-12-25T12:09:10Z"
   generation: 1
   managedFields:
   - apiVersion: apiextensions.k8s.io/v1
@@ -31,7 +31,7 @@ metadata:
     manager: kube-apiserver
     operation: Update
     subresource: status
-    time: "2026-12-25T11:58:52Z"
+    time: "2026-12-25T12:09:10Z"
   - apiVersion: apiextensions.k8s.io/v1
     fieldsType: FieldsV1
     fieldsV1:
@@ -49,10 +49,10 @@ metadata:
         f:versions: {}
     manager: kubectl-create
     operation: Update
-    time: "2026-12-25T11:58:52Z"
+    time: "2026-12-25T12:09:10Z"
   name: bags.goldens.example.com
-  resourceVersion: "204"
-  uid: fab4c456-bee9-45e3-b0cc-45130e6220b9
+  resourceVersion: "205"
+  uid: 27690761-a88b-4f3f-b83d-67c650f02216
 spec:
   conversion:
     strategy: None
@@ -107,12 +107,12 @@ status:
     plural: bags
     singular: bag
   conditions:
-  - lastTransitionTime: "2026-12-25T11:58:52Z"
+  - lastTransitionTime: "2026-12-25T12:09:10Z"
     message: no conflicts found
     reason: NoConflicts
     status: "True"
     type: NamesAccepted
-  - lastTransitionTime: "2026-12-25T11:58:52Z"
+  - lastTransitionTime: "2026-12-25T12:09:10Z"
     message: the initial names have been accepted
     reason: InitialNamesAccepted
     status: "True"

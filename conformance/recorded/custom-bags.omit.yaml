@@ -3,14 +3,14 @@ items:
 - apiVersion: goldens.example.com/v1
   kind: Bag
   metadata:
-    creationTimestamp: "2026-12-25T11:58:54Z"
+    creationTimestamp: "2026-12-25T12:09:13Z"
     generation: 1
     labels:
       set: listed
     name: bare
     namespace: goldens
     resourceVersion: "223"
-    uid: 0beaaaf4-1a51-41a5-b039-2cb500882fea
+    uid: 11456f50-478d-4764-844d-45a816d400da
 - aardvark:
     apiVersion: v0
     kind: Decoy
@@ -26,7 +26,7 @@ items:
     annotations:
       managedFields: '"managedFields":[{"manager":"text"}],'
       trailing: ends in a backslash \
-    creationTimestamp: "2026-12-25T11:58:54Z"
+    creationTimestamp: "2026-12-25T12:09:13Z"
     generation: 1
     labels:
       managedFields: label
@@ -34,7 +34,7 @@ items:
     name: decoys
     namespace: goldens
     resourceVersion: "222"
-    uid: ef6d8988-e3f5-4dba-ad61-9c297c337831
+    uid: 75943716-90f9-46b3-8e97-07bc5360d2aa
   spec:
     items:
     - metadata:
@@ -49,4 +49,4 @@ items:
 kind: BagList
 metadata:
   continue: ""
-  resourceVersion: "241"
+  resourceVersion: "242"

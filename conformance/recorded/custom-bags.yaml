@@ -3,7 +3,7 @@ items:
 - apiVersion: goldens.example.com/v1
   kind: Bag
   metadata:
-    creationTimestamp: "2026-12-25T11:58:54Z"
+    creationTimestamp: "2026-12-25T12:09:13Z"
     generation: 1
     labels:
       set: listed
@@ -17,11 +17,11 @@ items:
             f:set: {}
       manager: kubectl-create
       operation: Update
-      time: "2026-12-25T11:58:54Z"
+      time: "2026-12-25T12:09:13Z"
     name: bare
     namespace: goldens
     resourceVersion: "223"
-    uid: 0beaaaf4-1a51-41a5-b039-2cb500882fea
+    uid: 11456f50-478d-4764-844d-45a816d400da
 - aardvark:
     apiVersion: v0
     kind: Decoy
@@ -37,7 +37,7 @@ items:
     annotations:
       managedFields: '"managedFields":[{"manager":"text"}],'
       trailing: ends in a backslash \
-    creationTimestamp: "2026-12-25T11:58:54Z"
+    creationTimestamp: "2026-12-25T12:09:13Z"
     generation: 1
     labels:
       managedFields: label
@@ -67,11 +67,11 @@ items:
         f:spec: {}
       manager: kubectl-create
       operation: Update
-      time: "2026-12-25T11:58:54Z"
+      time: "2026-12-25T12:09:13Z"
     name: decoys
     namespace: goldens
     resourceVersion: "222"
-    uid: ef6d8988-e3f5-4dba-ad61-9c297c337831
+    uid: 75943716-90f9-46b3-8e97-07bc5360d2aa
   spec:
     items:
     - metadata:
@@ -86,4 +86,4 @@ items:
 kind: BagList
 metadata:
   continue: ""
-  resourceVersion: "241"
+  resourceVersion: "242"

@@ -13,7 +13,7 @@ metadata:
   annotations:
     managedFields: '"managedFields":[{"manager":"text"}],'
     trailing: ends in a backslash \
-  creationTimestamp: "2026-12-25T11:58:54Z"
+  creationTimestamp: "2026-12-25T12:09:13Z"
   generation: 1
   labels:
     managedFields: label
@@ -43,11 +43,11 @@ metadata:
       f:spec: {}
     manager: kubectl-create
     operation: Update
-    time: "2026-12-25T11:58:54Z"
+    time: "2026-12-25T12:09:13Z"
   name: decoys
   namespace: goldens
   resourceVersion: "222"
-  uid: ef6d8988-e3f5-4dba-ad61-9c297c337831
+  uid: 75943716-90f9-46b3-8e97-07bc5360d2aa
 spec:
   items:
   - metadata:

@@ -3,4 +3,4 @@ items: []
 kind: BagList
 metadata:
   continue: ""
-  resourceVersion: "241"
+  resourceVersion: "242"

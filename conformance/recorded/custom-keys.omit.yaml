@@ -1,12 +1,12 @@
 apiVersion: goldens.example.com/v1
 kind: Bag
 metadata:
-  creationTimestamp: "2026-12-25T11:58:54Z"
+  creationTimestamp: "2026-12-25T12:09:13Z"
   generation: 1
   name: keys
   namespace: goldens
   resourceVersion: "237"
-  uid: 92599bac-3481-4307-838a-13f5f912cb04
+  uid: a346805f-496c-4488-a84d-283639b81f7b
 spec:
   lone:
   - "~":
@@ -55,7 +55,7 @@ spec:
   - .Nan:
       .Z: "x=1 k:v x=1: 0.5: it's  k:v  \\u0041 \f\tx=1  x=1 scheduler  I: 日本語 \uFEFF
         x=1 a x=1: 0.5 a scheduler\eüber: k:v k:v: I \r\n 日本語\0a\U0001F980"
-      b<: 'scheduler 0.5  I I  scheduler x=1 über  x=1 scheduler über über  0.5  pod
+      b>: 'scheduler 0.5  I I  scheduler x=1 über  x=1 scheduler über über  0.5  pod
         日本語 Node a k:v a a x=1 scheduler I '
   - "12:34": true
   - "2031-04-05":
@@ -233,7 +233,7 @@ spec:
   ordered:
     ' ': 84
     ' "': 13
-    ' <100': 35
+    ' >100': 35
     ' 02': 5
     ' 9': 10
     ' 10': 118
@@ -259,21 +259,21 @@ spec:
     ".9": 4
     ".10": 54
     /: 117
-    /<1: 55
+    />1: 55
     /_: 111
     /~2: 6
     /1: 53
     /10: 74
     /100: 102
-    <: 43
-    <-2: 62
-    <.: 60
-    <<: 42
-    <~: 105
-    <1: 44
-    <A10: 20
-    <Ω: 72
-    <Ω2: 119
+    '>': 43
+    '>-2': 62
+    '>.': 60
+    '>>': 42
+    '>~': 105
+    '>1': 44
+    '>A10': 20
+    '>Ω': 72
+    '>Ω2': 119
     _-: 49
     _.: 58
     _/10: 39

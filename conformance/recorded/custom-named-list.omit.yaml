@@ -5,12 +5,12 @@ guests:
     - manager: guest
 kind: GuestList
 metadata:
-  creationTimestamp: "2026-12-25T11:58:54Z"
+  creationTimestamp: "2026-12-25T12:09:13Z"
   generation: 1
   name: not-a-list
   namespace: goldens
   resourceVersion: "225"
-  uid: f2a63da4-ef44-4b62-8557-0f23f5792abf
+  uid: 25686e8c-8260-4648-8a64-f2306c000ef3
 object:
   metadata:
     managedFields:

@@ -5,7 +5,7 @@ guests:
     - manager: guest
 kind: GuestList
 metadata:
-  creationTimestamp: "2026-12-25T11:58:54Z"
+  creationTimestamp: "2026-12-25T12:09:13Z"
   generation: 1
   managedFields:
   - apiVersion: goldens.example.com/v1
@@ -21,11 +21,11 @@ metadata:
       f:type: {}
     manager: kubectl-create
     operation: Update
-    time: "2026-12-25T11:58:54Z"
+    time: "2026-12-25T12:09:13Z"
   name: not-a-list
   namespace: goldens
   resourceVersion: "225"
-  uid: f2a63da4-ef44-4b62-8557-0f23f5792abf
+  uid: 25686e8c-8260-4648-8a64-f2306c000ef3
 object:
   metadata:
     managedFields:

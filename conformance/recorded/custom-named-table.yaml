@@ -4,7 +4,7 @@ columnDefinitions:
   type: integer
 kind: Table
 metadata:
-  creationTimestamp: "2026-12-25T11:58:54Z"
+  creationTimestamp: "2026-12-25T12:09:13Z"
   generation: 1
   managedFields:
   - apiVersion: goldens.example.com/v1
@@ -14,11 +14,11 @@ metadata:
       f:rows: {}
     manager: kubectl-create
     operation: Update
-    time: "2026-12-25T11:58:54Z"
+    time: "2026-12-25T12:09:13Z"
   name: not-a-table
   namespace: goldens
   resourceVersion: "224"
-  uid: 2c3b5786-ad86-45e9-9211-d1614a04c389
+  uid: 41f58a34-d9bc-46b3-9845-995a326378e7
 rows:
 - cells:
   - 4

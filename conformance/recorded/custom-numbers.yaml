@@ -1,7 +1,7 @@
 apiVersion: goldens.example.com/v1
 kind: Bag
 metadata:
-  creationTimestamp: "2026-12-25T11:58:54Z"
+  creationTimestamp: "2026-12-25T12:09:13Z"
   generation: 1
   managedFields:
   - apiVersion: goldens.example.com/v1
@@ -10,11 +10,11 @@ metadata:
       f:spec: {}
     manager: recorder
     operation: Update
-    time: "2026-12-25T11:58:54Z"
+    time: "2026-12-25T12:09:13Z"
   name: numbers
   namespace: goldens
   resourceVersion: "238"
-  uid: e9690847-fe9b-40eb-a0f0-d18b51bd1c38
+  uid: 91b91f7b-10f9-4d70-871b-8612f26d58b2
 spec:
   generated:
   - 689494083417

@@ -1,12 +1,12 @@
 apiVersion: goldens.example.com/v1
 kind: Bag
 metadata:
-  creationTimestamp: "2026-12-25T11:58:54Z"
+  creationTimestamp: "2026-12-25T12:09:13Z"
   generation: 1
   name: strings
   namespace: goldens
   resourceVersion: "236"
-  uid: 20dce9be-3914-4801-8a8c-b86883ab3caf
+  uid: 39b98e4b-4a2e-435c-9ab3-c1b355a73c5d
 spec:
   edges:
   - ""

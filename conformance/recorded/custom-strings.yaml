@@ -1,7 +1,7 @@
 apiVersion: goldens.example.com/v1
 kind: Bag
 metadata:
-  creationTimestamp: "2026-12-25T11:58:54Z"
+  creationTimestamp: "2026-12-25T12:09:13Z"
   generation: 1
   managedFields:
   - apiVersion: goldens.example.com/v1
@@ -10,11 +10,11 @@ metadata:
       f:spec: {}
     manager: recorder
     operation: Update
-    time: "2026-12-25T11:58:54Z"
+    time: "2026-12-25T12:09:13Z"
   name: strings
   namespace: goldens
   resourceVersion: "236"
-  uid: 20dce9be-3914-4801-8a8c-b86883ab3caf
+  uid: 39b98e4b-4a2e-435c-9ab3-c1b355a73c5d
 spec:
   edges:
   - ""

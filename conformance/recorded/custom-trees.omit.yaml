@@ -1,12 +1,12 @@
 apiVersion: goldens.example.com/v1
 kind: Bag
 metadata:
-  creationTimestamp: "2026-12-25T11:58:54Z"
+  creationTimestamp: "2026-12-25T12:09:14Z"
   generation: 1
   name: trees
   namespace: goldens
   resourceVersion: "239"
-  uid: fd95869c-9380-4cfc-bf30-0f68aff051b7
+  uid: 1f9f03a4-3289-4100-a37a-fa8a27a084ce
 spec:
   deep:
     in:
@@ -56,7 +56,7 @@ spec:
         a  scheduler '
       - 'scheduler pod`k:v x=1: scheduler 0.5 日本語 0.5%0.5?日本語 日本語  0.5  über it''s  0.5
         scheduler: "  % x=1 Node: über %~,: it''s\pod: a: , it''s über: a'
-      <:
+      '>':
       - scheduler  k:v 0.5  x=1 über  a über  k:v 日本語 日本語  x=1  it's  0.5 über Node  Node
         x=1 a 0.5  it's
     é"10: null

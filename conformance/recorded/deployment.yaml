@@ -1,7 +1,7 @@
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  creationTimestamp: "2026-12-25T11:58:53Z"
+  creationTimestamp: "2026-12-25T12:09:11Z"
   generation: 1
   managedFields:
   - apiVersion: apps/v1
@@ -41,11 +41,11 @@ metadata:
             f:terminationGracePeriodSeconds: {}
     manager: kubectl-create
     operation: Update
-    time: "2026-12-25T11:58:53Z"
+    time: "2026-12-25T12:09:11Z"
   name: gateway
   namespace: goldens
   resourceVersion: "214"
-  uid: 218efa7e-3dfd-4dc6-ab12-11b527e8ec55
+  uid: f0f6eb39-650d-411c-965c-0202f2212e74
 spec:
   progressDeadlineSeconds: 600
   replicas: 0

@@ -2,4 +2,4 @@ apiVersion: apps/v1
 items: []
 kind: DaemonSetList
 metadata:
-  resourceVersion: "241"
+  resourceVersion: "242"

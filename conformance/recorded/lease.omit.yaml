@@ -1,11 +1,11 @@
 apiVersion: coordination.k8s.io/v1
 kind: Lease
 metadata:
-  creationTimestamp: "2026-12-25T11:58:53Z"
+  creationTimestamp: "2026-12-25T12:09:11Z"
   name: leader
   namespace: goldens
   resourceVersion: "221"
-  uid: 9564469f-7dc6-4991-bf1b-9c655557fa4c
+  uid: 68dd71fe-d930-4d12-a2ed-7844bc6746ad
 spec:
   acquireTime: "2024-02-29T23:59:59.000001Z"
   holderIdentity: ""

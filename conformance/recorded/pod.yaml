@@ -5,7 +5,7 @@ metadata:
     example.com/runbook: |
       Page <on-call> & wait.
       Then restart.
-  creationTimestamp: "2026-12-25T11:58:53Z"
+  creationTimestamp: "2026-12-25T12:09:11Z"
   finalizers:
   - example.com/drain
   generation: 1
@@ -117,7 +117,7 @@ metadata:
             f:name: {}
     manager: kubectl-create
     operation: Update
-    time: "2026-12-25T11:58:53Z"
+    time: "2026-12-25T12:09:11Z"
   - apiVersion: v1
     fieldsType: FieldsV1
     fieldsV1:
@@ -135,7 +135,7 @@ metadata:
     manager: kubelet
     operation: Update
     subresource: status
-    time: "2026-12-25T11:58:54Z"
+    time: "2026-12-25T12:09:13Z"
   name: ledger
   namespace: goldens
   ownerReferences:
@@ -146,7 +146,7 @@ metadata:
     name: ledger-1
     uid: 0b7e6f2a-0000-4000-8000-000000000001
   resourceVersion: "235"
-  uid: 4a518513-1bc4-4608-a58a-140c31ebafc6
+  uid: 1dfaacc1-826b-47ca-8319-b560a11a1ee3
 spec:
   automountServiceAccountToken: false
   containers:

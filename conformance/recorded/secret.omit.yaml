@@ -8,11 +8,11 @@ data:
 immutable: false
 kind: Secret
 metadata:
-  creationTimestamp: "2026-12-25T11:58:53Z"
+  creationTimestamp: "2026-12-25T12:09:11Z"
   labels:
     app: ledger
   name: fake-keys
   namespace: goldens
   resourceVersion: "217"
-  uid: b8741b6d-0c4f-4f0c-a462-7f73bddbb268
+  uid: c59e5304-c387-4435-9333-d43bc812640b
 type: Opaque

@@ -8,29 +8,21 @@ items:
     two: +/8=
   immutable: false
   metadata:
-    creationTimestamp: "2026-12-25T11:58:53Z"
+    creationTimestamp: "2026-12-25T12:09:11Z"
     labels:
       app: ledger
     name: fake-keys
     namespace: goldens
     resourceVersion: "217"
-    uid: b8741b6d-0c4f-4f0c-a462-7f73bddbb268
+    uid: c59e5304-c387-4435-9333-d43bc812640b
   type: Opaque
 - metadata:
-    creationTimestamp: "2026-12-25T11:58:53Z"
-    managedFields:
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:type: {}
-      manager: kubectl-create
-      operation: Update
-      time: "2026-12-25T11:58:53Z"
+    creationTimestamp: "2026-12-25T12:09:11Z"
     name: no-keys
     namespace: goldens
     resourceVersion: "218"
-    uid: 934e3550-a445-460f-a271-f86a5aa9c00f
+    uid: dfc72297-7ac2-45f9-a8ae-4264ee9d5cde
   type: Opaque
 kind: SecretList
 metadata:
-  resourceVersion: "241"
+  resourceVersion: "242"

@@ -1,11 +1,11 @@
 apiVersion: v1
 kind: Service
 metadata:
-  creationTimestamp: "2026-12-25T11:58:53Z"
+  creationTimestamp: "2026-12-25T12:09:11Z"
   name: gateway
   namespace: goldens
   resourceVersion: "220"
-  uid: 3401f0e8-b7f6-4ee3-befa-199bc08a269d
+  uid: 2caa2380-5ec9-4852-a6a3-798e59c7d464
 spec:
   clusterIP: 127.96.0.80
   clusterIPs:

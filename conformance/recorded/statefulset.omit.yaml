@@ -1,12 +1,12 @@
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
-  creationTimestamp: "2026-12-25T11:58:53Z"
+  creationTimestamp: "2026-12-25T12:09:11Z"
   generation: 1
   name: journal
   namespace: goldens
   resourceVersion: "215"
-  uid: 708ffda9-0672-4635-8df8-bb21f9324fd3
+  uid: bbc0393b-d522-43fb-8ce0-51842550f274
 spec:
   persistentVolumeClaimRetentionPolicy:
     whenDeleted: Retain

@@ -3,7 +3,7 @@ details:
   group: apps
   kind: deployments
   name: gateway
-  uid: 218efa7e-3dfd-4dc6-ab12-11b527e8ec55
+  uid: f0f6eb39-650d-411c-965c-0202f2212e74
 kind: Status
 metadata: {}
 status: Success

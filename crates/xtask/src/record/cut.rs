@@ -65,14 +65,17 @@ fn take_json<'a>(text: &mut &'a str) -> Result<&'a str> {
 
 /// Goes by indentation: the text of a scalar always lies deeper than its key.
 pub fn yaml(body: &[u8], layout: Layout) -> Result<Vec<u8>> {
-    let margin = if layout == Layout::Object { 0 } else { 2 };
+    let (margin, openers): (_, &[_]) = match layout {
+        Layout::Object => (0, &["metadata:\n"]),
+        _ => (2, &["  metadata:\n", "- metadata:\n"]),
+    };
     let (mut in_metadata, mut dropping) = (false, false);
     let mut kept = String::new();
     for line in str::from_utf8(body)?.split_inclusive('\n') {
         let text = line.trim_start_matches(' ');
         let indent = line.len() - text.len();
         if text != "\n" && indent <= margin {
-            (in_metadata, dropping) = (indent == margin && text == "metadata:\n", false);
+            (in_metadata, dropping) = (openers.contains(&line), false);
         } else if in_metadata && indent == margin + 2 && !text.starts_with("- ") {
             dropping = text == "managedFields:\n";
         }
@@ -137,4 +140,21 @@ fn put_varint(mut number: u64, out: &mut Vec<u8>) {
         number >>= 7;
     }
     out.push(number as u8);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cuts_yaml_items_wherever_their_metadata_comes() {
+        let fields = "    managedFields:\n    - manager: m\n      time: t\n";
+        let list = |fields| {
+            format!(
+                "items:\n- metadata:\n{fields}    name: a\n- data:\n    managedFields:\n    - decoy\n  \
+                 metadata:\n{fields}kind: List\n"
+            )
+        };
+        assert_eq!(yaml(list(fields).as_bytes(), Layout::List).unwrap(), list("").as_bytes());
+    }
 }
