@@ -1,1 +1,18 @@
-//! Support for tests against a real control plane.
+//! Support for tests against a real control plane, which `scripts/e2e` starts.
+//!
+//! Everything here panics with a clear message instead of returning an error, and nothing waits
+//! for longer than [`TIMEOUT`].
+
+mod cluster;
+mod environment;
+mod kubectl;
+mod process;
+mod raw;
+mod wait;
+
+pub use cluster::{Cluster, Namespace};
+pub use environment::{aggregated_example, kubecodec, project_path};
+pub use kubectl::Kubectl;
+pub use process::{Process, Server, output};
+pub use raw::Raw;
+pub use wait::{TIMEOUT, eventually, within_timeout};

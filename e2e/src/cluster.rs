@@ -1,0 +1,127 @@
+//! The control plane.
+
+use std::path::PathBuf;
+use std::process::Stdio;
+
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::{Client, Config};
+use serde_json::json;
+
+use crate::environment::variable;
+use crate::{Kubectl, Raw};
+
+/// The control plane that all tests share, seen by its administrator.
+#[derive(Debug)]
+pub struct Cluster {
+    folder: PathBuf,
+    config: Config,
+    kubectl: Kubectl,
+}
+
+impl Cluster {
+    /// Finds the control plane that `scripts/e2e` names.
+    pub async fn connect() -> Self {
+        let folder = PathBuf::from(variable("E2E_CONTROL_PLANE"));
+        let path = folder.join("kubeconfig");
+        let kubeconfig = Kubeconfig::read_from(&path).expect("the control plane's kubeconfig");
+        let config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await;
+        let mut config = config.expect("a usable kubeconfig");
+        // A proxy from the environment could not reach loopback.
+        config.proxy_url = None;
+        Self { folder, config, kubectl: Kubectl::from_kubeconfig(&path) }
+    }
+
+    /// kube-apiserver's URL.
+    pub fn url(&self) -> String {
+        variable("KUBE_URL")
+    }
+
+    /// The administrator's bearer token.
+    pub fn token(&self) -> String {
+        variable("KUBE_TOKEN")
+    }
+
+    /// The bearer token of a user with no rights.
+    pub fn nobody_token(&self) -> String {
+        variable("KUBE_NOBODY_TOKEN")
+    }
+
+    /// The folder with `ca`, `front-ca` and `front-proxy`, each as `.crt` and `.key`.
+    pub fn pki(&self) -> PathBuf {
+        self.folder.join("pki")
+    }
+
+    /// The certificate that signs kube-apiserver's.
+    pub fn ca(&self) -> PathBuf {
+        self.pki().join("ca.crt")
+    }
+
+    /// The kubeconfig, with the contexts `admin` (the current one) and `nobody`.
+    pub fn kubeconfig(&self) -> PathBuf {
+        self.folder.join("kubeconfig")
+    }
+
+    /// The client configuration, to change or to add layers to.
+    pub fn config(&self) -> Config {
+        self.config.clone()
+    }
+
+    /// A kube-rs client.
+    pub fn client(&self) -> Client {
+        Client::try_from(self.config()).expect("a usable client configuration")
+    }
+
+    /// A client for requests with any headers.
+    pub fn raw(&self) -> Raw {
+        Raw::from_config(self.config())
+    }
+
+    /// kubectl, in the namespace `default`.
+    pub fn kubectl(&self) -> &Kubectl {
+        &self.kubectl
+    }
+
+    /// Creates a namespace whose name starts with `prefix`.
+    pub async fn namespace(&self, prefix: &str) -> Namespace {
+        let manifest = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"generateName": format!("{prefix}-")}});
+        let create = ["create", "--filename=-", "--validate=false", "--output=jsonpath={.metadata.name}"];
+        let name = self.kubectl.run_with_stdin(&create, &manifest.to_string()).await;
+        Namespace { kubectl: self.kubectl.with_arguments(&["--namespace", &name]), name }
+    }
+}
+
+/// A fresh namespace. Dropping it starts its deletion.
+#[derive(Debug)]
+pub struct Namespace {
+    name: String,
+    kubectl: Kubectl,
+}
+
+impl Namespace {
+    /// The name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// kubectl, in this namespace.
+    pub fn kubectl(&self) -> &Kubectl {
+        &self.kubectl
+    }
+}
+
+impl Drop for Namespace {
+    fn drop(&mut self) {
+        let delete = [
+            "delete",
+            "namespace",
+            &self.name,
+            "--wait=false",
+            "--ignore-not-found",
+            "--request-timeout=10s",
+        ];
+        let status = self.kubectl.command(&delete).as_std_mut().stdout(Stdio::null()).status();
+        if !status.is_ok_and(|status| status.success()) {
+            eprintln!("cannot delete the namespace {}", self.name);
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! What `scripts/e2e` hands to the tests.
+
+use std::path::{Path, PathBuf};
+
+use tokio::process::Command;
+
+pub(crate) fn variable(name: &str) -> String {
+    let get = |name| {
+        std::env::var(name).unwrap_or_else(|_| {
+            panic!("{name} is not set: these tests need a control plane, so run them with `make e2e` or `scripts/e2e [FILTER]`")
+        })
+    };
+    // Without the script, KUBECONFIG and its like could name somebody's real cluster.
+    get("E2E_KUBECODEC");
+    get(name)
+}
+
+/// A command for the `kubecodec` binary.
+pub fn kubecodec() -> Command {
+    Command::new(variable("E2E_KUBECODEC"))
+}
+
+/// A command for the `aggregated-example` binary.
+pub fn aggregated_example() -> Command {
+    Command::new(variable("E2E_AGGREGATED_EXAMPLE"))
+}
+
+/// The absolute form of a path that is relative to the project's root.
+pub fn project_path(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(relative)
+}

@@ -1,0 +1,3 @@
+//! Tests against a real control plane. `scripts/e2e` runs them, one at a time.
+
+mod harness;
