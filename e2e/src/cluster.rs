@@ -1,7 +1,6 @@
 //! The control plane.
 
 use std::path::PathBuf;
-use std::process::Stdio;
 
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
@@ -119,8 +118,8 @@ impl Drop for Namespace {
             "--ignore-not-found",
             "--request-timeout=10s",
         ];
-        let status = self.kubectl.command(&delete).as_std_mut().stdout(Stdio::null()).status();
-        if !status.is_ok_and(|status| status.success()) {
+        let output = self.kubectl.command(&delete).as_std_mut().output();
+        if !output.is_ok_and(|output| output.status.success()) {
             eprintln!("cannot delete the namespace {}", self.name);
         }
     }

@@ -23,7 +23,10 @@ impl Raw {
 
     /// For a plain HTTP server that takes no credentials.
     pub fn from_url(url: &str) -> Self {
-        Self::from_config(Config::new(url.parse().expect("a valid URL")))
+        let mut config = Config::new(url.parse().expect("a valid URL"));
+        // Loading the system's certificates is slow, and fails where there are none.
+        config.root_cert = Some(Vec::new());
+        Self::from_config(config)
     }
 
     /// Gets `path`, which may have a query.
