@@ -3,7 +3,10 @@
 //! Both directions work on a bare message: envelopes, lists and watch frames are built on top.
 
 mod plans;
+mod snippet;
 mod special;
+#[cfg(test)]
+mod tests;
 mod to_json;
 mod to_protobuf;
 mod unknown;
@@ -22,6 +25,7 @@ pub(crate) struct Transcoder<'a> {
     pub limits: Limits,
 }
 
+#[expect(clippy::wrong_self_convention, reason = "it is the argument that is converted, not the transcoder")]
 impl Transcoder<'_> {
     /// Appends the protobuf of `json`, which is validated and compact. An error leaves `out` as it was.
     pub(crate) fn to_protobuf(&mut self, message: MessageId, json: &[u8], out: &mut Vec<u8>) -> Result<()> {

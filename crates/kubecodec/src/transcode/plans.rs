@@ -26,46 +26,6 @@ impl<'a, P: Compile> Plans<'a, P> {
     }
 }
 
-/// What each place in a message holds when its field is absent, laid end to end, so that any run of absent
-/// fields is one copy.
-#[derive(Default)]
-pub(super) struct Zeros {
-    bytes: Vec<u8>,
-    starts: Vec<usize>,
-}
-
-impl Zeros {
-    /// Adds the next place.
-    pub(super) fn push(&mut self, zero: &[u8]) {
-        if self.starts.is_empty() {
-            self.starts.push(0);
-        }
-        self.bytes.extend_from_slice(zero);
-        self.starts.push(self.bytes.len());
-    }
-
-    pub(super) fn places(&self) -> usize {
-        self.starts.len().saturating_sub(1)
-    }
-
-    #[inline]
-    pub(super) fn between(&self, first: usize, end: usize) -> &[u8] {
-        if first < end { &self.bytes[self.starts[first]..self.starts[end]] } else { &[] }
-    }
-
-    #[inline(always)]
-    pub(super) fn write(&self, first: usize, end: usize, out: &mut Vec<u8>) {
-        let zeros = self.between(first, end);
-        if !zeros.is_empty() {
-            out.extend_from_slice(zeros);
-        }
-    }
-
-    pub(super) fn all(&self) -> &[u8] {
-        &self.bytes
-    }
-}
-
 pub(super) fn is_managed_fields(message: &Message, field: &Field) -> bool {
     field.name() == "managedFields" && message.name() == "meta.v1.ObjectMeta"
 }

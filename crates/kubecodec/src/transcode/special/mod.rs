@@ -11,7 +11,8 @@ fn split_digits(text: &[u8]) -> (&[u8], &[u8]) {
 }
 
 /// Splits off a leading sign, and says whether it is a minus.
-fn split_sign(text: &[u8]) -> (bool, &[u8]) {
+#[inline]
+pub(super) fn split_sign(text: &[u8]) -> (bool, &[u8]) {
     match text {
         [sign @ (b'-' | b'+'), rest @ ..] => (*sign == b'-', rest),
         _ => (false, text),
@@ -27,6 +28,6 @@ fn split_decimal(text: &[u8]) -> (&[u8], &[u8], &[u8]) {
 
 /// The number that ASCII `digits` spell, if it fits.
 #[inline]
-fn digits_value(digits: &[u8]) -> Option<u64> {
+pub(super) fn digits_value(digits: &[u8]) -> Option<u64> {
     digits.iter().try_fold(0_u64, |value, digit| value.checked_mul(10)?.checked_add(u64::from(digit - b'0')))
 }

@@ -1,6 +1,8 @@
 //! Protobuf to JSON. Each message is scanned for its values, which are then written in the order of JSON.
 
+mod frame;
 mod plan;
+mod routes;
 mod scalar;
 mod scan;
 
@@ -9,11 +11,13 @@ use std::ops::Range;
 
 use kubecodec_schema::{Layout, MessageId, ValueType};
 
-use self::plan::{Member, Plan, Wire};
+use self::frame::{Frame, State, locate};
+use self::plan::{Member, Plan};
+use self::routes::Wire;
 use self::scan::{Item, Scan, Source, Stray};
+use super::Transcoder;
 use super::plans::Plans;
 use super::unknown::unknown_field;
-use super::{Transcoder, Unknown};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
 
@@ -25,201 +29,187 @@ pub(super) fn convert(
 ) -> Result<()> {
     let end = u32::try_from(input.len())
         .map_err(|_| Error::new(ErrorKind::Limit, "protobuf is limited to 4 GiB"))?;
-    let plans = Plans::<Plan>::of(options.schema);
     let mut items = Vec::with_capacity(60);
     items.push(Item { member: 0, end, value: end.into() });
-    let mut writer = Writer {
-        frame: Frame::new(plans.get(message), out.len(), 0),
-        parents: Vec::with_capacity(8),
-        omit_managed_fields: options.omit_managed_fields,
-        unknown: &mut options.unknown,
-        limits: options.limits,
-        source: Source { input, strays: Vec::new() },
-        plans,
-        out,
-        items,
-    };
-    writer.walk().map_err(|error| locate(error, &writer.frame, &writer.parents, &writer.items, input))
+    let (plans, source) = (Plans::of(options.schema), Source { input, strays: Vec::new() });
+    let mut writer = Writer { plans, limits: options.limits, source, out: mem::take(out), items };
+    let mut frames = Vec::with_capacity(8);
+    warm_cache(input);
+    let result = writer.walk(options, message, &mut frames);
+    *out = writer.out;
+    result.map_err(|error| locate(error, &frames, &writer.items, input))
 }
 
-struct Writer<'a, 'o> {
+/// A scan jumps from length to length, and would wait for memory at each jump. These loads overlap instead.
+fn warm_cache(input: &[u8]) {
+    const CACHE_LINE: usize = 64;
+    const MAX_LINES: usize = 512;
+    std::hint::black_box(input.iter().step_by(CACHE_LINE).take(MAX_LINES).fold(0, |sum, byte| sum ^ byte));
+}
+
+struct Writer<'a> {
     plans: Plans<'a, Plan>,
-    omit_managed_fields: bool,
-    unknown: &'a mut Unknown<'o>,
     limits: Limits,
     source: Source<'a>,
-    out: &'a mut Vec<u8>,
-    /// Those of all open messages, the innermost last. A map at hand adds its keys and values, in turns.
+    out: Vec<u8>,
+    /// Those of all open messages, the innermost last. A map adds its keys and values, in turns.
     items: Vec<Item>,
-    frame: Frame<'a>,
-    parents: Vec<Frame<'a>>,
 }
 
-/// An open message.
-#[derive(Clone)]
-struct Frame<'a> {
-    plan: &'a Plan,
-    /// Where it starts in the output.
-    start: usize,
-    /// The levels of JSON that are open, its own and that of the array or map at hand included.
-    depth: usize,
-    state: State,
-    /// Its first item, and those of the members that are still to come.
-    first_item: usize,
-    pending: Range<usize>,
-    /// One past the member at hand.
-    next_member: usize,
-    /// The first item of the array or map at hand, and those still to come.
-    first_element: usize,
-    elements: Range<usize>,
+/// Why work on the innermost message stops.
+enum Step {
+    /// A message that came in the items at these indices.
+    Enter(MessageId, Range<usize>),
+    /// The value at hand had unknown fields.
+    Report,
+    Leave,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum State {
-    BetweenMembers,
-    InValue,
-    InArray,
-    InMap,
-}
-
-impl<'a> Frame<'a> {
-    #[inline]
-    fn new(plan: &'a Plan, start: usize, depth: usize) -> Self {
-        let (state, pending, elements) = (State::BetweenMembers, 0..0, 0..0);
-        Self { plan, start, depth, state, first_item: 0, pending, next_member: 0, first_element: 0, elements }
-    }
-
-    #[inline]
-    fn member(&self) -> &'a Member {
-        &self.plan.members[self.next_member - 1]
-    }
-
-    fn locate(&self, mut error: Error, items: &[Item], input: &[u8]) -> Error {
-        match self.state {
-            State::BetweenMembers => return error,
-            State::InValue => {}
-            State::InArray => error = error.in_element(self.elements.start - 1 - self.first_element),
-            State::InMap => {
-                error =
-                    error.in_field(String::from_utf8_lossy(&input[items[self.elements.start - 2].range()]));
-            }
-        }
-        if self.plan.is_union { error } else { error.in_field(&self.member().name) }
-    }
-}
-
-fn locate(error: Error, frame: &Frame<'_>, parents: &[Frame<'_>], items: &[Item], input: &[u8]) -> Error {
-    parents
-        .iter()
-        .rev()
-        .fold(frame.locate(error, items, input), |error, parent| parent.locate(error, items, input))
-}
-
-impl<'a> Writer<'a, '_> {
-    fn walk(&mut self) -> Result<()> {
-        self.enter_message(0..1)?;
+impl<'a> Writer<'a> {
+    fn walk(
+        &mut self,
+        options: &mut Transcoder<'_>,
+        root: MessageId,
+        frames: &mut Vec<Frame<'a>>,
+    ) -> Result<()> {
+        let mut step = Step::Enter(root, 0..1);
         loop {
-            let parts = match self.frame.state {
-                State::InArray => self.next_element(),
-                State::InMap => self.next_entry()?,
-                State::BetweenMembers | State::InValue if !self.frame.pending.is_empty() => {
-                    self.next_member()?
+            match step {
+                Step::Enter(message, parts) => {
+                    let omit = options.omit_managed_fields && Frame::could_hold_root_metadata(frames);
+                    let frame = self.start_frame(message, frames.last());
+                    self.scan(frames.push_mut(frame), parts, omit)?;
                 }
-                State::BetweenMembers | State::InValue => {
-                    self.leave_message();
-                    let Some(parent) = self.parents.pop() else { return Ok(()) };
-                    self.frame = parent;
-                    None
+                Step::Report => {}
+                Step::Leave => {
+                    self.leave(frames);
+                    frames.truncate(frames.len() - 1);
                 }
-            };
-            if let Some(parts) = parts {
-                self.value(parts)?;
             }
+            if !self.source.strays.is_empty() {
+                self.report_strays(options, frames)?;
+            }
+            let Some(frame) = frames.last_mut() else { return Ok(()) };
+            step = self.resume(frame)?;
         }
     }
 
-    /// Scans the message at hand, which came in the items at `parts`.
     #[inline(always)]
-    fn enter_message(&mut self, parts: Range<usize>) -> Result<()> {
-        let (plan, first) = (self.frame.plan, self.items.len());
-        let omit_managed_fields = self.omit_managed_fields && self.could_be_root_metadata();
+    fn start_frame(&mut self, message: MessageId, parent: Option<&Frame<'a>>) -> Frame<'a> {
+        let start = self.out.len();
+        if let Some(member) = parent.map(Frame::member).filter(|member| !member.type_fields.is_empty()) {
+            self.out.extend_from_slice(&member.type_fields);
+        }
+        Frame::new(self.plans.get(message), start, parent.map_or(0, |parent| parent.depth))
+    }
+
+    #[inline(always)]
+    fn scan(&mut self, frame: &mut Frame<'a>, parts: Range<usize>, omit_managed_fields: bool) -> Result<()> {
+        let (plan, first) = (frame.plan, self.items.len());
         let mut scan =
             Scan { source: &mut self.source, plan, items: &mut self.items, omit_managed_fields, seen: 0 };
         for part in parts {
             scan.part(&plan.routes, scan.items[part].range())?;
         }
-        self.report_strays()?;
-        self.items[first..].sort_by_key(|item| item.member);
-        self.frame.first_item = first;
-        self.frame.pending = first..self.items.len();
+        frame.first_item = first;
+        frame.pending = first..self.items.len();
+        let items = &mut self.items[first..];
+        if !items.is_sorted_by_key(|item| item.member) {
+            items.sort_by_key(|item| item.member);
+        }
         if !plan.is_union {
-            return self.deepen();
+            return self.deepen(frame);
         }
         // Go shows the last field that is set.
-        let shown = self.items.last().map(|item| item.member);
-        self.frame.pending.start += self.items[first..].partition_point(|item| Some(item.member) < shown);
+        let shown = items.last().map(|item| item.member);
+        frame.pending.start += items.partition_point(|item| Some(item.member) < shown);
         Ok(())
     }
 
-    #[inline]
-    fn could_be_root_metadata(&self) -> bool {
-        match &self.parents[..] {
-            [] => true,
-            [root] => root.state == State::InValue && root.member().name == "metadata",
-            _ => false,
-        }
-    }
-
     #[inline(always)]
-    fn leave_message(&mut self) {
-        let Frame { plan, start, next_member, first_item, .. } = self.frame;
+    fn leave(&mut self, frames: &[Frame<'a>]) {
+        let [ref parents @ .., Frame { plan, start, next_member, first_item, .. }] = *frames else { return };
         self.items.truncate(first_item);
-        if plan.is_union {
-            if next_member == 0 {
-                // Go makes the values of a map before it decodes into them, so an `ExtraValue` is never nil.
-                let in_map = self.parents.last().is_some_and(|parent| parent.state == State::InMap);
-                self.out.extend_from_slice(if in_map && plan.members.len() == 1 {
-                    b"[]"
-                } else {
-                    plan.empty_union()
-                });
+        if !plan.is_union {
+            plan.zeros.write(next_member, plan.members.len(), &mut self.out);
+            match self.out.get_mut(start) {
+                Some(first_comma) => *first_comma = b'{',
+                None => self.out.push(b'{'),
             }
-            return;
+            self.out.push(b'}');
+        } else if next_member == 0 {
+            // Go makes the values of a map before it decodes into them, so an `ExtraValue` is never nil.
+            let in_map = parents.last().is_some_and(|parent| parent.state == State::InMap);
+            self.out.extend_from_slice(if in_map && plan.members.len() == 1 {
+                b"[]"
+            } else {
+                plan.empty_union()
+            });
         }
-        plan.zeros.write(next_member, plan.members.len(), self.out);
-        match self.out.get_mut(start) {
-            Some(first_comma) => *first_comma = b'{',
-            None => self.out.push(b'{'),
-        }
-        self.out.push(b'}');
     }
 
-    /// Writes the next key, and gives the items of its value unless that is an array or a map.
     #[inline(always)]
-    fn next_member(&mut self) -> Result<Option<Range<usize>>> {
-        let (plan, pending) = (self.frame.plan, &self.items[self.frame.pending.clone()]);
-        let index = pending[0].member as usize;
-        let count = 1 + pending[1..].iter().take_while(|item| item.member == pending[0].member).count();
-        let parts = self.frame.pending.start..self.frame.pending.start + count;
-        let member = &plan.members[index];
-        if !plan.is_union {
-            plan.zeros.write(self.frame.next_member, index, self.out);
-            self.out.extend_from_slice(&member.key);
+    fn resume(&mut self, frame: &mut Frame<'a>) -> Result<Step> {
+        loop {
+            if matches!(frame.state, State::InArray | State::InMap)
+                && let Some(step) = self.elements(frame)?
+            {
+                return Ok(step);
+            }
+            if let Some(step) = self.members(frame)? {
+                return Ok(step);
+            }
         }
-        self.frame.pending.start = parts.end;
-        self.frame.next_member = index + 1;
-        self.frame.state = State::InValue;
+    }
+
+    /// Writes members until there is a step to take, or an array or map starts.
+    #[inline(always)]
+    fn members(&mut self, frame: &mut Frame<'a>) -> Result<Option<Step>> {
+        let (plan, Range { start: mut next, end }) = (frame.plan, frame.pending.clone());
+        frame.state = State::InValue;
+        while next < end {
+            let (first, index) = (next, self.items[next].member);
+            next += 1;
+            while next < end && self.items[next].member == index {
+                next += 1;
+            }
+            let (member, last) = (&plan.members[index as usize], self.items[next - 1]);
+            plan.zeros.write(frame.next_member, index as usize, &mut self.out);
+            frame.next_member = index as usize + 1;
+            if member.is_text && last.value != 0 {
+                member.write_key_and_quote(&mut self.out);
+                scalar::finish_text(&mut self.out, self.source.input, last)?;
+                continue;
+            }
+            frame.pending.start = next;
+            member.write_key(&mut self.out);
+            if matches!(member.layout, Layout::Repeated | Layout::Map) {
+                return self.start_elements(frame, member, first..next);
+            }
+            if let Some(step) = self.value(frame, member, first..next)? {
+                return Ok(Some(step));
+            }
+        }
+        Ok(Some(Step::Leave))
+    }
+
+    #[inline(always)]
+    fn start_elements(
+        &mut self,
+        frame: &mut Frame<'a>,
+        member: &Member,
+        items: Range<usize>,
+    ) -> Result<Option<Step>> {
+        self.deepen(frame)?;
         let (elements, state, bracket) = match member.layout {
-            Layout::Repeated => (parts, State::InArray, b'['),
-            Layout::Map => (self.sorted_entries(parts, member.value_type)?, State::InMap, b'{'),
-            _ => return Ok(Some(parts)),
+            Layout::Map => (self.sorted_entries(items, member.value_type)?, State::InMap, b'{'),
+            _ => (items, State::InArray, b'['),
         };
-        self.deepen()?;
         self.out.push(bracket);
-        self.frame.first_element = elements.start;
-        self.frame.elements = elements;
-        self.frame.state = state;
-        Ok(None)
+        frame.first_element = elements.start;
+        frame.elements = elements;
+        frame.state = state;
+        Ok(self.step_for_strays())
     }
 
     /// Adds the keys and values of a map to the items, in the order of the keys. Of repeats, the last counts.
@@ -230,7 +220,6 @@ impl<'a> Writer<'a, '_> {
                 self.source.read_small(&[self.items[entry]], [Wire::Delimited, Wire::of(value_type)])?;
             self.items.extend(found.map(Option::unwrap_or_default));
         }
-        self.report_strays()?;
         let key = |&[key, _]: &[Item; 2]| &input[key.range()];
         let pairs = self.items[first..].as_chunks().0;
         if !pairs.is_sorted_by(|a, b| key(a) < key(b)) {
@@ -243,81 +232,64 @@ impl<'a> Writer<'a, '_> {
         Ok(first..self.items.len())
     }
 
+    /// Writes the array or map at hand, up to its end or a step to take.
     #[inline(always)]
-    fn next_element(&mut self) -> Option<Range<usize>> {
-        let element = self.advance(1, b']')?;
-        Some(element..element + 1)
-    }
-
-    #[inline(always)]
-    fn next_entry(&mut self) -> Result<Option<Range<usize>>> {
-        let Some(key) = self.advance(2, b'}') else { return Ok(None) };
-        scalar::write_text(self.out, self.source.input, self.items[key])?;
-        self.out.push(b':');
-        Ok(Some(key + 1..key + 2))
-    }
-
-    /// Takes the next `step` items of the array or map at hand, or ends it.
-    #[inline(always)]
-    fn advance(&mut self, step: usize, bracket: u8) -> Option<usize> {
-        let next = self.frame.elements.start;
-        if self.frame.elements.is_empty() {
-            self.out.push(bracket);
-            self.frame.depth -= 1;
-            self.frame.state = State::BetweenMembers;
-            return None;
-        }
-        if next != self.frame.first_element {
-            self.out.push(b',');
-        }
-        self.frame.elements.start += step;
-        Some(next)
-    }
-
-    /// Writes the value that came in the items at `parts`, or steps into it if it is a message.
-    #[inline(always)]
-    fn value(&mut self, parts: Range<usize>) -> Result<()> {
-        let (member, start, depth) = (self.frame.member(), self.out.len(), self.frame.depth);
-        match member.value_type {
-            ValueType::Message(id) => {
-                self.parents
-                    .push(mem::replace(&mut self.frame, Frame::new(self.plans.get(id), start, depth)));
-                if !member.type_fields.is_empty() {
-                    self.out.extend_from_slice(&member.type_fields);
-                }
-                return self.enter_message(parts);
+    fn elements(&mut self, frame: &mut Frame<'a>) -> Result<Option<Step>> {
+        let (member, is_map) = (frame.member(), frame.state == State::InMap);
+        while !frame.elements.is_empty() {
+            let next = frame.elements.start;
+            if next != frame.first_element {
+                self.out.push(b',');
             }
-            ValueType::String => scalar::write_text(self.out, self.source.input, self.items[parts.end - 1])?,
-            other => {
-                let rest = || self.limits.with_nesting(self.limits.nesting() - depth);
-                scalar::write(self.out, &mut self.source, other, &self.items[parts], rest).map_err(
-                    |error| if error.kind() == ErrorKind::Limit { self.limits.too_deep() } else { error },
-                )?;
-                self.report_strays()?;
+            let value = next + usize::from(is_map);
+            frame.elements.start = value + 1;
+            if is_map {
+                scalar::write_text(&mut self.out, self.source.input, self.items[next])?;
+                self.out.push(b':');
+            }
+            if member.value_type == ValueType::String {
+                scalar::write_text(&mut self.out, self.source.input, self.items[value])?;
+            } else if let Some(step) = self.value(frame, member, value..value + 1)? {
+                return Ok(Some(step));
             }
         }
+        self.out.push(if is_map { b'}' } else { b']' });
+        frame.depth -= 1;
+        Ok(None)
+    }
+
+    /// Writes the value that came in the items at `parts`, unless it is a message to step into.
+    #[inline(always)]
+    fn value(&mut self, frame: &Frame<'a>, member: &Member, parts: Range<usize>) -> Result<Option<Step>> {
+        if let ValueType::Message(id) = member.value_type {
+            return Ok(Some(Step::Enter(id, parts)));
+        }
+        let start = self.out.len();
+        let levels_left = || self.limits.with_nesting(self.limits.nesting() - frame.depth);
+        scalar::write(&mut self.out, &mut self.source, member.value_type, &self.items[parts], levels_left)
+            .map_err(|error| if error.kind() == ErrorKind::Limit { self.limits.too_deep() } else { error })?;
         if member.omits_zero && scalar::is_empty(&self.out[start..]) {
-            self.out.truncate(start - member.key.len());
+            self.out.truncate(start - member.key_length);
         }
-        Ok(())
+        Ok(self.step_for_strays())
     }
 
     #[inline(always)]
-    fn deepen(&mut self) -> Result<()> {
-        self.frame.depth += 1;
-        if self.frame.depth > self.limits.nesting() { Err(self.limits.too_deep()) } else { Ok(()) }
+    fn deepen(&self, frame: &mut Frame<'a>) -> Result<()> {
+        frame.depth += 1;
+        if frame.depth > self.limits.nesting() { Err(self.limits.too_deep()) } else { Ok(()) }
     }
 
     #[inline(always)]
-    fn report_strays(&mut self) -> Result<()> {
-        if self.source.strays.is_empty() { Ok(()) } else { self.report_each_stray() }
+    fn step_for_strays(&self) -> Option<Step> {
+        (!self.source.strays.is_empty()).then_some(Step::Report)
     }
 
     #[cold]
-    fn report_each_stray(&mut self) -> Result<()> {
+    fn report_strays(&mut self, options: &mut Transcoder<'_>, frames: &[Frame<'a>]) -> Result<()> {
         for Stray { number, offset } in self.source.strays.drain(..) {
-            let locate = |error| locate(error, &self.frame, &self.parents, &self.items, self.source.input);
-            self.unknown.meet(|| unknown_field(format!("#{number}")).at_byte(offset), locate)?;
+            let locate = |error| locate(error, frames, &self.items, self.source.input);
+            options.unknown.meet(|| unknown_field(format!("#{number}")).at_byte(offset), locate)?;
         }
         Ok(())
     }

@@ -2,12 +2,11 @@
 
 use kubecodec_schema::{Field, Layout, Message, Schema, ValueType};
 
+use super::routes::{Route, Routes, Target, Wire};
 use super::scalar;
 use crate::compact::write_string;
-use crate::transcode::plans::{Compile, Plans, Zeros, is_managed_fields};
-
-/// Numbers below this are looked up by index.
-const DENSE_NUMBERS: u32 = 256;
+use crate::transcode::plans::{Compile, Plans, is_managed_fields};
+use crate::transcode::snippet::{Snippets, WINDOW, append};
 
 /// Protobuf has no type fields inside an object; kube-apiserver puts them back on the elements of these.
 const TYPED_ELEMENTS: [(&str, &str, &str, &str); 5] = [
@@ -24,76 +23,24 @@ pub(super) struct Plan {
     /// In the order of JSON.
     pub members: Vec<Member>,
     pub routes: Routes,
-    pub zeros: Zeros,
+    /// What is written for each field that the input lacks.
+    pub zeros: Snippets,
     pub is_union: bool,
 }
 
 pub(super) struct Member {
     pub name: String,
-    /// `,"name":`
-    pub key: Vec<u8>,
+    /// `,"name":`, a quote for the case that a string follows, and padding. A union has no keys.
+    key: Vec<u8>,
+    pub key_length: usize,
+    /// Whether it is a single string.
+    pub is_text: bool,
     pub value_type: ValueType,
     pub layout: Layout,
     /// Whether a zero is left out although protobuf has it.
     pub omits_zero: bool,
     /// The members that each element starts with.
     pub type_fields: Vec<u8>,
-}
-
-/// From field numbers to members.
-#[derive(Default)]
-pub(super) struct Routes {
-    dense: Vec<Route>,
-    sparse: Vec<(u32, Route)>,
-    pub inlines: Vec<Routes>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Route {
-    Unknown,
-    /// An index into [`Routes::inlines`].
-    Inline(u32),
-    Member {
-        index: u32,
-        wire: Wire,
-        zero_is_absent: bool,
-    },
-    ManagedFields(u32),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Wire {
-    Varint,
-    Fixed64,
-    Delimited,
-}
-
-impl Wire {
-    #[inline]
-    pub(super) fn of(value_type: ValueType) -> Self {
-        match value_type {
-            ValueType::Bool | ValueType::Int32 | ValueType::Int64 => Self::Varint,
-            ValueType::Double => Self::Fixed64,
-            _ => Self::Delimited,
-        }
-    }
-}
-
-impl Routes {
-    #[inline(always)]
-    pub(super) fn get(&self, number: u32) -> Route {
-        let sparse =
-            || self.sparse.iter().find(|route| route.0 == number).map_or(Route::Unknown, |route| route.1);
-        self.dense.get(number as usize).copied().unwrap_or_else(sparse)
-    }
-
-    fn insert(&mut self, number: u32, route: Route) {
-        if number >= DENSE_NUMBERS {
-            return self.sparse.push((number, route));
-        }
-        self.dense.resize(self.dense.len().max(number as usize + 1), Route::Unknown);
-        self.dense[number as usize] = route;
-    }
 }
 
 impl Compile for Plan {
@@ -108,20 +55,21 @@ impl Plan {
     fn add_fields(&mut self, message: &Message, plans: &Plans<'_, Self>, is_inlined: bool) -> Routes {
         let mut routes = Routes::default();
         for field in message.fields() {
-            let index = self.members.len() as u32;
             if let (Layout::Inline, ValueType::Message(id)) = (field.layout(), field.value_type()) {
-                routes.insert(field.number(), Route::Inline(routes.inlines.len() as u32));
-                routes.inlines.push(self.add_fields(&plans.schema[id], plans, true));
+                routes.insert_inline(field.number(), self.add_fields(&plans.schema[id], plans, true));
                 continue;
             }
             let member = Member::new(message, field);
-            let is_managed_fields = !is_inlined && is_managed_fields(message, field);
-            routes.insert(
-                field.number(),
-                if is_managed_fields { Route::ManagedFields(index) } else { member.route(index) },
-            );
-            let zero =
-                (!field.omits_empty()).then(|| [&member.key[..], &zero(message, field, plans)].concat());
+            let target = match member.target() {
+                _ if !is_inlined && is_managed_fields(message, field) => Target::ManagedFields,
+                target => target,
+            };
+            let wire =
+                if field.layout() == Layout::Map { Wire::Delimited } else { Wire::of(field.value_type()) };
+            routes.insert(Route::new(field.number(), wire, target, self.members.len()));
+            let key = &member.key[..member.key_length];
+            let zero = (!field.omits_empty() && !message.is_union())
+                .then(|| [key, &zero(message, field, plans)].concat());
             self.zeros.push(&zero.unwrap_or_default());
             self.members.push(member);
         }
@@ -147,15 +95,25 @@ impl Plan {
 
 impl Member {
     fn new(message: &Message, field: &Field) -> Self {
-        let mut key = vec![b','];
-        write_string(&mut key, field.name().as_bytes());
-        key.push(b':');
+        let mut key = Vec::new();
+        if !message.is_union() {
+            key.push(b',');
+            write_string(&mut key, field.name().as_bytes());
+            key.push(b':');
+        }
+        let key_length = key.len();
+        key.extend([b'"'; WINDOW]);
         let typed = TYPED_ELEMENTS.iter().find(|typed| (typed.0, typed.1) == (message.name(), field.name()));
         let type_fields =
             typed.map(|(.., kind, version)| format!(r#","kind":"{kind}","apiVersion":"{version}""#));
         Self {
             name: field.name().to_owned(),
             key,
+            key_length,
+            is_text: matches!(
+                (field.layout(), field.value_type()),
+                (Layout::Plain | Layout::Optional, ValueType::String)
+            ),
             value_type: field.value_type(),
             layout: field.layout(),
             omits_zero: field.omits_empty() && field.layout() == Layout::Plain,
@@ -163,12 +121,21 @@ impl Member {
         }
     }
 
-    fn route(&self, index: u32) -> Route {
-        let wire = if self.layout == Layout::Map { Wire::Delimited } else { Wire::of(self.value_type) };
+    fn target(&self) -> Target {
         // Empty bytes are `""`, but absent ones are `null`.
         let zero_is_absent =
             self.layout == Layout::Plain && (self.omits_zero || self.value_type != ValueType::Bytes);
-        Route::Member { index, wire, zero_is_absent }
+        if zero_is_absent { Target::PlainMember } else { Target::Member }
+    }
+
+    #[inline(always)]
+    pub(super) fn write_key(&self, out: &mut Vec<u8>) {
+        append(out, &self.key, self.key_length);
+    }
+
+    #[inline(always)]
+    pub(super) fn write_key_and_quote(&self, out: &mut Vec<u8>) {
+        append(out, &self.key, self.key_length + 1);
     }
 }
 

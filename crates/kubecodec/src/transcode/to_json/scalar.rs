@@ -3,12 +3,13 @@
 use base64::Engine;
 use kubecodec_schema::ValueType;
 
-use super::plan::Wire::{Delimited, Varint};
+use super::routes::Wire::{Delimited, Varint};
 use super::scan::{Item, Source};
 use crate::compact::{write_float, write_integer, write_string};
 use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::simd::find_escapable;
+use crate::transcode::snippet::{WINDOW, append_window};
 use crate::transcode::special::time::{self, Instant, Precision};
 use crate::transcode::special::{duration, quantity};
 
@@ -83,18 +84,34 @@ fn quoted<T>(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>) -> T) -> T {
 
 #[inline(always)]
 pub(super) fn write_text(out: &mut Vec<u8>, input: &[u8], item: Item) -> Result<()> {
-    let text = &input[item.range()];
-    if find_escapable(text) < text.len() {
-        return write_unusual_text(out, text, item.range().start);
+    out.push(b'"');
+    finish_text(out, input, item)
+}
+
+/// Writes a string whose opening quote is already there.
+#[inline(always)]
+pub(super) fn finish_text(out: &mut Vec<u8>, input: &[u8], item: Item) -> Result<()> {
+    let (start, length) = (item.range().start, item.value as usize);
+    match input[start..].first_chunk::<WINDOW>() {
+        Some(window) if length <= WINDOW && find_escapable(window) >= length => {
+            append_window(out, window, length)
+        }
+        _ => return finish_any_text(out, &input[item.range()], start),
     }
-    quoted(out, |out| out.extend_from_slice(text));
+    out.push(b'"');
     Ok(())
 }
 
-fn write_unusual_text(out: &mut Vec<u8>, text: &[u8], offset: usize) -> Result<()> {
+fn finish_any_text(out: &mut Vec<u8>, text: &[u8], offset: usize) -> Result<()> {
+    if find_escapable(text) == text.len() {
+        out.extend_from_slice(text);
+        out.push(b'"');
+        return Ok(());
+    }
     simdutf8::compat::from_utf8(text).map_err(|error| {
         Error::syntax("invalid UTF-8 in a protobuf string").at_byte(offset + error.valid_up_to())
     })?;
+    out.pop();
     write_string(out, text);
     Ok(())
 }

@@ -7,9 +7,10 @@ use std::mem;
 
 use super::plan::{Member, Plan};
 use crate::protobuf::wire::{read_varint, varint_length, write_header, write_varint};
+use crate::transcode::snippet::append;
 
 const MAX_MOVED: usize = 8 << 10;
-const DELIMITED: u64 = 2;
+const DELIMITED: u32 = 2;
 
 /// A message that is being written at the end of the output.
 #[derive(Clone, Copy)]
@@ -53,8 +54,6 @@ pub(super) struct Bodies {
 }
 
 impl Body {
-    pub(super) const ROOT: Self = Self { start: 0, first_span: 0, next_place: Some(0) };
-
     /// Gets ready for a member's value, by writing the absent fields before it if all is in order so far.
     #[inline(always)]
     pub(super) fn reach(&mut self, plan: &Plan, member: &Member, out: &mut Vec<u8>) {
@@ -78,7 +77,7 @@ impl Bodies {
 
     #[inline]
     pub(super) fn open(&self, start: usize) -> Body {
-        Body { start, first_span: self.spans.len(), ..Body::ROOT }
+        Body { start, first_span: self.spans.len(), next_place: Some(0) }
     }
 
     /// Notes that the output from `start` on is a member's value, or one part of its array or map.
@@ -117,14 +116,14 @@ impl Bodies {
 
     /// Completes the message, and takes it out of the output if it is large.
     #[inline]
-    pub(super) fn close(&mut self, body: Body, plan: &Plan, out: &mut Vec<u8>) -> Option<ParkedId> {
+    pub(super) fn close(&mut self, body: &Body, plan: &Plan, out: &mut Vec<u8>) -> Option<ParkedId> {
         let holes = self.complete(body, plan, out);
         (!holes.is_empty() || out.len() - body.start > MAX_MOVED)
             .then(|| self.park(out.split_off(body.start), holes))
     }
 
     /// Completes the outermost message, with all that was parked.
-    pub(super) fn close_root(&mut self, body: Body, plan: &Plan, out: &mut Vec<u8>) {
+    pub(super) fn close_root(&mut self, body: &Body, plan: &Plan, out: &mut Vec<u8>) {
         let holes = self.complete(body, plan, out);
         if !holes.is_empty() {
             let root = self.park(out.split_off(body.start), holes);
@@ -133,17 +132,17 @@ impl Bodies {
     }
 
     #[inline]
-    fn complete(&mut self, body: Body, plan: &Plan, out: &mut Vec<u8>) -> Vec<(usize, ParkedId)> {
+    fn complete(&mut self, body: &Body, plan: &Plan, out: &mut Vec<u8>) -> Vec<(usize, ParkedId)> {
         let mut holes = Vec::new();
         match body.next_place {
-            Some(next) => plan.zeros.write(next, plan.zeros.places(), out),
+            Some(next) => plan.zeros.write(next, plan.zeros.count(), out),
             None => self.rearrange(body, plan, out, &mut holes),
         }
         self.spans.truncate(body.first_span);
         holes
     }
 
-    fn rearrange(&mut self, body: Body, plan: &Plan, out: &mut Vec<u8>, holes: &mut Vec<(usize, ParkedId)>) {
+    fn rearrange(&mut self, body: &Body, plan: &Plan, out: &mut Vec<u8>, holes: &mut Vec<(usize, ParkedId)>) {
         self.add_inline_headers(body, plan, out);
         let spans = &mut self.spans[body.first_span..];
         spans.sort_by_key(|span| span.place);
@@ -154,12 +153,9 @@ impl Bodies {
         let (mut next_place, mut run) = (0, 0..0);
         for span in &*spans {
             self.saw_repeated_key |= span.is_key && span.place < next_place;
-            let zeros = plan.zeros.between(next_place, span.place);
-            if span.start != run.end || !zeros.is_empty() {
-                sorted.extend_from_slice(&out[run]);
-                if !zeros.is_empty() {
-                    sorted.extend_from_slice(zeros);
-                }
+            if span.start != run.end || plan.zeros.length(next_place, span.place) != 0 {
+                append(&mut sorted, &out[run.start..], run.len());
+                plan.zeros.write(next_place, span.place, &mut sorted);
                 run = span.start..span.start;
             }
             (next_place, run.end) = (span.place + 1, span.end);
@@ -167,23 +163,23 @@ impl Bodies {
                 holes.push((sorted.len() + run.len(), parked));
             }
         }
-        sorted.extend_from_slice(&out[run]);
+        append(&mut sorted, &out[run.start..], run.len());
         out.truncate(body.start);
         out.extend_from_slice(&sorted);
-        plan.zeros.write(next_place, plan.zeros.places(), out);
+        plan.zeros.write(next_place, plan.zeros.count(), out);
         self.scratch = sorted;
     }
 
-    fn add_inline_headers(&mut self, body: Body, plan: &Plan, out: &mut Vec<u8>) {
+    fn add_inline_headers(&mut self, body: &Body, plan: &Plan, out: &mut Vec<u8>) {
         for inline in &plan.inlines {
             let (mut present, mut replaced) = (0, 0);
             for span in
                 self.spans[body.first_span..].iter().filter(|span| inline.places.contains(&span.place))
             {
                 present += span.end - span.start + self.length(span.parked);
-                replaced += plan.zeros.between(span.place, span.place + 1).len();
+                replaced += plan.zeros.length(span.place, span.place + 1);
             }
-            let zeros = plan.zeros.between(inline.places.start + 1, inline.places.end).len();
+            let zeros = plan.zeros.length(inline.places.start + 1, inline.places.end);
             let start = out.len();
             // Only a repeated key replaces a zero twice.
             write_header(out, inline.number, (zeros + present).saturating_sub(replaced));
@@ -224,9 +220,20 @@ fn entry_key(out: &[u8], mut at: usize) -> &[u8] {
 /// Writes a tag and one byte for the length, and says where the content starts.
 #[inline(always)]
 pub(super) fn open_field(out: &mut Vec<u8>, number: u32) -> usize {
-    write_varint(out, u64::from(number) << 3 | DELIMITED);
-    out.push(0);
+    write_short_header(out, number, 0);
     out.len()
+}
+
+/// The tag and length of a field with less than 128 bytes.
+#[inline(always)]
+pub(super) fn write_short_header(out: &mut Vec<u8>, number: u32, length: u8) {
+    let tag = number << 3 | DELIMITED;
+    if tag < 0x80 {
+        out.extend_from_slice(&[tag as u8, length]);
+    } else {
+        write_varint(out, tag.into());
+        out.push(length);
+    }
 }
 
 /// Fills in the length: the output from `content` on, and `parked` more bytes.

@@ -7,7 +7,8 @@ use kubecodec_schema::{Field, Layout, Message, ValueType};
 use super::scalar;
 use crate::compact::{Cursor, Kind, write_string};
 use crate::protobuf::wire::{write_bytes_field, write_header};
-use crate::transcode::plans::{Compile, Plans, Zeros, is_managed_fields};
+use crate::transcode::plans::{Compile, Plans, is_managed_fields};
+use crate::transcode::snippet::Snippets;
 
 /// A message with its inline messages flattened into it. Each field, and each inline message's header, has a
 /// *place*: its rank in the protobuf output.
@@ -19,7 +20,8 @@ pub(super) struct Plan {
     prefixes: Vec<Prefix>,
     /// Inner ones first.
     pub inlines: Vec<Inline>,
-    pub zeros: Zeros,
+    /// What is written for each field that the input lacks.
+    pub zeros: Snippets,
     pub is_union: bool,
 }
 
@@ -37,7 +39,9 @@ pub(super) struct Member {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
-    Field,
+    /// A single string.
+    Text,
+    Other,
     /// `kind` or `apiVersion`, which protobuf has only in the envelope.
     TypeField,
     ManagedFields,
@@ -75,13 +79,13 @@ impl Plan {
         fields.sort_by_key(|(_, field)| field.number());
         let mut members = Vec::new();
         for (rank, field) in fields {
-            let place = self.zeros.places();
+            let place = self.zeros.count();
             self.zeros.push(&zero(field, plans));
             if let (Layout::Inline, ValueType::Message(id)) = (field.layout(), field.value_type()) {
                 members.extend(
                     self.lay_out(&plans.schema[id], plans, true).into_iter().map(|inner| (rank, inner)),
                 );
-                self.inlines.push(Inline { number: field.number(), places: place..self.zeros.places() });
+                self.inlines.push(Inline { number: field.number(), places: place..self.zeros.count() });
             } else {
                 members.push((rank, Member::field(message, field, place, is_inlined)));
             }
@@ -96,21 +100,16 @@ impl Plan {
     pub(super) fn eat_key(&self, json: &[u8], cursor: &mut Cursor<'_>, expected: usize) -> Option<usize> {
         let rest = &json[cursor.position()..];
         let word = u64::from_le_bytes(*rest[1..].first_chunk()?);
-        let mut index = expected;
-        for _ in 0..self.prefixes.len() {
-            if index >= self.prefixes.len() {
-                index = 0;
-            }
-            if word & self.prefixes[index].mask == self.prefixes[index].bytes {
-                let key = &self.members[index].key;
-                if has_same_tail(rest, key) {
-                    cursor.seek(cursor.position() + key.len());
-                    return Some(index);
-                }
-            }
-            index += 1;
-        }
-        None
+        let matches = |index: usize, prefix: &Prefix| {
+            word & prefix.mask == prefix.bytes && has_same_tail(rest, &self.members[index].key)
+        };
+        let search = |first: usize| {
+            let mut candidates = (first..).zip(self.prefixes.get(first..)?);
+            candidates.find_map(|(index, prefix)| matches(index, prefix).then_some(index))
+        };
+        let index = search(expected).or_else(|| search(0))?;
+        cursor.seek(cursor.position() + self.members[index].key.len());
+        Some(index)
     }
 
     pub(super) fn find(&self, name: &[u8]) -> Option<usize> {
@@ -145,9 +144,12 @@ impl Member {
     }
 
     fn field(message: &Message, field: &Field, place: usize, is_inlined: bool) -> Self {
-        let role =
-            if !is_inlined && is_managed_fields(message, field) { Role::ManagedFields } else { Role::Field };
         let (number, value_type, layout) = (field.number(), field.value_type(), field.layout());
+        let role = match (layout, value_type) {
+            (Layout::Plain | Layout::Optional, ValueType::String) => Role::Text,
+            _ if !is_inlined && is_managed_fields(message, field) => Role::ManagedFields,
+            _ => Role::Other,
+        };
         Self { role, number, value_type, layout, place, is_inlined, ..Self::type_field(field.name()) }
     }
 

@@ -4,12 +4,13 @@ use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use kubecodec_schema::ValueType;
 
-use super::body::{close_field, open_field};
+use super::body::{close_field, open_field, write_short_header};
 use crate::compact::{Cursor, Kind, Str};
 use crate::error::{Error, Result};
 use crate::protobuf::wire::{write_bytes_field, write_header, write_varint, write_varint_field};
+use crate::transcode::snippet::append;
 use crate::transcode::special::time::{self, Instant, Precision};
-use crate::transcode::special::{duration, quantity};
+use crate::transcode::special::{digits_value, duration, quantity, split_sign};
 
 const FIXED64: u64 = 1;
 
@@ -20,28 +21,21 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 );
 
 /// Consumes the value at the cursor. `null` gives the zero value.
-#[inline(always)]
 pub(super) fn write(
     out: &mut Vec<u8>,
     number: u32,
     value_type: ValueType,
     cursor: &mut Cursor<'_>,
 ) -> Result<()> {
-    if value_type == ValueType::String && cursor.peek() == Kind::String {
-        write_text(out, number, cursor.string());
-        return Ok(());
-    }
-    write_other(out, number, value_type, cursor)
-}
-
-fn write_other(out: &mut Vec<u8>, number: u32, value_type: ValueType, cursor: &mut Cursor<'_>) -> Result<()> {
     match (value_type, cursor.peek()) {
+        (ValueType::String, Kind::String) => write_text(out, number, cursor.string()),
         (ValueType::Bool, Kind::Bool) => {
-            write_varint_field(out, number, u64::from(cursor.value().bytes() == b"true"))
+            let value = cursor.eat(b"true") || !cursor.eat(b"false");
+            write_varint_field(out, number, value.into());
         }
         (ValueType::Int32, Kind::Number) => write_varint_field(out, number, int32(cursor)?),
         (ValueType::Int64, Kind::Number) => {
-            let value = cursor.value().as_i64().ok_or_else(|| expected("a 64-bit integer"))?;
+            let value = integer(cursor).ok_or_else(|| expected("a 64-bit integer"))?;
             write_varint_field(out, number, value as u64);
         }
         (ValueType::Double, Kind::Number) => {
@@ -107,8 +101,21 @@ pub(super) fn write_zero(out: &mut Vec<u8>, number: u32, value_type: ValueType) 
     }
 }
 
+/// Consumes the string at the cursor, which reads `json`.
 #[inline(always)]
-pub(super) fn write_text(out: &mut Vec<u8>, number: u32, text: Str<'_>) {
+pub(super) fn copy_string(out: &mut Vec<u8>, number: u32, cursor: &mut Cursor<'_>, json: &[u8]) {
+    let start = cursor.position() + 1;
+    let text = cursor.string();
+    match text.raw().len() {
+        length @ ..0x80 if !text.has_escapes() => {
+            write_short_header(out, number, length as u8);
+            append(out, &json[start..], length);
+        }
+        _ => write_text(out, number, text),
+    }
+}
+
+fn write_text(out: &mut Vec<u8>, number: u32, text: Str<'_>) {
     if text.has_escapes() {
         let content = open_field(out, number);
         text.unescape_into(out);
@@ -123,9 +130,17 @@ fn write_double(out: &mut Vec<u8>, number: u32, value: f64) {
     out.extend_from_slice(&value.to_le_bytes());
 }
 
+/// Go takes no fraction or exponent here, not even `1.0`.
+#[inline]
+fn integer(cursor: &mut Cursor<'_>) -> Option<i64> {
+    let (negative, digits) = split_sign(cursor.value().bytes());
+    let magnitude = digits.iter().all(u8::is_ascii_digit).then(|| digits_value(digits))??;
+    if negative { 0_i64.checked_sub_unsigned(magnitude) } else { magnitude.try_into().ok() }
+}
+
 /// Protobuf extends the sign to 64 bits.
 fn int32(cursor: &mut Cursor<'_>) -> Result<u64> {
-    let value = cursor.value().as_i64().filter(|&value| i32::try_from(value).is_ok());
+    let value = integer(cursor).filter(|&value| i32::try_from(value).is_ok());
     value.map(|value| value as u64).ok_or_else(|| expected("a 32-bit integer"))
 }
 
