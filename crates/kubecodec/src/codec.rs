@@ -30,6 +30,7 @@ pub struct Codec {
     pub(crate) limits: Limits,
     pub(crate) drop_unknown_fields: bool,
     pub(crate) write_guard: bool,
+    pub(crate) apply_configuration: bool,
 }
 
 impl Codec {
@@ -41,6 +42,7 @@ impl Codec {
             limits: Limits::new(),
             drop_unknown_fields: false,
             write_guard: true,
+            apply_configuration: false,
         }
     }
 
@@ -74,6 +76,14 @@ impl Codec {
     #[must_use]
     pub fn with_write_guard(self, write_guard: bool) -> Self {
         Self { write_guard, ..self }
+    }
+
+    /// Whether a filter by manager leaves out `uid` and `resourceVersion`, which an apply would take as
+    /// preconditions. By default they stay, since a server's clients need them. For a result that can be
+    /// applied, also turn off the [write guard](Self::with_write_guard).
+    #[must_use]
+    pub fn with_apply_configuration(self, apply_configuration: bool) -> Self {
+        Self { apply_configuration, ..self }
     }
 
     /// The kinds that convert to and from protobuf.

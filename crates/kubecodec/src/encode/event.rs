@@ -49,7 +49,7 @@ impl Encoder {
         let settings = [
             self.codec.schema.id(),
             self.codec.drop_unknown_fields.into(),
-            self.codec.write_guard.into(),
+            u64::from(self.codec.write_guard) | u64::from(self.codec.apply_configuration) << 1,
             served.filter(|_| is_table).map_or(0, |served| served.columns.id()),
         ];
         let type_meta = served.map(|served| served.type_meta.clone()).unwrap_or_default();
@@ -82,7 +82,8 @@ impl Encoder {
         if !audience.is_filtered && self.asked.filter().is_free_form() {
             let omits = self.asked.filter().omits_managed_fields();
             let filter = if omits { Filter::without_managed_fields() } else { Filter::new() };
-            let unfiltered = Self { asked: self.asked.clone().with_filter(filter), ..self.clone() };
+            let unfiltered =
+                Self::new(self.codec.clone(), self.asked.clone().with_filter(filter), self.served.clone());
             return unfiltered.write_event_object(event, audience, out);
         }
         let filled = if event.is_blank() { self.with_zero_values(event.object())? } else { None };

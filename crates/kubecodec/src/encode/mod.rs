@@ -9,6 +9,7 @@ mod table;
 mod typed;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use bytes::Bytes;
 pub use chunks::Chunks;
@@ -20,6 +21,7 @@ pub use typed::WithoutManagedFields;
 use crate::codec::Codec;
 use crate::error::{Error, Result};
 use crate::object::{Content, Document, Form, Key, Layout, Object, Place, TypeMeta};
+use crate::view::filter::Plan;
 use crate::view::table::Columns;
 use crate::{cbor, scratch, yaml};
 
@@ -39,6 +41,7 @@ pub struct Encoder {
     codec: Codec,
     asked: Representation,
     served: Option<Served>,
+    plan: Option<Arc<Plan>>,
 }
 
 /// What a resource knows of the objects that it serves.
@@ -58,7 +61,8 @@ impl Codec {
 
 impl Encoder {
     pub(crate) fn new(codec: Codec, asked: Representation, served: Option<Served>) -> Self {
-        Self { codec, asked, served }
+        let plan = Plan::compile(asked.filter()).map(Arc::new);
+        Self { codec, asked, served, plan }
     }
 
     /// What is written.
@@ -96,7 +100,7 @@ impl Encoder {
             View::Table(version) if self.makes_table(object) => {
                 self.write_text(form, None, out, |json| self.write_table(object, version, json))
             }
-            _ => self.write_anew(&*self.filtered(object)?, form, out),
+            _ => self.write_anew(&*self.filtered(object, form)?, form, out),
         })
     }
 
@@ -128,18 +132,20 @@ impl Encoder {
     }
 
     /// The object after any filter beyond omitting managedFields, which is left to the writers.
-    fn filtered<'a>(&self, object: &'a Object) -> Result<Cow<'a, Object>> {
-        if !self.asked.filter().is_free_form() || !is_resource(object) {
-            return Ok(Cow::Borrowed(object));
+    fn filtered<'a>(&self, object: &'a Object, form: Form) -> Result<Cow<'a, Object>> {
+        match &self.plan {
+            Some(plan) if is_resource(object) => {
+                plan.apply(&self.codec, object, &self.type_of(object), form).map(Cow::Owned)
+            }
+            _ => Ok(Cow::Borrowed(object)),
         }
-        Err(Error::unsupported("only managedFields can be omitted"))
     }
 
     /// Appends the filtered object in `form`.
     #[inline]
     fn write(&self, object: &Object, form: Form, out: &mut Vec<u8>) -> Result<()> {
         if self.asked.filter().is_free_form() {
-            return self.write_anew(&*self.filtered(object)?, form, out);
+            return self.write_anew(&*self.filtered(object, form)?, form, out);
         }
         self.write_unfiltered(object, form, out)
     }
