@@ -1,10 +1,14 @@
 //! The `kubecodec` command.
 
 mod convert;
+mod listen;
 
+use std::fmt;
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
 
 /// Converts, inspects, serves and proxies Kubernetes objects, byte for byte as kube-apiserver writes them.
 #[derive(Parser)]
@@ -20,6 +24,30 @@ enum Command {
     Convert(convert::Arguments),
 }
 
+/// An error in the command line that clap cannot see. It exits with 2, where any other error exits with 1.
+#[derive(Debug)]
+struct BadUsage(String);
+
+impl fmt::Display for BadUsage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for BadUsage {}
+
+/// Runs a command that needs the network, and logs to standard error as `RUST_LOG` says.
+/// The commands for files do without, and start faster.
+fn block_on(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("info"));
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(io::stderr);
+    _ = logs.with_ansi(io::stderr().is_terminal()).try_init();
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(command);
+    runtime.shutdown_background();
+    result
+}
+
 fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Convert(arguments) => convert::run(&arguments),
@@ -27,8 +55,8 @@ fn main() -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("kubecodec: {error:#}");
-            ExitCode::FAILURE
+            _ = writeln!(io::stderr(), "kubecodec: {error:#}");
+            ExitCode::from(if error.is::<BadUsage>() { 2 } else { 1 })
         }
     }
 }

@@ -5,6 +5,7 @@
 mod cbor;
 mod codec;
 mod compact;
+mod discovery;
 mod encode;
 mod error;
 mod json;
@@ -27,6 +28,7 @@ mod view;
 mod yaml;
 
 pub use codec::Codec;
+pub use discovery::{Discovery, Subresource};
 pub use encode::{Chunks, Encoder, EventEncoder, WithoutManagedFields};
 pub use error::{Error, ErrorKind};
 pub use kubecodec_negotiation as negotiation;

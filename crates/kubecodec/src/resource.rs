@@ -5,9 +5,11 @@ use std::sync::Arc;
 use kubecodec_negotiation::{AllowedFilters, Format, Offer, Representation, RequestHead, Shape};
 
 use crate::codec::Codec;
+use crate::discovery::{Listing, Subresource};
 use crate::encode::{Encoder, Served};
 use crate::object::{Layout, List, ListMeta, Object, TypeMeta};
 use crate::reply::Reply;
+use crate::request::Verb;
 use crate::status::Status;
 use crate::view::table::Columns;
 
@@ -33,6 +35,7 @@ struct Inner {
     group: String,
     version: String,
     list_type: TypeMeta,
+    listing: Listing,
     served: Served,
     offer: Offer,
     codec: Codec,
@@ -45,10 +48,12 @@ impl Resource {
         version: impl Into<String>,
         kind: impl Into<String>,
     ) -> ResourceBuilder {
+        let kind = kind.into();
         ResourceBuilder {
             group: group.into(),
             version: version.into(),
-            kind: kind.into(),
+            listing: Listing::of_kind(&kind),
+            kind,
             list_kind: None,
             layout: None,
             columns: None,
@@ -76,6 +81,20 @@ impl Resource {
     /// The kind of one object.
     pub fn kind(&self) -> &str {
         self.0.served.type_meta.kind()
+    }
+
+    /// The name in its paths, such as `widgets`.
+    pub fn plural(&self) -> &str {
+        &self.0.listing.plural
+    }
+
+    /// Whether its objects live in namespaces.
+    pub fn is_namespaced(&self) -> bool {
+        self.0.listing.namespaced
+    }
+
+    pub(crate) fn listing(&self) -> &Listing {
+        &self.0.listing
     }
 
     /// The settings with which its objects are read and encoded.
@@ -110,6 +129,7 @@ pub struct ResourceBuilder {
     group: String,
     version: String,
     kind: String,
+    listing: Listing,
     list_kind: Option<String>,
     layout: Option<Layout>,
     columns: Option<Columns>,
@@ -119,6 +139,50 @@ pub struct ResourceBuilder {
 }
 
 impl ResourceBuilder {
+    /// The name in paths. By default, the English plural of the kind in lower case, as for the built-in
+    /// kinds: `pods`, `ingresses`, `networkpolicies`, `endpoints`.
+    pub fn plural(mut self, plural: impl Into<String>) -> Self {
+        self.listing.plural = plural.into();
+        self
+    }
+
+    /// The name of one object in discovery. By default, the kind in lower case.
+    pub fn singular(mut self, singular: impl Into<String>) -> Self {
+        self.listing.singular = singular.into();
+        self
+    }
+
+    /// Whether objects live in namespaces, as they do by default, or belong to the cluster.
+    pub fn namespaced(mut self, namespaced: bool) -> Self {
+        self.listing.namespaced = namespaced;
+        self
+    }
+
+    /// The abbreviations that kubectl takes, such as `po`. By default, none.
+    pub fn short_names(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.listing.short_names = names.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// The sets of resources that it belongs to, such as `all`. By default, none.
+    pub fn categories(mut self, categories: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.listing.categories = categories.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// The verbs that discovery lists. By default, all but `proxy`. The garbage collector and the namespace
+    /// controller rely on them, so list only those that you serve.
+    pub fn verbs(mut self, verbs: impl IntoIterator<Item = Verb>) -> Self {
+        self.listing.verbs = verbs.into_iter().collect();
+        self
+    }
+
+    /// Adds a subresource to discovery.
+    pub fn subresource(mut self, subresource: Subresource) -> Self {
+        self.listing.subresources.push(subresource);
+        self
+    }
+
     /// The kind of a list. By default, the kind and `List`.
     pub fn list_kind(mut self, kind: impl Into<String>) -> Self {
         self.list_kind = Some(kind.into());
@@ -157,7 +221,7 @@ impl ResourceBuilder {
 
     /// Makes the resource.
     pub fn build(self) -> Resource {
-        let Self { group, version, kind, codec, .. } = self;
+        let Self { group, version, kind, listing, codec, .. } = self;
         let api_version = if group.is_empty() { version.clone() } else { format!("{group}/{version}") };
         let list_type = TypeMeta::new(&api_version, &self.list_kind.unwrap_or_else(|| format!("{kind}List")));
         let type_meta = TypeMeta::new(&api_version, &kind);
@@ -180,6 +244,6 @@ impl ResourceBuilder {
             offer = offer.with_filters(filters);
         }
         let served = Served { type_meta, layout, columns };
-        Resource(Arc::new(Inner { group, version, list_type, served, offer, codec }))
+        Resource(Arc::new(Inner { group, version, list_type, listing, served, offer, codec }))
     }
 }

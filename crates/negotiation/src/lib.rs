@@ -47,6 +47,7 @@ mod accept;
 mod allowed;
 mod ask;
 mod choices;
+mod discovery;
 mod filter;
 mod format;
 mod gzip;
@@ -61,6 +62,7 @@ mod syntax;
 
 pub use allowed::AllowedFilters;
 pub use choices::Choices;
+pub use discovery::negotiate_aggregated_discovery;
 pub use filter::Filter;
 pub use format::{Format, PatchType};
 pub use gzip::accepts_gzip;
