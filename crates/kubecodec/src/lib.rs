@@ -41,8 +41,8 @@ pub use object::{Cache, Document, Event, EventType, Layout, List, ListMeta, Obje
 pub use read::EventReader;
 pub use reply::{Body, Reply};
 pub use request::{
-    FieldSelector, FieldValidation, LabelSelector, ListOptions, ResourcePath, ResourceVersionMatch, Verb,
-    WriteOptions,
+    DeleteOptions, FieldSelector, FieldValidation, LabelSelector, ListOptions, Patch, PropagationPolicy,
+    RequestBody, ResourcePath, ResourceVersionMatch, Verb, Warnings, WriteOptions,
 };
 pub use resource::{Resource, ResourceBuilder};
 pub use status::{Cause, Reason, Status};

@@ -111,6 +111,10 @@ impl Resource {
         Reply::negotiate(self, &self.0.offer, request, shape)
     }
 
+    pub(crate) fn offers(&self, format: Format) -> bool {
+        self.0.offer.offers(format)
+    }
+
     /// An encoder that knows this resource's type, layout and columns.
     pub fn encoder(&self, representation: Representation) -> Encoder {
         Encoder::new(self.0.codec.clone(), representation, Some(self.0.served.clone()))
