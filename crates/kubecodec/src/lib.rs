@@ -3,6 +3,8 @@
 #![warn(missing_docs)]
 
 mod cbor;
+#[cfg(feature = "client")]
+pub mod client;
 mod codec;
 mod compact;
 mod discovery;
@@ -23,6 +25,7 @@ mod status;
 #[cfg(test)]
 mod testing;
 mod transcode;
+mod transform;
 mod unpack;
 mod view;
 mod yaml;
@@ -46,4 +49,5 @@ pub use request::{
 };
 pub use resource::{Resource, ResourceBuilder};
 pub use status::{Cause, Reason, Status};
+pub use transform::{TransformedBody, Transformer};
 pub use view::table::{Cell, Column, ColumnType, Columns};

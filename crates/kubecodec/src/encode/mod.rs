@@ -4,6 +4,7 @@ mod chunks;
 mod event;
 mod json;
 mod list;
+mod piecewise;
 mod protobuf;
 mod table;
 mod typed;
@@ -15,6 +16,7 @@ use bytes::Bytes;
 pub use chunks::Chunks;
 pub use event::EventEncoder;
 use kubecodec_negotiation::{Format, Representation, View};
+pub(crate) use piecewise::ListFrame;
 use serde::de::DeserializeOwned;
 pub use typed::WithoutManagedFields;
 
