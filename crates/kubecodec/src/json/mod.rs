@@ -1,6 +1,7 @@
 //! JSON text: validating, compacting and indexing it, and writing it indented.
 
 mod cuts;
+mod embed;
 mod indent;
 mod index;
 mod list;
@@ -11,6 +12,7 @@ mod token;
 mod validate;
 
 pub(crate) use cuts::write_except;
+pub(crate) use embed::embed;
 pub(crate) use indent::{indent, indent_around};
 pub(crate) use index::{Index, Indexed};
 pub(crate) use list::{ListScanner, Step};

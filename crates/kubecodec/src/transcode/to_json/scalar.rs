@@ -163,37 +163,6 @@ fn write_int_or_string(out: &mut Vec<u8>, source: &mut Source<'_>, parts: &[Item
 }
 
 fn write_json(out: &mut Vec<u8>, input: &[u8], item: Item, limits: &Limits) -> Result<()> {
-    let start = out.len();
-    match &input[item.range()] {
-        [] => out.extend_from_slice(b"null"),
-        text => crate::json::compact(text, limits, out).map_err(|error| error.shifted(item.range().start))?,
-    }
-    // The fold has no early exit, so that it compiles to vector instructions.
-    if out[start..]
-        .iter()
-        .fold(false, |found, &byte| found | (byte | 2 == b'>') | (byte == b'&') | (byte == 0xe2))
-    {
-        let compact = out.split_off(start);
-        escape_html(out, &compact);
-    }
-    Ok(())
-}
-
-/// Go's `json.HTMLEscape`. In valid JSON these characters occur only in strings.
-fn escape_html(out: &mut Vec<u8>, mut json: &[u8]) {
-    loop {
-        let (replacement, rest): (&[u8], _) = match json {
-            [] => return,
-            [b'<', rest @ ..] => (br"\u003c", rest),
-            [b'>', rest @ ..] => (br"\u003e", rest),
-            [b'&', rest @ ..] => (br"\u0026", rest),
-            [0xe2, 0x80, 0xa8, rest @ ..] => (br"\u2028", rest),
-            [0xe2, 0x80, 0xa9, rest @ ..] => (br"\u2029", rest),
-            [_, rest @ ..] => {
-                json.split_at(1 + rest.iter().take_while(|byte| !b"<>&\xe2".contains(byte)).count())
-            }
-        };
-        out.extend_from_slice(replacement);
-        json = rest;
-    }
+    let text = if item.value == 0 { b"null" } else { &input[item.range()] };
+    crate::json::embed(text, limits, out).map_err(|error| error.shifted(item.range().start))
 }
