@@ -1,13 +1,19 @@
 //! The `kubecodec` command.
 
+mod completions;
 mod convert;
+mod input;
+mod inspect;
 mod listen;
+mod output;
+mod serve;
 
 use std::fmt;
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
 /// Converts, inspects, serves and proxies Kubernetes objects, byte for byte as kube-apiserver writes them.
@@ -22,6 +28,12 @@ struct Arguments {
 enum Command {
     /// Writes the response body that an API server would give for an Accept header
     Convert(convert::Arguments),
+    /// Shows where the bytes of a file go, and what each modifier would save
+    Inspect(inspect::Arguments),
+    /// Runs a read-only API server over files, or over built-in samples
+    Serve(serve::Arguments),
+    /// Writes the script that completes this command in a shell
+    Completions(completions::Arguments),
 }
 
 /// An error in the command line that clap cannot see. It exits with 2, where any other error exits with 1.
@@ -48,12 +60,26 @@ fn block_on(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result
     result
 }
 
+/// As a kubectl plugin, the program is installed as `kubectl-codec` and run as `kubectl codec`.
+fn parse_arguments() -> Arguments {
+    let program = std::env::args_os().next().unwrap_or_default();
+    let mut command = Arguments::command();
+    if Path::new(&program).file_stem().is_some_and(|name| name == "kubectl-codec") {
+        command = command.bin_name("kubectl codec");
+    }
+    Arguments::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
+}
+
 fn main() -> ExitCode {
-    let result = match Arguments::parse().command {
+    let result = match parse_arguments().command {
         Command::Convert(arguments) => convert::run(&arguments),
+        Command::Inspect(arguments) => inspect::run(&arguments),
+        Command::Serve(arguments) => serve::run(&arguments),
+        Command::Completions(arguments) => completions::run(&arguments, Arguments::command()),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.is::<output::ClosedPipe>() => ExitCode::SUCCESS,
         Err(error) => {
             _ = writeln!(io::stderr(), "kubecodec: {error:#}");
             ExitCode::from(if error.is::<BadUsage>() { 2 } else { 1 })

@@ -1,54 +1,44 @@
-//! `kubecodec convert`.
+//! `kubecodec convert`: a file as the response body that a server would give.
 
-use std::io::{Read, Write};
+mod documents;
+mod watch;
+mod wish;
+
 use std::path::PathBuf;
 
 use anyhow::Result;
-use kubecodec::{Cache, Codec, Document, Filter, Format, Offer, Representation, Shape};
+use kubecodec::{Cache, Codec};
+
+use crate::input::Input;
+use crate::output::Output;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  kubectl get deploy -o yaml | kubecodec convert --omit lastApplied+status
+  kubecodec convert -o yaml pod.pb
+  kubecodec convert --accept 'application/json;as=Table;g=meta.k8s.io;v=v1' pods.json")]
 pub struct Arguments {
-    /// The Accept header [default: the input's format, without managedFields]
-    #[arg(long)]
-    accept: Option<String>,
-    /// Read a stream of watch events
+    #[command(flatten)]
+    wish: wish::Arguments,
+    /// Read a stream of watch events, and write each as it comes
     #[arg(long)]
     watch: bool,
-    /// The input [default: standard input]
+    /// On the way to or from protobuf, drop fields that Kubernetes 1.34 lacks instead of failing
+    #[arg(long)]
+    drop_unknown_fields: bool,
+    /// JSON, YAML, protobuf or CBOR, perhaps gzipped [default: standard input, also spelled -]
     file: Option<PathBuf>,
 }
 
-impl Arguments {
-    fn representation(&self, input: Format, shape: Shape) -> Result<Representation> {
-        Ok(match &self.accept {
-            Some(accept) => Offer::new().negotiate_accept(accept, shape)?.best().clone(),
-            None => Representation::new(input).with_filter(Filter::without_managed_fields()),
-        })
-    }
-}
-
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let mut input = Vec::new();
-    match &arguments.file {
-        Some(path) => input = std::fs::read(path)?,
-        None => _ = std::io::stdin().read_to_end(&mut input)?,
-    }
-    let (codec, mut out) = (Codec::new().with_cache(Cache::new(0)), std::io::stdout().lock());
-    if arguments.watch {
-        let mut reader = codec.read_watch_file(input)?;
-        let mut encoder = codec.encoder(arguments.representation(reader.format(), Shape::Watch)?).events()?;
-        while let Some(event) = reader.next_event()? {
-            encoder.encode(&event)?.try_for_each(|piece| out.write_all(&piece))?;
-        }
-        reader.finish()?;
-    } else {
-        let (format, documents) = codec.read_file(input)?;
-        for document in documents {
-            let shape = if matches!(document, Document::List(_)) { Shape::List } else { Shape::Object };
-            for chunk in codec.encoder(arguments.representation(format, shape)?).document(&document)? {
-                out.write_all(&chunk?)?;
-            }
-        }
-    }
-    Ok(out.flush()?)
+    let wish = arguments.wish.parse()?;
+    // Each object is encoded once, so a cache would only hold on to memory.
+    let codec = Codec::new()
+        .with_cache(Cache::new(0))
+        .with_write_guard(false)
+        .with_drop_unknown_fields(arguments.drop_unknown_fields);
+    let (input, mut output) = (Input::new(arguments.file.as_deref()), Output::new()?);
+    let convert = if arguments.watch { watch::convert } else { documents::convert };
+    convert(&codec, &wish, &input, &mut output)?;
+    output.flush()
 }

@@ -4,6 +4,7 @@ mod cache;
 mod event;
 mod form;
 mod list;
+mod list_metadata;
 mod metadata;
 mod type_meta;
 

@@ -1,0 +1,203 @@
+//! The objects of one resource, and the answers to get, list and watch.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use futures_util::{StreamExt, stream};
+use http::Response;
+use kubecodec::negotiation::MetaVersion;
+use kubecodec::{
+    Body, Cache, Codec, Document, Event, Filter, Format, List, ListMeta, ListOptions, Object, Reply,
+    Representation, Resource, ResourceVersionMatch, Status, View,
+};
+use serde::Deserialize;
+
+use crate::listen::Shutdown;
+
+const NAME: &str = "metadata.name";
+const NAMESPACE: &str = "metadata.namespace";
+
+/// An object, with what requests select it by, so that none of them has to read its metadata.
+pub struct Entry {
+    object: Object,
+    /// Where in the files it is.
+    place: String,
+    name: String,
+    namespace: String,
+    labels: BTreeMap<String, Option<String>>,
+}
+
+impl Entry {
+    pub fn new(object: Object, place: String) -> Result<Self> {
+        let kind = object.kind().unwrap_or_default();
+        let name = object.name().with_context(|| format!("a {kind} has no metadata.name"))?.into_owned();
+        let namespace = object.namespace().unwrap_or_default().into_owned();
+        let labels = labels(&object).with_context(|| format!("{kind} {name:?}"))?;
+        Ok(Self { object, place, name, namespace, labels })
+    }
+
+    pub fn object(&self) -> &Object {
+        &self.object
+    }
+
+    pub fn has_namespace(&self) -> bool {
+        !self.namespace.is_empty()
+    }
+
+    /// Where kubectl would create it.
+    pub fn namespace_or_default(&self) -> &str {
+        if self.has_namespace() { &self.namespace } else { "default" }
+    }
+
+    fn matches(&self, options: &ListOptions) -> bool {
+        options
+            .label_selector()
+            .matches(|key| self.labels.get(key).map(|value| value.as_deref().unwrap_or_default()))
+            && options
+                .field_selector()
+                .matches(|field| Some(if field == NAME { &self.name } else { &self.namespace }))
+    }
+}
+
+/// The metadata view has them as JSON, whatever the kind and the stored format.
+fn labels(object: &Object) -> Result<BTreeMap<String, Option<String>>> {
+    #[derive(Deserialize)]
+    struct Partial {
+        metadata: Metadata,
+    }
+    #[derive(Deserialize)]
+    struct Metadata {
+        labels: Option<BTreeMap<String, Option<String>>>,
+    }
+    let view = Representation::new(Format::Json)
+        .with_view(View::Metadata(MetaVersion::V1))
+        .with_filter(Filter::without_managed_fields());
+    let json = Codec::new().with_cache(Cache::new(0)).encoder(view).object(object)?;
+    let partial: Partial =
+        serde_json::from_slice(&json).context("metadata.labels must map strings to strings")?;
+    Ok(partial.metadata.labels.unwrap_or_default())
+}
+
+type Entries = Arc<[Arc<Entry>]>;
+
+pub struct Collection {
+    resource: Resource,
+    resource_version: String,
+    /// In the order of the files.
+    all: Entries,
+    by_namespace: HashMap<String, Entries>,
+    /// By namespace, which is empty for a cluster's objects, and name.
+    by_name: HashMap<(String, String), Arc<Entry>>,
+    /// The answer to a list of everything, if the files held just that.
+    saved: Option<Document>,
+}
+
+impl Collection {
+    /// `latest` is the resourceVersion, unless `saved` has its own.
+    pub fn new(resource: Resource, entries: Vec<Entry>, saved: Option<List>, latest: &str) -> Result<Self> {
+        let scoped = |entry: Entry| {
+            let namespace = if resource.is_namespaced() { entry.namespace_or_default() } else { "" };
+            Arc::new(Entry { namespace: namespace.to_owned(), ..entry })
+        };
+        let all: Entries = entries.into_iter().map(scoped).collect();
+        let (mut by_namespace, mut by_name) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
+        for entry in all.iter() {
+            by_namespace.entry(entry.namespace.clone()).or_default().push(entry.clone());
+            if let Some(first) = by_name.insert((entry.namespace.clone(), entry.name.clone()), entry.clone())
+            {
+                let name = format!("{}/{}", entry.namespace, entry.name);
+                let (kind, name) = (resource.kind(), name.trim_start_matches('/'));
+                bail!("{}: {kind} {name:?} is a duplicate of the one in {}", entry.place, first.place);
+            }
+        }
+        let resource_version =
+            saved.as_ref().and_then(List::resource_version).unwrap_or(latest.into()).into_owned();
+        // The token of a saved page means nothing here.
+        let saved = saved.filter(|list| list.continue_token().is_none()).map(Document::List);
+        let by_namespace = by_namespace.into_iter().map(|(name, entries)| (name, entries.into())).collect();
+        Ok(Self { resource, resource_version, all, by_namespace, by_name, saved })
+    }
+
+    pub fn resource(&self) -> &Resource {
+        &self.resource
+    }
+
+    pub fn get(&self, reply: &Reply, namespace: Option<&str>, name: &str) -> Result<Response<Body>, Status> {
+        let found = self.by_name.get(&(namespace.unwrap_or_default().to_owned(), name.to_owned()));
+        let not_found = || Status::not_found(self.resource.group(), self.resource.plural(), name);
+        Ok(reply.object(&found.ok_or_else(not_found)?.object))
+    }
+
+    pub fn list(
+        &self,
+        reply: &Reply,
+        namespace: Option<&str>,
+        options: &ListOptions,
+    ) -> Result<Response<Body>, Status> {
+        let candidates = self.candidates(namespace, options)?;
+        let is_exact = options.resource_version_match() == Some(ResourceVersionMatch::Exact);
+        if is_exact && options.resource_version() != Some(&self.resource_version) {
+            return Err(Status::expired(format!("the only resourceVersion is {}", self.resource_version)));
+        }
+        let start = options.continue_token().map_or(Ok(0), |token| position(token, candidates.len()))?;
+        let limit = options.limit().unwrap_or(usize::MAX);
+        let selects = !options.label_selector().is_empty() || !options.field_selector().is_empty();
+        let is_everything =
+            !selects && start == 0 && candidates.len() == self.all.len() && limit >= self.all.len();
+        if let Some(saved) = self.saved.as_ref().filter(|_| is_everything) {
+            return Ok(reply.document(saved));
+        }
+
+        let mut selected =
+            (start..candidates.len()).filter(|&index| !selects || candidates[index].matches(options));
+        let page: Vec<_> =
+            selected.by_ref().take(limit).map(|index| candidates[index].object.clone()).collect();
+        let mut meta = ListMeta::new(&self.resource_version);
+        if let Some(next) = selected.next() {
+            meta = meta.with_continue(format!("from-{next}"));
+            // kube-apiserver gives no count with a selector either.
+            if !selects {
+                meta = meta.with_remaining_item_count((candidates.len() - next) as i64);
+            }
+        }
+        Ok(reply.list(meta, page))
+    }
+
+    /// Nothing ever changes, so after the initial events a watch only stays open.
+    pub fn watch(
+        &self,
+        reply: &Reply,
+        (namespace, name): (Option<&str>, Option<&str>),
+        options: &ListOptions,
+        shutdown: Shutdown,
+    ) -> Result<Response<Body>, Status> {
+        let candidates = self.candidates(namespace, options)?;
+        let sends_initial =
+            options.send_initial_events().unwrap_or(matches!(options.resource_version(), None | Some("0")));
+        let count = if sends_initial { candidates.len() } else { 0 };
+        let end = (options.send_initial_events() == Some(true))
+            .then(|| Event::initial_events_end(&self.resource_version));
+        let (name, options) = (name.map(str::to_owned), options.clone());
+        let initial = (0..count).filter_map(move |index| {
+            let entry = &candidates[index];
+            let is_wanted = name.as_ref().is_none_or(|name| *name == entry.name) && entry.matches(&options);
+            is_wanted.then(|| Event::added(entry.object.clone()))
+        });
+        Ok(reply.watch(stream::iter(initial.chain(end)).chain(stream::pending()).take_until(shutdown.wait())))
+    }
+
+    fn candidates(&self, namespace: Option<&str>, options: &ListOptions) -> Result<Entries, Status> {
+        options.field_selector().check_fields(&[NAME, NAMESPACE])?;
+        Ok(match namespace {
+            Some(namespace) => self.by_namespace.get(namespace).cloned().unwrap_or_default(),
+            None => self.all.clone(),
+        })
+    }
+}
+
+fn position(token: &str, count: usize) -> Result<usize, Status> {
+    let position = token.strip_prefix("from-").and_then(|digits| digits.parse().ok());
+    let unknown = || Status::bad_request(format!("the continue token {token:?} is not from this list"));
+    position.filter(|&position| position < count).ok_or_else(unknown)
+}

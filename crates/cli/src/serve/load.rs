@@ -1,0 +1,181 @@
+//! Sorts the documents of the files into one collection for each kind.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use anyhow::{Context, Result, bail, ensure};
+use kubecodec::{
+    AllowedFilters, Cache, Codec, Document, Format, List, Object, Representation, Resource, Verb,
+};
+
+use super::collection::{Collection, Entry};
+use super::kinds::{Definition, Kind};
+use crate::input::objects;
+
+#[derive(Default)]
+pub struct Loader {
+    /// Each with its place in the files.
+    documents: Vec<(String, Document)>,
+    definitions: Vec<Definition>,
+    found: BTreeMap<Kind, Found>,
+}
+
+/// What the files hold of one kind.
+#[derive(Default)]
+struct Found {
+    entries: Vec<Entry>,
+    lists: Vec<List>,
+}
+
+impl Loader {
+    pub fn add(&mut self, file: &str, documents: Vec<Document>) -> Result<()> {
+        let is_alone = documents.len() == 1;
+        for (index, document) in documents.into_iter().enumerate() {
+            let place = if is_alone { file.to_owned() } else { format!("{file}: document {}", index + 1) };
+            for object in objects(&document)
+                .iter()
+                .filter(|object| kind_of(object).is_ok_and(|kind| kind.is_definition()))
+            {
+                let name = object.name().unwrap_or_default();
+                self.definitions
+                    .push(Definition::read(object).with_context(|| format!("{place}: CRD {name:?}"))?);
+            }
+            self.documents.push((place, document));
+        }
+        Ok(())
+    }
+
+    /// Sorting waits until now, because a CRD may come after its objects.
+    pub fn finish(mut self, filters: &AllowedFilters) -> Result<Vec<Collection>> {
+        for (place, document) in std::mem::take(&mut self.documents) {
+            self.sort(&place, document).with_context(|| place.clone())?;
+        }
+        self.add_defined_kinds();
+        self.add_namespaces()?;
+
+        let latest = self.found.values().flat_map(Found::versions).max().unwrap_or(1).max(1).to_string();
+        let (mut collections, mut kinds_by_path) = (Vec::new(), HashMap::new());
+        for (kind, found) in std::mem::take(&mut self.found) {
+            let resource = self.resource(&kind, &found, filters)?;
+            let path = format!("{}/{}", resource.api_version(), resource.plural());
+            if let Some(other) = kinds_by_path.insert(path.clone(), kind.name) {
+                bail!("the kinds {other:?} and {:?} would both be served as {path}", resource.kind());
+            }
+            let saved = found.only_list();
+            collections.push(Collection::new(resource, found.entries, saved, &latest)?);
+        }
+        Ok(collections)
+    }
+
+    fn sort(&mut self, place: &str, document: Document) -> Result<()> {
+        let list = match document {
+            Document::List(list) => list,
+            Document::Object(object) if self.defined_item_kind(&kind_of(&object)?).is_some() => {
+                as_list(&object)?
+            }
+            Document::Object(object) => return self.add_object(object, place.to_owned()),
+            _ => bail!("expected an object or a list"),
+        };
+        if let Some(kind) = self.item_kind(&list)? {
+            self.found.entry(kind).or_default().lists.push(list.clone());
+        }
+        for (index, item) in list.items().iter().enumerate() {
+            let added = self.add_object(item.clone(), format!("{place}: items[{index}]"));
+            added.with_context(|| format!("items[{index}]"))?;
+        }
+        Ok(())
+    }
+
+    fn add_object(&mut self, object: Object, place: String) -> Result<()> {
+        let kind = kind_of(&object)?;
+        refuse_view(&kind)?;
+        self.found.entry(kind).or_default().entries.push(Entry::new(object, place)?);
+        Ok(())
+    }
+
+    /// The kind that a list's own name promises. A `List` may hold any.
+    fn item_kind(&self, list: &List) -> Result<Option<Kind>> {
+        let Some((api_version, name)) = list.api_version().zip(list.kind()) else { return Ok(None) };
+        let kind = Kind::new(api_version, name);
+        refuse_view(&kind)?;
+        let stem = name.strip_suffix("List").filter(|stem| !stem.is_empty());
+        let promised = self.defined_item_kind(&kind).or(stem.map(|stem| Kind::new(api_version, stem)));
+        let holds = |kind: &Kind| list.items().iter().all(|item| kind_of(item).is_ok_and(|own| own == *kind));
+        Ok(promised.filter(holds))
+    }
+
+    fn defined_item_kind(&self, list: &Kind) -> Option<Kind> {
+        self.definitions.iter().find_map(|definition| definition.item_kind(list))
+    }
+
+    /// Nothing is converted between versions, so an empty version would hide the objects of another.
+    fn add_defined_kinds(&mut self) {
+        for definition in &self.definitions {
+            if !self.found.keys().any(|kind| definition.defines(kind)) {
+                self.found.extend(definition.stored_kind().map(|kind| (kind, Found::default())));
+            }
+        }
+    }
+
+    /// kubectl blames a missing object on its namespace unless it can get that.
+    fn add_namespaces(&mut self) -> Result<()> {
+        if self.found.contains_key(&Kind::new("v1", "Namespace")) {
+            return Ok(());
+        }
+        let entries = self.found.values().flat_map(|found| &found.entries);
+        let names: BTreeSet<_> = entries.map(|entry| entry.namespace_or_default().to_owned()).collect();
+        for name in names {
+            let name = serde_json::to_string(&name)?;
+            let json = format!(
+                r#"{{"kind":"Namespace","apiVersion":"v1","metadata":{{"name":{name}}},"spec":{{}},"status":{{"phase":"Active"}}}}"#
+            );
+            self.add_object(Object::from_json(json)?, "the implied namespaces".to_owned())?;
+        }
+        Ok(())
+    }
+
+    fn resource(&self, kind: &Kind, found: &Found, filters: &AllowedFilters) -> Result<Resource> {
+        let builder = match self.definitions.iter().find(|definition| definition.defines(kind)) {
+            Some(definition) => definition.builder(&kind.version)?,
+            None => kind.builder(found.entries.is_empty() || found.entries.iter().any(Entry::has_namespace)),
+        };
+        Ok(builder.verbs([Verb::Get, Verb::List, Verb::Watch]).filters(filters.clone()).build())
+    }
+}
+
+impl Found {
+    fn versions(&self) -> impl Iterator<Item = u64> {
+        let of_objects = self.entries.iter().filter_map(|entry| entry.object().resource_version());
+        of_objects
+            .chain(self.lists.iter().filter_map(List::resource_version))
+            .filter_map(|text| text.parse().ok())
+    }
+
+    /// The list that holds all objects of the kind, if one does.
+    fn only_list(&self) -> Option<List> {
+        self.lists.iter().find(|list| list.items().len() == self.entries.len()).cloned()
+    }
+}
+
+fn kind_of(object: &Object) -> Result<Kind> {
+    let kind = object.kind().context("an object has no kind")?;
+    let api_version = object.api_version().with_context(|| format!("a {kind:?} has no apiVersion"))?;
+    let is_name = |text: &str| {
+        !text.is_empty() && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-._".contains(&b))
+    };
+    ensure!(
+        is_name(kind) && api_version.splitn(2, '/').all(is_name),
+        "kind {kind:?} of apiVersion {api_version:?} cannot be part of a path"
+    );
+    Ok(Kind::new(api_version, kind))
+}
+
+fn refuse_view(kind: &Kind) -> Result<()> {
+    ensure!(kind.group != "meta.k8s.io", "a {} is only a view: save the whole objects instead", kind.name);
+    Ok(())
+}
+
+/// A list whose kind does not end in `List` was read as an object.
+fn as_list(object: &Object) -> Result<List> {
+    let codec = Codec::new().with_cache(Cache::new(0));
+    Ok(codec.read_list(codec.encoder(Representation::new(Format::Json)).object(object)?, Format::Json)?)
+}

@@ -1,0 +1,75 @@
+//! `kubecodec serve`: a read-only API server over files.
+
+mod collection;
+mod kinds;
+mod load;
+mod routes;
+
+use std::convert::Infallible;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use kubecodec::{AllowedFilters, Codec};
+use load::Loader;
+use routes::Server;
+
+use crate::input::Input;
+use crate::listen;
+
+const SAMPLES: &str = include_str!("../../samples.json");
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    listen: listen::Arguments,
+    /// Let clients use omit=, keep= and manager= on any field, and not only omit managedFields
+    #[arg(long)]
+    allow_filters: bool,
+    /// Objects and lists in any format; - is standard input [default: built-in samples]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let (codec, mut loader) = (Codec::new(), Loader::default());
+    if arguments.files.is_empty() {
+        loader.add("the samples", codec.read_file(SAMPLES)?.1)?;
+    }
+    for file in &arguments.files {
+        let input = Input::new(Some(file));
+        loader.add(&input.to_string(), input.documents(&codec)?.1)?;
+    }
+    let filters =
+        if arguments.allow_filters { AllowedFilters::any() } else { AllowedFilters::managed_fields() };
+    let collections = loader.finish(&filters)?;
+
+    crate::block_on(async {
+        let listener = arguments.listen.bind().await?;
+        if arguments.files.is_empty() {
+            _ = io::stderr().write_all(commands_to_try(&listener.url()).as_bytes());
+        }
+        let server = Arc::new(Server::new(collections, listener.shutdown()));
+        let respond = move |request| std::future::ready(Ok::<_, Infallible>(server.respond(&request)));
+        listener.serve(tower::service_fn(respond)).await;
+        Ok(())
+    })
+}
+
+fn commands_to_try(url: &str) -> String {
+    let pods = format!("{url}/api/v1/namespaces/default/pods");
+    // Without its own kubeconfig, kubectl would send this server the credentials of the user's cluster.
+    let kubectl = format!("kubectl --kubeconfig /dev/null --server {url}");
+    format!(
+        "Serving sample objects. In another terminal, try:
+
+  curl -s {pods} | wc -c
+  curl -s {pods} -H 'Accept: application/json;omit=metadata.managedFields' | wc -c
+  curl -s {pods} -H 'Accept: application/yaml;omit=metadata.managedFields'
+  {kubectl} get all,widgets
+
+Press Ctrl-C to stop.
+"
+    )
+}

@@ -1,0 +1,114 @@
+//! From a request's path to its answer.
+
+use std::collections::HashMap;
+
+use bytes::Bytes;
+use http::header::{ALLOW, CONTENT_TYPE};
+use http::{HeaderValue, Method, Request, Response, StatusCode};
+use hyper::body::Incoming;
+use kubecodec::{Body, Discovery, ListOptions, Reason, ResourcePath, Shape, Status, Verb};
+
+use super::collection::Collection;
+use crate::listen::Shutdown;
+
+/// The Kubernetes release whose wire format this is.
+const VERSION: &str = concat!(
+    r#"{"major":"1","minor":"34","gitVersion":"v1.34.3+kubecodec-"#,
+    env!("CARGO_PKG_VERSION"),
+    r#"","gitCommit":"","gitTreeState":"","buildDate":"","goVersion":"","compiler":"rustc","platform":""}"#,
+    "\n"
+);
+
+pub struct Server {
+    discovery: Discovery,
+    by_plural: HashMap<String, Vec<Collection>>,
+    shutdown: Shutdown,
+}
+
+impl Server {
+    pub fn new(collections: Vec<Collection>, shutdown: Shutdown) -> Self {
+        let discovery = Discovery::new(collections.iter().map(|collection| collection.resource().clone()));
+        let mut by_plural = HashMap::<_, Vec<_>>::new();
+        for collection in collections {
+            by_plural.entry(collection.resource().plural().to_owned()).or_default().push(collection);
+        }
+        Self { discovery, by_plural, shutdown }
+    }
+
+    pub fn respond(&self, request: &Request<Incoming>) -> Response<Body> {
+        let result = match ResourcePath::parse(request.uri().path()) {
+            Some(path) => self.resource(request, &path),
+            None => self.discovery.respond(request).map_or_else(|| about_the_server(request), Ok),
+        };
+        let mut response = result.unwrap_or_else(|status| status.for_request(request).into());
+        if response.status() == StatusCode::METHOD_NOT_ALLOWED {
+            response.headers_mut().insert(ALLOW, HeaderValue::from_static("GET"));
+        }
+        tracing::debug!(method = %request.method(), uri = %request.uri(), status = response.status().as_u16());
+        response
+    }
+
+    fn resource(&self, request: &Request<Incoming>, path: &ResourcePath) -> Result<Response<Body>, Status> {
+        let (collection, namespace) = self.find(path).ok_or_else(no_such_path)?;
+        let (resource, method, query) = (collection.resource(), request.method(), request.uri().query());
+        let shape = match path.verb(method, query) {
+            Some(Verb::Get) if method == Method::GET => Shape::Object,
+            Some(Verb::List) if method == Method::GET => Shape::List,
+            Some(Verb::Watch) if method == Method::GET => Shape::Watch,
+            verb => {
+                let verb = verb.map_or(method.as_str(), |verb| verb.as_str());
+                return Err(Status::method_not_allowed(resource.group(), resource.plural(), verb));
+            }
+        };
+        let reply = resource.negotiate(request, shape)?;
+        match (shape, path.name()) {
+            (Shape::Watch, name) => collection.watch(
+                &reply,
+                (namespace, name),
+                &ListOptions::from_query(query)?,
+                self.shutdown.clone(),
+            ),
+            (_, Some(name)) => collection.get(&reply, namespace, name),
+            (_, None) => collection.list(&reply, namespace, &ListOptions::from_query(query)?),
+        }
+    }
+
+    /// The collection, and the namespace to look in, if the path fits the resource's scope.
+    fn find<'a>(&self, path: &'a ResourcePath) -> Option<(&Collection, Option<&'a str>)> {
+        let collection = self.by_plural.get(path.resource())?.iter().find(|collection| {
+            (collection.resource().group(), collection.resource().version()) == (path.group(), path.version())
+        })?;
+        let is_namespaced = collection.resource().is_namespaced();
+        // The path of a Namespace gives its name as the namespace too.
+        let namespace = path.namespace().filter(|_| is_namespaced || path.resource() != "namespaces");
+        let fits =
+            if is_namespaced { namespace.is_some() || path.name().is_none() } else { namespace.is_none() };
+        (fits && path.subresource().is_none()).then_some((collection, namespace))
+    }
+}
+
+fn about_the_server(request: &Request<Incoming>) -> Result<Response<Body>, Status> {
+    let (content_type, text) = match request.uri().path().trim_end_matches('/') {
+        "/healthz" | "/livez" | "/readyz" => ("text/plain; charset=utf-8", "ok"),
+        "/version" => ("application/json", VERSION),
+        _ => return Err(no_such_path()),
+    };
+    if !matches!(*request.method(), Method::GET | Method::HEAD) {
+        return Err(Status::new(
+            StatusCode::METHOD_NOT_ALLOWED,
+            Reason::MethodNotAllowed,
+            "this path takes GET",
+        ));
+    }
+    let mut response = Response::new(Body::from(Bytes::from_static(text.as_bytes())));
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+    Ok(response)
+}
+
+fn no_such_path() -> Status {
+    Status::new(
+        StatusCode::NOT_FOUND,
+        Reason::NotFound,
+        "nothing is served at this path; /api and /apis list what is",
+    )
+}
