@@ -2,6 +2,7 @@
 
 #![warn(missing_docs)]
 
+mod broadcast;
 mod cbor;
 #[cfg(feature = "client")]
 pub mod client;
@@ -30,6 +31,7 @@ mod unpack;
 mod view;
 mod yaml;
 
+pub use broadcast::{Broadcaster, Change, Subscription};
 pub use codec::Codec;
 pub use discovery::{Discovery, Subresource};
 pub use encode::{Chunks, Encoder, EventEncoder, WithoutManagedFields};
