@@ -5,7 +5,8 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use bytes::Bytes;
 use kubecodec::{Codec, Document, Format, Object};
 
 /// Displays as the name that errors give it.
@@ -32,12 +33,22 @@ impl Input {
         let read = || {
             let mut bytes = Vec::new();
             self.open()?.read_to_end(&mut bytes)?;
-            let (format, documents) = codec.read_file(bytes)?;
+            let bytes = Bytes::from(bytes);
+            let (format, documents) =
+                codec.read_file(bytes.clone()).map_err(|error| with_line(error, &bytes))?;
             ensure!(!documents.is_empty(), "the input is empty: it holds no object or list");
             Ok((format, documents))
         };
         read().with_context(|| self.to_string())
     }
+}
+
+/// People find their way in indented JSON by line, not by offset.
+fn with_line(error: kubecodec::Error, bytes: &[u8]) -> anyhow::Error {
+    let before = error.offset().and_then(|offset| bytes.get(..offset)).unwrap_or_default();
+    let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
+    let is_utf8_json = before.trim_ascii_start().starts_with(b"{") && !before.contains(&0);
+    if is_utf8_json && line > 1 { anyhow!("{error} (line {line})") } else { error.into() }
 }
 
 impl fmt::Display for Input {

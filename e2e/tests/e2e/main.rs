@@ -1,3 +1,4 @@
 //! Tests against a real control plane. `scripts/e2e` runs them, one at a time.
 
 mod harness;
+mod serve;

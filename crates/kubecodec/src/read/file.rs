@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use kubecodec_negotiation::Format;
 
-use super::{EventReader, json, protobuf};
+use super::{EventReader, hint, json, protobuf};
 use crate::codec::Codec;
 use crate::error::{Error, Result};
 use crate::json::skip_space;
@@ -38,7 +38,8 @@ impl Codec {
             (if is_json(&text) { Format::Json } else { Format::Yaml }, text)
         };
         let mut documents = Vec::new();
-        for text in self.to_json(bytes, format)? {
+        let explain = |error| if format == Format::Yaml { hint::explain(error, &bytes) } else { error };
+        for text in self.to_json(bytes.clone(), format).map_err(explain)? {
             let mut at = skip_space(&text, 0);
             while at < text.len() {
                 let read = json::document(&text, at, &self.limits);

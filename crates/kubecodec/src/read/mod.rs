@@ -2,6 +2,7 @@
 
 mod events;
 mod file;
+mod hint;
 mod json;
 mod protobuf;
 mod typed;

@@ -1,0 +1,9 @@
+//! The commands as users run them: a real process, and real sockets on loopback.
+
+mod convert;
+mod help;
+mod inspect;
+mod listen;
+mod serve;
+mod support;
+mod watch;
