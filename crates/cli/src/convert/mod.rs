@@ -36,6 +36,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let codec = Codec::new()
         .with_cache(Cache::new(0))
         .with_write_guard(false)
+        .with_apply_configuration(true)
         .with_drop_unknown_fields(arguments.drop_unknown_fields);
     let (input, mut output) = (Input::new(arguments.file.as_deref()), Output::new()?);
     let convert = if arguments.watch { watch::convert } else { documents::convert };

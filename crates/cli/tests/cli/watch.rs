@@ -1,5 +1,7 @@
 use std::io::Write;
 
+use serde_json::Value;
+
 use crate::support::*;
 
 fn event(object: &str) -> String {
@@ -14,7 +16,10 @@ fn each_event_is_written_before_the_next_arrives() {
         let (mut stdin, lines) = (child.stdin.take().unwrap(), Lines::new(child.stdout.take().unwrap()));
         for _ in 0..3 {
             frame.chunks(3).for_each(|piece| stdin.write_all(piece).unwrap());
-            assert_eq!(lines.next() + "\n", event(TRIMMED_SECRET), "{format}");
+            assert_eq!(
+                lines.next().parse::<Value>().unwrap(),
+                event(TRIMMED_SECRET).parse::<Value>().unwrap()
+            );
         }
         drop(stdin);
         assert!(child.wait().unwrap().success());
