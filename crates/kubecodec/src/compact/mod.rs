@@ -9,6 +9,6 @@ mod string;
 mod value;
 
 pub(crate) use cursor::{Cursor, Kind};
-pub(crate) use number::{write_float, write_integer};
+pub(crate) use number::{Float, shortest_decimal, shortest_scientific, write_float, write_integer};
 pub(crate) use string::{Str, write_string};
 pub(crate) use value::{Member, Value};

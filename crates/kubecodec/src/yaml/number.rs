@@ -1,9 +1,7 @@
 //! Numbers as go-yaml prints them.
 
-use std::fmt::{Display, LowerExp};
-use std::str::FromStr;
-
 use super::resolve::{Typed, resolve};
+use crate::compact::{Float, shortest_decimal, shortest_scientific};
 
 /// Appends a JSON number.
 #[inline]
@@ -20,24 +18,13 @@ pub(super) fn write_number(json: &[u8], out: &mut Vec<u8>) {
 }
 
 /// Go's `FormatFloat(value, 'g', -1, bits)`, with YAML's names for what is not finite.
-pub(super) fn format_float<F: Copy + Display + LowerExp + FromStr + PartialEq>(value: F) -> String {
-    let scientific = format!("{value:e}");
+pub(super) fn format_float(value: impl Float) -> String {
+    let scientific = shortest_scientific(value);
     let Some((digits, exponent)) = scientific.split_once('e') else {
         return scientific.replace("inf", ".inf").replace("NaN", ".nan");
     };
-    let decimals = |text: &str| text.split_once('.').map_or(0, |(_, fraction)| fraction.len());
-    // Midway between two shortest spellings, Go takes the even one. Rust does so only when given a precision.
-    let even_or =
-        |shortest: String, even: String| if even.parse().ok() == Some(value) { even } else { shortest };
     match exponent.parse::<i32>() {
-        Ok(exponent @ (..-4 | 6..)) => {
-            let text = even_or(scientific.clone(), format!("{value:.*e}", decimals(digits)));
-            format!("{}e{exponent:+03}", text.split_once('e').map_or(digits, |(digits, _)| digits))
-        }
-        _ => {
-            let shortest = value.to_string();
-            let even = format!("{value:.*}", decimals(&shortest));
-            even_or(shortest, even)
-        }
+        Ok(exponent @ (..-4 | 6..)) => format!("{digits}e{exponent:+03}"),
+        _ => shortest_decimal(value),
     }
 }
