@@ -34,7 +34,7 @@ mod yaml;
 pub use broadcast::{Broadcaster, Change, Subscription};
 pub use codec::Codec;
 pub use discovery::{Discovery, Subresource};
-pub use encode::{Chunks, Encoder, EventEncoder, WithoutManagedFields};
+pub use encode::{Chunks, Encoder, EventEncoder, Slices, WithoutManagedFields};
 pub use error::{Error, ErrorKind};
 pub use kubecodec_negotiation as negotiation;
 pub use kubecodec_negotiation::{
@@ -44,7 +44,7 @@ pub use kubecodec_schema as schema;
 pub use limits::Limits;
 pub use object::{Cache, Document, Event, EventType, Layout, List, ListMeta, Object};
 pub use read::EventReader;
-pub use reply::{Body, Reply};
+pub use reply::{Body, Reply, VectoredBody};
 pub use request::{
     DeleteOptions, FieldSelector, FieldValidation, LabelSelector, ListOptions, Patch, PropagationPolicy,
     RequestBody, ResourcePath, ResourceVersionMatch, Verb, Warnings, WriteOptions,

@@ -1,12 +1,18 @@
 //! Generators that the property tests share.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use proptest::test_runner::{RngAlgorithm, RngSeed};
 use serde_json::Value;
 
-/// The same cases on every run.
+/// The same cases on every run. The default generator would take most of a debug build's time.
 pub(crate) fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() }
+    ProptestConfig {
+        cases,
+        rng_algorithm: RngAlgorithm::XorShift,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
 }
 
 /// Text that is rich in what JSON has to escape or could mistake for structure.

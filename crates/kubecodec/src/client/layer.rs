@@ -4,7 +4,8 @@ use http::header::{ACCEPT, ACCEPT_ENCODING};
 use http::request::Parts;
 use http::{HeaderValue, Method};
 use kubecodec_negotiation::{
-    AllowedFilters, Filter, Format, Offer, Representation, Shape, accepts_gzip, prefer, require, without_modifiers,
+    AllowedFilters, Filter, Format, Offer, Representation, Shape, accepts_gzip, prefer, require,
+    without_modifiers,
 };
 
 use super::FilterService;

@@ -3,15 +3,16 @@
 use std::fmt;
 use std::iter::FusedIterator;
 
-use bytes::Bytes;
+use bytes::{Buf, Bytes};
 
+use super::slices::{Output, Slices};
 use crate::error::Result;
 
-const MIN_CHUNK: usize = 32 << 10;
+pub(crate) const MIN_CHUNK: usize = 32 << 10;
 const MAX_CHUNK: usize = 64 << 10;
 
 /// Appends the entry with this index.
-type WriteEntry = Box<dyn FnMut(usize, &mut Vec<u8>) -> Result<()> + Send + Sync>;
+type WriteEntry = Box<dyn FnMut(usize, &mut Output) -> Result<()> + Send + Sync>;
 
 /// The bytes of a body, 32 to 64 KiB at a time, each encoded when it is asked for.
 ///
@@ -50,7 +51,7 @@ impl Chunks {
     pub(super) fn new(
         (head, tail): (Vec<u8>, Vec<u8>),
         count: usize,
-        write_entry: impl FnMut(usize, &mut Vec<u8>) -> Result<()> + Send + Sync + 'static,
+        write_entry: impl FnMut(usize, &mut Output) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
         let pending = Pending { head, indices: 0..count, write_entry: Box::new(write_entry), tail };
         Self { ready: Bytes::new(), pending: Some(pending) }
@@ -61,23 +62,38 @@ impl Chunks {
         self.pending.is_none().then_some(self.ready.len())
     }
 
-    fn refill(&mut self) -> Result<()> {
-        let Some(mut pending) = self.pending.take() else { return Ok(()) };
-        let mut buffer = Vec::with_capacity(MAX_CHUNK);
-        buffer.extend_from_slice(&std::mem::take(&mut self.ready));
-        buffer.extend_from_slice(&std::mem::take(&mut pending.head));
-        while buffer.len() < MIN_CHUNK
+    /// Encodes at least `length` bytes now if there are that many, and tells how many are ready.
+    pub(crate) fn encode_ahead(&mut self, length: usize) -> Result<usize> {
+        if self.ready.len() < length && self.pending.is_some() {
+            self.ready = self.fill(Output::contiguous(length + MIN_CHUNK), length)?.buffer.into();
+        }
+        Ok(self.ready.len())
+    }
+
+    /// Like [`next`](Iterator::next), but lends the bytes that objects hold instead of copying them.
+    /// Use it where the chunk goes to a vectored write.
+    pub fn next_slices(&mut self) -> Option<Result<Slices>> {
+        let slices = self.fill(Output::vectored(), MIN_CHUNK.midpoint(MAX_CHUNK)).map(Output::into_slices);
+        slices.map(|slices| slices.has_remaining().then_some(slices)).transpose()
+    }
+
+    /// Moves what is ready to `out`, and adds entries until it has `length` bytes.
+    fn fill(&mut self, mut out: Output, length: usize) -> Result<Output> {
+        let ready = std::mem::take(&mut self.ready);
+        out.share(&ready, 0..ready.len());
+        let Some(mut pending) = self.pending.take() else { return Ok(out) };
+        out.buffer.extend_from_slice(&std::mem::take(&mut pending.head));
+        while out.len() < length
             && let Some(index) = pending.indices.next()
         {
-            (pending.write_entry)(index, &mut buffer)?;
+            (pending.write_entry)(index, &mut out)?;
         }
         if pending.indices.is_empty() {
-            buffer.extend_from_slice(&pending.tail);
+            out.buffer.extend_from_slice(&pending.tail);
         } else {
             self.pending = Some(pending);
         }
-        self.ready = buffer.into();
-        Ok(())
+        Ok(out)
     }
 }
 
@@ -85,9 +101,7 @@ impl Iterator for Chunks {
     type Item = Result<Bytes>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        if self.ready.len() < MIN_CHUNK
-            && let Err(error) = self.refill()
-        {
+        if let Err(error) = self.encode_ahead(MIN_CHUNK) {
             return Some(Err(error));
         }
         match self.ready.len() {

@@ -1,5 +1,7 @@
 //! An object as compact JSON, from which the other text formats are made.
 
+use std::ops::Range;
+
 use super::Encoder;
 use crate::compact::Value;
 use crate::error::{Error, Result};
@@ -12,8 +14,8 @@ impl Encoder {
     #[inline]
     pub(super) fn write_json(&self, object: &Object, form: Form, out: &mut Vec<u8>) -> Result<()> {
         match (object.content(), form.metadata_only) {
-            (Content::Json { index, states_type }, None) => {
-                self.cut_json(object, index, *states_type, form, out);
+            (Content::Json { index, .. }, None) => {
+                self.cut_json(object, index, form, out);
                 Ok(())
             }
             (Content::Json { index, .. }, Some(version)) => {
@@ -39,20 +41,24 @@ impl Encoder {
         }
     }
 
+    /// The cuts that alone make `form` of a JSON object, unless type fields have to be added.
     #[inline]
-    fn cut_json(&self, object: &Object, index: &Index, states_type: bool, form: Form, out: &mut Vec<u8>) {
-        let managed_fields = if form.omit_managed_fields { index.managed_fields.ranges() } else { &[] };
-        let without_type = [index.type_fields.ranges(), managed_fields];
+    pub(super) fn json_cuts<'a>(&self, object: &'a Object, form: Form) -> Option<[&'a [Range<usize>]; 2]> {
+        let Content::Json { index, states_type } = object.content() else { return None };
         if !form.is_typed() {
-            return write_except(object.bytes(), 0, without_type, out);
+            return Some([index.type_fields.ranges(), omitted(index, form)]);
         }
-        let type_meta = self.type_of(object);
-        if states_type && *type_meta == *object.type_meta() {
-            return write_except(object.bytes(), 0, [&[], managed_fields], out);
+        (*states_type && *self.type_of(object) == *object.type_meta()).then(|| [&[], omitted(index, form)])
+    }
+
+    #[inline]
+    fn cut_json(&self, object: &Object, index: &Index, form: Form, out: &mut Vec<u8>) {
+        if let Some(cuts) = self.json_cuts(object, form) {
+            return write_except(object.bytes(), 0, cuts, out);
         }
-        type_meta.open_json(self.layout(), out);
+        self.type_of(object).open_json(self.layout(), out);
         let start = out.len();
-        write_except(object.bytes(), 1, without_type, out);
+        write_except(object.bytes(), 1, [index.type_fields.ranges(), omitted(index, form)], out);
         drop_comma_if_empty(out, start);
     }
 
@@ -82,6 +88,10 @@ impl Encoder {
         drop_comma_if_empty(out, start + 1);
         Ok(())
     }
+}
+
+fn omitted(index: &Index, form: Form) -> &[Range<usize>] {
+    if form.omit_managed_fields { index.managed_fields.ranges() } else { &[] }
 }
 
 /// Lends `read` the object's metadata, without managedFields if `form` omits it.

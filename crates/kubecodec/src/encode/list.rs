@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use bytes::Bytes;
 use kubecodec_negotiation::{Format, MetaVersion, View};
 
+use super::slices::Output;
 use super::{Chunks, Encoder, is_only_cut};
 use crate::compact::Value;
 use crate::error::{Error, Result};
@@ -13,7 +14,7 @@ use crate::protobuf::envelope;
 use crate::protobuf::list::ListFields;
 use crate::protobuf::wire::{Fields, field_length, write_bytes_field, write_header};
 use crate::view::metadata::write_list_meta;
-use crate::{cbor, json, scratch, yaml};
+use crate::{cbor, scratch, yaml};
 
 impl Encoder {
     /// The body for a list or a Table. Text is encoded as it is read. Protobuf starts with its length,
@@ -50,7 +51,7 @@ impl Encoder {
                 (ItemTypes::AsStored, Content::Json { index, .. }) => !index.type_fields.ranges().is_empty(),
                 _ => item_types != ItemTypes::Never,
             };
-            encoder.write(object, encoder.form(object, Place::Item { typed }), out)
+            encoder.lend(object, encoder.form(object, Place::Item { typed }), out)
         })
     }
 
@@ -59,7 +60,7 @@ impl Encoder {
         let shell = table.shell(&self.list_meta_json(list)?, true, list.entries.is_empty());
         self.text_entries(list, &shell, "rows", move |encoder, object, out| {
             let form = encoder.form(object, Place::Item { typed: true });
-            encoder.write_text(form, None, out, |json| encoder.write_row(&table, object, json))
+            encoder.write_text(form, None, &mut out.buffer, |json| encoder.write_row(&table, object, json))
         })
     }
 
@@ -68,7 +69,7 @@ impl Encoder {
         list: &List,
         shell: &Shell,
         key: &'static str,
-        write: impl Fn(&Self, &Object, &mut Vec<u8>) -> Result<()> + Send + Sync + 'static,
+        write: impl Fn(&Self, &Object, &mut Output) -> Result<()> + Send + Sync + 'static,
     ) -> Result<Chunks> {
         let (format, count) = (self.asked.format(), list.entries.len());
         let pretty = self.asked.is_pretty() && format == Format::Json;
@@ -80,20 +81,18 @@ impl Encoder {
             };
             return scratch::collect(|out| self.write_text(form, None, out, copy)).map(Chunks::whole);
         }
-        let (head, tail) = shell.split();
         let (ends, separator): (_, &[u8]) = match format {
             Format::Yaml => (yaml::write_around(&shell.json, key)?, b""),
             Format::Cbor => {
                 let (head, tail) = cbor::write_around(&shell.json, key, count)?;
                 (([&cbor::SELF_DESCRIBE, &*head].concat(), tail), b"")
             }
-            _ if pretty => (json::indent_around(&shell.json, head.len()), b",\n    "),
-            _ => ((head.to_vec(), [tail, b"\n"].concat()), b","),
+            _ => (self.json_ends(shell), self.entry_separator()),
         };
         let (encoder, entries) = (self.clone(), list.entries.clone());
         Ok(Chunks::new(ends, count, move |index, out| {
             if index > 0 {
-                out.extend_from_slice(separator);
+                out.buffer.extend_from_slice(separator);
             }
             write(&encoder, &entries[index], out).map_err(|error| error.in_element(index).in_field(key))
         }))
@@ -184,12 +183,14 @@ impl Encoder {
         let (encoder, entries) = (self.clone(), list.entries.clone());
         Ok(Chunks::new((head, tail), entries.len(), move |index, out| {
             let object = &entries[index];
-            write_header(out, numbers.items, items[index].length());
+            write_header(&mut out.buffer, numbers.items, items[index].length());
             match std::mem::replace(&mut items[index], Item::Cut(0)) {
-                Item::Cut(_) => {
-                    encoder.write_message(object, encoder.form(object, Place::Item { typed: false }), out)?
-                }
-                Item::Made(bytes) => out.extend_from_slice(&bytes),
+                Item::Cut(_) => encoder.write_message(
+                    object,
+                    encoder.form(object, Place::Item { typed: false }),
+                    &mut out.buffer,
+                )?,
+                Item::Made(bytes) => out.share(&bytes, 0..bytes.len()),
             }
             Ok(())
         }))

@@ -6,6 +6,7 @@ mod json;
 mod list;
 mod piecewise;
 mod protobuf;
+mod slices;
 mod table;
 mod typed;
 
@@ -14,14 +15,18 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 pub use chunks::Chunks;
+pub(crate) use chunks::MIN_CHUNK;
 pub use event::EventEncoder;
 use kubecodec_negotiation::{Format, Representation, View};
 pub(crate) use piecewise::ListFrame;
 use serde::de::DeserializeOwned;
+use slices::Output;
+pub use slices::Slices;
 pub use typed::WithoutManagedFields;
 
 use crate::codec::Codec;
 use crate::error::{Error, Result};
+use crate::json::kept_ranges;
 use crate::object::{Content, Document, Form, Key, Layout, Object, Place, TypeMeta};
 use crate::view::filter::Plan;
 use crate::view::table::Columns;
@@ -150,6 +155,24 @@ impl Encoder {
             return self.write_anew(&*self.filtered(object, form)?, form, out);
         }
         self.write_unfiltered(object, form, out)
+    }
+
+    /// Like `write`, but lends the stored or cached bytes where they are what is wanted.
+    #[inline]
+    fn lend(&self, object: &Object, form: Form, out: &mut Output) -> Result<()> {
+        let bytes = object.bytes();
+        if self.plan.is_some() {
+            return self.write(object, form, &mut out.buffer);
+        } else if !is_only_cut(object, form) {
+            if let Some(kept) = self.kept(object, form).transpose()? {
+                out.share(&kept, 0..kept.len());
+                return Ok(());
+            }
+        } else if let Some(cuts) = self.json_cuts(object, form) {
+            kept_ranges(0..bytes.len(), cuts).for_each(|range| out.share(bytes, range));
+            return Ok(());
+        }
+        self.write_anew(object, form, &mut out.buffer)
     }
 
     #[inline]

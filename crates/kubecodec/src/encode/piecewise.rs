@@ -49,10 +49,13 @@ impl Encoder {
 
     /// What precedes the first entry and what follows the last, of a list that was read as `shell`.
     pub(crate) fn list_ends(&self, frame: &ListFrame, shell: &Shell) -> (Vec<u8>, Vec<u8>) {
-        let shell = match &frame.0 {
+        self.json_ends(match &frame.0 {
             Entries::AsRead => shell,
             Entries::Metadata(own) | Entries::Rows(own, _) => own,
-        };
+        })
+    }
+
+    pub(super) fn json_ends(&self, shell: &Shell) -> (Vec<u8>, Vec<u8>) {
         let (head, tail) = shell.split();
         if self.asked.is_pretty() {
             json::indent_around(&shell.json, head.len())

@@ -62,21 +62,25 @@ impl Cutter {
     }
 }
 
-/// Appends `json` from offset `from` without two sets of ranges, none of which overlap.
+/// What is left of `whole` without two sets of ranges, none of which overlap.
 #[inline]
-pub(crate) fn write_except(
-    json: &[u8],
-    mut from: usize,
+pub(crate) fn kept_ranges(
+    whole: Range<usize>,
     [mut first, mut second]: [&[Range<usize>]; 2],
-    out: &mut Vec<u8>,
-) {
-    loop {
+) -> impl Iterator<Item = Range<usize>> {
+    let mut from = Some(whole.start);
+    std::iter::from_fn(move || {
         if second.first().is_some_and(|other| first.first().is_none_or(|cut| other.start < cut.start)) {
             (first, second) = (second, first);
         }
-        let Some(cut) = first.split_off_first() else { break };
-        out.extend_from_slice(&json[from..cut.start]);
-        from = cut.end;
-    }
-    out.extend_from_slice(&json[from..]);
+        let cut = first.split_off_first();
+        let start = std::mem::replace(&mut from, cut.map(|cut| cut.end))?;
+        Some(start..cut.map_or(whole.end, |cut| cut.start))
+    })
+}
+
+/// Appends the [`kept_ranges`] of `json` from offset `from`.
+#[inline]
+pub(crate) fn write_except(json: &[u8], from: usize, cuts: [&[Range<usize>]; 2], out: &mut Vec<u8>) {
+    kept_ranges(from..json.len(), cuts).for_each(|range| out.extend_from_slice(&json[range]));
 }

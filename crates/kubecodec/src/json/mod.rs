@@ -5,13 +5,14 @@ mod embed;
 mod indent;
 mod index;
 mod list;
+mod nesting;
 mod scan;
 mod serialize;
 mod splitter;
 mod token;
 mod validate;
 
-pub(crate) use cuts::write_except;
+pub(crate) use cuts::{kept_ranges, write_except};
 pub(crate) use embed::embed;
 pub(crate) use indent::{indent, indent_around};
 pub(crate) use index::{Index, Indexed};

@@ -1,11 +1,12 @@
 //! The fast validator: checks and indexes a compact object 64 bytes at a time.
 //!
 //! Without whitespace, nearly all of JSON's grammar is a rule about what may follow a byte, and such
-//! rules are shifts and masks over a whole block. Only brackets, scalars and rare escapes are visited
-//! one by one, and brackets only in blocks that touch an array or the first two levels.
+//! rules are shifts and masks over a whole block. Only scalars, rare escapes and the keys that the
+//! index reads are visited one by one.
 //! Whatever is invalid or unusual is left to the plain validator, which also words the error.
 
 use super::index::{Index, Indexer, Name};
+use super::nesting::{Brackets, Nesting};
 use super::token::{self, Scanned};
 use crate::simd::{self, BLOCK, Kernel, Lanes, Strings, set_bits};
 
@@ -34,7 +35,7 @@ impl Kernel for Scan<'_> {
     fn run<L: Lanes>(self, lanes: L) -> Self::Output {
         let text = self.text;
         let mut strings = Strings::default();
-        let mut nesting = Nesting { depth: 0, arrays: 0, limit: self.max_nesting.min(63) as u32 };
+        let mut nesting = Nesting::new(self.max_nesting);
         let mut grammar = Grammar::default();
         let mut indexer = Indexer::default();
         let mut non_ascii = false;
@@ -47,11 +48,13 @@ impl Kernel for Scan<'_> {
                 inside: string.inside,
                 opens: lanes.equal_folded(block, b'{') & !string.inside,
                 closes: lanes.equal_folded(block, b'}') & !string.inside,
-                squares: !lanes.folded(block),
                 colons: lanes.equal(block, b':') & !string.inside,
                 commas: lanes.equal(block, b',') & !string.inside,
             };
-            let levels = nesting.next(&tokens)?;
+            let brackets =
+                Brackets { opens: tokens.opens, closes: tokens.closes, squares: !lanes.folded(block) };
+            let levels =
+                nesting.next(lanes, brackets, 1 + u32::from(indexer.in_metadata())).ok_or(Stop::Unusual)?;
             let found = grammar.next(&tokens, levels.in_array);
 
             let left = levels.end.unwrap_or(text.len() - offset);
@@ -126,79 +129,8 @@ struct Tokens {
     inside: u64,
     opens: u64,
     closes: u64,
-    /// Where there is a bracket, whether it is square.
-    squares: u64,
     colons: u64,
     commas: u64,
-}
-
-struct Nesting {
-    depth: u32,
-    /// A bit for each open container, the innermost lowest: 1 for an array.
-    arrays: u64,
-    limit: u32,
-}
-
-/// What surrounds each byte. An opening bracket counts as inside its container.
-#[derive(Default)]
-struct Levels {
-    in_array: u64,
-    first: u64,
-    first_two: u64,
-    /// Just past the root's `}`.
-    end: Option<usize>,
-}
-
-impl Nesting {
-    #[inline(always)]
-    fn next(&mut self, tokens: &Tokens) -> Result<Levels, Stop> {
-        let Tokens { squares, .. } = *tokens;
-        // `{}` and `[]` change nothing, and managedFields is full of them.
-        let empty = tokens.opens & (tokens.closes >> 1) & !(squares ^ (squares >> 1));
-        let (opens, closes) = (tokens.opens ^ empty, tokens.closes ^ (empty << 1));
-        let (opened, closed) = (opens.count_ones(), closes.count_ones());
-        if self.depth + opened >= self.limit || (self.depth == 0 && empty & 1 != 0) {
-            return Err(Stop::Unusual);
-        }
-        let only_deep_objects = ((opens | closes) & squares == 0)
-            & (closed < self.arrays.trailing_zeros())
-            & (self.depth > closed + 2);
-        if !only_deep_objects {
-            return self.follow(opens, closes, squares);
-        }
-        self.depth = self.depth + opened - closed;
-        self.arrays = self.arrays << opened >> closed;
-        Ok(Levels::default())
-    }
-
-    #[inline(always)]
-    fn follow(&mut self, opens: u64, closes: u64, squares: u64) -> Result<Levels, Stop> {
-        let all_if = |condition: bool| u64::from(condition).wrapping_neg();
-        let mut levels = Levels {
-            in_array: all_if(self.arrays & 1 != 0),
-            first: all_if(self.depth <= 1),
-            first_two: all_if(self.depth <= 2),
-            end: None,
-        };
-        let mut mismatched = 0;
-        for position in set_bits(opens | closes) {
-            let (opening, square) = (opens >> position & 1, squares >> position & 1);
-            let before = self.arrays;
-            mismatched |= !opening & (square ^ before);
-            self.arrays = std::hint::select_unpredictable(opening != 0, before << 1 | square, before >> 1);
-            // The deeper of the two levels that this bracket separates.
-            let crossed = self.depth + opening as u32;
-            self.depth = crossed + opening as u32 - 1;
-            levels.in_array ^= all_if((before ^ self.arrays) & 1 != 0) << position;
-            levels.first ^= all_if(crossed == 2) << position;
-            levels.first_two ^= all_if(crossed == 3) << position;
-            if self.depth == 0 {
-                levels.end = Some(position + 1);
-                break;
-            }
-        }
-        if mismatched & 1 == 0 { Ok(levels) } else { Err(Stop::Unusual) }
-    }
 }
 
 /// For each rule, whether the last byte of the block before calls for it.
@@ -235,7 +167,7 @@ struct Found {
 impl Grammar {
     #[inline(always)]
     fn next(&mut self, tokens: &Tokens, in_array: u64) -> Found {
-        let Tokens { quotes, inside, opens, closes, colons, commas, .. } = *tokens;
+        let Tokens { quotes, inside, opens, closes, colons, commas } = *tokens;
         let key_due = self.key_due.after((opens | commas) & !in_array);
         let keys = key_due & quotes;
         // Adding a bit at a key's opening quote carries through its text into the closing quote.

@@ -8,6 +8,7 @@ use bytes::Bytes;
 use futures_core::Stream;
 use http_body::{Frame, SizeHint};
 
+use crate::encode::{Chunks, Slices};
 use crate::error::{Error, Result};
 
 /// An [`http_body::Body`] that encodes as it is polled. An error means that the body is incomplete,
@@ -18,47 +19,60 @@ use crate::error::{Error, Result};
 ///
 /// assert_eq!(kubecodec::Body::from(bytes::Bytes::from("ok")).size_hint().exact(), Some(2));
 /// ```
-#[derive(Default)]
-pub struct Body {
-    source: Source,
-    remaining: Option<usize>,
-}
+pub struct Body(Source);
 
 enum Source {
-    Whole(Bytes),
-    Chunks(Box<dyn Iterator<Item = Result<Bytes>> + Send>),
+    Chunks(Chunks),
     Stream(Pin<Box<dyn Stream<Item = Result<Bytes>> + Send>>),
 }
 
-impl Default for Source {
-    fn default() -> Self {
-        Self::Whole(Bytes::new())
-    }
-}
-
 impl Body {
-    pub(crate) fn from_chunks(
-        chunks: impl Iterator<Item = Result<Bytes>> + Send + 'static,
-        length: Option<usize>,
-    ) -> Self {
-        Self { source: Source::Chunks(Box::new(chunks)), remaining: length }
+    pub(crate) fn from_stream(stream: impl Stream<Item = Result<Bytes>> + Send + 'static) -> Self {
+        Self(Source::Stream(Box::pin(stream)))
     }
 
-    pub(crate) fn from_stream(stream: impl Stream<Item = Result<Bytes>> + Send + 'static) -> Self {
-        Self { source: Source::Stream(Box::pin(stream)), remaining: None }
+    /// The same body with frames that lend the bytes that objects hold, which saves a list one copy.
+    /// hyper takes it and writes it with `writev`. axum does not, since it wants `Bytes`.
+    pub fn vectored(self) -> VectoredBody {
+        VectoredBody(self)
     }
 
     fn remaining(&self) -> Option<usize> {
-        match &self.source {
-            Source::Whole(bytes) => Some(bytes.len()),
-            _ => self.remaining,
+        match &self.0 {
+            Source::Chunks(chunks) => chunks.remaining(),
+            Source::Stream(_) => None,
         }
+    }
+
+    #[inline]
+    fn poll_with<T: From<Bytes>>(
+        &mut self,
+        context: &mut Context<'_>,
+        next: impl FnOnce(&mut Chunks) -> Option<Result<T>>,
+    ) -> Poll<Option<Result<Frame<T>>>> {
+        match &mut self.0 {
+            Source::Chunks(chunks) => Poll::Ready(next(chunks)),
+            Source::Stream(stream) => stream.as_mut().poll_next(context).map_ok(T::from),
+        }
+        .map_ok(Frame::data)
+    }
+}
+
+impl Default for Body {
+    fn default() -> Self {
+        Bytes::new().into()
     }
 }
 
 impl From<Bytes> for Body {
     fn from(bytes: Bytes) -> Self {
-        Self { source: Source::Whole(bytes), remaining: None }
+        Chunks::whole(bytes).into()
+    }
+}
+
+impl From<Chunks> for Body {
+    fn from(chunks: Chunks) -> Self {
+        Self(Source::Chunks(chunks))
     }
 }
 
@@ -68,15 +82,7 @@ impl http_body::Body for Body {
 
     #[inline]
     fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>>>> {
-        let next = match &mut self.source {
-            Source::Whole(bytes) => (!bytes.is_empty()).then(|| Ok(std::mem::take(bytes))),
-            Source::Chunks(chunks) => chunks.next(),
-            Source::Stream(stream) => std::task::ready!(stream.as_mut().poll_next(context)),
-        };
-        if let (Some(remaining), Some(Ok(chunk))) = (&mut self.remaining, &next) {
-            *remaining = remaining.saturating_sub(chunk.len());
-        }
-        Poll::Ready(next.map(|chunk| chunk.map(Frame::data)))
+        self.poll_with(context, Chunks::next)
     }
 
     fn is_end_stream(&self) -> bool {
@@ -91,5 +97,35 @@ impl http_body::Body for Body {
 impl fmt::Debug for Body {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Body").field("remaining", &self.remaining()).finish_non_exhaustive()
+    }
+}
+
+/// A [`Body`] whose frames are [`Slices`]. Made by [`Body::vectored`].
+///
+/// ```
+/// let response = http::Response::from(kubecodec::Status::bad_request("no"));
+/// let for_hyper: http::Response<kubecodec::VectoredBody> = response.map(kubecodec::Body::vectored);
+/// ```
+#[derive(Debug)]
+pub struct VectoredBody(Body);
+
+impl http_body::Body for VectoredBody {
+    type Data = Slices;
+    type Error = Error;
+
+    #[inline]
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Slices>>>> {
+        self.0.poll_with(context, Chunks::next_slices)
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.0.is_end_stream()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.0.size_hint()
     }
 }

@@ -1,25 +1,28 @@
 //! Compresses a body as it is read.
 
 use std::io::{self, Write};
+use std::pin::Pin;
+use std::task::{Context, Poll};
 
 use bytes::Bytes;
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use futures_core::Stream;
 
+use crate::encode::{Chunks, MIN_CHUNK};
 use crate::error::{Error, ErrorKind, Result};
 
 /// kube-apiserver compresses bodies that are longer than this.
 pub(super) const THRESHOLD: usize = 128 << 10;
-const MIN_CHUNK: usize = 32 << 10;
 
-pub(super) struct Compressed<I> {
-    chunks: I,
+pub(super) struct Compressed {
+    chunks: Chunks,
     /// Gone once the body has ended or failed, so that a failed body gets no gzip trailer.
     encoder: Option<GzEncoder<Vec<u8>>>,
 }
 
-impl<I: Iterator<Item = Result<Bytes>>> Compressed<I> {
-    pub(super) fn new(chunks: I) -> Self {
+impl Compressed {
+    pub(super) fn new(chunks: Chunks) -> Self {
         Self { chunks, encoder: Some(GzEncoder::new(Vec::new(), Compression::fast())) }
     }
 
@@ -33,11 +36,10 @@ impl<I: Iterator<Item = Result<Bytes>>> Compressed<I> {
     }
 }
 
-impl<I: Iterator<Item = Result<Bytes>>> Iterator for Compressed<I> {
+impl Stream for Compressed {
     type Item = Result<Bytes>;
 
-    fn next(&mut self) -> Option<Self::Item> {
-        let encoder = self.encoder.take()?;
-        Some(self.compress(encoder).map(Bytes::from))
+    fn poll_next(mut self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        Poll::Ready(self.encoder.take().map(|encoder| self.compress(encoder).map(Bytes::from)))
     }
 }

@@ -5,7 +5,7 @@ mod gzip;
 mod status;
 mod watch;
 
-pub use body::Body;
+pub use body::{Body, VectoredBody};
 use futures_core::Stream;
 use http::header::{CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
 use http::{HeaderValue, Response, StatusCode};
@@ -13,7 +13,7 @@ use kubecodec_negotiation::{Choices, Offer, Representation, RequestHead, Shape, 
 use serde::Serialize;
 use watch::Watch;
 
-use crate::encode::{Chunks, Encoder, WithoutManagedFields};
+use crate::encode::{Chunks, Encoder, MIN_CHUNK, WithoutManagedFields};
 use crate::error::{Error, ErrorKind, Result};
 use crate::object::{Document, Event, ListMeta, Object};
 use crate::request::ListOptions;
@@ -168,18 +168,11 @@ fn chunked_response(
     mut chunks: Chunks,
     gzip: bool,
 ) -> Result<Response<Body>> {
-    let (mut start, mut length) = (Vec::new(), 0);
-    while (length == 0 || (gzip && length <= gzip::THRESHOLD))
-        && let Some(chunk) = chunks.next()
-    {
-        length += start.push_mut(chunk?).len();
+    let ready = chunks.encode_ahead(if gzip { gzip::THRESHOLD + 1 } else { MIN_CHUNK })?;
+    if !gzip || ready <= gzip::THRESHOLD {
+        return Ok(response(code, content_type, chunks.into()));
     }
-    let known_length = chunks.remaining().map(|rest| length + rest);
-    let chunks = start.into_iter().map(Ok).chain(chunks);
-    if !gzip || length <= gzip::THRESHOLD {
-        return Ok(response(code, content_type, Body::from_chunks(chunks, known_length)));
-    }
-    let mut response = response(code, content_type, Body::from_chunks(gzip::Compressed::new(chunks), None));
+    let mut response = response(code, content_type, Body::from_stream(gzip::Compressed::new(chunks)));
     response.headers_mut().insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
     response.headers_mut().insert(VARY, HeaderValue::from_static("Accept, Accept-Encoding"));
     Ok(response)

@@ -88,6 +88,18 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
+    fn gather(self, value: u64, mask: u64) -> u64 {
+        // SAFETY: `self` proves BMI2.
+        unsafe { _pext_u64(value, mask) }
+    }
+
+    #[inline(always)]
+    fn scatter(self, value: u64, mask: u64) -> u64 {
+        // SAFETY: `self` proves BMI2.
+        unsafe { _pdep_u64(value, mask) }
+    }
+
+    #[inline(always)]
     fn prefix_xor(self, bits: u64) -> u64 {
         // SAFETY: `self` proves PCLMULQDQ.
         unsafe {

@@ -39,6 +39,22 @@ pub(crate) trait Lanes: Copy {
         [1, 2, 4, 8, 16, 32].iter().fold(bits, |bits, shift| bits ^ (bits << shift))
     }
 
+    /// The bits of `value` that `mask` selects, moved together.
+    #[inline(always)]
+    fn gather(self, value: u64, mask: u64) -> u64 {
+        set_bits(mask)
+            .enumerate()
+            .fold(0, |packed, (index, position)| packed | (value >> position & 1) << index)
+    }
+
+    /// The low bits of `value`, moved to the places that `mask` selects.
+    #[inline(always)]
+    fn scatter(self, value: u64, mask: u64) -> u64 {
+        set_bits(mask)
+            .enumerate()
+            .fold(0, |spread, (index, position)| spread | (value >> index & 1) << position)
+    }
+
     /// The block at `offset`, padded with spaces past the end of `bytes`.
     #[inline(always)]
     fn load_at(self, bytes: &[u8], offset: usize) -> Self::Block {

@@ -30,7 +30,11 @@ impl Codec {
     ///
     /// # Errors
     /// 422 if it does, and 413 if it inflates past the request body limit.
-    pub fn check_write_guard(&self, request: &impl RequestHead, body: impl Into<Bytes>) -> Result<(), Status> {
+    pub fn check_write_guard(
+        &self,
+        request: &impl RequestHead,
+        body: impl Into<Bytes>,
+    ) -> Result<(), Status> {
         let mut body = body.into();
         if unpack::is_gzip(&body)
             && let Ok(inflated) = unpack::gunzip(&body, self.limits.request_body())
@@ -53,7 +57,8 @@ impl Codec {
             "{} marks an object that was read with a filter; writing it would delete the fields that were left out",
             Object::WRITE_GUARD
         );
-        Err(Status::invalid(group, resource, name, [Cause::forbidden("metadata.annotations", why)]).for_request(request))
+        Err(Status::invalid(group, resource, name, [Cause::forbidden("metadata.annotations", why)])
+            .for_request(request))
     }
 
     /// `None` if the body cannot be read.

@@ -27,7 +27,8 @@ impl Held {
         let mut candidates = plan.candidates(list_type);
         let best = candidates[0].clone();
         let mut early = Representation::new(best.format());
-        let makes_cells = |asked: &Representation| matches!(asked.view(), View::Table(_)) && !list_type.is_table();
+        let makes_cells =
+            |asked: &Representation| matches!(asked.view(), View::Table(_)) && !list_type.is_table();
         if candidates.iter().all(|asked| asked.filter() == best.filter())
             && !(best.filter().is_free_form() && candidates.iter().any(makes_cells))
             && can_filter(best.filter(), list_type)

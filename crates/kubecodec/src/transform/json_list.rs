@@ -72,7 +72,8 @@ impl JsonList {
         };
         self.partial.extend_from_slice(&input[at..]);
         self.offset += at;
-        check_buffered(self.partial.len(), &self.plan.codec.limits).map_err(|error| error.at_byte(self.offset))
+        check_buffered(self.partial.len(), &self.plan.codec.limits)
+            .map_err(|error| error.at_byte(self.offset))
     }
 }
 
@@ -97,7 +98,8 @@ impl Stage for JsonList {
                 self.scan(input, output)?;
             }
         }
-        check_buffered(self.partial.len(), &self.plan.codec.limits).map_err(|error| error.at_byte(self.offset))
+        check_buffered(self.partial.len(), &self.plan.codec.limits)
+            .map_err(|error| error.at_byte(self.offset))
     }
 
     fn finish(&mut self, output: &mut Output) -> Result<()> {
@@ -169,7 +171,9 @@ impl OpenList {
                 Ok(Step::Opened | Step::Closed) => return Ok(Awaited::End),
                 Err(error) if error.kind() == ErrorKind::Truncated => {
                     let mut splitter = Splitter::default();
-                    return splitter.feed(&input[start..]).map_or(Ok(Awaited::Item(splitter)), |_| Err(error));
+                    return splitter
+                        .feed(&input[start..])
+                        .map_or(Ok(Awaited::Item(splitter)), |_| Err(error));
                 }
                 Err(error) => return Err(error),
             }
@@ -185,7 +189,11 @@ impl OpenList {
             Sink::Hold(held) => held.add(&entry),
             Sink::Stream { sieve, frame, head } => {
                 let encoder = sieve.encoder_for(&entry)?;
-                output.bytes.extend_from_slice(if self.count == 0 { head } else { encoder.entry_separator() });
+                output.bytes.extend_from_slice(if self.count == 0 {
+                    head
+                } else {
+                    encoder.entry_separator()
+                });
                 encoder.write_entry(frame, &entry, &mut output.bytes)
             }
         });

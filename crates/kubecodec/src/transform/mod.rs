@@ -67,7 +67,11 @@ pub struct Transformer {
 
 impl Codec {
     /// A transformer for one response of this shape. `choices` is what the client accepts, best first.
-    pub fn transformer(&self, shape: Shape, choices: impl IntoIterator<Item = Representation>) -> Transformer {
+    pub fn transformer(
+        &self,
+        shape: Shape,
+        choices: impl IntoIterator<Item = Representation>,
+    ) -> Transformer {
         Transformer {
             codec: self.clone(),
             shape,
@@ -197,7 +201,9 @@ fn is_gzip(headers: &HeaderMap) -> Result<bool> {
     let applied = |coding: &&[u8]| !coding.is_empty() && !coding.eq_ignore_ascii_case(b"identity");
     match codings.filter(applied).collect::<Vec<_>>()[..] {
         [] => Ok(false),
-        [coding] if coding.eq_ignore_ascii_case(b"gzip") || coding.eq_ignore_ascii_case(b"x-gzip") => Ok(true),
+        [coding] if coding.eq_ignore_ascii_case(b"gzip") || coding.eq_ignore_ascii_case(b"x-gzip") => {
+            Ok(true)
+        }
         [.., coding] => {
             Err(Error::invalid(format!("cannot read the Content-Encoding \"{}\"", coding.escape_ascii())))
         }
@@ -205,7 +211,8 @@ fn is_gzip(headers: &HeaderMap) -> Result<bool> {
 }
 
 fn vary(headers: &mut HeaderMap, name: &'static str) {
-    let mut listed = headers.get_all(VARY).iter().flat_map(|line| line.as_bytes().split(|&byte| byte == b','));
+    let mut listed =
+        headers.get_all(VARY).iter().flat_map(|line| line.as_bytes().split(|&byte| byte == b','));
     if !listed.any(|item| item.trim_ascii().eq_ignore_ascii_case(name.as_bytes())) {
         headers.append(VARY, HeaderValue::from_static(name));
     }

@@ -84,7 +84,9 @@ impl ProtobufList {
             let available = usize::try_from(message.left).unwrap_or(usize::MAX).min(self.input.len());
             let field = match Fields::new(&self.input[..available]).next() {
                 None => return Ok(()),
-                Some(Err(error)) if error.kind() == ErrorKind::Truncated && (available as u64) < message.left => {
+                Some(Err(error))
+                    if error.kind() == ErrorKind::Truncated && (available as u64) < message.left =>
+                {
                     return Ok(());
                 }
                 Some(field) => field?,
@@ -100,7 +102,11 @@ impl ProtobufList {
                         .limits
                         .check_object_size(content.len())
                         .and_then(|()| {
-                            Object::from_message(bytes.slice(content.clone()), message.item_type.clone(), content.start)
+                            Object::from_message(
+                                bytes.slice(content.clone()),
+                                message.item_type.clone(),
+                                content.start,
+                            )
                         })
                         .and_then(|item| message.held.add(&item))
                         .map_err(|error| error.in_element(index).in_field("items"))?;
@@ -134,11 +140,13 @@ impl Stage for ProtobufList {
         };
         let Message { head: mut without_items, left, other_fields, held, .. } = *message;
         if left > 0 {
-            return Err(Error::truncated("truncated protobuf: the list is cut short").at_byte(self.offset + rest.len()));
+            return Err(Error::truncated("truncated protobuf: the list is cut short")
+                .at_byte(self.offset + rest.len()));
         }
         write_bytes_field(&mut without_items, MESSAGE, &other_fields);
         without_items.extend_from_slice(&rest);
-        let list = self.plan.codec.read_list(without_items, Format::Protobuf).map_err(Error::without_offset)?;
+        let list =
+            self.plan.codec.read_list(without_items, Format::Protobuf).map_err(Error::without_offset)?;
         held.finish(list, output)
     }
 

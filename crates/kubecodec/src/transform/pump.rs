@@ -81,10 +81,16 @@ impl Source {
 }
 
 impl Pump {
-    pub(super) fn new(upstream: TransformedBody, gzip: bool, format: Format, plan: Transformer) -> Result<Self> {
+    pub(super) fn new(
+        upstream: TransformedBody,
+        gzip: bool,
+        format: Format,
+        plan: Transformer,
+    ) -> Result<Self> {
         let (limits, output) = (plan.codec.limits, Output::new(plan.choices[0].format()));
         let stage = stage::for_body(plan, format)?;
-        let source = Source { upstream, input: Bytes::new(), inflater: gzip.then(Inflater::default), stage, limits };
+        let source =
+            Source { upstream, input: Bytes::new(), inflater: gzip.then(Inflater::default), stage, limits };
         Ok(Self {
             source: Some(source),
             output,

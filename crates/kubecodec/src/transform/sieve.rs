@@ -18,7 +18,8 @@ pub(super) struct Sieve {
 impl Sieve {
     pub(super) fn new(plan: &Transformer, asked: Representation) -> Self {
         let filter = asked.filter();
-        let rest = if filter.omits_managed_fields() { Filter::without_managed_fields() } else { Filter::new() };
+        let rest =
+            if filter.omits_managed_fields() { Filter::without_managed_fields() } else { Filter::new() };
         let checking = plan.requires_filtered.then(|| {
             let codec = plan.codec.clone().with_write_guard(false);
             [filter.clone(), Filter::new()]

@@ -84,7 +84,9 @@ impl Stage for Whole {
     fn finish(&mut self, output: &mut Output) -> Result<()> {
         let body = join(std::mem::take(&mut self.chunks));
         match self.plan.shape {
-            Shape::Object => write_object(&self.plan, &self.plan.codec.read_object(body, self.format)?, output),
+            Shape::Object => {
+                write_object(&self.plan, &self.plan.codec.read_object(body, self.format)?, output)
+            }
             _ => write_list(&self.plan, body, self.format, output),
         }
     }
