@@ -1,0 +1,70 @@
+use std::pin::Pin;
+use std::task::{Context, Poll, Waker};
+
+use bytes::Bytes;
+use http::{Request, Response};
+use http_body::Body as _;
+use kubecodec::{Body, Chunks, Codec, Encoder, Error, Object, Offer, Reply, Resource, Shape};
+use proptest::prelude::ProptestConfig;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+pub const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
+pub const OMIT: &str = "omit=metadata.managedFields";
+
+pub fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() }
+}
+
+pub fn config_maps() -> Resource {
+    Resource::builder("", "v1", "ConfigMap").build()
+}
+
+pub fn widgets() -> Resource {
+    Resource::builder("example.com", "v1", "Widget").build()
+}
+
+pub fn config_map(name: &str, data: Value) -> Object {
+    let metadata = json!({"name": name, "resourceVersion": "7", "managedFields": [{"manager": "kubectl"}]});
+    Object::from_serde(&json!({"kind": "ConfigMap", "apiVersion": "v1", "metadata": metadata, "data": data}))
+        .unwrap()
+}
+
+pub fn encoder(codec: &Codec, accept: &str, shape: Shape) -> Encoder {
+    codec.encoder(Offer::new().negotiate_accept(accept, shape).unwrap().best().clone())
+}
+
+pub fn encode(object: &Object, accept: &str) -> Bytes {
+    encoder(&Codec::new(), accept, Shape::Object).object(object).unwrap()
+}
+
+pub fn joined(chunks: Chunks) -> Vec<u8> {
+    chunks.flat_map(Result::unwrap).collect()
+}
+
+pub fn reply(resource: &Resource, uri: &str, accept: &str, shape: Shape) -> Reply {
+    resource.negotiate(&Request::get(uri).header("accept", accept).body(()).unwrap(), shape).unwrap()
+}
+
+/// The frames that are ready, and whether the body ended after them.
+pub fn frames(body: &mut Body) -> (Vec<Result<Bytes, Error>>, bool) {
+    let mut frames = Vec::new();
+    loop {
+        match Pin::new(&mut *body).poll_frame(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(Some(frame)) => frames.push(frame.map(|frame| frame.into_data().unwrap())),
+            end => return (frames, end.is_ready()),
+        }
+    }
+}
+
+pub fn bytes(response: Response<Body>) -> Vec<u8> {
+    frames(&mut response.into_body()).0.into_iter().flat_map(Result::unwrap).collect()
+}
+
+pub fn text(response: Response<Body>) -> String {
+    String::from_utf8(bytes(response)).unwrap()
+}
+
+pub fn value(response: Response<Body>) -> Value {
+    serde_json::from_slice(&bytes(response)).unwrap()
+}
