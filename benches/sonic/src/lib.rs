@@ -1,0 +1,104 @@
+//! Trims a JSON list with sonic-rs at its best: one validating pass that copies lazy values, with no tree.
+
+use std::fmt;
+
+use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+use sonic_rs::LazyValue;
+
+/// What becomes of a value.
+#[derive(Clone, Copy, Debug)]
+pub enum Rule {
+    Keep,
+    Skip,
+    Each(&'static Rule),
+    /// Rules for some members, and the rule for all others.
+    Members(&'static [(&'static str, Rule)], &'static Rule),
+}
+
+use Rule::{Each, Keep, Members, Skip};
+
+pub const CUT: Rule = Members(
+    &[("items", Each(&Members(&[("metadata", Members(&[("managedFields", Skip)], &Keep))], &Keep)))],
+    &Keep,
+);
+
+pub const KEEP: Rule = Members(&[("items", Each(&KEPT_POD))], &Keep);
+const KEPT_POD: Rule = Members(
+    &[
+        (
+            "metadata",
+            Members(&[("name", Keep), ("namespace", Keep), ("uid", Keep), ("resourceVersion", Keep)], &Skip),
+        ),
+        ("spec", Members(&[("nodeName", Keep)], &Skip)),
+        ("status", Members(&[("phase", Keep)], &Skip)),
+    ],
+    &Skip,
+);
+
+pub fn apply(rule: Rule, json: &[u8], out: &mut Vec<u8>) -> sonic_rs::Result<()> {
+    Apply { rule, out }.deserialize(&mut sonic_rs::Deserializer::from_slice(json))
+}
+
+struct Apply<'a> {
+    rule: Rule,
+    out: &'a mut Vec<u8>,
+}
+
+impl<'de> DeserializeSeed<'de> for Apply<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        match self.rule {
+            Each(_) => deserializer.deserialize_seq(self),
+            Members(..) => deserializer.deserialize_map(self),
+            Keep | Skip => {
+                let value: LazyValue<'de> = serde::Deserialize::deserialize(deserializer)?;
+                if matches!(self.rule, Keep) {
+                    self.out.extend_from_slice(value.as_raw_str().as_bytes());
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+impl<'de> Visitor<'de> for Apply<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a part of a pod list")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut elements: A) -> Result<(), A::Error> {
+        let Each(&rule) = self.rule else { unreachable!("only `Each` asks for an array") };
+        self.out.push(b'[');
+        while elements.next_element_seed(Apply { rule, out: self.out })?.is_some() {
+            self.out.push(b',');
+        }
+        close(self.out, b']');
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
+        let Members(rules, &others) = self.rule else { unreachable!("only `Members` asks for an object") };
+        self.out.push(b'{');
+        while let Some(key) = members.next_key::<&str>()? {
+            let rule = rules.iter().find(|(name, _)| *name == key).map_or(others, |&(_, rule)| rule);
+            let kept = !matches!(rule, Skip);
+            if kept {
+                [b"\"", key.as_bytes(), b"\":"].iter().for_each(|part| self.out.extend_from_slice(part));
+            }
+            members.next_value_seed(Apply { rule, out: self.out })?;
+            if kept {
+                self.out.push(b',');
+            }
+        }
+        close(self.out, b'}');
+        Ok(())
+    }
+}
+
+fn close(out: &mut Vec<u8>, bracket: u8) {
+    out.pop_if(|last| *last == b',');
+    out.push(bracket);
+}

@@ -1,0 +1,95 @@
+//! `ratios [CASE…]` times each case against its peer, and writes `target/bench/`: `ratios.tsv`, its chart
+//! and `per-byte.tsv`. `NATIVE_SONIC` names a build of `sonic-peer` for this very processor.
+
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use kubecodec_benches::cases::{self, Case};
+use kubecodec_benches::chart;
+use kubecodec_benches::pods::Pods;
+use kubecodec_benches::timing::{ROUND, ROUNDS, fastest};
+
+const MOST_PER_BYTE_IN_A_LONG_LIST: f64 = 1.3;
+
+fn main() -> Result<()> {
+    let chosen: Vec<String> = std::env::args().skip(1).collect();
+    let wanted = |name: &str| chosen.is_empty() || chosen.iter().any(|choice| choice == name);
+    let pods = Pods::from_environment()?;
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/bench");
+    std::fs::create_dir_all(&folder)?;
+    println!("{} bytes of JSON, {} bytes of protobuf\n", pods.json.len(), pods.protobuf.len());
+
+    let table = ratios(cases::all(&pods)?.into_iter().filter(|case| wanted(case.name)), &pods)?;
+    std::fs::write(folder.join("ratios.svg"), chart::draw(&table)?)?;
+    std::fs::write(folder.join("ratios.tsv"), table)?;
+    if wanted("per-byte") {
+        std::fs::write(folder.join("per-byte.tsv"), per_byte(&pods)?)?;
+    }
+    Ok(())
+}
+
+fn ratios(cases: impl Iterator<Item = Case>, pods: &Pods) -> Result<String> {
+    let mut table = String::from("case\tpeer\tours_ns\tpeer_ns\tratio\n");
+    println!(
+        "{:<17} {:<21} {:>9} {:>9} {:>7} {:>7}",
+        "case", "peer", "ours ms", "peer ms", "ratio", "target"
+    );
+    for mut case in cases {
+        case.check()?;
+        let [ours, mut peer] = fastest([&mut case.ours, &mut case.peer])?;
+        let Case { name, peer_name, target, .. } = case;
+        if peer_name == "sonic-rs" {
+            peer = native_sonic(name, &pods.json)?.map_or(peer, |native| native.min(peer));
+        }
+        let ratio = peer.div_duration_f64(ours);
+        let [ours_ms, peer_ms] = [ours, peer].map(|time| time.as_secs_f64() * 1e3);
+        let verdict = verdict(ratio >= target);
+        println!(
+            "{name:<17} {peer_name:<21} {ours_ms:>9.3} {peer_ms:>9.3} {ratio:>7.2} {target:>7} {verdict}"
+        );
+        writeln!(table, "{name}\t{peer_name}\t{}\t{}\t{ratio:.2}", ours.as_nanos(), peer.as_nanos())?;
+    }
+    Ok(table)
+}
+
+fn native_sonic(case: &str, json: &[u8]) -> Result<Option<Duration>> {
+    let Some(program) = std::env::var_os("NATIVE_SONIC") else { return Ok(None) };
+    let mut command = Command::new(program);
+    command
+        .args([case, &(ROUND * ROUNDS).as_millis().to_string()])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped());
+    let mut child = command.spawn().context("cannot start NATIVE_SONIC")?;
+    child.stdin.take().context("no pipe to NATIVE_SONIC")?.write_all(json)?;
+    let output = child.wait_with_output()?;
+    ensure!(output.status.success(), "NATIVE_SONIC failed");
+    Ok(Some(Duration::from_nanos(String::from_utf8(output.stdout)?.trim().parse()?)))
+}
+
+fn per_byte(pods: &Pods) -> Result<String> {
+    let mut sizes = cases::sizes(pods)?;
+    let times = fastest(sizes.each_mut().map(|size| &mut size.work))?;
+    let costs: [f64; 4] =
+        std::array::from_fn(|index| times[index].as_nanos() as f64 / sizes[index].bytes as f64);
+    let mut table = String::from("input\tns_per_byte\n");
+    println!("\n{:<24} {:>11}", "cut-json of a", "ns per byte");
+    for (size, cost) in sizes.iter().zip(costs) {
+        println!("{:<24} {cost:>11.3}", size.name);
+        writeln!(table, "{}\t{cost:.3}", size.name)?;
+    }
+    let [.., list, long_list] = costs;
+    let (growth, most) = (long_list / list, MOST_PER_BYTE_IN_A_LONG_LIST);
+    println!(
+        "the long list costs {growth:.2} times as much per byte; at most {most}: {}",
+        verdict(growth <= most)
+    );
+    Ok(table)
+}
+
+fn verdict(met: bool) -> &'static str {
+    if met { "met" } else { "MISSED" }
+}
