@@ -1,12 +1,13 @@
 //! A file, or standard input.
 
+mod whole;
+
 use std::fmt;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use bytes::Bytes;
 use kubecodec::{Codec, Document, Format, Object};
 
 /// Displays as the name that errors give it.
@@ -31,9 +32,7 @@ impl Input {
     /// The format and the documents, of which there is at least one.
     pub fn documents(&self, codec: &Codec) -> Result<(Format, Vec<Document>)> {
         let read = || {
-            let mut bytes = Vec::new();
-            self.open()?.read_to_end(&mut bytes)?;
-            let bytes = Bytes::from(bytes);
+            let bytes = whole::read(self.open()?)?;
             let (format, documents) =
                 codec.read_file(bytes.clone()).map_err(|error| with_line(error, &bytes))?;
             ensure!(!documents.is_empty(), "the input is empty: it holds no object or list");
