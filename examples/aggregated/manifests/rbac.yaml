@@ -1,0 +1,31 @@
+# The server's identity, and the three things that it may ask of kube-apiserver.
+apiVersion: v1
+kind: Namespace
+metadata: {name: workshop}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: gadgets, namespace: workshop}
+---
+# Read the aggregator's CA, allowed names and header names.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: workshop-gadgets, namespace: kube-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: extension-apiserver-authentication-reader}
+subjects:
+- {kind: ServiceAccount, name: gadgets, namespace: workshop}
+---
+# Ask whether a user may do something, and whether a namespace exists.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: workshop-gadgets}
+rules:
+- {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+- {apiGroups: [""], resources: [namespaces], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: workshop-gadgets}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: workshop-gadgets}
+subjects:
+- {kind: ServiceAccount, name: gadgets, namespace: workshop}
