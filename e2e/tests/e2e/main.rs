@@ -1,4 +1,5 @@
 //! Tests against a real control plane. `scripts/e2e` runs them, one at a time.
 
+mod aggregated;
 mod harness;
 mod serve;

@@ -1,0 +1,7 @@
+//! The example server behind the real aggregator, with kubectl and the controllers as its clients.
+
+mod access;
+mod controllers;
+mod fixture;
+mod kubectl;
+mod wire;

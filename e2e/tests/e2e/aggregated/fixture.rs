@@ -1,0 +1,120 @@
+//! Runs and registers the example as its how-to does.
+
+use std::fs;
+use std::path::Path;
+
+use k8s_openapi::ByteString;
+use kubecodec_e2e::{
+    Cluster, Kubectl, Namespace, Server, aggregated_example, eventually, output, project_path,
+};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::process::Command;
+
+pub const API: &str = "/apis/workshop.example.com/v1";
+pub const SERVER_NAME: &str = "gadgets.workshop.svc";
+
+/// The registered server, and a fresh namespace.
+pub struct Workshop {
+    /// First, so that it is dropped while the server still runs.
+    _registration: Registration,
+    pub namespace: Namespace,
+    pub server: Server,
+    pub cluster: Cluster,
+    pub folder: TempDir,
+}
+
+/// An APIService whose server is gone stalls discovery and namespace deletion for everyone.
+struct Registration(Kubectl);
+
+impl Drop for Registration {
+    fn drop(&mut self) {
+        let delete = ["delete", "apiservice/v1.workshop.example.com", "--ignore-not-found", "--timeout=30s"];
+        let output = self.0.command(&delete).as_std_mut().output();
+        assert!(output.is_ok_and(|output| output.status.success()) || std::thread::panicking());
+    }
+}
+
+impl Workshop {
+    pub async fn start() -> Self {
+        let (cluster, folder) = (Cluster::connect().await, TempDir::new().unwrap());
+        cluster.kubectl().apply(&manifest("rbac.yaml")).await;
+        cluster.kubectl().apply(&manifest("local.yaml")).await;
+        let server = start_server(&cluster, folder.path()).await;
+
+        let registration = Registration(cluster.kubectl().clone());
+        let ca_bundle = json!(ByteString(fs::read(cluster.ca()).unwrap())).to_string();
+        let service = manifest("apiservice.yaml").replace("8443", &server.port().to_string());
+        cluster.kubectl().apply(&service.replace("CA_BUNDLE", &ca_bundle)).await;
+
+        let namespace = cluster.namespace("aggregated").await;
+        let list = ["get", "gadgets"];
+        eventually("Gadgets in discovery", async || namespace.kubectl().try_run(&list).await).await;
+        Self { _registration: registration, namespace, server, cluster, folder }
+    }
+
+    pub fn kubectl(&self) -> &Kubectl {
+        self.namespace.kubectl()
+    }
+
+    /// The path of the namespace's Gadgets.
+    pub fn collection(&self) -> String {
+        format!("{API}/namespaces/{}/gadgets", self.namespace.name())
+    }
+
+    pub async fn create(&self, object: &Value) -> Value {
+        let create = ["create", "--filename=-", "--output=json"];
+        serde_json::from_str(&self.kubectl().run_with_stdin(&create, &object.to_string()).await).unwrap()
+    }
+
+    pub async fn field(&self, object: &str, path: &str) -> String {
+        self.kubectl().run(&["get", object, &format!("--output=jsonpath={{{path}}}")]).await
+    }
+}
+
+pub fn gadget(name: &str, size: i32) -> Value {
+    json!({
+        "apiVersion": "workshop.example.com/v1", "kind": "Gadget",
+        "metadata": {"name": name}, "spec": {"size": size, "color": "teal"},
+    })
+}
+
+pub fn manifest(name: &str) -> String {
+    fs::read_to_string(project_path("examples/aggregated/manifests").join(name)).unwrap()
+}
+
+/// Writes `NAME.crt` and `NAME.key` in `folder`, signed by one of the control plane's authorities.
+pub async fn issue(cluster: &Cluster, folder: &Path, issuer: &str, name: &str) {
+    let mut openssl = Command::new("openssl");
+    openssl
+        .current_dir(folder)
+        .args("req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1".split(' '));
+    openssl.args([
+        "-subj",
+        &format!("/CN={name}"),
+        "-keyout",
+        &format!("{name}.key"),
+        "-out",
+        &format!("{name}.crt"),
+    ]);
+    openssl.args(["-addext", "basicConstraints=CA:FALSE", "-addext", &format!("subjectAltName=DNS:{name}")]);
+    openssl.arg("-CA").arg(cluster.pki().join(format!("{issuer}.crt")));
+    openssl.arg("-CAkey").arg(cluster.pki().join(format!("{issuer}.key")));
+    let output = output(&mut openssl, b"").await;
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+/// With only the rights that the manifests grant.
+async fn start_server(cluster: &Cluster, folder: &Path) -> Server {
+    issue(cluster, folder, "ca", SERVER_NAME).await;
+    let token = cluster.kubectl().run(&["create", "token", "gadgets", "--namespace=workshop"]).await;
+    let kubeconfig =
+        fs::read_to_string(cluster.kubeconfig()).unwrap().replace(&cluster.token(), token.trim());
+    fs::write(folder.join("kubeconfig"), kubeconfig).unwrap();
+
+    let mut command = aggregated_example();
+    // Without the environment, no proxy setting comes between it and loopback.
+    command.current_dir(folder).env_clear().env("KUBECONFIG", folder.join("kubeconfig"));
+    command.args(["--listen=127.0.0.1:0", &format!("--tls-cert-file={SERVER_NAME}.crt")]);
+    Server::start(command.arg(format!("--tls-private-key-file={SERVER_NAME}.key"))).await
+}
