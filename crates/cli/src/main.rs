@@ -1,6 +1,7 @@
 //! The `kubecodec` command.
 
 mod completions;
+mod conformance;
 mod convert;
 mod input;
 mod inspect;
@@ -34,6 +35,8 @@ enum Command {
     Serve(serve::Arguments),
     /// Writes the script that completes this command in a shell
     Completions(completions::Arguments),
+    /// Checks an API server's negotiation, encodings, views, watches, errors and omit
+    Conformance(conformance::Arguments),
 }
 
 /// An error in the command line that clap cannot see. It exits with 2, where any other error exits with 1.
@@ -76,6 +79,7 @@ fn main() -> ExitCode {
         Command::Inspect(arguments) => inspect::run(&arguments),
         Command::Serve(arguments) => serve::run(&arguments),
         Command::Completions(arguments) => completions::run(&arguments, Arguments::command()),
+        Command::Conformance(arguments) => conformance::run(&arguments),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,0 +1,26 @@
+//! The checks, one file for each family.
+
+mod errors;
+mod negotiation;
+mod omit;
+mod representations;
+mod watch;
+mod writes;
+
+pub use self::writes::clean_up;
+use super::outcome::Line;
+use super::probe::Probe;
+
+/// Checks one resource, and its writes too if they are allowed.
+pub async fn run(mut probe: Probe<'_>, writes: bool) -> Vec<Line> {
+    // This goes first, since the others build on what it finds to be offered.
+    representations::check(&mut probe).await;
+    negotiation::check(&mut probe).await;
+    watch::check(&mut probe).await;
+    errors::check(&mut probe).await;
+    let spellings = omit::check(&mut probe).await;
+    if writes {
+        writes::check(&mut probe, &spellings).await;
+    }
+    probe.lines
+}

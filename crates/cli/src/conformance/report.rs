@@ -1,0 +1,157 @@
+//! Prints the lines, and decides the exit status.
+
+use std::io::{Write, stdout};
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+use super::outcome::{Line, Miss};
+
+const MAX_TEXT: usize = 600;
+const HIDDEN: &str = "[hidden]";
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Output {
+    /// A line for each check, as it ends
+    Text,
+    /// One JSON document at the end
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Verdict {
+    Pass,
+    Fail,
+    NotOffered,
+}
+
+#[derive(Serialize)]
+struct Entry {
+    resource: String,
+    check: String,
+    result: Verdict,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    request: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    detail: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Summary<'a> {
+    passed: usize,
+    failed: usize,
+    not_offered: usize,
+    checks: &'a [Entry],
+}
+
+pub struct Report {
+    output: Output,
+    secrets: Vec<String>,
+    entries: Vec<Entry>,
+}
+
+impl Report {
+    pub fn new(output: Output, secrets: Vec<String>) -> Self {
+        Self { output, secrets, entries: Vec::new() }
+    }
+
+    pub fn add(&mut self, lines: impl IntoIterator<Item = Line>) -> Result<()> {
+        for line in lines {
+            let entry = self.entry(line);
+            if self.output == Output::Text {
+                entry.print()?;
+            }
+            self.entries.push(entry);
+        }
+        Ok(())
+    }
+
+    /// Prints the totals, and fails unless something passed and nothing failed.
+    pub fn conclude(self) -> Result<()> {
+        let count = |verdict| self.entries.iter().filter(|entry| entry.result == verdict).count();
+        let [passed, failed, not_offered] = [Verdict::Pass, Verdict::Fail, Verdict::NotOffered].map(count);
+        let text = match self.output {
+            Output::Text => format!("\n{passed} passed, {failed} failed, {not_offered} not offered"),
+            Output::Json => {
+                serde_json::to_string_pretty(&Summary { passed, failed, not_offered, checks: &self.entries })?
+            }
+        };
+        writeln!(stdout(), "{text}")?;
+        ensure!(failed == 0, "{failed} of {} checks failed", passed + failed);
+        ensure!(passed > 0, "nothing could be checked: found no object that this user may list");
+        Ok(())
+    }
+
+    fn entry(&self, line: Line) -> Entry {
+        let (result, request, detail) = match line.outcome {
+            Ok(()) => (Verdict::Pass, None, None),
+            Err(Miss::NotOffered(why)) => (Verdict::NotOffered, None, Some(why)),
+            Err(Miss::Failed { request, problem }) => (Verdict::Fail, Some(request), Some(problem)),
+        };
+        let clean = |text: String| printable(&text, &self.secrets);
+        let (request, detail) = (request.map(clean), detail.map(clean));
+        Entry { resource: clean(line.resource), check: line.check, result, request, detail }
+    }
+}
+
+impl Entry {
+    fn print(&self) -> std::io::Result<()> {
+        let Self { resource, check, .. } = self;
+        let [request, detail] = [&self.request, &self.detail].map(|text| text.as_deref().unwrap_or_default());
+        let mut out = stdout().lock();
+        match self.result {
+            Verdict::Pass => writeln!(out, "pass         {resource}  {check}"),
+            Verdict::NotOffered => writeln!(out, "not offered  {resource}  {check}  ({detail})"),
+            Verdict::Fail => writeln!(out, "fail         {resource}  {check}\n    {request}\n    {detail}"),
+        }
+    }
+}
+
+/// One short line without credentials, whatever the server put into `text`.
+fn printable(text: &str, secrets: &[String]) -> String {
+    let text = secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, HIDDEN));
+    let mut line = String::new();
+    for character in without_echoed_authorization(&text).chars() {
+        if line.len() >= MAX_TEXT {
+            line.push('…');
+            break;
+        }
+        if character.is_control() {
+            line.extend(character.escape_default());
+        } else {
+            line.push(character);
+        }
+    }
+    line
+}
+
+/// Covers the tokens of credential plugins, which only the HTTP client knows.
+fn without_echoed_authorization(text: &str) -> String {
+    let mut follows_scheme = false;
+    let words = text.split(' ').map(|word| {
+        let hide = follows_scheme;
+        follows_scheme = word.ends_with("Bearer") || word.ends_with("Basic");
+        if hide { HIDDEN } else { word }
+    });
+    words.collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_from_a_server_is_one_line_without_credentials() {
+        let secrets = ["hunter2".to_owned()];
+        assert_eq!(printable("a\npass \u{1b}[0m hunter2!", &secrets), "a\\npass \\u{1b}[0m [hidden]!");
+        assert_eq!(printable("got \"Bearer abc\" here", &[]), "got \"Bearer [hidden] here");
+    }
+
+    #[test]
+    fn shortening_leaves_no_part_of_a_token() {
+        let text = format!("{}hunter2 and more", "x".repeat(MAX_TEXT - 4));
+        assert!(printable(&text, &["hunter2".to_owned()]).ends_with("x[hid…"));
+    }
+}
