@@ -5,44 +5,65 @@ use std::path::PathBuf;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
 use serde_json::json;
+use tempfile::TempDir;
+use tokio::process::Command;
 
 use crate::environment::variable;
-use crate::{Kubectl, Raw};
+use crate::{Kubectl, Raw, output, project_path};
 
-/// The control plane that all tests share, seen by its administrator.
+/// A control plane, seen by its administrator.
 #[derive(Debug)]
 pub struct Cluster {
     folder: PathBuf,
     config: Config,
     kubectl: Kubectl,
+    _owned: Option<Owned>,
 }
 
 impl Cluster {
-    /// Finds the control plane that `scripts/e2e` names.
+    /// Finds the control plane that all tests share.
     pub async fn connect() -> Self {
-        let folder = PathBuf::from(variable("E2E_CONTROL_PLANE"));
+        Self::open(variable("E2E_CONTROL_PLANE").into(), None).await
+    }
+
+    /// Starts another control plane, with further kube-apiserver flags and no controllers. It stops on drop.
+    pub async fn start(flags: &[&str]) -> Self {
+        let owned = Owned(TempDir::new_in(variable("E2E_CONTROL_PLANE")).expect("a temporary folder"));
+        let mut up = Command::new(project_path("scripts/control-plane"));
+        let up = output(up.arg("up").arg(owned.0.path()).arg("--").args(flags), b"").await;
+        assert!(up.status.success(), "{}", String::from_utf8_lossy(&up.stderr));
+        Self::open(owned.0.path().to_owned(), Some(owned)).await
+    }
+
+    async fn open(folder: PathBuf, owned: Option<Owned>) -> Self {
         let path = folder.join("kubeconfig");
         let kubeconfig = Kubeconfig::read_from(&path).expect("the control plane's kubeconfig");
         let config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await;
         let mut config = config.expect("a usable kubeconfig");
         // A proxy from the environment could not reach loopback.
         config.proxy_url = None;
-        Self { folder, config, kubectl: Kubectl::from_kubeconfig(&path) }
+        Self { folder, config, kubectl: Kubectl::from_kubeconfig(&path), _owned: owned }
     }
 
     /// kube-apiserver's URL.
     pub fn url(&self) -> String {
-        variable("KUBE_URL")
+        self.config.cluster_url.to_string().trim_end_matches('/').to_owned()
     }
 
     /// The administrator's bearer token.
     pub fn token(&self) -> String {
-        variable("KUBE_TOKEN")
+        self.token_of("admin")
     }
 
     /// The bearer token of a user with no rights.
     pub fn nobody_token(&self) -> String {
-        variable("KUBE_NOBODY_TOKEN")
+        self.token_of("nobody")
+    }
+
+    fn token_of(&self, user: &str) -> String {
+        let users = std::fs::read_to_string(self.pki().join("users.csv")).expect("the control plane's users");
+        let mut users = users.lines().filter_map(|line| line.split_once(','));
+        users.find(|(_, rest)| rest.starts_with(user)).expect("a known user").0.to_owned()
     }
 
     /// The folder with `ca`, `front-ca` and `front-proxy`, each as `.crt` and `.key`.
@@ -86,6 +107,22 @@ impl Cluster {
         let create = ["create", "--filename=-", "--validate=false", "--output=jsonpath={.metadata.name}"];
         let name = self.kubectl.run_with_stdin(&create, &manifest.to_string()).await;
         Namespace { kubectl: self.kubectl.with_arguments(&["--namespace", &name]), name }
+    }
+}
+
+/// The folder of a control plane that one test has to itself.
+#[derive(Debug)]
+struct Owned(TempDir);
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        let down = std::process::Command::new(project_path("scripts/control-plane"))
+            .arg("down")
+            .arg(self.0.path())
+            .status();
+        if !down.is_ok_and(|status| status.success()) {
+            eprintln!("cannot stop the control plane in {}", self.0.path().display());
+        }
     }
 }
 

@@ -37,8 +37,11 @@ const OMIT: [&str; 3] = ["omit/omit", "omit/drop", "omit/managedFields"];
 async fn kube_apiserver_passes_and_does_not_offer_omit() {
     let cluster = Cluster::connect().await;
     fixtures::populate(&cluster).await;
+    let resources =
+        "configmaps,secrets,pods,deployments,daemonsets,ipaddresses,flowschemas,gauges,guestlists";
+    Checks::run(|command| command.arg("--kubeconfig").arg(cluster.kubeconfig())).await;
     let checks = Checks::run(|command| {
-        command.arg("--max-resources=100").arg("--kubeconfig").arg(cluster.kubeconfig())
+        command.args(["--resource", resources]).arg("--kubeconfig").arg(cluster.kubeconfig())
     })
     .await;
 

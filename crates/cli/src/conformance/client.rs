@@ -69,6 +69,10 @@ impl Request {
         self
     }
 
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
     pub fn is_confidential(&self) -> bool {
         self.confidential
     }

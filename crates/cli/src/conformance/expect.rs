@@ -10,6 +10,10 @@ use super::decode::{codec, encode, has_schema, text};
 use super::difference;
 use super::outcome::{Checked, Miss};
 
+/// kube-apiserver adds these when it converts an object to a served version, which it skips for a view.
+const CONVERSION_ANNOTATIONS: [&str; 3] =
+    ["deprecated.daemonset.", "deprecated.deployment.", "autoscaling.alpha.kubernetes.io/"];
+
 /// The objects that a body carries, whatever its view.
 pub struct Seen {
     pub request: Request,
@@ -63,7 +67,7 @@ impl Seen {
             got.sort_by_key(|&object| (namespace(object), name(object)));
         }
         for (object, got) in objects.into_iter().zip(got) {
-            let (expected, got) = (tidy(in_form(ask, object)?), tidy(got.clone()));
+            let (expected, got) = (tidy(ask, in_form(ask, object)?), tidy(ask, got.clone()));
             if let Some(difference) = difference::describe(&expected, &got, self.request.is_confidential()) {
                 return Err(self.request.fail(format!("in {:?}, {difference}", name(object))));
             }
@@ -117,8 +121,10 @@ fn rows(request: &Request, mut table: Value, columns: &mut Option<usize>) -> Che
         *columns = Some(definitions.len());
     }
     let columns = columns.ok_or_else(|| request.fail("the Table has no columnDefinitions"))?;
+    // kube-apiserver 1.34 prints an age for an IPAddress, but declares no column for it.
+    let spare = usize::from(request.path().starts_with("/apis/networking.k8s.io/v1/ipaddresses"));
     let object_of = |mut row: Value| match row["cells"].as_array().map_or(0, Vec::len) {
-        cells if cells == columns => Ok(row["object"].take()),
+        cells if (columns..=columns + spare).contains(&cells) => Ok(row["object"].take()),
         cells => Err(request.fail(format!("a row has {cells} cells for {columns} columns"))),
     };
     take_array(request, &mut table, "rows")?.into_iter().map(object_of).collect()
@@ -154,7 +160,12 @@ fn through_protobuf(object: &Value) -> Checked<Value> {
 
 /// Drops the empty metadata fields that Go's ObjectMeta would, except for an empty managedFields: a client
 /// that writes that back erases ownership.
-fn tidy(mut object: Value) -> Value {
+fn tidy(ask: Ask, mut object: Value) -> Value {
+    if ask.view != View::Full
+        && let Some(Value::Object(annotations)) = object.pointer_mut("/metadata/annotations")
+    {
+        annotations.retain(|key, _| !CONVERSION_ANNOTATIONS.iter().any(|prefix| key.starts_with(prefix)));
+    }
     if let Some(Value::Object(metadata)) = object.get_mut("metadata") {
         let empty = [json!(null), json!(""), json!(0), json!({}), json!([])];
         metadata.retain(|key, value| key == "managedFields" || !empty.contains(value));
