@@ -71,12 +71,16 @@ fn tls_acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor> {
     ensure!(!chain.is_empty(), "{}: holds no PEM certificate", certificate.display());
     let private = PrivateKeyDer::from_pem_file(key)
         .with_context(|| format!("{}: cannot read a PEM private key", key.display()))?;
-    let mut config =
-        rustls::ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
-            .with_safe_default_protocol_versions()?
-            .with_no_client_auth()
-            .with_single_cert(chain, private)
-            .with_context(|| format!("cannot use {} with {}", certificate.display(), key.display()))?;
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but is the provider that we build with"
+    )]
+    let provider = rustls::crypto::ring::default_provider();
+    let mut config = rustls::ServerConfig::builder_with_provider(provider.into())
+        .with_safe_default_protocol_versions()?
+        .with_no_client_auth()
+        .with_single_cert(chain, private)
+        .with_context(|| format!("cannot use {} with {}", certificate.display(), key.display()))?;
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     Ok(Arc::new(config).into())
 }

@@ -1,5 +1,3 @@
-use std::sync::Arc;
-
 use http::{Request, Version};
 use http_body_util::{BodyExt, Empty};
 use hyper_util::client::legacy::Client;
@@ -16,12 +14,16 @@ async fn tls_offers_both_versions_of_http() {
 
     let mut roots = rustls::RootCertStore::empty();
     roots.add(identity.cert.der().clone()).unwrap();
-    let config =
-        rustls::ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_root_certificates(roots)
-            .with_no_client_auth();
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but is the provider that we build with"
+    )]
+    let provider = rustls::crypto::ring::default_provider();
+    let config = rustls::ClientConfig::builder_with_provider(provider.into())
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_root_certificates(roots)
+        .with_no_client_auth();
     let tls = || hyper_rustls::HttpsConnectorBuilder::new().with_tls_config(config.clone()).https_only();
     // A client that never finishes its handshake holds up nobody.
     let _silent = std::net::TcpStream::connect(server.address()).unwrap();
