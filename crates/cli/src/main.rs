@@ -7,6 +7,7 @@ mod input;
 mod inspect;
 mod listen;
 mod output;
+mod proxy;
 mod serve;
 
 use std::fmt;
@@ -33,6 +34,8 @@ enum Command {
     Inspect(inspect::Arguments),
     /// Runs a read-only API server over files, or over built-in samples
     Serve(serve::Arguments),
+    /// Gives any cluster the modifiers, by standing in front of it
+    Proxy(proxy::Arguments),
     /// Writes the script that completes this command in a shell
     Completions(completions::Arguments),
     /// Checks an API server's negotiation, encodings, views, watches, errors and omit
@@ -78,6 +81,7 @@ fn main() -> ExitCode {
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments),
         Command::Serve(arguments) => serve::run(&arguments),
+        Command::Proxy(arguments) => proxy::run(arguments),
         Command::Completions(arguments) => completions::run(&arguments, Arguments::command()),
         Command::Conformance(arguments) => conformance::run(&arguments),
     };

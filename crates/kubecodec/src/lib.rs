@@ -21,6 +21,8 @@ mod reply;
 mod request;
 mod resource;
 mod scratch;
+#[cfg(feature = "server")]
+pub mod server;
 mod simd;
 mod status;
 #[cfg(test)]

@@ -10,6 +10,8 @@ mod pump;
 mod sieve;
 mod stage;
 #[cfg(test)]
+pub(crate) mod testing;
+#[cfg(test)]
 mod tests;
 mod watch;
 

@@ -1,0 +1,65 @@
+//! Splits what a client asks for into the cluster's part, formats and views, and the proxy's, filters.
+
+use http::HeaderValue;
+use http::header::{ACCEPT, ACCEPT_ENCODING};
+use http::request::Parts;
+use kubecodec::negotiation::{Choices, accepts_gzip, without_modifiers};
+use kubecodec::{Codec, FieldPath, Filter, Format, Offer, Representation, Shape, Status, Transformer};
+
+pub struct Planner {
+    pub offer: Offer,
+    pub trims_lists: bool,
+}
+
+impl Planner {
+    /// Rewrites the request for the cluster. `None` if neither it nor its response needs any change.
+    pub fn plan(&self, codec: &Codec, head: &mut Parts, shape: Shape) -> Result<Option<Transformer>, Status> {
+        let has_modifiers = head.headers.get_all(ACCEPT).iter().any(|line| without_modifiers(line) != line);
+        let trims = self.trims_lists && shape != Shape::Object;
+        if !has_modifiers && !trims {
+            return Ok(None);
+        }
+        let mut choices = match self.offer.negotiate(head, shape) {
+            Ok(choices) => {
+                if has_modifiers {
+                    head.headers.insert(ACCEPT, upstream_accept(&choices)?);
+                }
+                choices.iter().cloned().collect()
+            }
+            Err(refusal) if has_modifiers => return Err(refusal.into()),
+            Err(_) => Vec::new(),
+        };
+        if trims {
+            // The cluster reads the header its own way, and may answer in any format.
+            choices.extend(Format::ALL.map(Representation::new));
+            choices = choices.into_iter().map(trimmed).collect();
+        }
+        let gzip = accepts_gzip(&head.headers);
+        head.headers
+            .insert(ACCEPT_ENCODING, HeaderValue::from_static(if gzip { "gzip" } else { "identity" }));
+        Ok(Some(codec.transformer(shape, choices).with_gzip(gzip)))
+    }
+}
+
+/// The clauses that the proxy can serve. A cluster that knows `drop=` saves itself the sending.
+fn upstream_accept(choices: &Choices) -> Result<HeaderValue, Status> {
+    let clause = |choice: &Representation| {
+        let (filter, plain) = (choice.filter(), choice.clone().with_pretty(false));
+        if filter.omits_managed_fields() && filter.manager().is_none() {
+            return plain.with_filter(Filter::without_managed_fields()).to_string();
+        }
+        if filter.is_free_form() { plain.with_filter(Filter::new()).to_string() } else { choice.to_string() }
+    };
+    HeaderValue::try_from(choices.iter().map(clause).collect::<Vec<_>>().join(",")).map_err(Status::internal)
+}
+
+/// A client that lists the fields to keep has said what it wants.
+fn trimmed(choice: Representation) -> Representation {
+    if choice.pins_managed_fields() || !choice.filter().kept().is_empty() {
+        return choice;
+    }
+    match choice.filter().clone().omit(FieldPath::managed_fields()) {
+        Ok(filter) => choice.with_filter(filter),
+        Err(_) => choice,
+    }
+}
