@@ -1,11 +1,14 @@
 //! Tests against a real control plane. `scripts/e2e` runs them, one at a time.
 
 mod aggregated;
+mod client;
 mod compare;
 mod conformance;
 mod fixtures;
 mod harness;
+mod proxy;
 mod serve;
+mod server_layer;
 mod tables;
 mod transcode;
 mod wire;

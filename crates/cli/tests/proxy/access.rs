@@ -139,21 +139,11 @@ async fn upgraded_connections_carry_bytes_both_ways() {
 async fn the_clusters_certificate_is_verified() {
     let [own, other] =
         [(); 2].map(|()| rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap());
-    let key = rustls::pki_types::PrivateKeyDer::Pkcs8(own.signing_key.serialize_der().into());
-    let config = rustls::ServerConfig::builder().with_no_client_auth();
-    let config = config.with_single_cert(vec![own.cert.der().clone()], key).unwrap();
-    let acceptor = tokio_rustls::TlsAcceptor::from(std::sync::Arc::new(config));
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("https://{}", listener.local_addr().unwrap());
-    tokio::spawn(async move {
-        while let Ok((stream, _)) = listener.accept().await {
-            let Ok(stream) = acceptor.accept(stream).await else { continue };
-            let answer = hyper::service::service_fn(async |_| http::Response::builder().body(String::new()));
-            tokio::spawn(
-                hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(stream), answer),
-            );
-        }
-    });
+    let (certificate, key) = (file(&own.cert.pem()), file(&own.signing_key.serialize_pem()));
+    let tls = ["--tls-cert", certificate.path().to_str().unwrap(), "--tls-key", key.path().to_str().unwrap()];
+    let cluster = Cluster::with_json(b"{}").await;
+    let in_front = Proxy::forwarding(&cluster.url, &tls).await;
+    let url = format!("https://{}", in_front.address);
     for (authority, code) in [(own.cert.pem(), 200), (other.cert.pem(), 503)] {
         let authority = file(&authority);
         let proxy = Proxy::forwarding(&url, &["--upstream-ca", authority.path().to_str().unwrap()]).await;

@@ -132,7 +132,7 @@ impl Proxy {
         let mut process = command.spawn().unwrap();
         let url = in_time(BufReader::new(process.stdout.take().unwrap()).lines().next_line()).await.unwrap();
         let url = url.unwrap_or_else(|| panic!("{}", std::fs::read_to_string(&log).unwrap()));
-        Self { process, address: url.strip_prefix("http://").unwrap().to_owned(), log }
+        Self { process, address: url.split_once("://").unwrap().1.to_owned(), log }
     }
 
     pub fn log(&self) -> String {

@@ -81,12 +81,15 @@ impl Encoder {
 
     /// A filtered copy of a list's entry, which keeps none of the input alive.
     pub(crate) fn trimmed(&self, object: &Object) -> Result<Object> {
-        let form = Form { format: object.stored_format(), pretty: false, ..self.entry_form(object) };
+        // A field that is filtered out of protobuf would come back as a zero in the text formats.
+        let format =
+            if self.asked.format() == Format::Protobuf { object.stored_format() } else { Format::Json };
+        let form = Form { format, pretty: false, ..self.entry_form(object) };
         let bytes = scratch::collect(|out| self.write_entry_once(object, form, out))?;
         match object.content() {
-            Content::Json { .. } => Object::from_compact(bytes, object.type_meta()),
-            Content::Protobuf { .. } => Object::from_message(bytes, object.type_meta().clone(), 0),
             Content::Rows(_) => Object::from_row(bytes),
+            _ if format == Format::Protobuf => Object::from_message(bytes, object.type_meta().clone(), 0),
+            _ => Object::from_compact(bytes, object.type_meta()),
         }
     }
 

@@ -144,7 +144,12 @@ fn bodies_reach_the_service_as_json() {
         (Method::POST, "", "configmap.json", JSON),
         (Method::PATCH, "application/apply-patch+cbor", "configmap.cbor", "application/apply-patch+yaml"),
     ] {
-        let write = request(method, CONFIG_MAPS, &[("content-type", content_type)], recorded(name));
+        let write = request(
+            method,
+            "/api/v1/configmaps?fieldManager=me",
+            &[("content-type", content_type)],
+            recorded(name),
+        );
         let seen = exchange(&CodecLayer::new(), write, (201, "{}".into())).1.unwrap();
         assert_eq!(parsed(seen.body()), expected, "{name}");
         assert_eq!(seen.headers()["content-type"], seen_type);

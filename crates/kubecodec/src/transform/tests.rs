@@ -178,7 +178,7 @@ proptest! {
         sizes in chunk_sizes(),
     ) {
         let items = items.join(&format!("{space},{space}"));
-        let list = format!(r#"{{"apiVersion":"a/v1","items":{space}[{items}{space}],"kind":"AList","n":12}}{space}"#);
+        let list = format!(r#"{{"kind":"AList","apiVersion":"a/v1","items":{space}[{items}{space}],"n":12}}{space}"#);
         agrees(list.into(), Format::Json, Shape::List, accept, &sizes, None);
     }
 
