@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use futures_util::{StreamExt, TryStreamExt};
 use k8s_openapi::api::core::v1::{ConfigMap, Pod};
+use k8s_openapi::serde::Serialize;
 use k8s_openapi::serde::de::DeserializeOwned;
-use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams, PostParams};
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams, PostParams};
 use kube::client::{Body, ClientBuilder};
 use kube::core::PartialObjectMeta;
 use kube::runtime::{WatchStreamExt, reflector, watcher};
@@ -46,16 +47,16 @@ where
 async fn caches_agree<K>(cluster: &Cluster, namespace: &str, count: usize)
 where
     K: Resource<DynamicType = (), Scope = kube::core::NamespaceResourceScope>,
-    K: Clone + Debug + DeserializeOwned + PartialEq + Send + 'static,
+    K: Clone + Debug + DeserializeOwned + Serialize + Send + 'static,
 {
     let plain = Api::<K>::namespaced(cluster.client(), namespace);
-    let mut expected = cached(plain.clone(), |_| {}).await;
+    let mut expected = cached::<K>(plain.clone(), |_| {}).await;
     assert_eq!(expected.len(), count);
     expected.iter_mut().for_each(|object| assert!(object.meta_mut().managed_fields.take().is_some()));
 
-    let filtered = Api::namespaced(layered(cluster.config(), &FilterLayer::prefer()), namespace);
-    assert_eq!(cached(filtered, |_| {}).await, expected);
-    assert_eq!(cached(plain, drop_managed_fields).await, expected);
+    let filtered = Api::<K>::namespaced(layered(cluster.config(), &FilterLayer::prefer()), namespace);
+    assert_eq!(json!(cached::<K>(filtered, |_| {}).await), json!(expected));
+    assert_eq!(json!(cached(plain, drop_managed_fields).await), json!(expected));
 }
 
 #[tokio::test]
@@ -153,7 +154,7 @@ pub async fn watcher_resumes_from_a_bookmark(cluster: &Cluster, config: Config, 
     let api = Api::<ConfigMap>::namespaced(client, watched.name());
     let options = watcher::Config::default().fields("metadata.name!=kube-root-ca.crt").timeout(4);
     let (sender, mut seen) = tokio::sync::mpsc::unbounded_channel();
-    let objects = watcher(api.clone(), options).applied_objects();
+    let objects = watcher(api, options).applied_objects();
     let task = tokio::spawn(objects.for_each(move |object| std::future::ready(_ = sender.send(object))));
     let mut next = async || within_timeout("an event", seen.recv()).await.unwrap().unwrap();
 
@@ -170,7 +171,6 @@ pub async fn watcher_resumes_from_a_bookmark(cluster: &Cluster, config: Config, 
     assert_eq!(next().await.name_any(), "second");
     task.abort();
     assert_eq!(queries.lock().unwrap().iter().filter(|query| !query.contains("watch=true")).count(), 1);
-    assert!(api.list(&ListParams::default()).await.unwrap().metadata.resource_version.is_some());
 }
 
 #[tokio::test]

@@ -49,22 +49,22 @@ async fn kubectl_works_with_trimmed_lists_and_ownership_is_intact() {
     let (namespace, proxy) = (cluster.namespace("proxy").await, lending(&cluster, &["--trim-lists"]).await);
     let kubectl = kubectl_for(&proxy, &namespace);
 
-    kubectl.apply(&paint(json!({"hue": "teal"}))).await;
+    let apply = ["apply", "--server-side", "--field-manager=sizer", "--filename=-"];
+    kubectl.run_with_stdin(&apply, &paint(json!({"size": "9"}))).await;
     assert!(kubectl.run(&["get", "configmaps"]).await.contains("paint"));
     assert!(!shown(&kubectl, "configmaps").await.to_string().contains("managedFields"));
     assert_eq!(shown(&kubectl, "configmap/paint").await, shown(namespace.kubectl(), "configmap/paint").await);
 
     let mut table = kubectl.start(&["get", "configmaps", "--watch", "--output-watch-events"]);
-    let template = r#"--output=jsonpath={.data.size}/{.metadata.managedFields}/{"\n"}"#;
+    let template = r#"--output=jsonpath={.data.hue}/{.metadata.managedFields}/{"\n"}"#;
     let mut objects =
         kubectl.start(&["get", "configmap/paint", "--watch", "--show-managed-fields", template]);
     table.line_containing("paint").await;
     objects.line().await;
 
-    let apply = ["apply", "--server-side", "--field-manager=sizer", "--filename=-"];
-    kubectl.run_with_stdin(&apply, &paint(json!({"size": "9"}))).await;
+    kubectl.apply(&paint(json!({"hue": "teal"}))).await;
     assert!(table.line_containing("MODIFIED").await.contains("paint"));
-    assert_eq!(objects.line().await, "9//");
+    assert_eq!(objects.line().await, "teal//");
 
     let mut edit = kubectl.command(&["edit", "configmap/paint"]);
     let edited = output(edit.env("KUBE_EDITOR", r"sed -i.old 's/^data:$/&\n  coat: matt/'"), b"").await;
