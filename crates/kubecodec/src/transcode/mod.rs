@@ -6,7 +6,7 @@ mod plans;
 mod snippet;
 mod special;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod to_json;
 mod to_protobuf;
 mod unknown;

@@ -2,7 +2,7 @@ mod from_json;
 mod from_protobuf;
 mod options;
 mod round_trip;
-mod sample;
+pub(crate) mod sample;
 mod size;
 
 use std::sync::LazyLock;
@@ -15,7 +15,7 @@ use crate::protobuf::wire::{write_bytes_field, write_varint_field};
 const JSON_SCHEMA: &str = "apiextensions.v1.JSONSchemaProps";
 
 /// The built-in kinds, and a `Probe` with the types and layouts that they lack or hold far down.
-static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
+pub(crate) static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     let field = |number, name, type_name| FieldSpec::new(number, name, type_name).omit_empty();
     let probe = [
         field(1, "metadata", "meta.v1.ObjectMeta").optional(),

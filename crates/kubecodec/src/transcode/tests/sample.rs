@@ -8,14 +8,14 @@ use crate::protobuf::wire::{Fields, write_varint};
 
 /// A value, or a member, in Go's order and in a random one.
 #[derive(Clone, Default)]
-pub(super) struct Sample {
+pub(crate) struct Sample {
     pub json: String,
     pub shuffled_json: String,
     pub protobuf: Vec<u8>,
     pub shuffled_protobuf: Vec<u8>,
 }
 
-pub(super) struct Generator {
+pub(crate) struct Generator {
     state: u64,
     /// Once this many messages are made, only fields that must be there are added.
     budget: usize,
@@ -73,11 +73,11 @@ fn quoted(text: &str) -> String {
 }
 
 impl Generator {
-    pub(super) fn new(seed: u64) -> Self {
+    pub(crate) fn new(seed: u64) -> Self {
         Self { state: seed, budget: 30 }
     }
 
-    pub(super) fn below(&mut self, bound: usize) -> usize {
+    pub(crate) fn below(&mut self, bound: usize) -> usize {
         self.state =
             self.state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (self.state >> 33) as usize % bound
@@ -95,7 +95,7 @@ impl Generator {
         Sample::joined(&ordered, &parts)
     }
 
-    pub(super) fn message(&mut self, message: &Message) -> Sample {
+    pub(crate) fn message(&mut self, message: &Message) -> Sample {
         if !message.is_union() {
             return self.members(message).around("{", "}");
         }

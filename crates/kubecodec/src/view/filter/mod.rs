@@ -5,6 +5,8 @@ mod json;
 mod manager;
 mod paths;
 mod protobuf;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 
