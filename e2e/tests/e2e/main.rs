@@ -4,6 +4,7 @@ mod aggregated;
 mod client;
 mod compare;
 mod conformance;
+mod filters;
 mod fixtures;
 mod harness;
 mod proxy;
