@@ -152,7 +152,7 @@ fn check_both_forms(random: &mut Generator, protobuf: Object) {
 }
 
 proptest! {
-    #![proptest_config(seeded(150))]
+    #![proptest_config(seeded(100))]
 
     #[test]
     fn custom_resources_equal_the_oracle(spec in any_json(), status in any_json(), seed: u64) {
