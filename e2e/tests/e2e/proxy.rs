@@ -7,6 +7,8 @@ use kubecodec_e2e::{Cluster, Kubectl, Namespace, Raw, Server, kubecodec, output}
 use serde_json::{Value, json};
 
 use crate::client::{keeping, layered, status_survives_a_filtered_write, watcher_resumes_from_a_bookmark};
+use crate::conformance::Checks;
+use crate::fixtures;
 
 async fn lending(cluster: &Cluster, flags: &[&str]) -> Server {
     let mut command = kubecodec();
@@ -140,4 +142,16 @@ async fn the_cluster_accepts_the_manifests() {
     let apply = ["apply", "--dry-run=server", "--validate=strict", "--filename", folder.to_str().unwrap()];
     let applied = Cluster::connect().await.kubectl().run(&apply).await;
     assert_eq!(applied.matches("deployment.apps/").count(), 2, "{applied}");
+}
+
+#[tokio::test]
+async fn conformance_passes_with_omit() {
+    let cluster = Cluster::connect().await;
+    fixtures::populate(&cluster).await;
+    let proxy = lending(&cluster, &["--trim-lists"]).await;
+    let resources = "configmaps,deployments.apps,gauges.goldens.example.com";
+    let checks = Checks::run(|command| command.args(["--url", proxy.url(), "--resource", resources])).await;
+    for resource in resources.split(',') {
+        checks.expect(resource, "pass", &["omit/omit", "omit/drop", "omit/managedFields"]);
+    }
 }
