@@ -9,7 +9,7 @@ use http::{Method, Response, StatusCode};
 use kubecodec::{
     Cause, Codec, Columns, Event, EventType, Format, ListMeta, Object, Reason, Resource, Shape, Status,
 };
-use kubecodec_e2e::{Cluster, Raw, eventually};
+use kubecodec_e2e::{Cluster, Raw, eventually, within_timeout};
 use serde_json::{Value, json};
 
 use crate::compare::{assert_same, collect, events, request, value};
@@ -68,11 +68,24 @@ impl Subject {
     }
 
     /// Opens a watch in every variant, and compares it with ours for the same changes and bookmarks.
-    async fn compare_watches(&self, raw: &Raw, query: &str, bookmark: fn(&str) -> Event) {
-        let path = format!("{}?watch=true&allowWatchBookmarks=true&timeoutSeconds=5&{query}", self.path);
+    async fn compare_watches(
+        &self,
+        raw: &Raw,
+        query: &str,
+        once_open: impl Future<Output = ()>,
+        bookmark: fn(&str) -> Event,
+    ) {
+        let path = format!("{}?watch=true&allowWatchBookmarks=true&timeoutSeconds=10&{query}", self.path);
         let watches = join_all(self.variants(Shape::Watch).into_iter().map(async |(accept, query)| {
             let path = format!("{path}&{query}");
-            (raw.get(&path, &accept).await, path, accept)
+            (raw.open(Method::GET, &path, &[("accept", &accept)], "").await, path, accept)
+        }))
+        .await;
+        once_open.await;
+        let watches = join_all(watches.into_iter().map(async |(response, path, accept)| {
+            let (head, body) = response.into_parts();
+            let body = within_timeout(&path, body.collect_bytes()).await.unwrap();
+            (Response::from_parts(head, body), path, accept)
         }))
         .await;
         let plain = events(watches[0].0.body(), Format::Json);
@@ -107,15 +120,18 @@ async fn populated() -> Cluster {
 async fn bookmarks() {
     let raw = populated().await.raw();
     join_all(subjects().iter().map(async |subject| {
-        // The server sends a bookmark only for a version that is newer than the watch's own.
+        // The server sends a bookmark only for a version that is newer than what the watch began with.
         let list = value(raw.get(&subject.path, JSON).await.body(), Format::Json);
         let since = format!("resourceVersion={}", resource_version(&list));
         let path = format!("{}/{}", subject.path, list["items"][0]["metadata"]["name"].as_str().unwrap());
         let patch = json!({"metadata": {"annotations": {"since": since}}}).to_string();
-        let patched =
-            raw.send(Method::PATCH, &path, &[("content-type", "application/merge-patch+json")], patch).await;
-        assert_eq!(patched.status(), StatusCode::OK);
-        subject.compare_watches(&raw, &since, Event::bookmark).await;
+        let change = async {
+            let patched = raw
+                .send(Method::PATCH, &path, &[("content-type", "application/merge-patch+json")], patch)
+                .await;
+            assert_eq!(patched.status(), StatusCode::OK);
+        };
+        subject.compare_watches(&raw, &since, change, Event::bookmark).await;
     }))
     .await;
 }
@@ -128,7 +144,9 @@ async fn the_end_of_initial_events() {
     let raw = cluster.raw();
     let query = "sendInitialEvents=true&resourceVersionMatch=NotOlderThan";
     join_all(
-        subjects().iter().map(|subject| subject.compare_watches(&raw, query, Event::initial_events_end)),
+        subjects()
+            .iter()
+            .map(|subject| subject.compare_watches(&raw, query, async {}, Event::initial_events_end)),
     )
     .await;
 }
