@@ -5,6 +5,7 @@ use kubecodec_e2e::within_timeout;
 use serde_json::{Value, json};
 
 use super::fixture::{Workshop, gadget};
+use crate::conformance::Checks;
 
 const JSON: &str = "application/json";
 const OMIT: &str = "application/json;omit=metadata.managedFields";
@@ -117,4 +118,23 @@ async fn watches_start_from_objects_or_from_history() {
 
     let (types, status) = summary("resourceVersion=1", 1).await;
     assert_eq!((&*types, &status["code"]), ("ERROR", &json!(410)));
+}
+
+#[tokio::test]
+async fn conformance_passes_with_writes() {
+    let workshop = Workshop::start().await;
+    workshop.create(&gadget("cog", 1)).await;
+    workshop.create(&gadget("gear", 2)).await;
+    let resource = "gadgets.workshop.example.com";
+    let checks = Checks::run(|command| {
+        command.args(["--allow-writes", "--resource", resource, "--namespace", workshop.namespace.name()]);
+        command.arg("--kubeconfig").arg(workshop.cluster.kubeconfig())
+    })
+    .await;
+    checks.expect(
+        resource,
+        "pass",
+        &["encodings/list/protobuf", "omit/omit", "writes/create/cbor", "writes/omit/omit"],
+    );
+    assert_eq!(workshop.field("gadgets", ".items[*].metadata.name").await, "cog gear");
 }
