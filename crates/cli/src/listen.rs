@@ -22,6 +22,8 @@ use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 use tower::{BoxError, Service, ServiceExt};
 
+use crate::batch;
+
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
 const PING_INTERVAL: Duration = Duration::from_secs(60);
@@ -195,12 +197,12 @@ where
     B: Body<Data: Send, Error: Into<BoxError>> + Send + 'static,
 {
     stream.set_nodelay(true)?;
-    match tls {
-        Some(tls) => {
-            serve_http(timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await??, service, watcher).await
-        }
-        None => serve_http(stream, service, watcher).await,
+    let Some(tls) = tls else { return serve_http(stream, service, watcher).await };
+    let stream = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await??;
+    if stream.get_ref().1.alpn_protocol() == Some(b"h2") {
+        return batch::drive(stream, |stream| serve_http(stream, service, watcher)).await;
     }
+    serve_http(stream, service, watcher).await
 }
 
 async fn serve_http<S, B>(

@@ -1,5 +1,6 @@
 //! The `kubecodec` command.
 
+mod batch;
 mod completions;
 mod conformance;
 mod convert;
