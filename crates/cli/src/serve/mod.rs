@@ -3,6 +3,7 @@
 mod collection;
 mod kinds;
 mod load;
+mod metrics;
 mod routes;
 
 use std::convert::Infallible;
@@ -11,7 +12,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use kubecodec::{AllowedFilters, Codec};
+use kubecodec::{AllowedFilters, Body, Cache, Codec};
 use load::Loader;
 use routes::Server;
 
@@ -27,12 +28,16 @@ pub struct Arguments {
     /// Let clients use omit=, keep= and manager= on any field, and not only omit managedFields
     #[arg(long)]
     allow_filters: bool,
+    /// How many MiB of encoded objects to keep for later requests
+    #[arg(long, value_name = "MIB", default_value_t = Cache::global().budget() >> 20)]
+    cache_mib: usize,
     /// Objects and lists in any format; - is standard input [default: built-in samples]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
+    Cache::global().set_budget(arguments.cache_mib.saturating_mul(1 << 20));
     let (codec, mut loader) = (Codec::new(), Loader::default());
     if arguments.files.is_empty() {
         loader.add("the samples", codec.read_file(SAMPLES)?.1)?;
@@ -51,7 +56,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             _ = io::stderr().write_all(commands_to_try(&listener.url()).as_bytes());
         }
         let server = Arc::new(Server::new(collections, listener.shutdown()));
-        let respond = move |request| std::future::ready(Ok::<_, Infallible>(server.respond(&request)));
+        let respond = move |request| {
+            std::future::ready(Ok::<_, Infallible>(server.respond(&request).map(Body::vectored)))
+        };
         listener.serve(tower::service_fn(respond)).await;
         Ok(())
     })

@@ -6,9 +6,10 @@ use bytes::Bytes;
 use http::header::{ALLOW, CONTENT_TYPE};
 use http::{HeaderValue, Method, Request, Response, StatusCode};
 use hyper::body::Incoming;
-use kubecodec::{Body, Discovery, ListOptions, Reason, ResourcePath, Shape, Status, Verb};
+use kubecodec::{Body, Cache, Discovery, ListOptions, Reason, ResourcePath, Shape, Status, Verb};
 
 use super::collection::Collection;
+use super::metrics;
 use crate::listen::Shutdown;
 
 /// The Kubernetes release whose wire format this is.
@@ -89,8 +90,9 @@ impl Server {
 
 fn about_the_server(request: &Request<Incoming>) -> Result<Response<Body>, Status> {
     let (content_type, text) = match request.uri().path().trim_end_matches('/') {
-        "/healthz" | "/livez" | "/readyz" => ("text/plain; charset=utf-8", "ok"),
-        "/version" => ("application/json", VERSION),
+        "/healthz" | "/livez" | "/readyz" => ("text/plain; charset=utf-8", "ok".into()),
+        "/version" => ("application/json", VERSION.into()),
+        "/metrics" => ("text/plain; version=0.0.4; charset=utf-8", metrics::of(&Cache::global())),
         _ => return Err(no_such_path()),
     };
     if !matches!(*request.method(), Method::GET | Method::HEAD) {
@@ -100,7 +102,7 @@ fn about_the_server(request: &Request<Incoming>) -> Result<Response<Body>, Statu
             "this path takes GET",
         ));
     }
-    let mut response = Response::new(Body::from(Bytes::from_static(text.as_bytes())));
+    let mut response = Response::new(Body::from(Bytes::from(text)));
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
     Ok(response)
 }

@@ -241,3 +241,20 @@ fn without_files_it_serves_samples_and_suggests_commands() {
         assert_eq!(server.get(probe).text(), "ok");
     }
 }
+
+#[test]
+fn metrics_show_the_cache_within_its_budget() {
+    for (mib, keeps) in [(0_u64, false), (1, true)] {
+        let server = Server::start(&["--cache-mib", &mib.to_string(), "-"], PODS);
+        for _ in 0..2 {
+            assert_eq!(server.request("GET", "/api/v1/pods", "application/yaml").code, 200);
+        }
+        let metrics = server.get("/metrics");
+        let value = |name: &str| -> u64 {
+            let prefix = format!("kubecodec_cache_{name} ");
+            metrics.text().lines().find_map(|line| line.strip_prefix(&prefix)).unwrap().parse().unwrap()
+        };
+        assert_eq!(value("budget_bytes"), mib << 20);
+        assert_eq!((value("bytes") > 0, value("hits_total") > 0), (keeps, keeps));
+    }
+}
