@@ -2,5 +2,6 @@
 
 pub mod cases;
 pub mod chart;
-pub mod pods;
 pub mod timing;
+
+pub use kubecodec_bench_pods as pods;

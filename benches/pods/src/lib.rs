@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use bytes::Bytes;
 use kubecodec::{Cache, Codec, Format, ListMeta, Object, Representation, Resource};
 
-const RECORDED: &[u8] = include_bytes!("../../conformance/bench/pods.json");
+const RECORDED: &[u8] = include_bytes!("../../../conformance/bench/pods.json");
 
 #[derive(Debug)]
 pub struct Pods {

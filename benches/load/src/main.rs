@@ -1,0 +1,59 @@
+//! Load tests over real sockets, for Linux. Each prints a table and writes it under `target/bench/`.
+
+mod client;
+mod connection;
+mod events;
+mod feed;
+mod listen;
+mod process;
+mod report;
+mod server;
+mod soak;
+mod watch;
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use clap::Parser;
+use tokio::signal::unix::{SignalKind, signal};
+
+#[derive(Parser)]
+enum Command {
+    /// Lists the same pods from `kubecodec serve` and from kube-apiserver
+    Server,
+    /// Sends events to 5,000 watchers
+    Watch,
+    /// Syncs a kube-rs reflector with and without the client layer
+    Client,
+    /// Runs `serve` and `proxy` with bad clients and an upstream that restarts
+    Soak {
+        #[arg(long, default_value_t = 60, value_parser = clap::value_parser!(u64).range(20..=86_400))]
+        seconds: u64,
+    },
+    #[command(hide = true)]
+    Feed(feed::Arguments),
+    #[command(hide = true)]
+    Reflect(client::reflector::Arguments),
+}
+
+#[tokio::main]
+async fn main() -> Result<()> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    // Dropping the test stops the programs that it has started.
+    tokio::select! {
+        result = run(Command::parse()) => result,
+        _ = interrupt.recv() => bail!("interrupted"),
+        _ = terminate.recv() => bail!("terminated"),
+    }
+}
+
+async fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Server => server::run().await?.publish("server"),
+        Command::Watch => watch::run().await?.publish("watch"),
+        Command::Client => client::run().await?.publish("client"),
+        Command::Soak { seconds } => soak::run(Duration::from_secs(seconds)).await?.publish("soak"),
+        Command::Feed(arguments) => feed::run(arguments).await,
+        Command::Reflect(arguments) => client::reflector::run(arguments).await,
+    }
+}

@@ -1,0 +1,87 @@
+//! Child processes, and what `/proc` says that they use.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::net::SocketAddr;
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Context, Result};
+
+#[derive(Clone, Copy)]
+pub struct Usage(pub u32);
+
+impl Usage {
+    /// User and system time of the living threads, which the scheduler counts in nanoseconds.
+    pub fn cpu_seconds(self) -> Result<f64> {
+        let of_thread = |thread: fs::DirEntry| {
+            fs::read_to_string(thread.path().join("schedstat")).ok()?.split(' ').next()?.parse::<f64>().ok()
+        };
+        let threads = fs::read_dir(format!("/proc/{}/task", self.0))?.flatten();
+        let total = threads.filter_map(of_thread).reduce(|sum, thread| sum + thread);
+        Ok(total.context("this kernel has no /proc/PID/schedstat")? / 1e9)
+    }
+
+    pub fn resident_bytes(self) -> Result<f64> {
+        self.status("VmRSS:")
+    }
+
+    pub fn peak_bytes(self) -> Result<f64> {
+        self.status("VmHWM:")
+    }
+
+    pub fn reset_peak(self) -> Result<()> {
+        Ok(fs::write(format!("/proc/{}/clear_refs", self.0), "5")?)
+    }
+
+    fn status(self, field: &str) -> Result<f64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.0))?;
+        let value = status.lines().find_map(|line| line.strip_prefix(field)?.strip_suffix("kB"));
+        Ok(value.with_context(|| format!("process {} has ended", self.0))?.trim().parse::<f64>()? * 1024.0)
+    }
+}
+
+/// A program that prints its URL first. Killed on drop.
+pub struct Server {
+    child: KilledOnDrop,
+    pub address: SocketAddr,
+}
+
+struct KilledOnDrop(Child);
+
+impl Server {
+    pub fn start(command: &mut Command) -> Result<Self> {
+        let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn();
+        let mut child = KilledOnDrop(child.with_context(|| format!("cannot start {command:?}"))?);
+        let mut url = String::new();
+        BufReader::new(child.0.stdout.as_mut().context("no pipe")?).read_line(&mut url)?;
+        Ok(Self { child, address: address_of(&url).with_context(|| format!("{command:?}"))? })
+    }
+
+    pub fn usage(&self) -> Usage {
+        Usage(self.child.0.id())
+    }
+}
+
+impl Drop for KilledOnDrop {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
+pub fn address_of(url: &str) -> Result<SocketAddr> {
+    Ok(url.trim().split_once("://").context("it printed no URL")?.1.parse()?)
+}
+
+/// A server of the `kubecodec` binary beside this one, on a free port.
+pub fn kubecodec(subcommand: &str) -> Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?.with_file_name("kubecodec"));
+    command.args([subcommand, "--listen=127.0.0.1:0"]);
+    Ok(command)
+}
+
+pub fn this_program(subcommand: &str) -> Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.arg(subcommand);
+    Ok(command)
+}
