@@ -2,8 +2,7 @@
 
 use http::HeaderValue;
 
-use crate::syntax::{self, Parameter};
-use crate::{Filter, Format};
+use crate::{Filter, Format, syntax};
 
 const MODIFIERS: [&str; 5] = ["omit", "drop", "keep", "manager", "managedFields"];
 
@@ -51,7 +50,8 @@ pub fn require(accept: Option<&HeaderValue>, filter: &Filter) -> HeaderValue {
 /// ```
 pub fn without_modifiers(accept: &HeaderValue) -> HeaderValue {
     let clauses = || syntax::items(accept.as_bytes());
-    if !clauses().flat_map(syntax::parameters).any(|parameter| is_among(&parameter, &MODIFIERS)) {
+    let mut pieces = clauses().flat_map(|clause| syntax::split(clause, b';').skip(1));
+    if !pieces.any(|piece| is_among(piece, &MODIFIERS)) {
         return accept.clone();
     }
     join(clauses().map(|clause| without(clause, &MODIFIERS)))
@@ -88,15 +88,16 @@ fn union(own: &[u8], addition: &[u8]) -> Vec<u8> {
 }
 
 fn without(clause: &[u8], names: &[&str]) -> Vec<u8> {
-    let is_named = |piece| Parameter::parse(piece).is_some_and(|parameter| is_among(&parameter, names));
     let pieces = syntax::split(clause, b';').enumerate();
     let kept: Vec<_> =
-        pieces.filter(|&(at, piece)| at == 0 || !is_named(piece)).map(|(_, piece)| piece).collect();
+        pieces.filter(|&(at, piece)| at == 0 || !is_among(piece, names)).map(|(_, piece)| piece).collect();
     kept.join(&b';')
 }
 
-fn is_among(parameter: &Parameter<'_>, names: &[&str]) -> bool {
-    names.iter().any(|name| parameter.is(name))
+/// Goes by the name alone: a malformed `omit=a= ` becomes valid once it ends its clause and is trimmed.
+fn is_among(parameter: &[u8], names: &[&str]) -> bool {
+    let own = syntax::split_once(parameter, b'=').0.trim_ascii();
+    names.iter().any(|name| own.eq_ignore_ascii_case(name.as_bytes()))
 }
 
 fn join(clauses: impl Iterator<Item = Vec<u8>>) -> HeaderValue {

@@ -56,3 +56,10 @@ fn only_modifiers_are_removed() {
         assert_eq!(without_modifiers(&header(untouched)), untouched);
     }
 }
+
+#[test]
+fn a_malformed_modifier_is_taken_out_too() {
+    for accept in ["*/*;omit=status= ;keep=spec", "*/*;omit=a=b", "*/*;manager"] {
+        assert_eq!(kubecodec_negotiation::without_modifiers(&accept.parse().unwrap()), "*/*");
+    }
+}
