@@ -3,6 +3,11 @@
 use std::borrow::Cow;
 use std::fmt;
 
+/// The most bytes printed of one name: the longest label or annotation key fits.
+const NAME_MAX: usize = 320;
+/// The most bytes printed of a path, and of a cause, which may quote the input.
+const TEXT_MAX: usize = 768;
+
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why bytes could not be read, or a value could not be encoded.
@@ -129,6 +134,7 @@ impl Error {
     }
 
     /// The field at fault, as in `spec.containers[0].image`, where that is known.
+    /// The middle of a very long path or name is replaced with `…`.
     pub fn path(&self) -> Option<String> {
         let mut path = String::new();
         for step in self.0.steps.iter().rev() {
@@ -138,13 +144,23 @@ impl Error {
                         path.push('.');
                     }
                     // Names come from the input, and must not break a log line or a header.
-                    path.extend(name.escape_debug());
+                    path.extend(shortened(name, NAME_MAX).escape_debug());
                 }
                 Step::Element(index) => path.push_str(&format!("[{index}]")),
             }
         }
-        (!path.is_empty()).then_some(path)
+        (!path.is_empty()).then(|| shortened(&path, TEXT_MAX).into_owned())
     }
+}
+
+/// `text`, or about `max` bytes from its two ends.
+fn shortened(text: &str, max: usize) -> Cow<'_, str> {
+    if text.len() <= max {
+        return text.into();
+    }
+    let head = &text[..text.floor_char_boundary(max / 2)];
+    let tail = &text[text.ceil_char_boundary(text.len() - max / 2)..];
+    format!("{head}…{tail}").into()
 }
 
 impl fmt::Display for Error {
@@ -152,7 +168,7 @@ impl fmt::Display for Error {
         if let Some(path) = self.path() {
             write!(f, "{path}: ")?;
         }
-        f.write_str(&self.0.cause)?;
+        f.write_str(&shortened(&self.0.cause, TEXT_MAX))?;
         match self.0.position {
             Some(Position::Byte(offset)) => write!(f, " at byte offset {offset}"),
             Some(Position::Line { line, column }) => write!(f, " at line {line}, column {column}"),
@@ -178,6 +194,21 @@ mod tests {
         let error =
             Error::invalid("bad").at_byte(3).shifted(4).in_field("a\nb").in_element(1).in_field("spec");
         assert_eq!(error.to_string(), r"spec[1].a\nb: bad at byte offset 7");
+    }
+
+    #[test]
+    fn keeps_the_ends_of_long_paths_names_and_causes() {
+        let deep = (0..10_000).fold(Error::invalid("bad").in_field("leaf"), |error, _| error.in_field("a"));
+        let long = format!("<{}>", "é".repeat(100_000));
+        for (error, start, end) in [
+            (deep.in_field("root"), "root.a.a", "a.a.leaf: bad"),
+            (Error::invalid("bad").in_field(&long).in_field("root"), "root.<é", "é>: bad"),
+            (Error::invalid(long).at_byte(1), "<é", "é> at byte offset 1"),
+        ] {
+            let text = error.to_string();
+            assert!(text.starts_with(start) && text.contains('…') && text.ends_with(end), "{text}");
+            assert!(text.len() < 1024);
+        }
     }
 
     #[test]
