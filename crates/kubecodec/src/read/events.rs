@@ -166,11 +166,16 @@ impl EventReader {
         let framed =
             self.limits.with_nesting(self.limits.nesting().saturating_add(1)).with_object_size(usize::MAX);
         let mut text = Vec::new();
-        match self.framer {
+        let read = match self.framer {
             Framer::Protobuf => return protobuf_event(&frame, &self.limits),
-            Framer::Json(_) => json::compact(&frame, &framed, &mut text)?,
-            Framer::Cbor(_) => _ = cbor::read(&frame, &framed, &mut text)?,
-        }
+            Framer::Json(_) => json::compact(&frame, &framed, &mut text),
+            Framer::Cbor(_) => cbor::read(&frame, &framed, &mut text).map(drop),
+        };
+        // Name the limit that was set, not the one that leaves room for the event.
+        read.map_err(|error| match error.kind() {
+            ErrorKind::Limit => self.limits.too_deep().at_byte(error.offset().unwrap_or(0)),
+            _ => error,
+        })?;
         json_event(&text.into(), &self.limits).map_err(|error| error.at_byte(0))
     }
 }
