@@ -1,0 +1,9 @@
+//! Each limit just below and just above, and the memory that it takes to get there.
+
+mod accept;
+mod bombs;
+mod growth;
+mod lengths;
+mod nesting;
+mod size;
+mod support;
