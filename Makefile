@@ -24,3 +24,8 @@ bench-client: load-programs
 
 soak: load-programs
 	$(LOAD) soak --seconds $(SOAK_SECONDS)
+
+# Fuzzes each target for five minutes. `make fuzz TARGETS=json FUZZ_SECONDS=60` runs one for a minute.
+.PHONY: fuzz
+fuzz:
+	scripts/fuzz $(TARGETS)

@@ -1,0 +1,16 @@
+//! What must hold for any input, through the public API alone.
+//!
+//! Each public module is one fuzz target, whose `check` panics on a finding. `make fuzz` searches for such
+//! inputs, and this crate's test replays those in `fuzz/corpus`.
+
+pub mod accept;
+pub mod cbor;
+mod encode;
+pub mod fields_v1;
+pub mod filter;
+pub mod json;
+pub mod jsonpath;
+pub mod protobuf;
+mod tree;
+pub mod watch;
+pub mod yaml;
