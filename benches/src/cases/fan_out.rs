@@ -32,7 +32,13 @@ pub(super) fn case(pods: &Pods) -> Result<Case> {
     })
 }
 
-/// Each group of four watchers overwrites the one before, as sockets would have taken their bytes.
+/// Each watcher's frame overwrites the one before, but the last four stay, to be compared.
+fn reuse(out: &mut Vec<u8>, watcher: usize) {
+    if watcher <= WATCHERS - ACCEPTS.len() {
+        out.clear();
+    }
+}
+
 fn broadcast(pod: Object) -> Result<Work> {
     let broadcaster = Broadcaster::new();
     let watch = |accept: &&str| {
@@ -41,9 +47,9 @@ fn broadcast(pod: Object) -> Result<Work> {
     let mut bodies = ACCEPTS.iter().cycle().take(WATCHERS).map(watch).collect::<Result<Vec<_>>>()?;
     Ok(Box::new(move |out| {
         broadcaster.publish(&Change::modified(pod.clone(), pod.clone()));
-        for group in bodies.chunks_mut(ACCEPTS.len()) {
-            out.clear();
-            group.iter_mut().try_for_each(|body| drain(body, out))?;
+        for (watcher, body) in bodies.iter_mut().enumerate() {
+            reuse(out, watcher);
+            drain(body, out)?;
         }
         Ok(())
     }))
@@ -58,16 +64,15 @@ fn encode_for_each(pod: &Object) -> Result<Work> {
     messages[1].metadata.iter_mut().for_each(|metadata| metadata.managed_fields.clear());
     let mut body = Vec::new();
     Ok(Box::new(move |out| {
-        for _ in 0..WATCHERS / ACCEPTS.len() {
-            out.clear();
-            for pod in &typed {
+        for watcher in 0..WATCHERS {
+            reuse(out, watcher);
+            if let Some(pod) = typed.get(watcher % ACCEPTS.len()) {
                 out.extend_from_slice(br#"{"type":"MODIFIED","object":"#);
                 serde_json::to_writer(&mut *out, pod)?;
                 out.extend_from_slice(b"}\n");
-            }
-            for message in &messages {
+            } else {
                 body.clear();
-                encode(&envelope.type_meta, message, &mut body)?;
+                encode(&envelope.type_meta, &messages[watcher % messages.len()], &mut body)?;
                 write_protobuf_event(&body, out);
             }
         }

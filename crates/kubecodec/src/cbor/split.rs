@@ -22,10 +22,6 @@ pub(crate) struct Splitter {
 }
 
 impl Splitter {
-    pub(crate) fn new() -> Self {
-        Self::default()
-    }
-
     /// Gives the number of bytes of `chunk` that complete the item, and is then ready for the next.
     /// `None` means that the item goes on after `chunk`. An error's offset counts from the item's start.
     pub(crate) fn feed(&mut self, chunk: &[u8]) -> Result<Option<usize>> {

@@ -120,7 +120,7 @@ fn reads_forms_that_go_accepts_but_does_not_write() {
     ];
     for (cbor, json) in cases {
         assert_eq!(to_json(&hex(cbor)).unwrap(), json);
-        assert_eq!(Splitter::new().feed(&hex(cbor)).unwrap(), Some(hex(cbor).len()));
+        assert_eq!(Splitter::default().feed(&hex(cbor)).unwrap(), Some(hex(cbor).len()));
     }
 }
 
@@ -150,7 +150,7 @@ fn errors_have_a_kind_and_an_offset() {
 #[test]
 fn the_splitter_counts_offsets_across_chunks() {
     for bad in [0xff, 0x1c, 0x1f] {
-        let mut splitter = Splitter::new();
+        let mut splitter = Splitter::default();
         assert_eq!(splitter.feed(&hex("9f 82 00")).unwrap(), None);
         assert_eq!(splitter.feed(&[bad]).unwrap_err().offset(), Some(3));
     }
@@ -162,7 +162,7 @@ fn nesting_stops_two_levels_past_the_limit_on_a_small_stack() {
         let nested = |pairs| format!("{}1{}", r#"{"a":["#.repeat(pairs), "]}".repeat(pairs));
         let cbor = written(&nested(5_001));
         assert!(to_json(&cbor).unwrap() == nested(5_001));
-        assert_eq!(Splitter::new().feed(&cbor).unwrap(), Some(cbor.len()));
+        assert_eq!(Splitter::default().feed(&cbor).unwrap(), Some(cbor.len()));
         assert_eq!(to_json(&[&[0x81][..], &cbor].concat()).unwrap_err().kind(), ErrorKind::Limit);
     };
     std::thread::Builder::new().stack_size(2 << 20).spawn(run).unwrap().join().unwrap();
@@ -201,7 +201,7 @@ proptest! {
     #[test]
     fn items_end_in_the_same_place_for_any_chunks(values in prop::collection::vec(any_json(), 1..4), size in 1..20usize) {
         let items = Vec::from_iter(values.iter().map(|value| [&SELF_DESCRIBE[..], &written(&value.to_string())].concat()));
-        let (mut splitter, mut found, mut item) = (Splitter::new(), Vec::new(), Vec::new());
+        let (mut splitter, mut found, mut item) = (Splitter::default(), Vec::new(), Vec::new());
         for mut chunk in items.concat().chunks(size) {
             while let Some(end) = splitter.feed(chunk).unwrap() {
                 item.extend_from_slice(&chunk[..end]);
@@ -221,7 +221,7 @@ proptest! {
         match read(&cbor, &Limits::new(), &mut json) {
             Ok(used) => {
                 prop_assert!(serde_json::from_slice::<Value>(&json).is_ok());
-                prop_assert_eq!(Splitter::new().feed(&cbor).unwrap(), Some(used));
+                prop_assert_eq!(Splitter::default().feed(&cbor).unwrap(), Some(used));
             }
             Err(error) => prop_assert!(error.offset().is_some() && json.is_empty()),
         }

@@ -135,17 +135,12 @@ impl<'a> Cursor<'a> {
         let rest = &self.json[start..];
         match self.peek() {
             Kind::String => _ = self.string(),
-            Kind::Object | Kind::Array => self.position += container_end(rest, 0),
+            Kind::Object | Kind::Array => self.position += container_end(rest),
             Kind::Number | Kind::Bool | Kind::Null => {
                 self.position +=
                     rest.iter().position(|byte| matches!(byte, b',' | b'}' | b']')).unwrap_or(rest.len());
             }
         }
         Value::new(&self.json[start..self.position])
-    }
-
-    /// Skips what is left of the container that the cursor is in, and leaves it.
-    pub(crate) fn leave(&mut self) {
-        self.position += container_end(&self.json[self.position..], 1);
     }
 }

@@ -2,26 +2,20 @@
 
 use crate::simd::{self, BLOCK, Kernel, Lanes, Strings, set_bits};
 
-/// The offset just past the bracket that takes the depth to zero, when `json` starts at `depth`.
+/// The length of the object or array with which `json` starts.
 #[inline]
-pub(super) fn container_end(json: &[u8], depth: u32) -> usize {
-    match (depth, json) {
-        (0, [_, b'}' | b']', ..]) => 2,
-        _ => simd::run(Skip { json, depth }),
-    }
+pub(super) fn container_end(json: &[u8]) -> usize {
+    if let [_, b'}' | b']', ..] = json { 2 } else { simd::run(Skip(json)) }
 }
 
-struct Skip<'a> {
-    json: &'a [u8],
-    depth: u32,
-}
+struct Skip<'a>(&'a [u8]);
 
 impl Kernel for Skip<'_> {
     type Output = usize;
 
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) -> usize {
-        let Self { json, mut depth } = self;
+        let (Self(json), mut depth) = (self, 0);
         let mut strings = Strings::default();
         for offset in (0..json.len()).step_by(BLOCK) {
             let block = lanes.load_at(json, offset);

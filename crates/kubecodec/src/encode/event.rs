@@ -22,7 +22,8 @@ use crate::{cbor, scratch};
 /// ```
 #[derive(Debug)]
 pub struct EventEncoder {
-    encoder: Encoder,
+    /// Boxed, since most watchers find their frames made and never touch it.
+    encoder: Box<Encoder>,
     audience: Audience,
 }
 
@@ -46,16 +47,13 @@ impl Encoder {
                 IncludeObject::Metadata
             });
         let served = self.served.as_ref();
-        let settings = [
-            self.codec.schema.id(),
-            self.codec.drop_unknown_fields.into(),
-            u64::from(self.codec.write_guard) | u64::from(self.codec.apply_configuration) << 1,
-            served.filter(|_| is_table).map_or(0, |served| served.columns.id()),
-        ];
-        let type_meta = served.map(|served| served.type_meta.clone()).unwrap_or_default();
-        let mut audience = Audience::new(asked, type_meta, self.layout(), settings);
-        audience.wants_columns = is_table;
-        Ok(EventEncoder { encoder: self.clone(), audience })
+        let codec = &self.codec;
+        let settings = (
+            asked,
+            (codec.schema.id(), codec.drop_unknown_fields, codec.write_guard, codec.apply_configuration),
+            served.map(|served| (&served.type_meta, served.layout, is_table.then(|| served.columns.id()))),
+        );
+        Ok(EventEncoder { encoder: Box::new(self.clone()), audience: Audience::new(settings, is_table) })
     }
 
     fn frame(&self, event: &Event, audience: &Audience) -> Result<Frame> {

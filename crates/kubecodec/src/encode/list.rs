@@ -180,17 +180,17 @@ impl Encoder {
             &list_meta,
         );
         tail.extend_from_slice(&[others, envelope::TAIL].concat());
-        let (encoder, entries) = (self.clone(), list.entries.clone());
-        Ok(Chunks::new((head, tail), entries.len(), move |index, out| {
-            let object = &entries[index];
-            write_header(&mut out.buffer, numbers.items, items[index].length());
-            match std::mem::replace(&mut items[index], Item::Cut(0)) {
-                Item::Cut(_) => encoder.write_message(
-                    object,
-                    encoder.form(object, Place::Item { typed: false }),
-                    &mut out.buffer,
-                )?,
-                Item::Made(bytes) => out.share(&bytes, 0..bytes.len()),
+        let (entries, omit) = (list.entries.clone(), self.asked.filter().omits_managed_fields());
+        Ok(Chunks::new((head, tail), entries.len(), move |position, out| {
+            let (object, item) = (&entries[position], std::mem::replace(&mut items[position], Item::Cut(0)));
+            write_header(&mut out.buffer, numbers.items, item.length());
+            match (item, object.content()) {
+                (Item::Made(bytes), _) => out.share(&bytes, 0..bytes.len()),
+                (Item::Cut(_), Content::Protobuf { index, .. }) if omit => {
+                    let kept = index.start_trimmed(object.bytes(), &mut out.buffer);
+                    kept.into_iter().for_each(|range| out.share(object.bytes(), range));
+                }
+                (Item::Cut(length), _) => out.share(object.bytes(), 0..length),
             }
             Ok(())
         }))

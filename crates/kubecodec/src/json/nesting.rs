@@ -6,7 +6,7 @@ use crate::simd::{Lanes, set_bits};
 const GROUP: u32 = 4;
 const GROUP_MASK: u64 = (1 << GROUP) - 1;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Brackets {
     pub opens: u64,
     pub closes: u64,

@@ -7,8 +7,14 @@
 
 use super::index::{Index, Indexer, Name};
 use super::nesting::{Brackets, Nesting};
-use super::token::{self, Scanned};
+use super::token;
 use crate::simd::{self, BLOCK, Kernel, Lanes, Strings, set_bits};
+
+/// Blocks are turned into masks this many at a time, in a loop with no branch on their content. The
+/// branches of the second loop then need not wait for the vector unit to learn that they were mispredicted.
+const BATCH: usize = 8;
+/// Processors do not prefetch across pages by themselves, which shows in lists that outgrow the cache.
+const PREFETCH_DISTANCE: usize = 2048;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Stop {
@@ -20,6 +26,9 @@ pub(super) enum Stop {
 
 /// Gives the index and the length of the object with which `text` starts.
 pub(super) fn scan(text: &[u8], max_nesting: usize) -> Result<(Index, usize), Stop> {
+    if !text.starts_with(b"{") {
+        return Err(if text.is_empty() { Stop::Unfinished } else { Stop::Unusual });
+    }
     simd::run(Scan { text, max_nesting })
 }
 
@@ -39,71 +48,63 @@ impl Kernel for Scan<'_> {
         let mut grammar = Grammar::default();
         let mut indexer = Indexer::default();
         let mut non_ascii = false;
+        let mut batch = [Tokens::default(); BATCH];
 
-        for offset in (0..text.len()).step_by(BLOCK) {
-            let block = lanes.load_at(text, offset);
-            let string = strings.next(lanes, block);
-            let tokens = Tokens {
-                quotes: string.quotes,
-                inside: string.inside,
-                opens: lanes.equal_folded(block, b'{') & !string.inside,
-                closes: lanes.equal_folded(block, b'}') & !string.inside,
-                colons: lanes.equal(block, b':') & !string.inside,
-                commas: lanes.equal(block, b',') & !string.inside,
-            };
-            let brackets =
-                Brackets { opens: tokens.opens, closes: tokens.closes, squares: !lanes.folded(block) };
-            let levels =
-                nesting.next(lanes, brackets, 1 + u32::from(indexer.in_metadata())).ok_or(Stop::Unusual)?;
-            let found = grammar.next(&tokens, levels.in_array);
-
-            let left = levels.end.unwrap_or(text.len() - offset);
-            let ours = if left < BLOCK { (1 << left) - 1 } else { !0 };
-            if (found.errors | (string.escaped & found.key_text & levels.first_two)) & ours != 0 {
-                return Err(Stop::Unusual);
+        for start in (0..text.len()).step_by(BATCH * BLOCK) {
+            let batch = &mut batch[..(text.len() - start).div_ceil(BLOCK).min(BATCH)];
+            for (index, tokens) in batch.iter_mut().enumerate() {
+                lanes.prefetch(text, start + index * BLOCK + PREFETCH_DISTANCE);
+                *tokens = Tokens::of(lanes, lanes.load_at(text, start + index * BLOCK), &mut strings);
             }
-            let unprintable = lanes.unprintable(block) & ours;
-            if unprintable != 0 {
-                if unprintable & !lanes.non_ascii(block) != 0 {
+            for (index, tokens) in batch.iter().enumerate() {
+                let offset = start + index * BLOCK;
+                let watched = 1 + u32::from(indexer.in_metadata());
+                let levels = nesting.next(lanes, tokens.brackets, watched).ok_or(Stop::Unusual)?;
+                let found = grammar.next(tokens, levels.in_array);
+
+                let left = levels.end.unwrap_or(text.len() - offset);
+                let ours = if left < BLOCK { (1 << left) - 1 } else { !0 };
+                if found.errors & ours != 0 {
                     return Err(Stop::Unusual);
                 }
-                non_ascii = true;
-            }
-            if (found.scalars | string.other_escaped | (found.keys & levels.first_two)) & ours != 0 {
-                for position in set_bits(found.scalars & ours) {
-                    check_scalar(text, offset + position)?;
+                if tokens.unprintable & ours != 0 {
+                    if tokens.unprintable & ours & !lanes.non_ascii(lanes.load_at(text, offset)) != 0 {
+                        return Err(Stop::Unusual);
+                    }
+                    non_ascii = true;
                 }
-                for position in set_bits(string.other_escaped & ours) {
-                    check(text, token::escape(text, offset + position))?;
+                for position in set_bits((found.scalars | tokens.other_escaped) & ours) {
+                    check_token(text, offset + position, found.scalars >> position & 1 != 0)?;
+                }
+                if levels.first_two == 0 {
+                    continue;
+                }
+                if tokens.escaped & found.key_text & levels.first_two & ours != 0 {
+                    return Err(Stop::Unusual);
                 }
                 for position in set_bits(found.keys & levels.first_two & ours) {
                     index_key(&mut indexer, text, offset + position, levels.first >> position & 1 != 0);
                 }
-            }
-            if let Some(end) = levels.end {
-                let length = offset + end;
-                if non_ascii && simdutf8::basic::from_utf8(&text[..length]).is_err() {
-                    return Err(Stop::Unusual);
+                if let Some(end) = levels.end {
+                    let length = offset + end;
+                    let is_utf8 = !non_ascii || simdutf8::basic::from_utf8(&text[..length]).is_ok();
+                    return is_utf8.then(|| (indexer.finish(length), length)).ok_or(Stop::Unusual);
                 }
-                return Ok((indexer.finish(length), length));
             }
         }
         Err(Stop::Unfinished)
     }
 }
 
-#[inline(always)]
-fn check(text: &[u8], scanned: Scanned) -> Result<usize, Stop> {
-    scanned.map_err(|at| if at < text.len() { Stop::Unusual } else { Stop::Unfinished })
-}
-
+/// Checks a scalar and the byte after it, or else what follows a backslash.
 #[inline(never)]
-fn check_scalar(text: &[u8], start: usize) -> Result<(), Stop> {
-    match text.get(check(text, token::scalar(text, start))?) {
-        Some(b',' | b'}' | b']') => Ok(()),
-        Some(_) => Err(Stop::Unusual),
-        None => Err(Stop::Unfinished),
+fn check_token(text: &[u8], start: usize, is_scalar: bool) -> Result<(), Stop> {
+    let stop = |at| if at < text.len() { Stop::Unusual } else { Stop::Unfinished };
+    if !is_scalar {
+        return token::escape(text, start).map(drop).map_err(stop);
     }
+    let end = token::scalar(text, start).map_err(stop)?;
+    if matches!(text.get(end), Some(b',' | b'}' | b']')) { Ok(()) } else { Err(stop(end)) }
 }
 
 #[inline(always)]
@@ -123,14 +124,38 @@ fn index_key(indexer: &mut Indexer, text: &[u8], start: usize, in_root: bool) {
     }
 }
 
-/// The punctuation of one block, outside strings.
+/// One block as masks. Punctuation counts only outside strings.
+#[derive(Clone, Copy, Default)]
 struct Tokens {
     quotes: u64,
     inside: u64,
-    opens: u64,
-    closes: u64,
+    escaped: u64,
+    other_escaped: u64,
+    brackets: Brackets,
     colons: u64,
     commas: u64,
+    unprintable: u64,
+}
+
+impl Tokens {
+    #[inline(always)]
+    fn of<L: Lanes>(lanes: L, block: L::Block, strings: &mut Strings) -> Self {
+        let string = strings.next(lanes, block);
+        Self {
+            quotes: string.quotes,
+            inside: string.inside,
+            escaped: string.escaped,
+            other_escaped: string.other_escaped,
+            brackets: Brackets {
+                opens: lanes.equal_folded(block, b'{') & !string.inside,
+                closes: lanes.equal_folded(block, b'}') & !string.inside,
+                squares: !lanes.folded(block),
+            },
+            colons: lanes.equal(block, b':') & !string.inside,
+            commas: lanes.equal(block, b',') & !string.inside,
+            unprintable: lanes.unprintable(block),
+        }
+    }
 }
 
 /// For each rule, whether the last byte of the block before calls for it.
@@ -167,7 +192,7 @@ struct Found {
 impl Grammar {
     #[inline(always)]
     fn next(&mut self, tokens: &Tokens, in_array: u64) -> Found {
-        let Tokens { quotes, inside, opens, closes, colons, commas } = *tokens;
+        let Tokens { quotes, inside, brackets: Brackets { opens, closes, .. }, colons, commas, .. } = *tokens;
         let key_due = self.key_due.after((opens | commas) & !in_array);
         let keys = key_due & quotes;
         // Adding a bit at a key's opening quote carries through its text into the closing quote.
@@ -216,7 +241,6 @@ mod tests {
 
         #[test]
         fn never_accepts_what_the_plain_validator_refuses(text in damaged_json()) {
-            prop_assume!(text[0] == b'{');
             agrees_with_the_plain_validator(&text)?;
         }
 

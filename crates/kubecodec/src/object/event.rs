@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::hash::{BuildHasher, Hash, Hasher, RandomState};
+use std::hash::{BuildHasher, Hash, RandomState};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use bytes::Bytes;
-use kubecodec_negotiation::Representation;
 
-use super::{Layout, Object, TypeMeta};
+use super::Object;
 use crate::compact::write_string;
 use crate::error::Result;
 use crate::status::Status;
@@ -88,33 +87,26 @@ pub(crate) struct Frame {
 }
 
 /// Watchers that get the same bytes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Audience {
-    hash: u64,
+    /// Stands for all settings, so that handing out an event compares two words and follows no pointer.
+    /// It is 128 bits of SipHash under secret keys: a client can neither find a collision nor meet one.
+    fingerprint: [u64; 2],
     /// Only a watch's first Table has the column definitions.
     pub wants_columns: bool,
     /// Bookmarks and errors are not filtered.
     pub is_filtered: bool,
-    settings: Arc<(Representation, TypeMeta, Layout, [u64; 4])>,
 }
 
 impl Audience {
-    /// `settings` stands for whatever else decides the bytes.
-    pub(crate) fn new(
-        asked: Representation,
-        type_meta: TypeMeta,
-        layout: Layout,
-        settings: [u64; 4],
-    ) -> Self {
-        static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
-        let settings = Arc::new((asked, type_meta, layout, settings));
-        Self { hash: HASHER.hash_one(&settings), wants_columns: false, is_filtered: true, settings }
-    }
-}
-
-impl Hash for Audience {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.hash);
+    /// `settings` is everything that decides the bytes.
+    pub(crate) fn new(settings: impl Hash, wants_columns: bool) -> Self {
+        static KEYS: LazyLock<[RandomState; 2]> = LazyLock::new(Default::default);
+        Self {
+            fingerprint: KEYS.each_ref().map(|key| key.hash_one(&settings)),
+            wants_columns,
+            is_filtered: true,
+        }
     }
 }
 
@@ -198,14 +190,14 @@ impl Event {
         make: impl FnOnce() -> Result<Frame>,
         read: impl FnOnce(&Frame) -> T,
     ) -> Result<T> {
-        let claim = || Box::new((audience.clone(), FrameSlot::new()));
+        let claim = || Box::new((*audience, FrameSlot::new()));
         let mut common = self.shared.common.iter().map(|entry| entry.get_or_init(claim));
         let other;
         let slot = match common.find(|entry| entry.0 == *audience) {
             Some(entry) => &entry.1,
             None => {
                 let mut others = self.shared.others.lock().unwrap_or_else(PoisonError::into_inner);
-                other = others.entry(audience.clone()).or_default().clone();
+                other = others.entry(*audience).or_default().clone();
                 &other
             }
         };

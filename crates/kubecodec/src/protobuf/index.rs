@@ -63,17 +63,26 @@ impl Index {
     }
 
     /// Appends the message without managedFields.
-    #[inline]
     pub(crate) fn write_trimmed(&self, message: &[u8], out: &mut Vec<u8>) {
+        for range in self.start_trimmed(message, out) {
+            out.extend_from_slice(&message[range]);
+        }
+    }
+
+    /// Appends the part of the trimmed message that is new, and gives the ranges of `message` that follow it.
+    #[inline]
+    pub(crate) fn start_trimmed(&self, message: &[u8], out: &mut Vec<u8>) -> [Range<usize>; 2] {
         match self {
-            Self::Unmanaged => out.extend_from_slice(message),
+            Self::Unmanaged => [0..0, 0..message.len()],
             Self::Run { field_start, metadata, managed_fields } => {
                 out.extend_from_slice(&message[..*field_start]);
                 write_header(out, METADATA, metadata.len() - managed_fields.len());
-                out.extend_from_slice(&message[metadata.start..managed_fields.start]);
-                out.extend_from_slice(&message[managed_fields.end..]);
+                [metadata.start..managed_fields.start, managed_fields.end..message.len()]
             }
-            Self::Scattered(_) => rewrite_without_managed_fields(message, out),
+            Self::Scattered(_) => {
+                rewrite_without_managed_fields(message, out);
+                [0..0, 0..0]
+            }
         }
     }
 }

@@ -62,7 +62,20 @@ fn check(input: &[u8], field: &Field<'_>, message: &[Holds]) -> Result<()> {
 }
 
 fn check_message(input: &[u8], range: Range<usize>, message: &[Holds]) -> Result<()> {
-    Fields::within(input, range).try_for_each(|field| check(input, &field?, message))
+    let mut rest = &input[range.clone()];
+    // Nearly all fields are short ASCII strings, which need no general parser.
+    while let [tag @ 8..0x80, length @ ..0x80, ref after @ ..] = *rest
+        && tag & 7 == 2
+        && let Some(Text) = message.get(usize::from(tag >> 3) - 1)
+        && let Some((text, others)) = after.split_at_checked(length.into())
+        && text.is_ascii()
+    {
+        rest = others;
+    }
+    for field in Fields::within(input, range.end - rest.len()..range.end) {
+        check(input, &field?, message)?;
+    }
+    Ok(())
 }
 
 /// The contents of the fields numbered `number` in a checked message.

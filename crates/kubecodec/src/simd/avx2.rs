@@ -88,6 +88,12 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
+    fn prefetch(self, bytes: &[u8], offset: usize) {
+        // SAFETY: a prefetch is only a hint. It reads nothing and cannot fault, whatever the address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(bytes.as_ptr().wrapping_add(offset).cast()) }
+    }
+
+    #[inline(always)]
     fn gather(self, value: u64, mask: u64) -> u64 {
         // SAFETY: `self` proves BMI2.
         unsafe { _pext_u64(value, mask) }

@@ -55,6 +55,10 @@ pub(crate) trait Lanes: Copy {
             .fold(0, |spread, (index, position)| spread | (value >> index & 1) << position)
     }
 
+    /// Asks for the cache line at `offset`, which may lie past the end of `bytes`.
+    #[inline(always)]
+    fn prefetch(self, _bytes: &[u8], _offset: usize) {}
+
     /// The block at `offset`, padded with spaces past the end of `bytes`.
     #[inline(always)]
     fn load_at(self, bytes: &[u8], offset: usize) -> Self::Block {
