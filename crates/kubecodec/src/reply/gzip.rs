@@ -13,7 +13,7 @@ use crate::encode::{Chunks, MIN_CHUNK};
 use crate::error::{Error, ErrorKind, Result};
 
 /// kube-apiserver compresses bodies that are longer than this.
-pub(super) const THRESHOLD: usize = 128 << 10;
+pub(crate) const GZIP_THRESHOLD: usize = 128 << 10;
 
 pub(super) struct Compressed {
     chunks: Chunks,

@@ -7,6 +7,7 @@ mod watch;
 
 pub use body::{Body, VectoredBody};
 use futures_core::Stream;
+pub(crate) use gzip::GZIP_THRESHOLD;
 use http::header::{CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
 use http::{HeaderValue, Response, StatusCode};
 use kubecodec_negotiation::{Choices, Offer, Representation, RequestHead, Shape, accepts_gzip};
@@ -168,8 +169,8 @@ fn chunked_response(
     mut chunks: Chunks,
     gzip: bool,
 ) -> Result<Response<Body>> {
-    let ready = chunks.encode_ahead(if gzip { gzip::THRESHOLD + 1 } else { MIN_CHUNK })?;
-    if !gzip || ready <= gzip::THRESHOLD {
+    let ready = chunks.encode_ahead(if gzip { GZIP_THRESHOLD + 1 } else { MIN_CHUNK })?;
+    if !gzip || ready <= GZIP_THRESHOLD {
         return Ok(response(code, content_type, chunks.into()));
     }
     let mut response = response(code, content_type, Body::from_stream(gzip::Compressed::new(chunks)));

@@ -289,10 +289,10 @@ fn the_write_guard_is_refused_wherever_it_comes() {
     for path in
         ["", "/metadata", "/metadata/annotations", "/metadata/annotations/kubecodec~1partial~1do-not-write"]
     {
-        let operation =
-            |name| json!([{"op": name, "path": path, "value": guarded.pointer(path)}]).to_string();
-        assert_refused(patch(PatchType::Json, operation("add").as_bytes()), 422, "filter");
-        assert!(patch(PatchType::Json, operation("remove").as_bytes()).is_ok());
+        let addition = json!([{"op": "add", "path": path, "value": guarded.pointer(path)}]).to_string();
+        assert_refused(patch(PatchType::Json, addition.as_bytes()), 422, "filter");
+        let removal = json!([{"op": "remove", "path": path}]).to_string();
+        assert_eq!(patch(PatchType::Json, removal.as_bytes()).is_err(), path.ends_with("do-not-write"));
     }
     assert!(patch(PatchType::Merge, format!(r#"{{"spec":{GUARDED}}}"#).as_bytes()).is_ok());
 }

@@ -7,6 +7,7 @@ mod collect;
 mod decode;
 mod delete_options;
 mod fields;
+mod guard;
 mod options;
 mod patch;
 mod path;
@@ -18,6 +19,7 @@ mod write_options;
 
 pub use body::RequestBody;
 pub use delete_options::{DeleteOptions, PropagationPolicy};
+pub(crate) use guard::names_write_guard;
 pub use options::{ListOptions, ResourceVersionMatch};
 pub use patch::Patch;
 pub use path::{ResourcePath, Verb};

@@ -6,13 +6,10 @@ use kubecodec_negotiation::{Format, PatchType};
 
 use super::body::unsupported;
 use super::fields::{Expected, inspect};
-use super::{RequestBody, Warnings, decode};
+use super::{RequestBody, Warnings, decode, names_write_guard};
 use crate::compact::{Kind, Value};
 use crate::error::{Error, Result};
-use crate::{Object, Status, json};
-
-/// The way from the root of an object to its write guard.
-const GUARD_PATH: [&str; 3] = ["metadata", "annotations", Object::WRITE_GUARD];
+use crate::{Status, json};
 
 /// A patch as JSON, whatever format it came in. Applying it is up to you. Made by [`RequestBody::patch`].
 ///
@@ -89,8 +86,7 @@ impl<'a> RequestBody<'a> {
             _ => self.json_of_kind(Kind::Object).map_err(|error| self.malformed(error))?,
         };
         let json = inspect(&json, Expected::Anything, &self.codec.schema, faults).prune(json);
-        let patch = Value::new(&json);
-        if holds(patch, &GUARD_PATH) || patch.elements().any(sets_guard) {
+        if names_write_guard(Value::new(&json)) {
             return Err(self.partial(""));
         }
         Ok(json)
@@ -112,27 +108,5 @@ impl<'a> RequestBody<'a> {
             decode::parse(self.codec, &self.bytes, format, faults).map_err(|error| self.malformed(error))?;
         self.type_of(&sent)?;
         Ok(sent.bytes().clone())
-    }
-}
-
-fn holds(value: Value<'_>, path: &[&str]) -> bool {
-    path.iter().try_fold(value, |value, key| value.get(key)).is_some_and(|found| found.kind() != Kind::Null)
-}
-
-/// Whether an operation of a JSON patch writes the guard, or a parent that holds it.
-fn sets_guard(operation: Value<'_>) -> bool {
-    let text = |key| operation.get(key).and_then(Value::as_text);
-    let (Some(name), Some(pointer)) = (text("op"), text("path")) else { return false };
-    let mut rest = &GUARD_PATH[..];
-    for step in pointer.split('/').skip(1) {
-        match rest.split_first() {
-            Some((&first, others)) if step.replace("~1", "/") == first => rest = others,
-            _ => return false,
-        }
-    }
-    match &*name {
-        "add" | "replace" => operation.get("value").is_some_and(|value| holds(value, rest)),
-        "copy" | "move" => rest.is_empty(),
-        _ => false,
     }
 }

@@ -5,14 +5,11 @@ use http::header::CONTENT_TYPE;
 use kubecodec_negotiation::{Format, RequestHead};
 
 use crate::codec::Codec;
-use crate::compact::{Kind, Value};
+use crate::compact::Value;
 use crate::object::Object;
-use crate::request::ResourcePath;
+use crate::request::{ResourcePath, names_write_guard};
 use crate::status::{Cause, Status};
 use crate::{json, unpack};
-
-/// The way from an object's root to the guard.
-const PLACE: [&str; 3] = ["metadata", "annotations", Object::WRITE_GUARD];
 
 impl Codec {
     /// Refuses a write whose body carries the [write guard](Object::WRITE_GUARD), as an object in any format
@@ -67,11 +64,7 @@ impl Codec {
             Format::Json => {
                 let mut compact = Vec::new();
                 json::compact(body, &self.limits, &mut compact).ok()?;
-                let root = Value::new(&compact);
-                return Some(match root.kind() {
-                    Kind::Array => root.elements().any(operation_has_guard),
-                    _ => has_guard(root, &PLACE),
-                });
+                return Some(names_write_guard(Value::new(&compact)));
             }
             Format::Yaml => self.read_object(unpack::to_utf8(body.clone()).ok()?, format),
             _ => self.read_object(body.clone(), format),
@@ -85,23 +78,4 @@ fn format_of(content_type: &str) -> Format {
     let essence = content_type.split(';').next().unwrap_or_default().trim();
     let by_suffix = || Format::from_media_type(&format!("application/{}", essence.rsplit_once('+')?.1));
     Format::from_media_type(essence).or_else(by_suffix).unwrap_or(Format::Json)
-}
-
-/// Go merges repeated keys, so every copy counts.
-fn has_guard(value: Value<'_>, place: &[&str]) -> bool {
-    let Some((name, rest)) = place.split_first() else { return true };
-    value.members().any(|member| member.key.is(name) && has_guard(member.value, rest))
-}
-
-/// One operation of a JSON patch.
-fn operation_has_guard(operation: Value<'_>) -> bool {
-    let Some(pointer) = operation.get("path").and_then(|path| path.as_text()) else { return false };
-    let mut place = &PLACE[..];
-    for step in pointer.split('/').skip(1) {
-        match place.split_first() {
-            Some((name, rest)) if step.replace("~1", "/") == *name => place = rest,
-            _ => return false,
-        }
-    }
-    place.is_empty() || operation.get("value").is_some_and(|value| has_guard(value, place))
 }

@@ -17,13 +17,12 @@ use super::stage::{self, Output, Stage};
 use super::{BoxError, TransformedBody, Transformer, join};
 use crate::error::Result;
 use crate::limits::Limits;
+use crate::reply::GZIP_THRESHOLD;
 
 /// The most input that is worked on at once, however large upstream's chunks are.
 const STEP: usize = 256 << 10;
 /// After so many steps without output, other tasks get a turn.
 const STEPS_PER_POLL: usize = 16;
-/// kube-apiserver compresses bodies that are longer than this.
-const GZIP_THRESHOLD: usize = 128 << 10;
 
 pub(super) struct Pump {
     /// Dropped as soon as nothing more is wanted from it.
