@@ -7,14 +7,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use http::{Request, Response};
 use hyper::body::{Body, Incoming};
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use hyper_util::server::conn::auto;
 use hyper_util::server::graceful::{GracefulShutdown, Watcher};
+use rustls::pki_types::PrivateKeyDer;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
@@ -23,6 +23,7 @@ use tokio_rustls::TlsAcceptor;
 use tower::{BoxError, Service, ServiceExt};
 
 use crate::batch;
+use crate::credentials::read_certificates;
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
@@ -51,6 +52,14 @@ fn address(text: &str) -> Result<String, &'static str> {
 }
 
 impl Arguments {
+    pub fn address(&self) -> &str {
+        &self.listen
+    }
+
+    pub fn has_tls(&self) -> bool {
+        self.tls_cert.is_some()
+    }
+
     /// Binds the address, and prints the server's URL as the first line of standard output.
     pub async fn bind(&self) -> Result<Listener> {
         let files = self.tls_cert.as_deref().zip(self.tls_key.as_deref());
@@ -67,10 +76,7 @@ impl Arguments {
 }
 
 fn tls_acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor> {
-    let chain: Vec<_> = CertificateDer::pem_file_iter(certificate)
-        .and_then(Iterator::collect)
-        .with_context(|| format!("{}: cannot read PEM certificates", certificate.display()))?;
-    ensure!(!chain.is_empty(), "{}: holds no PEM certificate", certificate.display());
+    let chain = read_certificates(certificate)?;
     let private = PrivateKeyDer::from_pem_file(key)
         .with_context(|| format!("{}: cannot read a PEM private key", key.display()))?;
     #[expect(

@@ -4,6 +4,7 @@ mod batch;
 mod completions;
 mod conformance;
 mod convert;
+mod credentials;
 mod input;
 mod inspect;
 mod listen;

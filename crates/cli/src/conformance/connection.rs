@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use http::Uri;
-use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
+
+use crate::credentials::{read_authorities, read_kubeconfig};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("server").required(true).args(["url", "kubeconfig"]))]
@@ -33,7 +32,7 @@ impl Connection {
     /// A client that leaves requests and answers as they are, and the credentials to keep out of the report.
     pub async fn open(&self) -> Result<(Client, Vec<String>)> {
         let mut config = match (&self.kubeconfig, &self.url) {
-            (Some(path), _) => self.read_kubeconfig(path).await?,
+            (Some(path), _) => read_kubeconfig(path, self.context.clone()).await?,
             (None, url) => self.configure(url.as_deref().unwrap_or_default())?,
         };
         config.default_retry = false;
@@ -47,16 +46,6 @@ impl Connection {
         Ok((client, secrets))
     }
 
-    async fn read_kubeconfig(&self, path: &Path) -> Result<Config> {
-        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
-        let config = async { Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &options).await };
-        match config.await {
-            // The parser's message quotes the file, tokens included.
-            Err(KubeconfigError::Parse(_)) => bail!("{} is not a valid kubeconfig", path.display()),
-            config => config.map_err(|error| anyhow!("cannot use {}: {error}", path.display())),
-        }
-    }
-
     fn configure(&self, url: &str) -> Result<Config> {
         let url: Uri = url.parse().context("--url is malformed")?;
         ensure!(
@@ -66,10 +55,7 @@ impl Connection {
         let has_user = url.authority().is_some_and(|authority| authority.as_str().contains('@'));
         ensure!(!has_user, "--url cannot hold credentials: use --token-file or --kubeconfig");
         let mut config = Config::new(url);
-        if let Some(path) = &self.ca {
-            let certificates = read_certificates(path);
-            config.root_cert = Some(certificates.with_context(|| format!("cannot read {}", path.display()))?);
-        }
+        config.root_cert = self.ca.as_deref().map(read_authorities).transpose()?;
         if let Some(path) = &self.token_file {
             let token = read_token(path).with_context(|| format!("cannot read {}", path.display()))?;
             config.auth_info.token = Some(token.into());
@@ -86,12 +72,6 @@ pub fn describe(error: kube::Error) -> String {
     let error = anyhow!(error);
     let (outer, inner) = (error.to_string(), error.root_cause().to_string());
     if outer.contains(&inner) { outer } else { format!("{outer}: {inner}") }
-}
-
-fn read_certificates(path: &Path) -> Result<Vec<Vec<u8>>> {
-    let certificates: Vec<_> = CertificateDer::pem_file_iter(path)?.collect::<Result<_, _>>()?;
-    ensure!(!certificates.is_empty(), "it holds no PEM certificate");
-    Ok(certificates.iter().map(|certificate| certificate.to_vec()).collect())
 }
 
 fn read_token(path: &Path) -> Result<String> {

@@ -14,7 +14,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use exposure::Exposure;
 use forward::Proxy;
 use http::Uri;
 use kubecodec::{AllowedFilters, Codec, Offer};
@@ -26,8 +25,6 @@ use crate::{BadUsage, listen};
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("cluster").required(true))]
 pub struct Arguments {
-    #[command(flatten)]
-    exposure: Exposure,
     #[command(flatten)]
     listener: listen::Arguments,
     /// Lend the identity of this file's current context to every caller. Listens on loopback only
@@ -63,7 +60,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
 
 async fn serve(arguments: Arguments) -> Result<()> {
     let lends_identity = arguments.kubeconfig.is_some();
-    arguments.exposure.check(lends_identity)?;
+    exposure::check(&arguments.listener, lends_identity)?;
     let upstream = match (&arguments.kubeconfig, arguments.upstream) {
         (Some(path), _) => Upstream::from_kubeconfig(path).await?,
         (None, Some(url)) => Upstream::from_url(url, arguments.upstream_ca.as_deref())?,

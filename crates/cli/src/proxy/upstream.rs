@@ -10,15 +10,13 @@ use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use kube::Config;
 use kube::client::ConfigExt;
-use kube::config::{KubeConfigOptions, Kubeconfig};
 use kubecodec::TransformedBody;
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
 use tower::util::BoxCloneSyncService;
 use tower::{BoxError, ServiceBuilder, ServiceExt};
 
 use super::exposure::is_loopback;
 use crate::BadUsage;
+use crate::credentials::{read_authorities, read_kubeconfig};
 
 const KEEP_ALIVE: std::time::Duration = std::time::Duration::from_secs(30);
 
@@ -27,14 +25,12 @@ pub struct Upstream(BoxCloneSyncService<Request<TransformedBody>, Response<Incom
 
 impl Upstream {
     pub async fn from_kubeconfig(path: &Path) -> Result<Self> {
-        let load = async {
-            let file = Kubeconfig::read_from(path)?;
-            Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await
-        };
-        let config = load.await.with_context(|| format!("{}: cannot use the kubeconfig", path.display()))?;
-        if config.accept_invalid_certs {
-            tracing::warn!("the kubeconfig says insecure-skip-tls-verify, so the cluster is not verified");
-        }
+        let config = read_kubeconfig(path, None).await?;
+        ensure!(
+            !config.accept_invalid_certs,
+            "{}: the proxy always verifies the cluster; replace insecure-skip-tls-verify with certificate-authority",
+            path.display()
+        );
         if config.proxy_url.is_some() {
             tracing::warn!("proxy-url and HTTPS_PROXY are not supported: connecting to the cluster directly");
         }
@@ -43,13 +39,7 @@ impl Upstream {
 
     pub fn from_url(url: Uri, authorities: Option<&Path>) -> Result<Self> {
         let mut config = Config::new(url);
-        if let Some(path) = authorities {
-            let certificates: Vec<_> = CertificateDer::pem_file_iter(path)
-                .and_then(Iterator::collect)
-                .with_context(|| format!("{}: cannot read PEM certificates", path.display()))?;
-            ensure!(!certificates.is_empty(), "{}: holds no PEM certificate", path.display());
-            config.root_cert = Some(certificates.iter().map(|certificate| certificate.to_vec()).collect());
-        }
+        config.root_cert = authorities.map(read_authorities).transpose()?;
         Self::new(config)
     }
 

@@ -29,6 +29,22 @@ async fn settings_that_would_expose_credentials_are_bad_usage() {
 }
 
 #[tokio::test]
+async fn an_unverified_or_malformed_kubeconfig_is_refused_without_quoting_it() {
+    let usable = std::fs::read_to_string(kubeconfig("https://127.0.0.1:1").path()).unwrap();
+    for (config, complaint) in [
+        (usable.replace("server:", "insecure-skip-tls-verify: true, server:"), "always verifies"),
+        (usable.replace("token:", "token: ["), "not a valid kubeconfig"),
+    ] {
+        let config = file(&config);
+        let arguments = ["--kubeconfig", config.path().to_str().unwrap(), "--listen", "0"];
+        let output = in_time(command(&arguments).output()).await.unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(1));
+        assert!(message.contains(complaint) && !message.contains("lent-token"), "{message}");
+    }
+}
+
+#[tokio::test]
 async fn only_one_identity_reaches_the_cluster_and_none_the_log() {
     let mut cluster = Cluster::with_json(b"{}").await;
     let headers = [
