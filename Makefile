@@ -1,17 +1,51 @@
-.PHONY: e2e
+.PHONY: serve test lint conformance e2e fuzz check-packages
+.PHONY: bench bench-criterion load-programs bench-server bench-watch bench-client soak
+
+# A read-only API server over built-in samples. `make serve ARGS='--listen 9000 pods.json'` serves files.
+serve:
+	cargo run --locked --package kubecodec-cli -- serve $(ARGS)
+
+# Every test that works offline.
+test:
+	cargo test --locked --all-features
+
+# Needs shellcheck.
+lint:
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
+	for features in '' axum client kube prost server; do \
+		K8S_OPENAPI_ENABLED_VERSION=1.34 cargo clippy --locked --package kubecodec --features "$$features" \
+			--target-dir target/features -- -D warnings || exit; \
+	done
+	cargo xtask api --check
+	shellcheck .ci/run scripts/*
+
+# The bytes that were recorded from kube-apiserver, through `kubecodec convert`.
+conformance:
+	cargo test --locked --package kubecodec-cli --test goldens
 
 # Tests against a real control plane. `make e2e FILTER=tables` runs some of them.
 e2e:
 	scripts/e2e $(FILTER)
 
-.PHONY: load-programs bench-server bench-watch bench-client soak
+# Each path against its peer. PODS_JSON and PODS_PROTOBUF name other input, and CASES picks cases.
+bench:
+	RUSTFLAGS='-C target-cpu=native' cargo build --locked --release --package sonic-peer --target-dir target/native
+	NATIVE_SONIC=target/native/release/sonic-peer cargo run --locked --release --package kubecodec-benches --bin ratios -- $(CASES)
+
+bench-criterion:
+	cargo bench --locked --package kubecodec-benches --bench cases -- $(CASES)
+
+# Installs from the packaged crates and from git, outside the checkout, and tries the results.
+check-packages:
+	scripts/check-packages
 
 # Load tests over real sockets, for Linux. Each writes its tables under target/bench/.
 LOAD = $(or $(CARGO_TARGET_DIR),target)/release/kubecodec-load
 SOAK_SECONDS ?= 60
 
 load-programs:
-	cargo build --release --package kubecodec-cli --package kubecodec-load
+	cargo build --locked --release --package kubecodec-cli --package kubecodec-load
 
 bench-server: load-programs
 	$(LOAD) server
@@ -26,6 +60,5 @@ soak: load-programs
 	$(LOAD) soak --seconds $(SOAK_SECONDS)
 
 # Fuzzes each target for five minutes. `make fuzz TARGETS=json FUZZ_SECONDS=60` runs one for a minute.
-.PHONY: fuzz
 fuzz:
 	scripts/fuzz $(TARGETS)
