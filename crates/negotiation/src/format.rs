@@ -17,6 +17,7 @@ use crate::{Refusal, syntax};
 /// assert_eq!(Format::Yaml.media_type(), "application/yaml");
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Format {
     /// `application/json`.
     Json,

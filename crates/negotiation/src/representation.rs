@@ -28,6 +28,7 @@ pub enum Shape {
 /// assert_eq!(kubecodec_negotiation::MetaVersion::V1.api_version(), "meta.k8s.io/v1");
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum MetaVersion {
     /// `meta.k8s.io/v1`.
     V1,
@@ -62,6 +63,7 @@ impl MetaVersion {
 /// # Ok::<(), kubecodec_negotiation::Refusal>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum View {
     /// The objects themselves.
     #[default]
@@ -97,6 +99,7 @@ impl View {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum IncludeObject {
     /// `null`.
     None,

@@ -32,8 +32,8 @@ async fn settings_that_would_expose_credentials_are_bad_usage() {
 async fn an_unverified_or_malformed_kubeconfig_is_refused_without_quoting_it() {
     let usable = std::fs::read_to_string(kubeconfig("https://127.0.0.1:1").path()).unwrap();
     for (config, complaint) in [
-        (usable.replace("server:", "insecure-skip-tls-verify: true, server:"), "always verifies"),
-        (usable.replace("token:", "token: ["), "not a valid kubeconfig"),
+        (usable.replace(r#""server":"#, r#""insecure-skip-tls-verify":true,"server":"#), "always verifies"),
+        (usable.replace(r#""token":"#, r#""token":["#), "not a valid kubeconfig"),
     ] {
         let config = file(&config);
         let arguments = ["--kubeconfig", config.path().to_str().unwrap(), "--listen", "0"];

@@ -104,11 +104,12 @@ impl Iterator for Chunks {
         if let Err(error) = self.encode_ahead(MIN_CHUNK) {
             return Some(Err(error));
         }
-        match self.ready.len() {
-            0 => None,
-            ..=MAX_CHUNK => Some(Ok(std::mem::take(&mut self.ready))),
-            _ => Some(Ok(self.ready.split_to(MAX_CHUNK))),
-        }
+        let chunk = if self.ready.len() > MAX_CHUNK {
+            self.ready.split_to(MAX_CHUNK)
+        } else {
+            std::mem::take(&mut self.ready)
+        };
+        (!chunk.is_empty()).then_some(Ok(chunk))
     }
 }
 

@@ -30,6 +30,7 @@ impl Encoder {
             View::Full => return Ok(Some(ListFrame(Entries::AsRead))),
             View::Table(_) if list_type.is_table() => return Ok(Some(ListFrame(Entries::AsRead))),
             View::Table(version) | View::Metadata(version) | View::MetadataList(version) => version,
+            _ => return Ok(None),
         };
         let item_type = list_type.of_items();
         let has_view = list_type.is_complete() && !list_type.is_table() && item_type.has_object_meta();

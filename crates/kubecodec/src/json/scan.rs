@@ -26,9 +26,6 @@ pub(super) enum Stop {
 
 /// Gives the index and the length of the object with which `text` starts.
 pub(super) fn scan(text: &[u8], max_nesting: usize) -> Result<(Index, usize), Stop> {
-    if !text.starts_with(b"{") {
-        return Err(if text.is_empty() { Stop::Unfinished } else { Stop::Unusual });
-    }
     simd::run(Scan { text, max_nesting })
 }
 
@@ -43,6 +40,9 @@ impl Kernel for Scan<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) -> Self::Output {
         let text = self.text;
+        if !text.starts_with(b"{") {
+            return Err(if text.is_empty() { Stop::Unfinished } else { Stop::Unusual });
+        }
         let mut strings = Strings::default();
         let mut nesting = Nesting::new(self.max_nesting);
         let mut grammar = Grammar::default();

@@ -127,13 +127,8 @@ impl Reply {
 
     /// A Status with its own code: an error, or the success of a delete.
     pub fn status(&self, status: Status) -> Response<Body> {
-        self.negotiated(status).into()
-    }
-
-    /// The same Status in this request's format, for returning as an `Err`.
-    pub fn negotiated(&self, status: Status) -> Status {
         let asked = if status.is_success() { self.choices.best() } else { &self.for_errors };
-        status.with_representation(Some(asked.clone()))
+        status.with_representation(Some(asked.clone())).into()
     }
 
     fn first_that_encodes(

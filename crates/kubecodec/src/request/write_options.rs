@@ -14,10 +14,11 @@ const MAX_FIELD_MANAGER_BYTES: usize = 128;
 /// ```
 /// use kubecodec::{FieldValidation, WriteOptions};
 ///
-/// assert_eq!(WriteOptions::from_query(None)?.field_validation(), FieldValidation::Warn);
+/// assert_eq!(WriteOptions::from_request(&http::Request::new(()))?.field_validation(), FieldValidation::Warn);
 /// # Ok::<(), kubecodec::Status>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum FieldValidation {
     /// They are dropped.
     Ignore,
@@ -48,21 +49,12 @@ pub struct WriteOptions {
 }
 
 impl WriteOptions {
-    /// Reads a query, with the checks that hold for every write. [`from_request`](Self::from_request) has more.
-    ///
-    /// # Errors
-    ///
-    /// A 422 for a bad `fieldManager`, `dryRun` or `fieldValidation`, and a 400 for broken percent-encoding.
-    pub fn from_query(query: Option<&str>) -> Result<Self, Status> {
-        let (options, causes) = Self::read(Query::new(query))?;
-        options.unless_invalid("WriteOptions", causes)
-    }
-
     /// Reads the query of `request`, with the checks that kube-apiserver makes for its method and patch type.
     ///
     /// # Errors
     ///
-    /// Those of [`from_query`](Self::from_query). For a PATCH, also a 415 for an unknown patch type, and a 422
+    /// A 422 for a bad `fieldManager`, `dryRun` or `fieldValidation`, and a 400 for broken percent-encoding.
+    /// For a PATCH, also a 415 for an unknown patch type, and a 422
     /// for an apply without `fieldManager` or another patch with `force`.
     pub fn from_request(request: &impl RequestHead) -> Result<Self, Status> {
         let (options, mut causes) = Self::read(Query::new(request.uri().query()))?;
@@ -177,17 +169,20 @@ mod tests {
         }
     }
 
+    fn of_post(query: &str) -> Result<WriteOptions, Status> {
+        WriteOptions::from_request(&http::Request::post(format!("/?{query}")).body(()).unwrap())
+    }
+
     #[test]
     fn reads_every_option() {
         let query = "fieldManager=caf%C3%A9+e%CC%81&fieldValidation=Strict&dryRun=All&dryRun=All&force=true";
-        let options = WriteOptions::from_query(Some(query)).unwrap();
+        let apply =
+            http::Request::patch(format!("/?{query}")).header(CONTENT_TYPE, "application/apply-patch+yaml");
+        let options = WriteOptions::from_request(&apply.body(()).unwrap()).unwrap();
         assert_eq!(options.field_manager(), Some("café e\u{301}"));
         assert_eq!(options.field_validation(), FieldValidation::Strict);
         assert!(options.is_dry_run() && options.is_forced());
-        assert_eq!(
-            WriteOptions::from_query(Some("fieldManager=&fieldValidation=")).unwrap(),
-            WriteOptions::default()
-        );
+        assert_eq!(of_post("fieldManager=&fieldValidation=").unwrap(), WriteOptions::default());
     }
 
     #[test]
@@ -203,7 +198,7 @@ mod tests {
 
     #[test]
     fn a_garbled_dry_run_never_becomes_a_real_write() {
-        assert_eq!(WriteOptions::from_query(Some("dryRun=All;a=b")).unwrap_err().code(), 400);
+        assert_eq!(of_post("dryRun=All;a=b").unwrap_err().code(), 400);
     }
 
     #[test]

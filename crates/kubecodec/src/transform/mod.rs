@@ -192,6 +192,7 @@ impl Transformer {
             View::Table(_) => sent.is_table(),
             View::Metadata(_) | View::MetadataList(_) => is_metadata,
             View::Full => !sent.is_table() && !is_metadata,
+            _ => false,
         };
         let served = self.choices.iter().find(was_served).unwrap_or(&self.choices[0]);
         vec![served.clone().with_view(View::Full)]
