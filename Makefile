@@ -12,6 +12,7 @@ test:
 # Needs shellcheck.
 lint:
 	cargo fmt --all --check
+	rustfmt --check --edition 2024 fuzz/targets/*.rs
 	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 	for features in '' axum client kube prost server; do \
 		K8S_OPENAPI_ENABLED_VERSION=1.34 cargo clippy --locked --package kubecodec --features "$$features" \
