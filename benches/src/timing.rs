@@ -6,23 +6,26 @@ use anyhow::Result;
 
 use crate::cases::Work;
 
-pub const ROUNDS: u32 = 8;
+pub const ROUNDS: u32 = 12;
 pub const ROUND: Duration = Duration::from_millis(150);
 
-/// The fastest run of each. They take turns, so that a busy spell meets all of them.
-pub fn fastest<const N: usize>(mut works: [&mut Work; N]) -> Result<[Duration; N]> {
-    let (mut fastest, mut out) = ([Duration::MAX; N], Vec::new());
-    for _ in 0..ROUNDS {
-        for (work, fastest) in works.iter_mut().zip(&mut fastest) {
-            let (round, mut runs) = (Instant::now(), 0);
-            while runs < 2 || round.elapsed() < ROUND {
-                out.clear();
-                let start = Instant::now();
-                work(std::hint::black_box(&mut out))?;
-                *fastest = start.elapsed().min(*fastest);
-                runs += 1;
-            }
+/// The fastest run of each in one round. Take the best of [`ROUNDS`], spread over time, so that a busy
+/// spell meets all work alike.
+pub fn round<const N: usize>(works: [&mut Work; N], out: &mut Vec<u8>) -> Result<[Duration; N]> {
+    let mut fastest = [Duration::MAX; N];
+    for (work, fastest) in works.into_iter().zip(&mut fastest) {
+        let (round, mut runs) = (Instant::now(), 0);
+        while runs < 2 || round.elapsed() < ROUND {
+            out.clear();
+            let start = Instant::now();
+            work(std::hint::black_box(out))?;
+            *fastest = start.elapsed().min(*fastest);
+            runs += 1;
         }
     }
     Ok(fastest)
+}
+
+pub fn keep_fastest<const N: usize>(best: &mut [Duration; N], latest: [Duration; N]) {
+    best.iter_mut().zip(latest).for_each(|(best, latest)| *best = latest.min(*best));
 }

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use kubecodec_benches::cases::{self, Case};
 use kubecodec_benches::chart;
 use kubecodec_benches::pods::Pods;
-use kubecodec_benches::timing::{ROUND, ROUNDS, fastest};
+use kubecodec_benches::timing::{ROUND, ROUNDS, keep_fastest, round};
 
 const MOST_PER_BYTE_IN_A_LONG_LIST: f64 = 1.3;
 
@@ -38,13 +38,7 @@ fn ratios(cases: impl Iterator<Item = Case>, pods: &Pods) -> Result<String> {
         "{:<17} {:<21} {:>9} {:>9} {:>7} {:>7}",
         "case", "peer", "ours ms", "peer ms", "ratio", "target"
     );
-    for mut case in cases {
-        case.check()?;
-        let [ours, mut peer] = fastest([&mut case.ours, &mut case.peer])?;
-        let Case { name, peer_name, target, .. } = case;
-        if peer_name == "sonic-rs" {
-            peer = native_sonic(name, &pods.json)?.map_or(peer, |native| native.min(peer));
-        }
+    for (Case { name, peer_name, target, .. }, [ours, peer]) in measure(cases, pods)? {
         let ratio = peer.div_duration_f64(ours);
         let [ours_ms, peer_ms] = [ours, peer].map(|time| time.as_secs_f64() * 1e3);
         let verdict = verdict(ratio >= target);
@@ -56,13 +50,28 @@ fn ratios(cases: impl Iterator<Item = Case>, pods: &Pods) -> Result<String> {
     Ok(table)
 }
 
+/// Each case with our fastest time and its peer's.
+fn measure(cases: impl Iterator<Item = Case>, pods: &Pods) -> Result<Vec<(Case, [Duration; 2])>> {
+    let mut measured: Vec<_> = cases.map(|case| (case, [Duration::MAX; 2])).collect();
+    measured.iter_mut().try_for_each(|(case, _)| case.check())?;
+    let mut out = Vec::new();
+    for _ in 0..ROUNDS {
+        for (case, best) in &mut measured {
+            keep_fastest(best, round([&mut case.ours, &mut case.peer], &mut out)?);
+            if case.peer_name == "sonic-rs"
+                && let Some(native) = native_sonic(case.name, &pods.json)?
+            {
+                best[1] = native.min(best[1]);
+            }
+        }
+    }
+    Ok(measured)
+}
+
 fn native_sonic(case: &str, json: &[u8]) -> Result<Option<Duration>> {
     let Some(program) = std::env::var_os("NATIVE_SONIC") else { return Ok(None) };
     let mut command = Command::new(program);
-    command
-        .args([case, &(ROUND * ROUNDS).as_millis().to_string()])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped());
+    command.args([case, &ROUND.as_millis().to_string()]).stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut child = command.spawn().context("cannot start NATIVE_SONIC")?;
     child.stdin.take().context("no pipe to NATIVE_SONIC")?.write_all(json)?;
     let output = child.wait_with_output()?;
@@ -72,7 +81,10 @@ fn native_sonic(case: &str, json: &[u8]) -> Result<Option<Duration>> {
 
 fn per_byte(pods: &Pods) -> Result<String> {
     let mut sizes = cases::sizes(pods)?;
-    let times = fastest(sizes.each_mut().map(|size| &mut size.work))?;
+    let (mut times, mut out) = ([Duration::MAX; 4], Vec::new());
+    for _ in 0..ROUNDS {
+        keep_fastest(&mut times, round(sizes.each_mut().map(|size| &mut size.work), &mut out)?);
+    }
     let costs: [f64; 4] =
         std::array::from_fn(|index| times[index].as_nanos() as f64 / sizes[index].bytes as f64);
     let mut table = String::from("input\tns_per_byte\n");
