@@ -83,12 +83,17 @@ fn tls_acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor> {
         deprecated,
         reason = "ring lacks post-quantum key exchange, but is the provider that we build with"
     )]
-    let provider = rustls::crypto::ring::default_provider();
+    let mut provider = rustls::crypto::ring::default_provider();
+    // Encryption is the largest cost of a list. Like Go's servers, prefer the cheaper AES-128.
+    provider
+        .cipher_suites
+        .sort_by_key(|suite| suite.suite() != rustls::CipherSuite::TLS13_AES_128_GCM_SHA256);
     let mut config = rustls::ServerConfig::builder_with_provider(provider.into())
         .with_safe_default_protocol_versions()?
         .with_no_client_auth()
         .with_single_cert(chain, private)
         .with_context(|| format!("cannot use {} with {}", certificate.display(), key.display()))?;
+    config.ignore_client_order = true;
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     Ok(Arc::new(config).into())
 }
