@@ -1,6 +1,6 @@
 //! Skipping values when looking ahead for an element's key.
 
-use crate::compact::{Cursor, Kind};
+use crate::compact::{Containers, Cursor, Kind};
 
 /// Each list within a list looks ahead over the same bytes again. Below this depth a table is used
 /// instead, so that the time stays linear.
@@ -8,13 +8,12 @@ const MAX_RESCANS: usize = 32;
 
 pub(super) struct Ends<'a> {
     json: &'a [u8],
-    /// The start and end of every container, by start. Empty until needed.
-    table: Vec<(usize, usize)>,
+    table: Option<Containers>,
 }
 
 impl<'a> Ends<'a> {
     pub(super) fn new(json: &'a [u8]) -> Self {
-        Self { json, table: Vec::new() }
+        Self { json, table: None }
     }
 
     /// Moves past the value at the cursor, which lies `depth` containers deep.
@@ -23,29 +22,6 @@ impl<'a> Ends<'a> {
             cursor.value();
             return;
         }
-        if self.table.is_empty() {
-            self.fill();
-        }
-        cursor.seek(self.table[self.table.partition_point(|&(start, _)| start < cursor.position())].1);
-    }
-
-    fn fill(&mut self) {
-        let (mut cursor, mut open) = (Cursor::new(self.json), Vec::new());
-        while let Some(byte) = self.json.get(cursor.position()) {
-            let at = cursor.position();
-            match byte {
-                b'"' => {
-                    cursor.string();
-                    continue;
-                }
-                b'{' | b'[' => {
-                    open.push(self.table.len());
-                    self.table.push((at, at));
-                }
-                b'}' | b']' => self.table[open.pop().unwrap_or_default()].1 = at + 1,
-                _ => {}
-            }
-            cursor.seek(at + 1);
-        }
+        cursor.seek(self.table.get_or_insert_with(|| Containers::of(self.json)).end(cursor.position()));
     }
 }

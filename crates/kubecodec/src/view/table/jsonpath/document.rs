@@ -1,9 +1,8 @@
 //! Descends through an object in time that grows with its size, not with its size times its depth.
 
 use std::cell::{Cell, OnceCell};
-use std::ops::Range;
 
-use crate::compact::{Cursor, Kind, Str, Value};
+use crate::compact::{Containers, Cursor, Kind, Str, Value};
 
 /// Skipping is much faster than indexing, so the index waits for this many passes over the object.
 const PASSES_BEFORE_INDEXING: usize = 32;
@@ -12,8 +11,7 @@ const PASSES_BEFORE_INDEXING: usize = 32;
 pub(crate) struct Document<'a> {
     root: Value<'a>,
     skipped: Cell<usize>,
-    /// Where each container lies, ordered by its start.
-    containers: OnceCell<Vec<Range<usize>>>,
+    containers: OnceCell<Containers>,
 }
 
 /// An element, or a member with its key.
@@ -58,36 +56,12 @@ impl<'a> Document<'a> {
             return value;
         }
         let start = parent.bytes().as_ptr().addr() - json.as_ptr().addr() + cursor.position();
-        let containers = self.containers.get_or_init(|| containers(json));
-        let span = containers[containers.partition_point(|span| span.start < start)].clone();
-        cursor.seek(cursor.position() + span.len());
-        Value::new(&json[span])
+        let end = self.containers.get_or_init(|| Containers::of(json)).end(start);
+        cursor.seek(cursor.position() + end - start);
+        Value::new(&json[start..end])
     }
 }
 
 pub(super) fn is_container(kind: Kind) -> bool {
     matches!(kind, Kind::Object | Kind::Array)
-}
-
-fn containers(json: &[u8]) -> Vec<Range<usize>> {
-    let mut spans = Vec::new();
-    let mut open = Vec::new();
-    let mut cursor = Cursor::new(json);
-    while let Some(byte) = json.get(cursor.position()) {
-        let at = cursor.position();
-        match byte {
-            b'"' => {
-                cursor.string();
-                continue;
-            }
-            b'{' | b'[' => {
-                open.push(spans.len());
-                spans.push(at..at);
-            }
-            b'}' | b']' => open.pop().into_iter().for_each(|index| spans[index].end = at + 1),
-            _ => {}
-        }
-        cursor.seek(at + 1);
-    }
-    spans
 }
