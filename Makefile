@@ -9,7 +9,7 @@ serve:
 test:
 	cargo test --locked --all-features
 
-# Needs shellcheck.
+# Needs shellcheck. Nothing is linked, so the fuzz targets are checked without compiling libFuzzer.
 lint:
 	cargo fmt --all --check
 	rustfmt --check --edition 2024 fuzz/targets/*.rs
@@ -18,6 +18,7 @@ lint:
 		K8S_OPENAPI_ENABLED_VERSION=1.34 cargo clippy --locked --package kubecodec --features "$$features" \
 			--target-dir target/features -- -D warnings || exit; \
 	done
+	CUSTOM_LIBFUZZER_PATH=libunlinked.a cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target/features -- -D warnings
 	cargo xtask api --check
 	shellcheck .ci/run scripts/*
 
