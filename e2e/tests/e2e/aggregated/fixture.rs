@@ -50,6 +50,9 @@ impl Workshop {
         let namespace = cluster.namespace("aggregated").await;
         let list = ["get", "gadgets"];
         eventually("Gadgets in discovery", async || namespace.kubectl().try_run(&list).await).await;
+        // Until the aggregator has fetched OpenAPI v3, kubectl validates by itself instead of asking the server.
+        let explain = ["explain", "gadgets.spec"];
+        eventually("Gadgets in OpenAPI", async || namespace.kubectl().try_run(&explain).await).await;
         Self { _registration: registration, namespace, server, cluster, folder }
     }
 
