@@ -56,11 +56,7 @@ impl Endpoint {
     pub fn with_tls(self, authority: &Path) -> Result<Self> {
         let mut roots = RootCertStore::empty();
         roots.add(CertificateDer::from_pem_file(authority)?)?;
-        #[expect(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but is what the CLI builds with"
-        )]
-        let provider = rustls::crypto::ring::default_provider();
+        let provider = rustls::crypto::aws_lc_rs::default_provider();
         let mut config = ClientConfig::builder_with_provider(provider.into())
             .with_safe_default_protocol_versions()?
             .with_root_certificates(roots)

@@ -79,11 +79,7 @@ fn tls_acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor> {
     let chain = read_certificates(certificate)?;
     let private = PrivateKeyDer::from_pem_file(key)
         .with_context(|| format!("{}: cannot read a PEM private key", key.display()))?;
-    #[expect(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, but is the provider that we build with"
-    )]
-    let mut provider = rustls::crypto::ring::default_provider();
+    let mut provider = rustls::crypto::aws_lc_rs::default_provider();
     // Encryption is the largest cost of a list. Like Go's servers, prefer the cheaper AES-128.
     provider
         .cipher_suites

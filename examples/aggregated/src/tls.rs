@@ -34,11 +34,7 @@ pub fn acceptor(certificate: &Path, key: &Path, client_ca: &str) -> anyhow::Resu
     for root in CertificateDer::pem_slice_iter(client_ca.as_bytes()) {
         roots.add(root?)?;
     }
-    #[expect(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, but is what the kube client here uses"
-    )]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
     let verifier = WebPkiClientVerifier::builder_with_provider(Arc::new(roots), provider.clone());
     let mut config = ServerConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()?

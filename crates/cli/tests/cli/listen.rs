@@ -14,11 +14,7 @@ async fn tls_offers_both_versions_of_http() {
 
     let mut roots = rustls::RootCertStore::empty();
     roots.add(identity.cert.der().clone()).unwrap();
-    #[expect(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, but is the provider that we build with"
-    )]
-    let provider = rustls::crypto::ring::default_provider();
+    let provider = rustls::crypto::aws_lc_rs::default_provider();
     let config = rustls::ClientConfig::builder_with_provider(provider.into())
         .with_safe_default_protocol_versions()
         .unwrap()
