@@ -3,9 +3,9 @@
 use kubecodec_schema::{MessageId, Schema};
 
 use crate::error::{Error, Result};
+use crate::format::transcode::{Transcoder, Unknown};
 use crate::limits::Limits;
 use crate::object::{Cache, TypeMeta};
-use crate::transcode::{Transcoder, Unknown};
 
 /// Reads and encodes objects of any kind, with one schema, one cache and one set of limits.
 ///

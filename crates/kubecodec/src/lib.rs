@@ -40,41 +40,32 @@
 
 #![warn(missing_docs)]
 
-mod broadcast;
-mod cbor;
 #[cfg(feature = "client")]
 pub mod client;
 mod codec;
-mod compact;
-mod discovery;
 mod encode;
+mod endpoint;
 mod error;
-mod json;
+mod format;
 mod limits;
 mod object;
-mod protobuf;
-mod read;
-mod reorder;
-mod reply;
-mod request;
-mod resource;
-mod scratch;
 #[cfg(feature = "server")]
 pub mod server;
-mod simd;
-mod status;
+mod stream;
 #[cfg(test)]
 mod testing;
-mod transcode;
-mod transform;
-mod unpack;
-mod view;
-mod yaml;
 
-pub use broadcast::{Broadcaster, Change, Subscription};
 pub use codec::Codec;
-pub use discovery::{Discovery, Subresource};
+pub use encode::table::{Cell, Column, ColumnType, Columns};
 pub use encode::{Chunks, Encoder, EventEncoder, Slices, WithoutManagedFields};
+pub use endpoint::broadcast::{Broadcaster, Change, Subscription};
+pub use endpoint::discovery::{Discovery, Subresource};
+pub use endpoint::reply::{Body, Reply, VectoredBody};
+pub use endpoint::request::{
+    DeleteOptions, FieldSelector, FieldValidation, LabelSelector, ListOptions, Patch, PropagationPolicy,
+    RequestBody, ResourcePath, ResourceVersionMatch, Verb, Warnings, WriteOptions,
+};
+pub use endpoint::resource::{Resource, ResourceBuilder};
 pub use error::{Error, ErrorKind};
 pub use kubecodec_negotiation as negotiation;
 pub use kubecodec_negotiation::{
@@ -82,17 +73,10 @@ pub use kubecodec_negotiation::{
 };
 pub use kubecodec_schema as schema;
 pub use limits::Limits;
+pub use object::read::EventReader;
+pub use object::status::{Cause, Reason, Status};
 pub use object::{Cache, Document, Event, EventType, Layout, List, ListMeta, Object};
-pub use read::EventReader;
-pub use reply::{Body, Reply, VectoredBody};
-pub use request::{
-    DeleteOptions, FieldSelector, FieldValidation, LabelSelector, ListOptions, Patch, PropagationPolicy,
-    RequestBody, ResourcePath, ResourceVersionMatch, Verb, Warnings, WriteOptions,
-};
-pub use resource::{Resource, ResourceBuilder};
-pub use status::{Cause, Reason, Status};
-pub use transform::{TransformedBody, Transformer};
-pub use view::table::{Cell, Column, ColumnType, Columns};
+pub use stream::{TransformedBody, Transformer};
 
 /// Compiles the examples of the manual.
 #[cfg(all(doctest, feature = "axum"))]

@@ -10,7 +10,7 @@ use kubecodec_negotiation::{
 
 use super::FilterService;
 use crate::codec::Codec;
-use crate::transform::Transformer;
+use crate::stream::Transformer;
 
 /// Filters the objects that a client reads, and refuses to write back one that lost more than managedFields.
 ///

@@ -11,7 +11,7 @@ use tower_service::Service;
 
 use super::FilterLayer;
 use crate::error::Error;
-use crate::transform::{BoxError, TransformedBody, Transformer};
+use crate::stream::{BoxError, TransformedBody, Transformer};
 
 /// An HTTP client behind a [`FilterLayer`].
 ///
@@ -80,7 +80,7 @@ fn read_now(body: impl Body<Data = Bytes, Error: Into<BoxError>>) -> Result<Byte
     loop {
         match body.as_mut().poll_frame(&mut Context::from_waker(Waker::noop())) {
             Poll::Ready(Some(frame)) => chunks.extend(frame.map_err(Into::into)?.into_data().ok()),
-            Poll::Ready(None) => return Ok(crate::transform::join(chunks)),
+            Poll::Ready(None) => return Ok(crate::stream::join(chunks)),
             Poll::Pending => {
                 let cause = "the body of a write must be in memory, to be searched for the write guard";
                 return Err(Error::unsupported(cause).into());

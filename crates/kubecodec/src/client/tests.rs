@@ -5,10 +5,12 @@ use http::{Request, Response};
 use http_body_util::Full;
 use tower::{Layer, ServiceExt};
 
+use kubecodec_negotiation::Filter;
+
 use super::*;
-use crate::transform::BoxError;
-use crate::transform::testing::{collected, recorded, run, whole};
-use crate::{Filter, Object};
+use crate::object::Object;
+use crate::stream::BoxError;
+use crate::stream::testing::{collected, recorded, run, whole};
 
 const POD: &str = "/api/v1/namespaces/a/pods/p";
 

@@ -5,9 +5,9 @@ use kubecodec_negotiation::{Filter, Format, IncludeObject, Representation, View}
 
 use super::Encoder;
 use crate::error::{Error, Result};
+use crate::format::protobuf::wire::{field_length, write_bytes_field, write_header};
+use crate::format::{cbor, scratch};
 use crate::object::{Audience, Event, EventType, Form, Frame, Layout, Object, Place};
-use crate::protobuf::wire::{field_length, write_bytes_field, write_header};
-use crate::{cbor, scratch};
 
 /// Frames the events of one watch. Made by [`Encoder::events`].
 ///

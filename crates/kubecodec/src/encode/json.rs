@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::Encoder;
-use crate::compact::Value;
+use crate::encode::metadata::write_object_meta;
 use crate::error::{Error, Result};
-use crate::json::{Index, write_except};
+use crate::format::json::compact::Value;
+use crate::format::json::{Index, write_except};
+use crate::format::scratch;
 use crate::object::{Content, Form, Layout, Object, TypeMeta};
-use crate::scratch;
-use crate::view::metadata::write_object_meta;
 
 impl Encoder {
     #[inline]

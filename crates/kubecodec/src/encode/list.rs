@@ -7,14 +7,14 @@ use kubecodec_negotiation::{Format, MetaVersion, View};
 
 use super::slices::Output;
 use super::{Chunks, Encoder, is_only_cut};
-use crate::compact::Value;
+use crate::encode::metadata::write_list_meta;
 use crate::error::{Error, Result};
+use crate::format::json::compact::Value;
+use crate::format::protobuf::envelope;
+use crate::format::protobuf::list::ListFields;
+use crate::format::protobuf::wire::{Fields, field_length, write_bytes_field, write_header};
+use crate::format::{cbor, scratch, yaml};
 use crate::object::{Content, Form, Head, ItemTypes, Layout, List, Object, Place, Shell, TypeMeta};
-use crate::protobuf::envelope;
-use crate::protobuf::list::ListFields;
-use crate::protobuf::wire::{Fields, field_length, write_bytes_field, write_header};
-use crate::view::metadata::write_list_meta;
-use crate::{cbor, scratch, yaml};
 
 impl Encoder {
     /// The body for a list or a Table. Text is encoded as it is read. Protobuf starts with its length,

@@ -2,12 +2,14 @@
 
 mod chunks;
 mod event;
+pub(crate) mod filter;
 mod json;
 mod list;
+pub(crate) mod metadata;
 mod piecewise;
 mod protobuf;
 mod slices;
-mod table;
+pub(crate) mod table;
 mod typed;
 
 use std::borrow::Cow;
@@ -25,12 +27,12 @@ pub use slices::Slices;
 pub use typed::WithoutManagedFields;
 
 use crate::codec::Codec;
+use crate::encode::filter::Plan;
+use crate::encode::table::Columns;
 use crate::error::{Error, Result};
-use crate::json::kept_ranges;
+use crate::format::json::kept_ranges;
+use crate::format::{cbor, scratch, yaml};
 use crate::object::{Content, Document, Form, Key, Layout, Object, Place, TypeMeta};
-use crate::view::filter::Plan;
-use crate::view::table::Columns;
-use crate::{cbor, scratch, yaml};
 
 /// Writes one [`Representation`], with no HTTP around it. Made by [`Codec::encoder`] or
 /// [`Resource::encoder`](crate::Resource::encoder). Clones are cheap.
@@ -236,7 +238,7 @@ impl Encoder {
     fn convert(&self, json: &[u8], form: Form, object: Option<&Object>, out: &mut Vec<u8>) -> Result<()> {
         let is_item = matches!(form.place, Place::Item { .. });
         match form.format {
-            Format::Json => crate::json::indent(json, if is_item { 2 } else { 0 }, out),
+            Format::Json => crate::format::json::indent(json, if is_item { 2 } else { 0 }, out),
             Format::Yaml if is_item => yaml::write_item(json, out)?,
             Format::Yaml => yaml::write_document(json, out)?,
             Format::Cbor => {

@@ -4,11 +4,11 @@ use kubecodec_negotiation::{Format, View};
 
 use super::Encoder;
 use super::table::Table;
-use crate::compact::Value;
+use crate::encode::metadata::write_list_meta;
 use crate::error::Result;
+use crate::format::json::compact::Value;
+use crate::format::{json, scratch};
 use crate::object::{Content, Form, Layout, Object, Place, Shell, TypeMeta};
-use crate::view::metadata::write_list_meta;
-use crate::{json, scratch};
 
 /// What the entries of a JSON list become, with the shell of the view if there is one.
 #[derive(Debug)]

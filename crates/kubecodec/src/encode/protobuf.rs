@@ -3,12 +3,12 @@
 use super::Encoder;
 use super::json::with_metadata;
 use crate::error::{Error, Result};
-use crate::json::write_except;
+use crate::format::json::write_except;
+use crate::format::protobuf::envelope;
+use crate::format::protobuf::metadata::{MANAGED_FIELDS, METADATA};
+use crate::format::protobuf::wire::{Fields, write_bytes_field};
+use crate::format::scratch;
 use crate::object::{Content, Form, Object, Place};
-use crate::protobuf::envelope;
-use crate::protobuf::metadata::{MANAGED_FIELDS, METADATA};
-use crate::protobuf::wire::{Fields, write_bytes_field};
-use crate::scratch;
 
 impl Encoder {
     pub(super) fn write_protobuf(&self, object: &Object, form: Form, out: &mut Vec<u8>) -> Result<()> {

@@ -8,9 +8,9 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use bytes::Bytes;
 
 use super::Object;
-use crate::compact::write_string;
 use crate::error::Result;
-use crate::status::Status;
+use crate::format::json::compact::write_string;
+use crate::object::status::Status;
 
 pub(crate) const INITIAL_EVENTS_END: &str = "k8s.io/initial-events-end";
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Layout, Object, TypeMeta};
-use crate::compact::{write_integer, write_string};
+use crate::format::json::compact::{write_integer, write_string};
 
 /// The `metadata` of a list.
 ///

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::{Head, List};
-use crate::compact::Value;
-use crate::protobuf::wire::Fields;
+use crate::format::json::compact::Value;
+use crate::format::protobuf::wire::Fields;
 
 const RESOURCE_VERSION: u32 = 2;
 const CONTINUE: u32 = 3;
@@ -37,7 +37,11 @@ impl List {
 
 #[cfg(test)]
 mod tests {
-    use crate::{Codec, Format, ListMeta, Representation, Resource};
+    use kubecodec_negotiation::{Format, Representation};
+
+    use crate::codec::Codec;
+    use crate::endpoint::resource::Resource;
+    use crate::object::ListMeta;
 
     #[test]
     fn reads_the_version_and_the_token_in_both_stored_forms() {

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::{Content, Object};
-use crate::compact::Value;
-use crate::protobuf::metadata;
+use crate::format::json::compact::Value;
+use crate::format::protobuf::metadata;
 
 impl Object {
     /// The key of the annotation that marks a filtered object. It is not a valid key, so that

@@ -6,6 +6,8 @@ mod form;
 mod list;
 mod list_metadata;
 mod metadata;
+pub(crate) mod read;
+pub(crate) mod status;
 mod type_meta;
 
 use std::fmt;
@@ -24,10 +26,10 @@ pub(crate) use list::{Head, ItemTypes, Shell};
 pub use type_meta::Layout;
 pub(crate) use type_meta::TypeMeta;
 
-use crate::compact::{Kind, Value};
 use crate::error::Result;
-use crate::json::{self, Indexed};
-use crate::protobuf;
+use crate::format::json::compact::{Kind, Value};
+use crate::format::json::{self, Indexed};
+use crate::format::protobuf;
 
 /// One Kubernetes object: compact JSON or protobuf, validated and indexed once, and never changed.
 ///

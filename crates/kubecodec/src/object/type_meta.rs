@@ -6,8 +6,8 @@ use std::sync::{Arc, LazyLock};
 use kubecodec_negotiation::MetaVersion;
 use kubecodec_schema::Schema;
 
-use crate::compact::{Value, write_string};
 use crate::error::{Error, Result};
+use crate::format::json::compact::{Value, write_string};
 
 /// Either part may be empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -7,10 +7,10 @@ use kubecodec_negotiation::{Choices, Format, Representation, Shape, View, accept
 
 use super::CodecLayer;
 use crate::codec::Codec;
+use crate::endpoint::request::ResourcePath;
 use crate::error::{Error, ErrorKind};
-use crate::request::ResourcePath;
-use crate::status::{Reason, Status};
-use crate::transform::{TransformedBody, Transformer};
+use crate::object::status::{Reason, Status};
+use crate::stream::{TransformedBody, Transformer};
 
 pub(super) struct Exchange {
     codec: Codec,

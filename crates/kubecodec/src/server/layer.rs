@@ -14,9 +14,9 @@ use tower_service::Service;
 use super::exchange::Exchange;
 use super::request::to_json;
 use crate::codec::Codec;
-use crate::request::ResourcePath;
-use crate::status::Status;
-use crate::transform::{BoxError, TransformedBody};
+use crate::endpoint::request::ResourcePath;
+use crate::object::status::Status;
+use crate::stream::{BoxError, TransformedBody};
 
 /// Negotiates and converts for a service that only speaks JSON at the usual Kubernetes paths.
 ///

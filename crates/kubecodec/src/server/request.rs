@@ -7,9 +7,9 @@ use http::{HeaderValue, Method};
 use kubecodec_negotiation::{Format, PatchType};
 
 use crate::codec::Codec;
-use crate::request::{RequestBody, Warnings};
-use crate::status::Status;
-use crate::transform::TransformedBody;
+use crate::endpoint::request::{RequestBody, Warnings};
+use crate::object::status::Status;
+use crate::stream::TransformedBody;
 
 /// JSON reaches the service as it was sent, so that the service's own validation sees all of it.
 pub(super) async fn to_json(

@@ -7,9 +7,13 @@ use http_body_util::{BodyExt, Full};
 use serde_json::{Value, json};
 use tower::{Layer, ServiceExt};
 
+use kubecodec_negotiation::{AllowedFilters, Format, Representation};
+
 use super::*;
-use crate::transform::testing::{collected, recorded, run, whole};
-use crate::{AllowedFilters, Codec, Format, Object, Representation, TransformedBody};
+use crate::codec::Codec;
+use crate::object::Object;
+use crate::stream::TransformedBody;
+use crate::stream::testing::{collected, recorded, run, whole};
 
 const JSON: &str = "application/json";
 const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";

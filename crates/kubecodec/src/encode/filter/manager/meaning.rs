@@ -1,0 +1,98 @@
+//! Numbers for JSON values, equal whenever the values are, however they are spelled or ordered.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use crate::format::json::compact::{Cursor, Kind, Value};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Meaning(usize);
+
+/// Containers refer to their parts by number, so that hashing and dropping do not recurse.
+#[derive(PartialEq, Eq, Hash)]
+enum Shape {
+    Literal(u8),
+    Integer(i128),
+    Float(u64),
+    String(Vec<u8>),
+    Array(Vec<Meaning>),
+    Object(Vec<(Meaning, Meaning)>),
+}
+
+#[derive(Default)]
+pub(super) struct Meanings(HashMap<Shape, Meaning>);
+
+impl Meanings {
+    pub(super) fn of(&mut self, value: Value<'_>) -> Meaning {
+        let mut cursor = Cursor::new(value.bytes());
+        // For each open container, its elements, or its keys and values in turns.
+        let mut open: Vec<(Kind, Vec<Meaning>)> = Vec::new();
+        loop {
+            let mut done = match cursor.peek() {
+                kind @ (Kind::Object | Kind::Array) => {
+                    cursor.enter();
+                    open.push((kind, Vec::new()));
+                    None
+                }
+                _ => Some(self.number(scalar(cursor.value()))),
+            };
+            while let Some((kind, mut parts)) = open.pop() {
+                parts.extend(done.take());
+                if cursor.next_element() {
+                    if kind == Kind::Object {
+                        parts.push(self.number(scalar(cursor.value())));
+                        cursor.enter();
+                    }
+                    open.push((kind, parts));
+                    break;
+                }
+                done = Some(match kind {
+                    Kind::Object => {
+                        self.object(parts.as_chunks().0.iter().map(|&[key, value]| (key, value)).collect())
+                    }
+                    _ => self.number(Shape::Array(parts)),
+                });
+            }
+            if let Some(meaning) = done {
+                return meaning;
+            }
+        }
+    }
+
+    /// Of a list element's key fields. Null and `""` count as absent, since Go leaves them out of the element.
+    pub(super) fn of_key<'a>(
+        &mut self,
+        fields: impl IntoIterator<Item = (Cow<'a, [u8]>, Value<'a>)>,
+    ) -> Meaning {
+        let present = fields.into_iter().filter(|(_, value)| !matches!(value.bytes(), b"null" | b"\"\""));
+        let members =
+            present.map(|(name, value)| (self.number(Shape::String(name.into_owned())), self.of(value)));
+        let members = members.collect();
+        self.object(members)
+    }
+
+    /// Of repeated keys the last counts.
+    fn object(&mut self, mut members: Vec<(Meaning, Meaning)>) -> Meaning {
+        members.reverse();
+        members.sort_by_key(|&(key, _)| key);
+        members.dedup_by_key(|&mut (key, _)| key);
+        self.number(Shape::Object(members))
+    }
+
+    fn number(&mut self, shape: Shape) -> Meaning {
+        let unused = Meaning(self.0.len());
+        *self.0.entry(shape).or_insert(unused)
+    }
+}
+
+fn scalar(value: Value<'_>) -> Shape {
+    if let Some(string) = value.as_str() {
+        return Shape::String(string.bytes().into_owned());
+    }
+    match (value.as_i64(), value.as_f64()) {
+        (Some(integer), _) => Shape::Integer(integer.into()),
+        (None, Some(float)) if float as i128 as f64 == float => Shape::Integer(float as i128),
+        (None, Some(float)) => Shape::Float(float.to_bits()),
+        (None, None) => Shape::Literal(value.bytes()[0]),
+    }
+}

@@ -1,0 +1,15 @@
+//! The columns and cells of Tables.
+
+mod age;
+mod cell;
+mod column;
+mod columns;
+mod jsonpath;
+#[cfg(test)]
+mod tests;
+mod write;
+
+pub use cell::Cell;
+pub use column::{Column, ColumnType};
+pub use columns::Columns;
+pub(super) use write::Table;

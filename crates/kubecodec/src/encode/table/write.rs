@@ -1,0 +1,136 @@
+//! The Table around an object's cells.
+
+use std::borrow::Cow;
+use std::time::SystemTime;
+
+use kubecodec_negotiation::{IncludeObject, MetaVersion};
+
+use crate::encode::Encoder;
+use crate::encode::table::Columns;
+use crate::error::Result;
+use crate::format::json::compact::Value;
+use crate::format::scratch;
+use crate::object::{Content, Form, INITIAL_EVENTS_END, Layout, ListMeta, Object, Shell, TypeMeta};
+
+/// What all rows of one Table share.
+#[derive(Debug)]
+pub(in crate::encode) struct Table {
+    version: MetaVersion,
+    columns: Columns,
+    now: SystemTime,
+}
+
+impl Table {
+    /// `metadata` is JSON. A watch leaves out the definitions after its first event.
+    pub(in crate::encode) fn shell(&self, metadata: &[u8], with_definitions: bool, empty: bool) -> Shell {
+        let mut json = Vec::new();
+        TypeMeta::new(self.version.api_version(), "Table").open_json(Layout::BuiltIn, &mut json);
+        json.extend_from_slice(&[br#""metadata":"#, metadata, br#","columnDefinitions":"#].concat());
+        if with_definitions {
+            self.columns.write_definitions(&mut json);
+        } else {
+            json.extend_from_slice(b"null");
+        }
+        json.push(b',');
+        Shell::around(json, "rows", if empty { self.columns.no_rows() } else { "[]" }, b"}")
+    }
+}
+
+impl Encoder {
+    pub(in crate::encode) fn table(&self, version: MetaVersion, of: &TypeMeta) -> Table {
+        let columns = match &self.served {
+            Some(served) => served.columns.clone(),
+            None if self.codec.find_message(of).is_some() => Columns::default(),
+            None => Columns::custom(),
+        };
+        Table { version, columns, now: SystemTime::now() }
+    }
+
+    pub(in crate::encode) fn write_table(
+        &self,
+        object: &Object,
+        version: MetaVersion,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        self.write_single_row_table(object, version, true, out)
+    }
+
+    pub(in crate::encode) fn write_single_row_table(
+        &self,
+        object: &Object,
+        version: MetaVersion,
+        with_definitions: bool,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let table = self.table(version, object.type_meta());
+        let metadata = ListMeta::new(object.resource_version().unwrap_or_default()).to_json(Layout::BuiltIn);
+        let shell = table.shell(&metadata, with_definitions, false);
+        let (head, tail) = shell.split();
+        out.extend_from_slice(head);
+        self.write_row(&table, object, out)?;
+        out.extend_from_slice(tail);
+        Ok(())
+    }
+
+    pub(in crate::encode) fn write_row(
+        &self,
+        table: &Table,
+        object: &Object,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        out.extend_from_slice(br#"{"cells":"#);
+        scratch::with(|buffer| {
+            let json = self.whole_json(object, table.version, buffer)?;
+            table.columns.write_cells(object, Value::new(json), table.now, out)
+        })?;
+        out.extend_from_slice(br#","object":"#);
+        let whole = Form { omit_managed_fields: self.asked.filter().omits_managed_fields(), ..Form::JSON };
+        match self.asked.include_object() {
+            IncludeObject::Object => self.write_row_object(object, whole, out)?,
+            IncludeObject::None if !ends_initial_events(object) => out.extend_from_slice(b"null"),
+            _ => self.write_row_object(object, Form { metadata_only: Some(table.version), ..whole }, out)?,
+        }
+        out.push(b'}');
+        Ok(())
+    }
+
+    pub(in crate::encode) fn write_row_object(
+        &self,
+        object: &Object,
+        form: Form,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        if self.asked.filter().is_free_form() && ends_initial_events(object) {
+            return self.write_anew(object, form, out);
+        }
+        self.write(object, form, out)
+    }
+
+    /// What cells are taken from: the unfiltered object, or its metadata if no more of it can be read.
+    fn whole_json<'a>(
+        &self,
+        object: &'a Object,
+        version: MetaVersion,
+        buffer: &'a mut Vec<u8>,
+    ) -> Result<&'a [u8]> {
+        let type_meta = self.type_of(object);
+        let readable = match object.content() {
+            Content::Json { states_type: true, .. } if matches!(type_meta, Cow::Borrowed(_)) => {
+                return Ok(object.bytes());
+            }
+            Content::Protobuf { .. } => self.codec.find_message(&type_meta).is_some(),
+            _ => true,
+        };
+        self.write_unfiltered(
+            object,
+            Form { metadata_only: (!readable).then_some(version), ..Form::JSON },
+            buffer,
+        )?;
+        Ok(buffer)
+    }
+}
+
+/// Clients look for the marker in the row's object, so that object is always sent.
+fn ends_initial_events(object: &Object) -> bool {
+    object.annotation(INITIAL_EVENTS_END).is_some() && object.name().is_none()
+}

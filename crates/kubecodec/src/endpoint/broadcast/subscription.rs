@@ -1,0 +1,97 @@
+//! One watcher's events.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use futures_core::Stream;
+
+use super::change::{Change, Events, Predicate};
+use super::queue::Receiver;
+use crate::object::{Event, Object};
+
+/// One watcher's events, for [`Reply::watch`](crate::Reply::watch). Made by a
+/// [`Broadcaster`](crate::Broadcaster).
+///
+/// What its `with_` methods add comes first, in the order of the calls, and does not count towards the
+/// queue limit. Then comes what has been published since it was made.
+///
+/// ```
+/// use kubecodec::{Broadcaster, Event, Object};
+///
+/// let (broadcaster, stored) = (Broadcaster::new(), vec![Object::from_json("{}")?]);
+/// // The start of a watch with `sendInitialEvents`, at revision 31.
+/// let events = broadcaster
+///     .subscribe_where(|object| object.label("hue").as_deref() == Some("teal"))
+///     .with_objects(stored)
+///     .with_event(Event::initial_events_end("31"));
+/// # Ok::<(), kubecodec::Error>(())
+/// ```
+#[must_use]
+pub struct Subscription {
+    start: VecDeque<Start>,
+    predicate: Option<Predicate>,
+    queue: Receiver,
+}
+
+/// Changes are selected and become events only when their turn comes, away from the store's lock.
+enum Start {
+    Change(Change),
+    Event(Event),
+}
+
+impl Subscription {
+    pub(super) fn new(queue: Receiver, predicate: Option<Predicate>) -> Self {
+        Self { start: VecDeque::new(), predicate, queue }
+    }
+
+    /// Starts with an `ADDED` for each of the objects that the watcher selects.
+    pub fn with_objects(self, objects: impl IntoIterator<Item = Object>) -> Self {
+        self.with_history(objects.into_iter().map(Change::added))
+    }
+
+    /// Starts with earlier changes, as this watcher would have seen them.
+    pub fn with_history(mut self, changes: impl IntoIterator<Item = Change>) -> Self {
+        self.start.extend(changes.into_iter().map(Start::Change));
+        self
+    }
+
+    /// Starts with an event as it is, such as [`Event::initial_events_end`] or an [`Event::error`].
+    pub fn with_event(mut self, event: Event) -> Self {
+        self.start.push_back(Start::Event(event));
+        self
+    }
+
+    #[cold]
+    fn next_of_start(&mut self) -> Option<Event> {
+        let event = std::iter::from_fn(|| self.start.pop_front()).find_map(|start| match start {
+            Start::Change(change) => Events::new(&change).seen_through(self.predicate.as_ref()),
+            Start::Event(event) => Some(event),
+        });
+        if self.start.is_empty() {
+            self.start = VecDeque::new();
+        }
+        event
+    }
+}
+
+impl Stream for Subscription {
+    type Item = Event;
+
+    #[inline]
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Event>> {
+        if !self.start.is_empty()
+            && let Some(event) = self.next_of_start()
+        {
+            return Poll::Ready(Some(event));
+        }
+        self.queue.poll(context)
+    }
+}
+
+impl fmt::Debug for Subscription {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Subscription").finish_non_exhaustive()
+    }
+}

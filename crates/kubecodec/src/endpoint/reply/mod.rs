@@ -1,0 +1,183 @@
+//! HTTP responses: objects, lists, watches and errors.
+
+mod body;
+mod gzip;
+mod status;
+mod watch;
+
+pub use body::{Body, VectoredBody};
+use futures_core::Stream;
+pub(crate) use gzip::GZIP_THRESHOLD;
+use http::header::{CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
+use http::{HeaderValue, Response, StatusCode};
+use kubecodec_negotiation::{Choices, Offer, Representation, RequestHead, Shape, accepts_gzip};
+use serde::Serialize;
+use watch::Watch;
+
+use crate::encode::{Chunks, Encoder, MIN_CHUNK, WithoutManagedFields};
+use crate::endpoint::request::ListOptions;
+use crate::endpoint::resource::Resource;
+use crate::error::{Error, ErrorKind, Result};
+use crate::object::status::Status;
+use crate::object::{Document, Event, ListMeta, Object};
+
+/// The negotiated answer to one request, waiting for its content. Made by [`Resource::negotiate`].
+///
+/// Its methods do not fail. What cannot be written in the client's first choice goes out in the next,
+/// and otherwise becomes a Status: 406 if no choice has a form for it, and 500 if it is malformed.
+///
+/// ```
+/// use kubecodec::{Object, Resource, Shape, Status};
+///
+/// let widgets = Resource::builder("example.com", "v1", "Widget").build();
+/// let reply = widgets.negotiate(&http::Request::new(()), Shape::Object)?;
+/// let found: Option<Object> = None;
+/// let response = match found {
+///     Some(object) => reply.object(&object),
+///     None => reply.status(Status::not_found("example.com", "widgets", "gear")),
+/// };
+/// assert_eq!(response.status(), 404);
+/// # Ok::<(), Status>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Reply {
+    resource: Resource,
+    choices: Choices,
+    for_errors: Representation,
+    gzip: bool,
+    watch: watch::Options,
+}
+
+impl Reply {
+    pub(crate) fn negotiate(
+        resource: &Resource,
+        offer: &Offer,
+        request: &impl RequestHead,
+        shape: Shape,
+    ) -> Result<Self, Status> {
+        let for_errors = status::representation_for(request);
+        let refuse = |status: Status| status.with_representation(Some(for_errors.clone()));
+        let choices = offer.negotiate(request, shape).map_err(|refusal| refuse(refusal.into()))?;
+        let watch = match shape {
+            Shape::Watch => {
+                watch::Options::new(&ListOptions::from_query(request.uri().query()).map_err(refuse)?)
+            }
+            _ => watch::Options::default(),
+        };
+        Ok(Self {
+            resource: resource.clone(),
+            choices,
+            for_errors,
+            gzip: accepts_gzip(request.headers()),
+            watch,
+        })
+    }
+
+    /// The client's first choice.
+    pub fn representation(&self) -> &Representation {
+        self.choices.best()
+    }
+
+    /// 200 with one object: the answer to a get, an update, a patch or a delete.
+    pub fn object(&self, object: &Object) -> Response<Body> {
+        self.first_that_encodes(StatusCode::OK, |encoder| encoder.object(object).map(Chunks::whole))
+    }
+
+    /// 201 with one object: the answer to a create.
+    pub fn created(&self, object: &Object) -> Response<Body> {
+        self.first_that_encodes(StatusCode::CREATED, |encoder| encoder.object(object).map(Chunks::whole))
+    }
+
+    /// 200 with a typed value that is encoded only this once. An omitted managedFields is never serialized.
+    pub fn value(&self, value: &(impl Serialize + ?Sized)) -> Response<Body> {
+        self.first_that_encodes(StatusCode::OK, |encoder| {
+            let object = if encoder.never_reads_managed_fields() {
+                // The wrapper cannot look into a `RawValue`, but the encoder can.
+                Object::from_serde(&WithoutManagedFields::object(value))
+                    .or_else(|_| Object::from_serde(value))
+            } else {
+                Object::from_serde(value)
+            };
+            encoder.object_once(&object?).map(Chunks::whole)
+        })
+    }
+
+    /// 200 with a list, which is encoded as the body is polled. A failure on the way aborts the body.
+    pub fn list(&self, meta: ListMeta, objects: impl IntoIterator<Item = Object>) -> Response<Body> {
+        self.document(&Document::List(self.resource.list(meta, objects)))
+    }
+
+    /// 200 with an object, a list or a Table that was read whole, in its own layout.
+    pub fn document(&self, document: &Document) -> Response<Body> {
+        self.first_that_encodes(StatusCode::OK, |encoder| encoder.document(document))
+    }
+
+    /// 200 with a watch. It ends with the stream, after an `ERROR` event, or at the request's
+    /// `timeoutSeconds`. An event that cannot be encoded becomes an `ERROR` event.
+    pub fn watch(&self, events: impl Stream<Item = Event> + Send + 'static) -> Response<Body> {
+        let asked = self.choices.best();
+        match self.resource.encoder(asked.clone()).events() {
+            Ok(encoder) => {
+                let body = Body::from_stream(Watch::new(events, encoder, self.watch));
+                response(StatusCode::OK, asked.format().watch_media_type(), body)
+            }
+            Err(error) => self.failure(&error),
+        }
+    }
+
+    /// A Status with its own code: an error, or the success of a delete.
+    pub fn status(&self, status: Status) -> Response<Body> {
+        let asked = if status.is_success() { self.choices.best() } else { &self.for_errors };
+        status.with_representation(Some(asked.clone())).into()
+    }
+
+    fn first_that_encodes(
+        &self,
+        code: StatusCode,
+        encode: impl Fn(&Encoder) -> Result<Chunks>,
+    ) -> Response<Body> {
+        let attempt = |asked: &Representation| {
+            let chunks = encode(&self.resource.encoder(asked.clone()))?;
+            chunked_response(code, asked.format().media_type(), chunks, self.gzip)
+        };
+        attempt(self.choices.best()).unwrap_or_else(|error| {
+            let other = self.choices.iter().skip(1).find_map(|asked| attempt(asked).ok());
+            other.unwrap_or_else(|| self.failure(&error))
+        })
+    }
+
+    fn failure(&self, error: &Error) -> Response<Body> {
+        self.status(match error.kind() {
+            ErrorKind::Unsupported | ErrorKind::UnknownField => Status::not_acceptable(format!(
+                "the response has no form in any accepted media type: {error}"
+            )),
+            _ => Status::internal(error),
+        })
+    }
+}
+
+/// Encodes the start of the body now: that tells whether it is worth compressing, and most failures
+/// show while they can still become a Status.
+fn chunked_response(
+    code: StatusCode,
+    content_type: &'static str,
+    mut chunks: Chunks,
+    gzip: bool,
+) -> Result<Response<Body>> {
+    let ready = chunks.encode_ahead(if gzip { GZIP_THRESHOLD + 1 } else { MIN_CHUNK })?;
+    if !gzip || ready <= GZIP_THRESHOLD {
+        return Ok(response(code, content_type, chunks.into()));
+    }
+    let mut response = response(code, content_type, Body::from_stream(gzip::Compressed::new(chunks)));
+    response.headers_mut().insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
+    response.headers_mut().insert(VARY, HeaderValue::from_static("Accept, Accept-Encoding"));
+    Ok(response)
+}
+
+fn response(code: StatusCode, content_type: &'static str, body: Body) -> Response<Body> {
+    let mut response = Response::new(body);
+    *response.status_mut() = code;
+    let headers = [(CONTENT_TYPE, content_type), (CACHE_CONTROL, "no-cache, private"), (VARY, "Accept")];
+    response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response
+}

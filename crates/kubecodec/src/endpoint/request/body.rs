@@ -1,0 +1,209 @@
+//! The body of a write.
+
+use std::fmt::{self, Display};
+
+use bytes::Bytes;
+use http::header::CONTENT_TYPE;
+use http::request::Parts;
+use kubecodec_negotiation::Format;
+use serde::de::DeserializeOwned;
+
+use super::collect::collect;
+use super::{FieldValidation, Warnings, WriteOptions, decode};
+use crate::codec::Codec;
+use crate::endpoint::resource::Resource;
+use crate::object::status::{Cause, Status};
+use crate::object::{Object, TypeMeta};
+
+/// The body of a request, read to its end and ready to be decoded. Made by [`Resource::receive`].
+///
+/// Every error is a [`Status`] in the format that the client accepts.
+///
+/// ```
+/// use http::{Request, Response};
+/// use kubecodec::{Body, Resource, Shape, Status};
+///
+/// async fn create(widgets: &Resource, request: Request<String>) -> Result<Response<Body>, Status> {
+///     let (head, body) = request.into_parts();
+///     let reply = widgets.negotiate(&head, Shape::Object)?;
+///     let (object, warnings) = widgets.receive(&head, body).await?.object()?;
+///     Ok(warnings.attach(reply.created(&object)))
+/// }
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let widgets = Resource::builder("example.com", "v1", "Widget").build();
+/// let request = Request::post("/").header("content-type", "application/yaml");
+/// let response = create(&widgets, request.body("metadata: {name: gear, hue: teal}".into())?).await?;
+/// assert_eq!(response.headers()["warning"], r#"299 - "unknown field \"metadata.hue\"""#);
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Clone)]
+pub struct RequestBody<'a> {
+    pub(super) codec: &'a Codec,
+    pub(super) resource: Option<&'a Resource>,
+    pub(super) head: &'a Parts,
+    pub(super) bytes: Bytes,
+    /// If the bytes are the JSON that a patch led to, the warnings about that patch.
+    pub(super) patched: Option<Warnings>,
+}
+
+impl Resource {
+    /// Reads the body of a request for this resource.
+    ///
+    /// # Errors
+    /// 413 past the [request body limit](crate::Limits::request_body), before or after gzip is undone; 415
+    /// for any other Content-Encoding; 400 if the body breaks off.
+    pub async fn receive<'a, B>(&'a self, head: &'a Parts, body: B) -> Result<RequestBody<'a>, Status>
+    where
+        B: http_body::Body<Error: Display>,
+    {
+        Ok(RequestBody { resource: Some(self), ..self.codec().receive(head, body).await? })
+    }
+}
+
+impl Codec {
+    /// Reads the body of a request that may hold any kind.
+    ///
+    /// # Errors
+    /// Those of [`Resource::receive`].
+    pub async fn receive<'a, B>(&'a self, head: &'a Parts, body: B) -> Result<RequestBody<'a>, Status>
+    where
+        B: http_body::Body<Error: Display>,
+    {
+        let bytes =
+            collect(&head.headers, body, self.limits).await.map_err(|error| error.for_request(head))?;
+        Ok(RequestBody { codec: self, resource: None, head, bytes, patched: None })
+    }
+}
+
+impl RequestBody<'_> {
+    /// The bytes as the client sent them, apart from gzip.
+    pub fn bytes(&self) -> &Bytes {
+        &self.bytes
+    }
+
+    /// Decodes the object of a create or an update, by its Content-Type. It is held as JSON, with the
+    /// resource's `kind` and `apiVersion` filled in.
+    ///
+    /// Unknown and repeated fields are dropped, with the warnings that `fieldValidation` asks for. The
+    /// schema says which fields are known; of a kind that it lacks, only the metadata is checked.
+    ///
+    /// # Errors
+    /// - 415 for a format that the resource does not have.
+    /// - 400 for a malformed body, another kind, a value of the wrong type, or an unknown or repeated field
+    ///   under `fieldValidation=Strict`.
+    /// - 422 for an object that was read through a field filter, and for bad [`WriteOptions`].
+    pub fn object(&self) -> Result<(Object, Warnings), Status> {
+        self.validated(|faults| self.decode(faults))
+    }
+
+    /// Decodes as [`object`](Self::object) does, into your own type. Fields that the type ignores count as
+    /// unknown too, though serde cannot tell of those beside a `#[serde(flatten)]`.
+    ///
+    /// # Errors
+    /// Those of [`object`](Self::object), and 400 if the object does not fit the type.
+    pub fn value<T: DeserializeOwned>(&self) -> Result<(T, Warnings), Status> {
+        self.validated(|faults| {
+            decode::deserialize(self.decode(faults)?.bytes(), faults).map_err(|error| self.malformed(error))
+        })
+    }
+
+    /// Runs `decode`, and treats the faults that it reports as `fieldValidation` says.
+    pub(super) fn validated<T>(
+        &self,
+        decode: impl FnOnce(&mut Warnings) -> Result<T, Status>,
+    ) -> Result<(T, Warnings), Status> {
+        let attempt = || {
+            let mut faults = self.patched.clone().unwrap_or_default();
+            let decoded = decode(&mut faults)?;
+            match WriteOptions::from_request(self.head)?.field_validation() {
+                FieldValidation::Strict if !faults.is_empty() => {
+                    let faults = faults.iter().collect::<Vec<_>>().join(", ");
+                    Err(self.malformed(format_args!("strict decoding error: {faults}")))
+                }
+                FieldValidation::Ignore => Ok((decoded, Warnings::new())),
+                _ => Ok((decoded, faults)),
+            }
+        };
+        attempt().map_err(|status| status.for_request(self.head))
+    }
+
+    fn decode(&self, faults: &mut Warnings) -> Result<Object, Status> {
+        let format = self.format()?;
+        let sent =
+            decode::parse(self.codec, &self.bytes, format, faults).map_err(|error| self.malformed(error))?;
+        let type_meta = self.type_of(&sent)?;
+        if format == Format::Protobuf {
+            self.codec
+                .message(&type_meta)
+                .map_err(|error| Status::unsupported_media_type(error.to_string()))?;
+        }
+        let object =
+            decode::checked(self.codec, &sent, &type_meta, faults).map_err(|error| self.malformed(error))?;
+        if sent.is_partial() || object.is_partial() {
+            return Err(self.partial(&object.name().unwrap_or_default()));
+        }
+        Ok(object)
+    }
+
+    fn format(&self) -> Result<Format, Status> {
+        if self.patched.is_some() {
+            return Ok(Format::Json);
+        }
+        let format = Format::from_content_type(self.head.headers.get(CONTENT_TYPE))?;
+        let Some(resource) = self.resource else { return Ok(format) };
+        let has_protobuf = self.codec.schema.kind(resource.api_version(), resource.kind()).is_some();
+        let reads =
+            |&format: &Format| resource.offers(format) && (has_protobuf || format != Format::Protobuf);
+        if reads(&format) {
+            return Ok(format);
+        }
+        Err(unsupported(format.media_type(), Format::ALL.into_iter().filter(reads).map(Format::media_type)))
+    }
+
+    /// The type that `sent` states, completed by the resource's, from which it may not differ.
+    pub(super) fn type_of(&self, sent: &Object) -> Result<TypeMeta, Status> {
+        let Some(resource) = self.resource else { return Ok(sent.type_meta().clone()) };
+        let (api_version, kind) = (resource.api_version(), resource.kind());
+        let served = TypeMeta::new(api_version, kind);
+        let stated = sent.type_meta().or(&served);
+        if (stated.api_version(), stated.kind()) != (api_version, kind) {
+            return Err(self.malformed(format_args!("expected {served}, found {stated}")));
+        }
+        Ok(stated)
+    }
+
+    /// Like kube-apiserver, blames the patch for what is wrong with its result.
+    pub(super) fn malformed(&self, cause: impl Display) -> Status {
+        match self.patched {
+            Some(_) => self.invalid("", Cause::invalid("patch", cause)),
+            None => Status::bad_request(format!("the body cannot be decoded: {cause}")),
+        }
+    }
+
+    pub(super) fn partial(&self, name: &str) -> Status {
+        let why = "the object was read through a field filter, so writing it back would delete the fields \
+                   that were left out; read it again without the filter";
+        self.invalid(name, Cause::forbidden(format!("metadata.annotations[{}]", Object::WRITE_GUARD), why))
+    }
+
+    fn invalid(&self, name: &str, cause: Cause) -> Status {
+        let (group, kind) =
+            self.resource.map_or(("", "object"), |resource| (resource.group(), resource.kind()));
+        Status::invalid(group, kind, name, [cause])
+    }
+}
+
+pub(super) fn unsupported(sent: &str, accepted: impl Iterator<Item = &'static str>) -> Status {
+    let accepted = accepted.collect::<Vec<_>>().join(", ");
+    Status::unsupported_media_type(format!("this resource does not take {sent}; it takes: {accepted}"))
+}
+
+/// Shows no content, which may be secret.
+impl fmt::Debug for RequestBody<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RequestBody").field("bytes", &self.bytes.len()).finish_non_exhaustive()
+    }
+}

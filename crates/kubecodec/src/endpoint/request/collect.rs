@@ -1,0 +1,69 @@
+//! Reads a request's body to its end, within the limit.
+
+use std::fmt::Display;
+use std::future::poll_fn;
+use std::pin::pin;
+use std::task::{Poll, ready};
+
+use bytes::{Buf, BufMut, Bytes};
+use http::HeaderMap;
+use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
+use http_body::Body;
+
+use crate::format::gzip;
+use crate::limits::Limits;
+use crate::object::status::Status;
+
+/// The body, with its Content-Encoding undone.
+pub(super) async fn collect<B>(headers: &HeaderMap, body: B, limits: Limits) -> Result<Bytes, Status>
+where
+    B: Body<Error: Display>,
+{
+    let is_gzip = is_gzip(headers)?;
+    let max = limits.request_body();
+    let too_large = || Status::request_entity_too_large(format!("the body is {}", limits.body_too_large()));
+    let declared = headers.get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
+    if declared.unwrap_or(0).max(body.size_hint().lower()) > max as u64 {
+        return Err(too_large());
+    }
+
+    // Memory follows what arrives, not what the client declares.
+    let (mut body, mut bytes) = (pin!(body), Vec::new());
+    poll_fn(|context| {
+        while let Some(frame) = ready!(body.as_mut().poll_frame(context)) {
+            let Ok(data) = frame.map_err(unreadable)?.into_data() else { continue };
+            if data.remaining() > max - bytes.len() {
+                return Poll::Ready(Err(too_large()));
+            }
+            bytes.put(data);
+        }
+        Poll::Ready(Ok(()))
+    })
+    .await?;
+
+    if is_gzip && !bytes.is_empty() {
+        bytes = gzip::gunzip(&bytes, max).map_err(unreadable)?.ok_or_else(too_large)?;
+    }
+    // A stored object may keep these bytes, and should not keep their spare capacity.
+    Ok(bytes.into_boxed_slice().into())
+}
+
+fn unreadable(error: impl Display) -> Status {
+    Status::bad_request(format!("the body cannot be read: {error}"))
+}
+
+fn is_gzip(headers: &HeaderMap) -> Result<bool, Status> {
+    let lines = headers.get_all(CONTENT_ENCODING).iter();
+    let codings = lines.flat_map(|line| line.as_bytes().split(|&byte| byte == b',')).map(<[u8]>::trim_ascii);
+    let mut found = false;
+    for coding in codings.filter(|coding| !coding.is_empty() && !coding.eq_ignore_ascii_case(b"identity")) {
+        if found || !(coding.eq_ignore_ascii_case(b"gzip") || coding.eq_ignore_ascii_case(b"x-gzip")) {
+            let coding = String::from_utf8_lossy(coding);
+            return Err(Status::unsupported_media_type(format!(
+                "Content-Encoding {coding:?} is not supported: send the body as it is, or with one layer of gzip"
+            )));
+        }
+        found = true;
+    }
+    Ok(found)
+}

@@ -1,0 +1,190 @@
+//! The options of a delete.
+
+use std::time::Duration;
+
+use http::header::CONTENT_TYPE;
+use kubecodec_negotiation::Format;
+
+use super::query::Query;
+use super::{RequestBody, Warnings, decode};
+use crate::format::json::compact::Value;
+use crate::object::TypeMeta;
+use crate::object::status::{Cause, Status};
+
+const KIND: &str = "DeleteOptions";
+const POLICY: &str = "propagationPolicy";
+
+/// What becomes of the objects that a deleted one owns.
+///
+/// ```
+/// assert_eq!(kubecodec::PropagationPolicy::Orphan.finalizer(), Some("orphan"));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PropagationPolicy {
+    /// They stay, without the owner.
+    Orphan,
+    /// They are deleted after the owner.
+    Background,
+    /// They are deleted before the owner.
+    Foreground,
+}
+
+impl PropagationPolicy {
+    /// The finalizer to put on the owner, which the garbage collector removes when it has done its part.
+    pub const fn finalizer(self) -> Option<&'static str> {
+        match self {
+            Self::Orphan => Some("orphan"),
+            Self::Background => None,
+            Self::Foreground => Some("foregroundDeletion"),
+        }
+    }
+}
+
+/// The options of a delete. Made by [`RequestBody::delete_options`].
+///
+/// ```
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let widgets = kubecodec::Resource::builder("example.com", "v1", "Widget").build();
+/// let (head, body) = http::Request::delete("/").body(String::from(r#"{"dryRun":["All"]}"#))?.into_parts();
+/// assert!(widgets.receive(&head, body).await?.delete_options()?.is_dry_run());
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct DeleteOptions {
+    grace_period: Option<Duration>,
+    required_uid: Option<String>,
+    required_resource_version: Option<String>,
+    propagation_policy: Option<PropagationPolicy>,
+    dry_run: bool,
+}
+
+impl DeleteOptions {
+    /// How long the object has to shut down. As in kube-apiserver, a negative period counts as one second.
+    pub fn grace_period(&self) -> Option<Duration> {
+        self.grace_period
+    }
+
+    /// A precondition: an object with another uid is to stay, and the answer is a conflict.
+    pub fn required_uid(&self) -> Option<&str> {
+        self.required_uid.as_deref()
+    }
+
+    /// A precondition: an object with another resourceVersion is to stay, and the answer is a conflict.
+    pub fn required_resource_version(&self) -> Option<&str> {
+        self.required_resource_version.as_deref()
+    }
+
+    /// The policy, from `propagationPolicy` or the older `orphanDependents`.
+    pub fn propagation_policy(&self) -> Option<PropagationPolicy> {
+        self.propagation_policy
+    }
+
+    /// Whether the request is to be checked and answered, but nothing deleted.
+    pub fn is_dry_run(&self) -> bool {
+        self.dry_run
+    }
+}
+
+impl RequestBody<'_> {
+    /// Decodes the options of a delete from the body, in any format, or from the query if the body is empty.
+    /// Unlike kube-apiserver, it heeds a `dryRun` in the query even if there is a body.
+    ///
+    /// # Errors
+    /// 415 for an unknown format, 400 for a malformed body or another kind, and 422 for a bad option.
+    pub fn delete_options(&self) -> Result<DeleteOptions, Status> {
+        let read = || {
+            let query = Query::new(self.head.uri.query());
+            let mut sent =
+                if self.bytes.is_empty() { Sent::from_query(query)? } else { self.sent_options()? };
+            for stage in query.values("dryRun") {
+                sent.dry_run.push(stage?.into());
+            }
+            sent.validate()
+        };
+        read().map_err(|status| status.for_request(self.head))
+    }
+
+    fn sent_options(&self) -> Result<Sent, Status> {
+        let format = Format::from_content_type(self.head.headers.get(CONTENT_TYPE))?;
+        let (malformed, ignored) = (|error| self.malformed(error), &mut Warnings::new());
+        let sent = decode::parse(self.codec, &self.bytes, format, ignored).map_err(malformed)?;
+        // Clients state the options in their resource's apiVersion, or in `v1`.
+        if let Some(other) = sent.kind().filter(|&kind| kind != KIND) {
+            return Err(self.malformed(format_args!("expected kind {KIND:?}, found {other:?}")));
+        }
+        let options = decode::checked(self.codec, &sent, &TypeMeta::new("meta.k8s.io/v1", KIND), ignored);
+        Ok(Sent::from_json(Value::new(options.map_err(malformed)?.bytes())))
+    }
+}
+
+/// The options before they are validated.
+struct Sent {
+    grace_period_seconds: Option<i64>,
+    uid: Option<String>,
+    resource_version: Option<String>,
+    orphan_dependents: Option<bool>,
+    propagation_policy: Option<String>,
+    dry_run: Vec<String>,
+}
+
+impl Sent {
+    fn from_query(query: Query<'_>) -> Result<Self, Status> {
+        Ok(Self {
+            grace_period_seconds: query.integer("gracePeriodSeconds")?,
+            uid: query.text("uid")?.map(String::from),
+            resource_version: query.text("resourceVersion")?.map(String::from),
+            orphan_dependents: query.flag("orphanDependents"),
+            propagation_policy: query.text(POLICY)?.map(String::from),
+            dry_run: Vec::new(),
+        })
+    }
+
+    fn from_json(options: Value<'_>) -> Self {
+        let text = |value: Value<'_>| value.as_text().map(String::from);
+        let precondition = |name| text(options.get("preconditions")?.get(name)?);
+        let stages = options.get("dryRun").into_iter().flat_map(Value::elements);
+        Self {
+            grace_period_seconds: options.get("gracePeriodSeconds").and_then(Value::as_i64),
+            uid: precondition("uid"),
+            resource_version: precondition("resourceVersion"),
+            orphan_dependents: options.get("orphanDependents").and_then(Value::as_bool),
+            propagation_policy: options.get(POLICY).and_then(text),
+            dry_run: stages.map(|stage| text(stage).unwrap_or_default()).collect(),
+        }
+    }
+
+    /// Follows apimachinery's `ValidateDeleteOptions`.
+    fn validate(self) -> Result<DeleteOptions, Status> {
+        let invalid = |cause| Status::invalid("meta.k8s.io", KIND, "", [cause]);
+        if let Some(stage) = self.dry_run.iter().find(|&stage| stage != "All") {
+            return Err(invalid(Cause::not_supported("dryRun", stage, &["All"])));
+        }
+        let propagation_policy = match (self.propagation_policy.as_deref(), self.orphan_dependents) {
+            (None, None) => None,
+            (Some("Orphan"), None) | (None, Some(true)) => Some(PropagationPolicy::Orphan),
+            (Some("Background"), None) | (None, Some(false)) => Some(PropagationPolicy::Background),
+            (Some("Foreground"), None) => Some(PropagationPolicy::Foreground),
+            (Some(other), None) => {
+                return Err(invalid(Cause::not_supported(
+                    POLICY,
+                    other,
+                    &["Foreground", "Background", "Orphan"],
+                )));
+            }
+            (Some(_), Some(_)) => {
+                return Err(invalid(Cause::invalid(POLICY, "it cannot be combined with orphanDependents")));
+            }
+        };
+        let seconds = self.grace_period_seconds.map(|seconds| seconds.try_into().unwrap_or(1));
+        Ok(DeleteOptions {
+            grace_period: seconds.map(Duration::from_secs),
+            required_uid: self.uid,
+            required_resource_version: self.resource_version,
+            propagation_policy,
+            dry_run: !self.dry_run.is_empty(),
+        })
+    }
+}

@@ -1,0 +1,187 @@
+//! Finds the unknown and the repeated members of JSON, and cuts them out.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use bytes::Bytes;
+use kubecodec_schema::{Layout, MessageId, Schema, ValueType};
+
+use super::Warnings;
+use crate::format::json::compact::{Cursor, Kind, Str};
+
+/// A warning has no room for more.
+const MAX_PATH_BYTES: usize = 256;
+/// Repeats of one warning count too, so that making paths takes bounded time.
+const MAX_REPORTS: usize = 100;
+
+/// What is known of a value.
+#[derive(Clone, Copy)]
+pub(super) enum Expected {
+    Anything,
+    /// An object of which only the `metadata` is described, as that of a custom resource is.
+    WithMetadata(MessageId),
+    One(ValueType),
+    /// An array or a map.
+    Many(ValueType),
+}
+
+#[derive(Default)]
+pub(super) struct Findings {
+    /// Where each member that has to go starts.
+    unwanted: Vec<usize>,
+    pub has_duplicates: bool,
+}
+
+struct Open<'a> {
+    start: usize,
+    expected: Expected,
+    step: Step<'a>,
+}
+
+enum Step<'a> {
+    Member(Option<Str<'a>>),
+    Elements(usize),
+}
+
+/// Reports the members of compact `json` that are unknown, or whose key comes again later.
+pub(super) fn inspect(json: &[u8], expected: Expected, schema: &Schema, faults: &mut Warnings) -> Findings {
+    let (mut cursor, mut open, mut findings) = (Cursor::new(json), Vec::new(), Findings::default());
+    let mut seen = HashMap::new();
+    enter(&mut cursor, expected, schema, &mut open);
+    while let Some(container) = open.last_mut() {
+        if !cursor.next_element() {
+            open.pop();
+            continue;
+        }
+        if let Step::Elements(count) = &mut container.step {
+            *count += 1;
+            enter(&mut cursor, container.expected.of_elements(), schema, &mut open);
+            continue;
+        }
+        let (start, key) = (cursor.position(), cursor.string());
+        cursor.eat(b":");
+        container.step = Step::Member(Some(key));
+        let Some(expected) = container.expected.of_member(&key.text(), schema) else {
+            findings.reject(start, "unknown", &open, faults);
+            cursor.value();
+            continue;
+        };
+        if let Some(earlier) = seen.insert((container.start, key.bytes()), start) {
+            findings.has_duplicates = true;
+            findings.reject(earlier, "duplicate", &open, faults);
+        }
+        enter(&mut cursor, expected, schema, &mut open);
+    }
+    findings
+}
+
+/// Opens the value at the cursor, or passes over it if there is nothing to check inside.
+fn enter<'a>(cursor: &mut Cursor<'a>, expected: Expected, schema: &Schema, open: &mut Vec<Open<'a>>) {
+    let kind = cursor.peek();
+    let expected = expected.variant(kind, schema);
+    let step = match (kind, expected) {
+        (_, Expected::One(value_type)) if !matches!(value_type, ValueType::Message(_)) => None,
+        (Kind::Object, _) => Some(Step::Member(None)),
+        (Kind::Array, _) => Some(Step::Elements(0)),
+        _ => None,
+    };
+    let Some(step) = step else {
+        cursor.value();
+        return;
+    };
+    open.push(Open { start: cursor.position(), expected, step });
+    cursor.enter();
+}
+
+impl Expected {
+    fn of_field(field: &kubecodec_schema::Field) -> Self {
+        match field.layout() {
+            Layout::Repeated | Layout::Map => Self::Many(field.value_type()),
+            _ => Self::One(field.value_type()),
+        }
+    }
+
+    fn of_elements(self) -> Self {
+        if let Self::Many(value_type) = self { Self::One(value_type) } else { Self::Anything }
+    }
+
+    /// `None` if there is no such member.
+    fn of_member(self, name: &str, schema: &Schema) -> Option<Self> {
+        match self {
+            Self::WithMetadata(id) if name == "metadata" => Some(Self::One(ValueType::Message(id))),
+            Self::One(ValueType::Message(id)) => {
+                let message = &schema[id];
+                if message.has_type_fields() && matches!(name, "kind" | "apiVersion") {
+                    return Some(Self::One(ValueType::String));
+                }
+                let mut inline = message.fields().iter().filter(|field| field.layout() == Layout::Inline);
+                (message.field_named(name).map(Self::of_field))
+                    .or_else(|| inline.find_map(|field| Self::of_field(field).of_member(name, schema)))
+            }
+            _ => Some(self.of_elements()),
+        }
+    }
+
+    /// In place of a union, its field that holds a container of this kind.
+    fn variant(self, kind: Kind, schema: &Schema) -> Self {
+        let Self::One(ValueType::Message(id)) = self else { return self };
+        if !schema[id].is_union() {
+            return self;
+        }
+        let variant = schema[id].fields().iter().find(|field| match (field.layout(), field.value_type()) {
+            (Layout::Repeated, _) => kind == Kind::Array,
+            (Layout::Map, _) | (_, ValueType::Message(_)) => kind == Kind::Object,
+            _ => false,
+        });
+        variant.map_or(Self::Anything, Self::of_field)
+    }
+}
+
+impl Findings {
+    #[cold]
+    fn reject(&mut self, start: usize, fault: &str, open: &[Open<'_>], faults: &mut Warnings) {
+        if self.unwanted.len() < MAX_REPORTS {
+            faults.push_field(fault, &path(open));
+        }
+        self.unwanted.push(start);
+    }
+
+    /// The inspected JSON without the unknown members, and with only the last of repeated ones.
+    pub(super) fn prune(mut self, json: Bytes) -> Bytes {
+        if self.unwanted.is_empty() {
+            return json;
+        }
+        self.unwanted.sort_unstable();
+        let (mut cursor, mut out) = (Cursor::new(&json), Vec::with_capacity(json.len()));
+        for start in self.unwanted {
+            let is_inside_earlier_cut = start < cursor.position();
+            if is_inside_earlier_cut {
+                continue;
+            }
+            out.extend_from_slice(&json[cursor.position()..start]);
+            cursor.seek(start);
+            cursor.next_key();
+            cursor.value();
+            if !cursor.eat(b",") {
+                out.pop_if(|last| *last == b',');
+            }
+        }
+        out.extend_from_slice(&json[cursor.position()..]);
+        out.into_boxed_slice().into()
+    }
+}
+
+fn path(open: &[Open<'_>]) -> String {
+    let mut path = String::new();
+    for (depth, container) in open.iter().enumerate() {
+        match container.step {
+            _ if path.len() > MAX_PATH_BYTES => break,
+            Step::Elements(count) => _ = write!(path, "[{}]", count - 1),
+            Step::Member(key) => {
+                path.push_str(if depth == 0 { "" } else { "." });
+                path.extend(key.map(Str::text));
+            }
+        }
+    }
+    path
+}

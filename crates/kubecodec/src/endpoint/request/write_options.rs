@@ -1,0 +1,213 @@
+//! The query of a create, an update, a patch or a delete.
+
+use http::Method;
+use http::header::CONTENT_TYPE;
+use kubecodec_negotiation::{PatchType, RequestHead};
+
+use super::query::Query;
+use crate::object::status::{Cause, Status};
+
+const MAX_FIELD_MANAGER_BYTES: usize = 128;
+
+/// What happens to unknown fields in the body of a request: the query parameter `fieldValidation`.
+///
+/// ```
+/// use kubecodec::{FieldValidation, WriteOptions};
+///
+/// assert_eq!(WriteOptions::from_request(&http::Request::new(()))?.field_validation(), FieldValidation::Warn);
+/// # Ok::<(), kubecodec::Status>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FieldValidation {
+    /// They are dropped.
+    Ignore,
+    /// They are dropped, and the response has a `Warning` header for each.
+    #[default]
+    Warn,
+    /// The request is refused.
+    Strict,
+}
+
+/// The query of a create, an update, a patch or a delete.
+///
+/// ```
+/// use kubecodec::WriteOptions;
+///
+/// let request = http::Request::post("/api/v1/namespaces?dryRun=All&fieldManager=painter").body(())?;
+/// let options = WriteOptions::from_request(&request)?;
+/// assert!(options.is_dry_run());
+/// assert_eq!(options.field_manager(), Some("painter"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct WriteOptions {
+    field_manager: Option<String>,
+    field_validation: FieldValidation,
+    dry_run: bool,
+    force: Option<bool>,
+}
+
+impl WriteOptions {
+    /// Reads the query of `request`, with the checks that kube-apiserver makes for its method and patch type.
+    ///
+    /// # Errors
+    ///
+    /// A 422 for a bad `fieldManager`, `dryRun` or `fieldValidation`, and a 400 for broken percent-encoding.
+    /// For a PATCH, also a 415 for an unknown patch type, and a 422
+    /// for an apply without `fieldManager` or another patch with `force`.
+    pub fn from_request(request: &impl RequestHead) -> Result<Self, Status> {
+        let (options, mut causes) = Self::read(Query::new(request.uri().query()))?;
+        let kind = match *request.method() {
+            Method::POST => "CreateOptions",
+            Method::PATCH => {
+                let patch = PatchType::from_content_type(request.headers().get(CONTENT_TYPE))?;
+                causes.splice(..0, options.patch_fault(patch));
+                "PatchOptions"
+            }
+            Method::DELETE => {
+                causes.retain(|cause| cause.field() == "dryRun");
+                "DeleteOptions"
+            }
+            _ => "UpdateOptions",
+        };
+        options.unless_invalid(kind, causes)
+    }
+
+    fn read(query: Query<'_>) -> Result<(Self, Vec<Cause>), Status> {
+        let field_manager = query.non_empty("fieldManager")?;
+        let mut causes = field_manager.as_deref().map(field_manager_faults).unwrap_or_default();
+
+        let dry_runs = query.values("dryRun").collect::<Result<Vec<_>, _>>()?;
+        let unknown = dry_runs.iter().find(|&stage| stage != "All");
+        causes.extend(unknown.map(|stage| Cause::not_supported("dryRun", stage, &["All"])));
+
+        let field_validation = match query.non_empty("fieldValidation")?.as_deref() {
+            None | Some("Warn") => FieldValidation::Warn,
+            Some("Ignore") => FieldValidation::Ignore,
+            Some("Strict") => FieldValidation::Strict,
+            Some(other) => {
+                causes.push(Cause::not_supported(
+                    "fieldValidation",
+                    other,
+                    &["", "Ignore", "Strict", "Warn"],
+                ));
+                FieldValidation::default()
+            }
+        };
+        let (dry_run, force) = (!dry_runs.is_empty(), query.flag("force"));
+        Ok((Self { field_manager, field_validation, dry_run, force }, causes))
+    }
+
+    fn patch_fault(&self, patch: PatchType) -> Option<Cause> {
+        if matches!(patch, PatchType::ApplyYaml | PatchType::ApplyCbor) {
+            self.field_manager
+                .is_none()
+                .then(|| Cause::required("fieldManager", "an apply must name its manager"))
+        } else {
+            self.force.is_some().then(|| Cause::forbidden("force", "only an apply can be forced"))
+        }
+    }
+
+    fn unless_invalid(self, kind: &str, causes: Vec<Cause>) -> Result<Self, Status> {
+        if causes.is_empty() { Ok(self) } else { Err(Status::invalid("meta.k8s.io", kind, "", causes)) }
+    }
+
+    /// The name under which the client owns the fields that it writes.
+    pub fn field_manager(&self) -> Option<&str> {
+        self.field_manager.as_deref()
+    }
+
+    /// What happens to unknown fields in the body.
+    pub fn field_validation(&self) -> FieldValidation {
+        self.field_validation
+    }
+
+    /// Whether the request is to be checked and answered, but not stored.
+    pub fn is_dry_run(&self) -> bool {
+        self.dry_run
+    }
+
+    /// Whether an apply takes over the fields that other managers own.
+    pub fn is_forced(&self) -> bool {
+        self.force.unwrap_or(false)
+    }
+}
+
+fn field_manager_faults(name: &str) -> Vec<Cause> {
+    let too_long = (name.len() > MAX_FIELD_MANAGER_BYTES).then(|| {
+        Cause::new(
+            "FieldValueTooLong",
+            "fieldManager",
+            format!("Too long: over {MAX_FIELD_MANAGER_BYTES} bytes"),
+        )
+    });
+    let unprintable = name.char_indices().find(|&(_, character)| !is_printable(character));
+    let unprintable = unprintable.map(|(at, character)| {
+        Cause::invalid("fieldManager", format!("{character:?} at byte {at} is not printable"))
+    });
+    too_long.into_iter().chain(unprintable).collect()
+}
+
+/// Go's `unicode.IsPrint`. Past the start of a string, `escape_debug` escapes the same categories.
+fn is_printable(character: char) -> bool {
+    matches!(character, ' '..='~') || format!(" {character}").escape_debug().count() == 2
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn faulty_fields(method: Method, content_type: &str, query: &str) -> Vec<String> {
+        let request = http::Request::builder().method(method).uri(format!("/?{query}"));
+        match WriteOptions::from_request(&request.header(CONTENT_TYPE, content_type).body(()).unwrap()) {
+            Ok(_) => Vec::new(),
+            Err(status) => {
+                assert_eq!(status.code(), 422);
+                status.causes().iter().map(|cause| cause.field().to_owned()).collect()
+            }
+        }
+    }
+
+    fn of_post(query: &str) -> Result<WriteOptions, Status> {
+        WriteOptions::from_request(&http::Request::post(format!("/?{query}")).body(()).unwrap())
+    }
+
+    #[test]
+    fn reads_every_option() {
+        let query = "fieldManager=caf%C3%A9+e%CC%81&fieldValidation=Strict&dryRun=All&dryRun=All&force=true";
+        let apply =
+            http::Request::patch(format!("/?{query}")).header(CONTENT_TYPE, "application/apply-patch+yaml");
+        let options = WriteOptions::from_request(&apply.body(()).unwrap()).unwrap();
+        assert_eq!(options.field_manager(), Some("café e\u{301}"));
+        assert_eq!(options.field_validation(), FieldValidation::Strict);
+        assert!(options.is_dry_run() && options.is_forced());
+        assert_eq!(of_post("fieldManager=&fieldValidation=").unwrap(), WriteOptions::default());
+    }
+
+    #[test]
+    fn names_each_bad_option() {
+        let post = |query: &str| faulty_fields(Method::POST, "", query);
+        assert_eq!(post("fieldValidation=strict&dryRun=All&dryRun="), ["dryRun", "fieldValidation"]);
+        for unprintable in ["%01", "%0A", "%7F", "%C2%A0", "%E2%80%8B"] {
+            assert_eq!(post(&format!("fieldManager=a{unprintable}")), ["fieldManager"], "{unprintable}");
+        }
+        assert!(post(&format!("fieldManager={}", "m".repeat(128))).is_empty());
+        assert_eq!(post(&format!("fieldManager={}", "m".repeat(129))), ["fieldManager"]);
+    }
+
+    #[test]
+    fn a_garbled_dry_run_never_becomes_a_real_write() {
+        assert_eq!(of_post("dryRun=All;a=b").unwrap_err().code(), 400);
+    }
+
+    #[test]
+    fn checks_depend_on_the_method_and_the_patch_type() {
+        let (apply, merge) = (PatchType::ApplyYaml.media_type(), PatchType::Merge.media_type());
+        assert_eq!(faulty_fields(Method::PATCH, apply, "force=true"), ["fieldManager"]);
+        assert!(faulty_fields(Method::PATCH, apply, "force=true&fieldManager=m").is_empty());
+        assert_eq!(faulty_fields(Method::PATCH, merge, "force=false"), ["force"]);
+        assert!(faulty_fields(Method::POST, "", "force=true").is_empty());
+        assert_eq!(faulty_fields(Method::DELETE, "", "fieldValidation=x&dryRun=x"), ["dryRun"]);
+    }
+}

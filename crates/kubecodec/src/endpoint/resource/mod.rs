@@ -1,0 +1,253 @@
+//! One kind that a server serves.
+
+use std::sync::Arc;
+
+use kubecodec_negotiation::{AllowedFilters, Format, Offer, Representation, RequestHead, Shape};
+
+use crate::codec::Codec;
+use crate::encode::table::Columns;
+use crate::encode::{Encoder, Served};
+use crate::endpoint::discovery::{Listing, Subresource};
+use crate::endpoint::reply::Reply;
+use crate::endpoint::request::Verb;
+use crate::object::status::Status;
+use crate::object::{Layout, List, ListMeta, Object, TypeMeta};
+
+/// One kind that a server serves, and the representations that it offers. Build it at start-up; clones
+/// are cheap.
+///
+/// ```
+/// use kubecodec::{ListMeta, Object, Resource, Shape};
+///
+/// let widgets = Resource::builder("example.com", "v1", "Widget").build();
+/// let stored = vec![Object::from_json(r#"{"metadata":{"name":"gear"}}"#)?];
+///
+/// let request = http::Request::builder().header("accept", "application/yaml").body(())?;
+/// let response = widgets.negotiate(&request, Shape::List)?.list(ListMeta::new("31"), stored);
+/// assert_eq!(response.headers()["content-type"], "application/yaml");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Resource(Arc<Inner>);
+
+#[derive(Debug)]
+struct Inner {
+    group: String,
+    version: String,
+    list_type: TypeMeta,
+    listing: Listing,
+    served: Served,
+    offer: Offer,
+    codec: Codec,
+}
+
+impl Resource {
+    /// Starts to describe a kind. The core group is `""`.
+    pub fn builder(
+        group: impl Into<String>,
+        version: impl Into<String>,
+        kind: impl Into<String>,
+    ) -> ResourceBuilder {
+        let kind = kind.into();
+        ResourceBuilder {
+            group: group.into(),
+            version: version.into(),
+            listing: Listing::of_kind(&kind),
+            kind,
+            list_kind: None,
+            layout: None,
+            columns: None,
+            offer: None,
+            filters: None,
+            codec: Codec::new(),
+        }
+    }
+
+    /// The API group, which is empty for the core group.
+    pub fn group(&self) -> &str {
+        &self.0.group
+    }
+
+    /// The version within the group, such as `v1`.
+    pub fn version(&self) -> &str {
+        &self.0.version
+    }
+
+    /// The group and version as objects state them, such as `apps/v1`.
+    pub fn api_version(&self) -> &str {
+        self.0.list_type.api_version()
+    }
+
+    /// The kind of one object.
+    pub fn kind(&self) -> &str {
+        self.0.served.type_meta.kind()
+    }
+
+    /// The name in its paths, such as `widgets`.
+    pub fn plural(&self) -> &str {
+        &self.0.listing.plural
+    }
+
+    /// Whether its objects live in namespaces.
+    pub fn is_namespaced(&self) -> bool {
+        self.0.listing.namespaced
+    }
+
+    pub(crate) fn listing(&self) -> &Listing {
+        &self.0.listing
+    }
+
+    /// The settings with which its objects are read and encoded.
+    pub fn codec(&self) -> &Codec {
+        &self.0.codec
+    }
+
+    /// Chooses the representation of the response. Call it before any work, so that a request whose
+    /// answer cannot be given changes nothing.
+    ///
+    /// # Errors
+    /// 406 if no clause of Accept can be served, and 400 for a bad query parameter.
+    pub fn negotiate(&self, request: &impl RequestHead, shape: Shape) -> Result<Reply, Status> {
+        Reply::negotiate(self, &self.0.offer, request, shape)
+    }
+
+    pub(crate) fn offers(&self, format: Format) -> bool {
+        self.0.offer.offers(format)
+    }
+
+    /// An encoder that knows this resource's type, layout and columns.
+    pub fn encoder(&self, representation: Representation) -> Encoder {
+        Encoder::new(self.0.codec.clone(), representation, Some(self.0.served.clone()))
+    }
+
+    /// A list of this resource, for an [`Encoder`].
+    pub fn list(&self, meta: ListMeta, objects: impl IntoIterator<Item = Object>) -> List {
+        List::new(self.0.list_type.clone(), &meta, self.0.served.layout, objects.into_iter().collect())
+    }
+}
+
+/// Describes a [`Resource`]. The defaults follow from whether the codec's schema has the kind.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct ResourceBuilder {
+    group: String,
+    version: String,
+    kind: String,
+    listing: Listing,
+    list_kind: Option<String>,
+    layout: Option<Layout>,
+    columns: Option<Columns>,
+    offer: Option<Offer>,
+    filters: Option<AllowedFilters>,
+    codec: Codec,
+}
+
+impl ResourceBuilder {
+    /// The name in paths. By default, the English plural of the kind in lower case, as for the built-in
+    /// kinds: `pods`, `ingresses`, `networkpolicies`, `endpoints`.
+    pub fn plural(mut self, plural: impl Into<String>) -> Self {
+        self.listing.plural = plural.into();
+        self
+    }
+
+    /// The name of one object in discovery. By default, the kind in lower case.
+    pub fn singular(mut self, singular: impl Into<String>) -> Self {
+        self.listing.singular = singular.into();
+        self
+    }
+
+    /// Whether objects live in namespaces, as they do by default, or belong to the cluster.
+    pub fn namespaced(mut self, namespaced: bool) -> Self {
+        self.listing.namespaced = namespaced;
+        self
+    }
+
+    /// The abbreviations that kubectl takes, such as `po`. By default, none.
+    pub fn short_names(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.listing.short_names = names.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// The sets of resources that it belongs to, such as `all`. By default, none.
+    pub fn categories(mut self, categories: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.listing.categories = categories.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// The verbs that discovery lists. By default, all but `proxy`. The garbage collector and the namespace
+    /// controller rely on them, so list only those that you serve.
+    pub fn verbs(mut self, verbs: impl IntoIterator<Item = Verb>) -> Self {
+        self.listing.verbs = verbs.into_iter().collect();
+        self
+    }
+
+    /// Adds a subresource to discovery.
+    pub fn subresource(mut self, subresource: Subresource) -> Self {
+        self.listing.subresources.push(subresource);
+        self
+    }
+
+    /// The kind of a list. By default, the kind and `List`.
+    pub fn list_kind(mut self, kind: impl Into<String>) -> Self {
+        self.list_kind = Some(kind.into());
+        self
+    }
+
+    /// The layout of lists. By default, built-in for a kind in the schema and custom for any other.
+    pub fn layout(mut self, layout: Layout) -> Self {
+        self.layout = Some(layout);
+        self
+    }
+
+    /// The columns of Tables. By default, kube-apiserver's for the layout.
+    pub fn columns(mut self, columns: Columns) -> Self {
+        self.columns = Some(columns);
+        self
+    }
+
+    /// The formats and views. By default all of them, but protobuf only for a kind in the schema.
+    pub fn offer(mut self, offer: Offer) -> Self {
+        self.offer = Some(offer);
+        self
+    }
+
+    /// The fields that clients may filter. By default, only `metadata.managedFields`.
+    pub fn filters(mut self, filters: AllowedFilters) -> Self {
+        self.filters = Some(filters);
+        self
+    }
+
+    /// The schema, cache and limits. By default, [`Codec::new`].
+    pub fn codec(mut self, codec: Codec) -> Self {
+        self.codec = codec;
+        self
+    }
+
+    /// Makes the resource.
+    pub fn build(self) -> Resource {
+        let Self { group, version, kind, listing, codec, .. } = self;
+        let api_version = if group.is_empty() { version.clone() } else { format!("{group}/{version}") };
+        let list_type = TypeMeta::new(&api_version, &self.list_kind.unwrap_or_else(|| format!("{kind}List")));
+        let type_meta = TypeMeta::new(&api_version, &kind);
+
+        let in_schema = codec.find_message(&type_meta).is_some();
+        let layout = self.layout.unwrap_or(if in_schema { Layout::BuiltIn } else { Layout::Custom });
+        let columns = self.columns.unwrap_or_else(if layout == Layout::Custom {
+            Columns::custom
+        } else {
+            Columns::default
+        });
+        let mut offer = self.offer.unwrap_or_else(|| {
+            if in_schema {
+                Offer::new()
+            } else {
+                Offer::new().with_formats([Format::Json, Format::Yaml, Format::Cbor])
+            }
+        });
+        if let Some(filters) = self.filters {
+            offer = offer.with_filters(filters);
+        }
+        let served = Served { type_meta, layout, columns };
+        Resource(Arc::new(Inner { group, version, list_type, listing, served, offer, codec }))
+    }
+}

@@ -1,0 +1,155 @@
+//! Where an object's type fields, metadata and managedFields lie.
+
+use std::ops::Range;
+
+use bytes::Bytes;
+
+use super::cuts::{Cuts, Cutter};
+use super::scan::{Stop, scan};
+use super::token::skip_space;
+use super::validate::{compact_value, unexpected};
+use crate::error::{Error, Result};
+use crate::format::json::compact::{Cursor, Kind};
+use crate::limits::Limits;
+
+/// Of repeated keys, the ranges are those of the last, and the cuts cover all.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Index {
+    pub kind: Option<Range<usize>>,
+    pub api_version: Option<Range<usize>>,
+    pub metadata: Option<Range<usize>>,
+    pub type_fields: Cuts,
+    pub managed_fields: Cuts,
+}
+
+/// One valid compact JSON object.
+#[derive(Clone, Debug)]
+pub(crate) struct Indexed {
+    pub bytes: Bytes,
+    pub index: Index,
+}
+
+impl Indexed {
+    /// Validates the object at or after `start`, and gives the offset at which it ends.
+    /// Compact input is not copied.
+    pub(crate) fn read(input: &Bytes, start: usize, limits: &Limits) -> Result<(Self, usize)> {
+        let start = skip_space(input, start);
+        if input.get(start) != Some(&b'{') {
+            let mut other = Vec::new();
+            compact_value(input, start, limits, &mut other)?;
+            let found = Cursor::new(&other).peek().described();
+            return Err(Error::invalid(format!("expected an object, found {found}")).at_byte(start));
+        }
+        let allowed = &input[start..input.len().min(start.saturating_add(limits.object_size()))];
+        match scan(allowed, limits.nesting()) {
+            Ok((index, length)) => {
+                Ok((Self { bytes: input.slice(start..start + length), index }, start + length))
+            }
+            Err(Stop::Unfinished) if start + allowed.len() < input.len() => {
+                Err(limits.object_too_large().at_byte(start))
+            }
+            Err(Stop::Unfinished) => Err(unexpected(input, input.len(), "the rest of the object")),
+            Err(Stop::Unusual) => {
+                let mut compact = Vec::new();
+                let end = compact_value(input, start, limits, &mut compact)?;
+                limits.check_object_size(compact.len()).map_err(|error| error.at_byte(start))?;
+                Ok((Self::from_compact(compact.into_boxed_slice().into()), end))
+            }
+        }
+    }
+
+    /// Indexes an object that is known to be valid and compact.
+    pub(crate) fn from_compact(bytes: Bytes) -> Self {
+        let index = scan(&bytes, usize::MAX).map_or_else(|_| walk(&bytes), |(index, _)| index);
+        Self { bytes, index }
+    }
+}
+
+/// The plain way to the index, for any depth and any spelling of keys.
+pub(super) fn walk(json: &[u8]) -> Index {
+    let mut indexer = Indexer::default();
+    let mut cursor = Cursor::new(json);
+    cursor.enter();
+    while let Some((start, name)) = next_name(&mut cursor) {
+        indexer.root_member(start, name, cursor.position());
+        if name == Name::Metadata && cursor.peek() == Kind::Object {
+            cursor.enter();
+            while let Some((start, name)) = next_name(&mut cursor) {
+                indexer.metadata_member(start, name == Name::ManagedFields);
+                cursor.value();
+            }
+        } else {
+            cursor.value();
+        }
+    }
+    indexer.finish(json.len())
+}
+
+fn next_name(cursor: &mut Cursor<'_>) -> Option<(usize, Name)> {
+    let key = cursor.next_key()?;
+    let name = match &*key.bytes() {
+        b"kind" => Name::Kind,
+        b"apiVersion" => Name::ApiVersion,
+        b"metadata" => Name::Metadata,
+        b"managedFields" => Name::ManagedFields,
+        _ => Name::Other,
+    };
+    Some((cursor.position() - key.raw().len() - r#""":"#.len(), name))
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Name {
+    Kind,
+    ApiVersion,
+    Metadata,
+    ManagedFields,
+    #[default]
+    Other,
+}
+
+/// Builds the index from where keys start: each member ends where the next begins.
+#[derive(Default)]
+pub(super) struct Indexer {
+    index: Index,
+    type_fields: Cutter,
+    managed_fields: Cutter,
+    current: Name,
+    value_start: usize,
+}
+
+impl Indexer {
+    #[inline]
+    pub(super) fn in_metadata(&self) -> bool {
+        self.current == Name::Metadata
+    }
+
+    pub(super) fn root_member(&mut self, start: usize, name: Name, value_start: usize) {
+        self.end_member(start - 1);
+        self.type_fields.member(start, matches!(name, Name::Kind | Name::ApiVersion));
+        (self.current, self.value_start) = (name, value_start);
+    }
+
+    #[inline]
+    pub(super) fn metadata_member(&mut self, start: usize, is_managed_fields: bool) {
+        self.managed_fields.member(start, is_managed_fields);
+    }
+
+    fn end_member(&mut self, end: usize) {
+        let value = Some(self.value_start..end);
+        match self.current {
+            Name::Kind => self.index.kind = value,
+            Name::ApiVersion => self.index.api_version = value,
+            Name::Metadata => {
+                self.index.metadata = value;
+                self.managed_fields.close(end - 1);
+            }
+            Name::ManagedFields | Name::Other => {}
+        }
+    }
+
+    pub(super) fn finish(mut self, length: usize) -> Index {
+        self.end_member(length - 1);
+        self.type_fields.close(length - 1);
+        Index { type_fields: self.type_fields.cuts, managed_fields: self.managed_fields.cuts, ..self.index }
+    }
+}

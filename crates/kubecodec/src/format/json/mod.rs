@@ -1,0 +1,26 @@
+//! JSON text: validating, compacting and indexing it, and writing it indented.
+
+pub(crate) mod compact;
+mod cuts;
+mod embed;
+mod indent;
+mod index;
+mod list;
+mod nesting;
+pub(crate) mod reorder;
+mod scan;
+mod serialize;
+pub(crate) mod simd;
+mod splitter;
+mod token;
+mod validate;
+
+pub(crate) use cuts::{kept_ranges, write_except};
+pub(crate) use embed::embed;
+pub(crate) use indent::{indent, indent_around};
+pub(crate) use index::{Index, Indexed};
+pub(crate) use list::{ListScanner, Step};
+pub(crate) use serialize::serialize;
+pub(crate) use splitter::Splitter;
+pub(crate) use token::skip_space;
+pub(crate) use validate::{compact, expect_end};

@@ -1,0 +1,10 @@
+//! Bytes to bytes. Nothing here knows of objects.
+
+pub(crate) mod cbor;
+pub(crate) mod go;
+pub(crate) mod gzip;
+pub(crate) mod json;
+pub(crate) mod protobuf;
+pub(crate) mod scratch;
+pub(crate) mod transcode;
+pub(crate) mod yaml;

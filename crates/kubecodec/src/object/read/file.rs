@@ -1,0 +1,93 @@
+//! Files as people save them: any format, any text encoding, perhaps compressed.
+
+use bytes::Bytes;
+use kubecodec_negotiation::Format;
+
+use super::{EventReader, hint, json, protobuf};
+use crate::codec::Codec;
+use crate::error::{Error, Result};
+use crate::format::gzip;
+use crate::format::json::skip_space;
+use crate::format::protobuf::envelope::MAGIC;
+use crate::object::Document;
+
+impl Codec {
+    /// Reads a file of objects and lists, and tells its format.
+    ///
+    /// It may be gzip, UTF-16 or start with a byte-order mark, and may hold several YAML documents,
+    /// JSON values or CBOR items. Text that starts with `{` is JSON. There is no request to tell the
+    /// shape, so a document is a list if it has `items` and its kind ends in `List`, or if it is a Table.
+    ///
+    /// ```
+    /// let (format, documents) = kubecodec::Codec::new().read_file("kind: Widget\n---\nkind: Gadget\n")?;
+    /// assert_eq!((format, documents.len()), (kubecodec::Format::Yaml, 2));
+    /// # Ok::<(), kubecodec::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the file is malformed or passes a limit. A file with no documents is no error.
+    pub fn read_file(&self, bytes: impl Into<Bytes>) -> Result<(Format, Vec<Document>)> {
+        let bytes = self.inflate(bytes.into())?;
+        if bytes.starts_with(MAGIC) {
+            return Ok((Format::Protobuf, vec![protobuf::document(&bytes, &self.limits)?]));
+        }
+        let (format, bytes) = if is_cbor(&bytes) {
+            (Format::Cbor, bytes)
+        } else {
+            let text = gzip::to_utf8(bytes)?;
+            (if is_json(&text) { Format::Json } else { Format::Yaml }, text)
+        };
+        let mut documents = Vec::new();
+        let explain = |error| if format == Format::Yaml { hint::explain(error, &bytes) } else { error };
+        for text in self.to_json(bytes.clone(), format).map_err(explain)? {
+            let mut at = skip_space(&text, 0);
+            while at < text.len() {
+                let read = json::document(&text, at, &self.limits);
+                let (document, end) = read.map_err(|error| match format {
+                    Format::Json => error,
+                    _ => error.without_offset().in_document(documents.len()),
+                })?;
+                documents.push(document);
+                at = skip_space(&text, end);
+            }
+        }
+        Ok((format, documents))
+    }
+
+    /// A reader that has been given a whole saved watch, in whatever format and encoding it is.
+    ///
+    /// # Errors
+    /// If the compression or the text encoding is broken, or the file is YAML, which has no watch form.
+    pub fn read_watch_file(&self, bytes: impl Into<Bytes>) -> Result<EventReader> {
+        let bytes = self.inflate(bytes.into())?;
+        let (format, bytes) = match *bytes {
+            // A length, and then the event's type as a short field 1.
+            [_, _, _, _, 0x0a, 5..=8, ..] => (Format::Protobuf, bytes),
+            _ if is_cbor(&bytes) => (Format::Cbor, bytes),
+            _ => (Format::Json, gzip::to_utf8(bytes)?),
+        };
+        if format == Format::Json && !is_json(&bytes) && skip_space(&bytes, 0) < bytes.len() {
+            return Err(Error::syntax("expected watch events in JSON, protobuf or CBOR").at_byte(0));
+        }
+        let mut reader = self.event_reader(format)?;
+        reader.push(bytes);
+        Ok(reader)
+    }
+
+    fn inflate(&self, bytes: Bytes) -> Result<Bytes> {
+        if !gzip::is_gzip(&bytes) {
+            return Ok(bytes);
+        }
+        let most = bytes.len().saturating_mul(self.limits.gzip_ratio()).max(self.limits.object_size());
+        gzip::gunzip(&bytes, most)?.map(Bytes::from).ok_or_else(|| self.limits.inflates_too_much())
+    }
+}
+
+/// The self-describe tag, or the head of a map. No UTF-8 text starts with either.
+fn is_cbor(bytes: &[u8]) -> bool {
+    bytes.starts_with(&crate::format::cbor::SELF_DESCRIBE) || matches!(bytes, [0xa0..=0xbb | 0xbf, ..])
+}
+
+fn is_json(text: &[u8]) -> bool {
+    text.get(skip_space(text, 0)) == Some(&b'{')
+}

@@ -1,0 +1,96 @@
+//! Objects and lists from JSON.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::json::compact::Value;
+use crate::format::json::{Indexed, ListScanner, Step, expect_end};
+use crate::limits::Limits;
+use crate::object::{Document, Head, ItemTypes, List, Object, Shell, TypeMeta};
+
+pub(super) fn object(input: &Bytes, limits: &Limits) -> Result<Object> {
+    let (json, end) = Indexed::read(input, 0, limits)?;
+    expect_end(input, end)?;
+    Object::from_indexed(json, &TypeMeta::default())
+}
+
+pub(super) fn list(input: &Bytes, limits: &Limits) -> Result<List> {
+    let (parts, end) = Parts::read_list_or_table(input, 0, limits)?;
+    expect_end(input, end)?;
+    parts.into_list()
+}
+
+/// The document at `start`, whose shape is told by its kind, and the offset at which it ends.
+pub(super) fn document(input: &Bytes, start: usize, limits: &Limits) -> Result<(Document, usize)> {
+    // The kind may come after the items, so they are taken apart in case it is a list.
+    let refusal = match Parts::read_list_or_table(input, start, limits) {
+        Ok((parts, end)) if is_list(&parts.type_meta, &parts.shell.json) => {
+            return Ok((Document::List(parts.into_list()?), end));
+        }
+        Ok(_) => None,
+        Err(error) => Some(error),
+    };
+    let read = Indexed::read(input, start, limits)
+        .and_then(|(json, end)| Ok((Object::from_indexed(json, &TypeMeta::default())?, end)));
+    match (read, refusal) {
+        (Ok((object, _)), Some(error)) if is_list(object.type_meta(), object.bytes()) => Err(error),
+        (Ok((object, end)), _) => Ok((Document::Object(object), end)),
+        // A list may be over the limits of an object, and then its own fault is the one to report.
+        (Err(error), Some(of_list)) if error.kind() != ErrorKind::InvalidValue => Err(of_list),
+        (Err(error), _) => Err(error),
+    }
+}
+
+fn is_list(type_meta: &TypeMeta, json: &[u8]) -> bool {
+    type_meta.is_table() || (type_meta.names_a_list() && Value::new(json).get("items").is_some())
+}
+
+struct Parts {
+    type_meta: TypeMeta,
+    shell: Shell,
+    entries: Vec<Indexed>,
+}
+
+impl Parts {
+    fn read_list_or_table(input: &Bytes, start: usize, limits: &Limits) -> Result<(Self, usize)> {
+        let as_table = || Self::read("rows", input, start, limits);
+        match Self::read("items", input, start, limits) {
+            Ok((parts, _)) if parts.type_meta.is_table() => as_table(),
+            // Rows that were not taken apart count towards the size of the shell.
+            Err(error) if error.kind() == ErrorKind::Limit => {
+                as_table().ok().filter(|(parts, _)| parts.type_meta.is_table()).ok_or(error)
+            }
+            other => other,
+        }
+    }
+
+    fn read(key: &'static str, input: &Bytes, mut at: usize, limits: &Limits) -> Result<(Self, usize)> {
+        let (mut scanner, mut entries) = (ListScanner::new(key, *limits), Vec::new());
+        loop {
+            match scanner.next(input, &mut at)? {
+                Step::Opened => {}
+                Step::Item(entry) => entries.push(entry),
+                Step::Closed => break,
+            }
+        }
+        let root = Value::new(scanner.shell());
+        let type_meta = TypeMeta::from_json(root.get("apiVersion"), root.get("kind"))?;
+        let shell = Shell { json: scanner.shell().to_vec(), gap: scanner.gap() };
+        Ok((Self { type_meta, shell, entries }, at))
+    }
+
+    fn into_list(self) -> Result<List> {
+        let Self { type_meta, shell, entries } = self;
+        let (is_table, implied) = (type_meta.is_table(), type_meta.of_items());
+        let entry = |(index, json): (usize, Indexed)| {
+            let placed =
+                |error: Error| error.in_element(index).in_field(if is_table { "rows" } else { "items" });
+            if is_table { Object::from_row(json.bytes) } else { Object::from_indexed(json, &implied) }
+                .map_err(placed)
+        };
+        let entries = entries.into_iter().enumerate().map(entry).collect::<Result<_>>()?;
+        Ok(List { type_meta, head: Arc::new(Head::Json(shell)), entries, item_types: ItemTypes::AsStored })
+    }
+}

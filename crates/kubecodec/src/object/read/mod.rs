@@ -1,0 +1,91 @@
+//! Bytes in any format to objects, lists and events.
+
+mod events;
+mod file;
+mod hint;
+mod json;
+mod protobuf;
+mod typed;
+
+use bytes::Bytes;
+pub use events::EventReader;
+use kubecodec_negotiation::Format;
+
+use crate::codec::Codec;
+use crate::error::{Error, Result};
+use crate::format::{cbor, yaml};
+use crate::object::{List, Object};
+
+impl Object {
+    /// Validates and indexes JSON within the default limits. Compact input is not copied.
+    ///
+    /// # Errors
+    /// If the bytes are not one JSON object, or pass a limit.
+    pub fn from_json(bytes: impl Into<Bytes>) -> Result<Self> {
+        json::object(&bytes.into(), &crate::limits::Limits::new())
+    }
+
+    /// Checks and indexes a protobuf body, which starts with `k8s\0`, within the default limits.
+    /// The envelope, the top level and the metadata are checked now, and the rest when it is converted.
+    ///
+    /// # Errors
+    /// If those parts are malformed, or the object passes a limit.
+    pub fn from_protobuf(bytes: impl Into<Bytes>) -> Result<Self> {
+        protobuf::object(&bytes.into(), &crate::limits::Limits::new())
+    }
+}
+
+impl Codec {
+    /// Reads a body that is known to hold one object, whatever its fields are called.
+    ///
+    /// # Errors
+    /// If the bytes are not one object in `format`, or pass a limit.
+    pub fn read_object(&self, bytes: impl Into<Bytes>, format: Format) -> Result<Object> {
+        match format {
+            Format::Protobuf => protobuf::object(&bytes.into(), &self.limits),
+            _ => json::object(&self.only_json(bytes.into(), format)?, &self.limits),
+        }
+    }
+
+    /// Reads a body that is known to hold a list or a Table. Its items share the bytes where they can.
+    ///
+    /// # Errors
+    /// If the bytes are not one list in `format`, or an item passes a limit.
+    pub fn read_list(&self, bytes: impl Into<Bytes>, format: Format) -> Result<List> {
+        match format {
+            Format::Protobuf => protobuf::list(&bytes.into(), &self.limits),
+            _ => json::list(&self.only_json(bytes.into(), format)?, &self.limits),
+        }
+    }
+
+    fn only_json(&self, bytes: Bytes, format: Format) -> Result<Bytes> {
+        let documents = self.to_json(bytes, format)?;
+        let count = documents.len();
+        let [only] = documents
+            .try_into()
+            .map_err(|_| Error::invalid(format!("expected one document, found {count}")))?;
+        Ok(only)
+    }
+
+    /// JSON for each YAML document or CBOR item. JSON itself stays in one piece.
+    fn to_json(&self, bytes: Bytes, format: Format) -> Result<Vec<Bytes>> {
+        let documents = match format {
+            Format::Yaml => {
+                let invalid = |at| Error::syntax("invalid UTF-8 in YAML").at_byte(at);
+                let text =
+                    simdutf8::compat::from_utf8(&bytes).map_err(|error| invalid(error.valid_up_to()))?;
+                yaml::read(text, &self.limits)?
+            }
+            Format::Cbor => {
+                let (mut items, mut at) = (Vec::new(), 0);
+                while at < bytes.len() {
+                    let length = cbor::read(&bytes[at..], &self.limits, items.push_mut(Vec::new()));
+                    at += length.map_err(|error| error.shifted(at))?;
+                }
+                items
+            }
+            _ => return Ok(vec![bytes]),
+        };
+        Ok(documents.into_iter().map(|json| json.into_boxed_slice().into()).collect())
+    }
+}

@@ -1,0 +1,79 @@
+//! Objects and lists from protobuf.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use crate::error::Result;
+use crate::format::protobuf::envelope::{Envelope, MAGIC};
+use crate::format::protobuf::list::ListFields;
+use crate::format::protobuf::wire::Fields;
+use crate::limits::Limits;
+use crate::object::{Document, Head, ItemTypes, List, Object, TypeMeta};
+
+pub(super) fn object(body: &Bytes, limits: &Limits) -> Result<Object> {
+    let (type_meta, range) = open(body)?;
+    message(body, range, type_meta, limits)
+}
+
+pub(super) fn document(body: &Bytes, limits: &Limits) -> Result<Document> {
+    if open(body)?.0.names_a_list() {
+        list(body, limits).map(Document::List)
+    } else {
+        object(body, limits).map(Document::Object)
+    }
+}
+
+pub(super) fn list(body: &Bytes, limits: &Limits) -> Result<List> {
+    let (type_meta, range) = open(body)?;
+    let (numbers, implied) =
+        (ListFields::of(type_meta.api_version(), type_meta.kind()), type_meta.of_items());
+    let is_mixed = type_meta.is_mixed_list();
+    let (mut list_meta, mut others, mut entries) = (Vec::new(), Vec::new(), Vec::new());
+    for field in Fields::within(body, range) {
+        let field = field?;
+        if field.number == numbers.items {
+            let item = if is_mixed {
+                extension(body, field.content()?, limits)
+            } else {
+                message(body, field.content()?, implied.clone(), limits)
+            };
+            entries.push(item.map_err(|error| error.in_element(entries.len()).in_field("items"))?);
+        } else if field.number == numbers.metadata {
+            crate::format::protobuf::metadata::check_list_meta(body, field.content()?)?;
+            list_meta.extend_from_slice(field.bytes()?);
+        } else {
+            others.extend_from_slice(&body[field.start..field.end]);
+        }
+    }
+    let typed = is_mixed || type_meta.is_meta("PartialObjectMetadataList");
+    let item_types = if typed { ItemTypes::Always } else { ItemTypes::Never };
+    let head = Arc::new(Head::Protobuf { list_meta, others });
+    Ok(List { type_meta, head, entries: entries.into(), item_types })
+}
+
+fn open(body: &[u8]) -> Result<(TypeMeta, Range<usize>)> {
+    let envelope = Envelope::read(body)?;
+    Ok((TypeMeta::new(envelope.api_version, envelope.kind), envelope.message))
+}
+
+fn message(body: &Bytes, range: Range<usize>, type_meta: TypeMeta, limits: &Limits) -> Result<Object> {
+    limits.check_object_size(range.len()).map_err(|error| error.at_byte(range.start))?;
+    Object::from_message(body.slice(range.clone()), type_meta, range.start)
+}
+
+/// A RawExtension, which holds a whole body in JSON or protobuf.
+pub(super) fn extension(input: &Bytes, range: Range<usize>, limits: &Limits) -> Result<Object> {
+    let mut content = range.end..range.end;
+    for field in Fields::within(input, range) {
+        let field = field?;
+        if field.number == 1 {
+            content = field.content()?;
+        }
+    }
+    let body = input.slice(content.clone());
+    let object =
+        if body.starts_with(MAGIC) { object(&body, limits) } else { super::json::object(&body, limits) };
+    object.map_err(|error| error.shifted(content.start))
+}

@@ -1,0 +1,81 @@
+//! Finds the write guard in a request that is on its way to another server.
+
+use bytes::Bytes;
+use http::header::CONTENT_TYPE;
+use kubecodec_negotiation::{Format, RequestHead};
+
+use crate::codec::Codec;
+use crate::endpoint::request::{ResourcePath, names_write_guard};
+use crate::format::json::compact::Value;
+use crate::format::{gzip, json};
+use crate::object::Object;
+use crate::object::status::{Cause, Status};
+
+impl Codec {
+    /// Refuses a write whose body carries the [write guard](Object::WRITE_GUARD), as an object in any format
+    /// or as any kind of patch. Whatever else is wrong with the body is left for the server to find.
+    ///
+    /// kube-apiserver refuses most such writes itself, but not one to a custom resource's `/status`.
+    ///
+    /// ```
+    /// let request = http::Request::put("/apis/example.com/v1/widgets/gear/status").body(())?;
+    /// let body = r#"{"metadata":{"annotations":{"kubecodec/partial/do-not-write":"true"}}}"#;
+    /// let refusal = kubecodec::Codec::new().check_write_guard(&request, body).unwrap_err();
+    /// assert_eq!(refusal.code(), 422);
+    /// # Ok::<(), http::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// 422 if it does, and 413 if it inflates past the request body limit.
+    pub fn check_write_guard(
+        &self,
+        request: &impl RequestHead,
+        body: impl Into<Bytes>,
+    ) -> Result<(), Status> {
+        let mut body = body.into();
+        if gzip::is_gzip(&body)
+            && let Ok(inflated) = gzip::gunzip(&body, self.limits.request_body())
+        {
+            let too_large = || Status::request_entity_too_large(self.limits.body_too_large().to_string());
+            body = inflated.ok_or_else(|| too_large().for_request(request))?.into();
+        }
+        let content_type = request.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let format = format_of(content_type.unwrap_or_default());
+        // The server may be able to read what we cannot.
+        let is_named = || memchr::memmem::find(&body, Object::WRITE_GUARD.as_bytes()).is_some();
+        if !self.is_guarded(&body, format).unwrap_or_else(is_named) {
+            return Ok(());
+        }
+        let path = ResourcePath::parse(request.uri().path());
+        let (group, resource, name) = path
+            .as_ref()
+            .map_or(("", "", ""), |path| (path.group(), path.resource(), path.name().unwrap_or_default()));
+        let why = format!(
+            "{} marks an object that was read with a filter; writing it would delete the fields that were left out",
+            Object::WRITE_GUARD
+        );
+        Err(Status::invalid(group, resource, name, [Cause::forbidden("metadata.annotations", why)])
+            .for_request(request))
+    }
+
+    /// `None` if the body cannot be read.
+    fn is_guarded(&self, body: &Bytes, format: Format) -> Option<bool> {
+        let object = match format {
+            Format::Json => {
+                let mut compact = Vec::new();
+                json::compact(body, &self.limits, &mut compact).ok()?;
+                return Some(names_write_guard(Value::new(&compact)));
+            }
+            Format::Yaml => self.read_object(gzip::to_utf8(body.clone()).ok()?, format),
+            _ => self.read_object(body.clone(), format),
+        };
+        Some(object.ok()?.is_partial())
+    }
+}
+
+/// The format of an object or of a patch.
+fn format_of(content_type: &str) -> Format {
+    let essence = content_type.split(';').next().unwrap_or_default().trim();
+    let by_suffix = || Format::from_media_type(&format!("application/{}", essence.rsplit_once('+')?.1));
+    Format::from_media_type(essence).or_else(by_suffix).unwrap_or(Format::Json)
+}

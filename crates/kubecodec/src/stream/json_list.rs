@@ -1,0 +1,229 @@
+//! A JSON list or Table, taken apart as it arrives.
+
+use std::mem::take;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use kubecodec_negotiation::{Format, MetaVersion};
+
+use super::Transformer;
+use super::held::{Held, can_filter};
+use super::sieve::Sieve;
+use super::stage::{self, Output, Stage, check_buffered};
+use crate::encode::ListFrame;
+use crate::error::{ErrorKind, Result};
+use crate::format::json::compact::Value;
+use crate::format::json::{Indexed, ListScanner, Splitter, Step, expect_end, skip_space};
+use crate::object::{Head, ItemTypes, List, Object, Shell, TypeMeta};
+
+/// A head up to this size is looked at after every chunk, and a longer one whenever it has doubled.
+const SHORT_HEAD: usize = 1024;
+
+pub(super) struct JsonList {
+    plan: Transformer,
+    /// Input that does not yet amount to a step of the scanner.
+    partial: Vec<u8>,
+    /// Where `partial` starts in the body.
+    offset: usize,
+    awaited: Awaited,
+    open: Option<OpenList>,
+}
+
+/// What is worth scanning `partial` for.
+enum Awaited {
+    /// So many bytes, in which the array may have begun.
+    Head(usize),
+    /// The end of an item.
+    Item(Splitter),
+    /// The end of the body.
+    End,
+}
+
+struct OpenList {
+    scanner: ListScanner,
+    key: &'static str,
+    implied: TypeMeta,
+    count: usize,
+    sink: Sink,
+}
+
+enum Sink {
+    Stream { sieve: Sieve, frame: ListFrame, head: Vec<u8> },
+    Hold(Held),
+}
+
+impl JsonList {
+    pub(super) fn new(plan: Transformer) -> Self {
+        Self { plan, partial: Vec::new(), offset: 0, awaited: Awaited::Head(0), open: None }
+    }
+
+    /// Writes the whole items in `input`, and keeps the rest of it.
+    fn scan(&mut self, input: Bytes, output: &mut Output) -> Result<()> {
+        let mut at = 0;
+        if self.open.is_none() {
+            self.open = OpenList::find(&self.plan, &input, &mut at)?;
+        }
+        self.awaited = match &mut self.open {
+            None if input.len() < SHORT_HEAD => Awaited::Head(0),
+            None => Awaited::Head((2 * input.len()).min(self.plan.codec.limits.object_size())),
+            Some(open) => {
+                open.read_items(&input, &mut at, output).map_err(|error| error.shifted(self.offset))?
+            }
+        };
+        self.partial.extend_from_slice(&input[at..]);
+        self.offset += at;
+        check_buffered(self.partial.len(), &self.plan.codec.limits)
+            .map_err(|error| error.at_byte(self.offset))
+    }
+}
+
+impl Stage for JsonList {
+    fn push(&mut self, mut chunk: Bytes, output: &mut Output) -> Result<()> {
+        if let Some(OpenList { sink: Sink::Stream { .. }, .. }) = self.open {
+            output.bytes.reserve(chunk.len());
+        }
+        while !chunk.is_empty() {
+            // Only the item that spans chunks is copied. The others are read where they lie.
+            let end = match &mut self.awaited {
+                Awaited::Head(_) | Awaited::Item(_) if self.partial.is_empty() => {
+                    return self.scan(chunk, output);
+                }
+                Awaited::Head(length) => (self.partial.len() + chunk.len() >= *length).then_some(chunk.len()),
+                Awaited::Item(splitter) => splitter.feed(&chunk),
+                Awaited::End => None,
+            };
+            self.partial.extend_from_slice(&chunk.split_to(end.unwrap_or(chunk.len())));
+            if end.is_some() {
+                let input = take(&mut self.partial).into();
+                self.scan(input, output)?;
+            }
+        }
+        check_buffered(self.partial.len(), &self.plan.codec.limits)
+            .map_err(|error| error.at_byte(self.offset))
+    }
+
+    fn finish(&mut self, output: &mut Output) -> Result<()> {
+        let input = Bytes::from(take(&mut self.partial));
+        match self.open.take() {
+            Some(open) => open.close(&self.plan, &input, output).map_err(|error| error.shifted(self.offset)),
+            None => stage::write_list(&self.plan, input, Format::Json, output),
+        }
+    }
+
+    fn held(&self) -> usize {
+        match &self.open {
+            Some(OpenList { sink: Sink::Hold(held), .. }) => held.size(),
+            _ => 0,
+        }
+    }
+}
+
+impl OpenList {
+    /// Moves `at` into the array of items or of rows, if `input` reaches that far.
+    fn find(plan: &Transformer, input: &Bytes, at: &mut usize) -> Result<Option<Self>> {
+        for key in ["items", "rows"] {
+            let (mut scanner, mut end) = (ListScanner::new(key, plan.codec.limits), 0);
+            match scanner.next(input, &mut end) {
+                Ok(Step::Opened) => {
+                    *at = end;
+                    return Self::new(plan, scanner, key).map(Some);
+                }
+                Err(error) if !matches!(error.kind(), ErrorKind::Truncated | ErrorKind::Limit) => {
+                    return Err(error);
+                }
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    fn new(plan: &Transformer, scanner: ListScanner, key: &'static str) -> Result<Self> {
+        let head = Shell { json: [scanner.shell(), b"]}"].concat(), gap: scanner.gap() };
+        let stated = type_of(&head)?;
+        let list_type =
+            if key == "rows" { TypeMeta::new(MetaVersion::V1.api_version(), "Table") } else { stated };
+        let implied = match list_type.kind() {
+            "" => list_type.clone(),
+            _ => list_type.of_items(),
+        };
+        let best = plan.candidates(&list_type).swap_remove(0);
+        let streams = can_filter(best.filter(), &list_type);
+        let sieve = Sieve::new(plan, best);
+        let sink = match sieve.filtering.list_frame(&head, &list_type)?.filter(|_| streams) {
+            Some(frame) => Sink::Stream { head: sieve.filtering.list_ends(&frame, &head).0, sieve, frame },
+            None => Sink::Hold(Held::new(plan, &list_type)),
+        };
+        Ok(Self { scanner, key, implied, count: 0, sink })
+    }
+
+    /// Reads items while they are whole. What follows the last is left for [`close`](Self::close).
+    fn read_items(&mut self, input: &Bytes, at: &mut usize, output: &mut Output) -> Result<Awaited> {
+        loop {
+            let next = skip_space(input, *at);
+            let start = if input.get(next) == Some(&b',') { skip_space(input, next + 1) } else { next };
+            match input.get(start) {
+                Some(b'{') => {}
+                Some(_) => return Ok(Awaited::End),
+                None => return Ok(Awaited::Item(Splitter::default())),
+            }
+            match self.scanner.next(input, at) {
+                Ok(Step::Item(json)) => self.add(json, output)?,
+                Ok(Step::Opened | Step::Closed) => return Ok(Awaited::End),
+                Err(error) if error.kind() == ErrorKind::Truncated => {
+                    let mut splitter = Splitter::default();
+                    return splitter
+                        .feed(&input[start..])
+                        .map_or(Ok(Awaited::Item(splitter)), |_| Err(error));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    fn add(&mut self, json: Indexed, output: &mut Output) -> Result<()> {
+        let entry = match self.key {
+            "rows" => Object::from_row(json.bytes),
+            _ => Object::from_indexed(json, &self.implied),
+        };
+        let added = entry.and_then(|entry| match &mut self.sink {
+            Sink::Hold(held) => held.add(&entry),
+            Sink::Stream { sieve, frame, head } => {
+                let encoder = sieve.encoder_for(&entry)?;
+                output.bytes.extend_from_slice(if self.count == 0 {
+                    head
+                } else {
+                    encoder.entry_separator()
+                });
+                encoder.write_entry(frame, &entry, &mut output.bytes)
+            }
+        });
+        added.map_err(|error| error.in_element(self.count).in_field(self.key))?;
+        self.count += 1;
+        Ok(())
+    }
+
+    fn close(mut self, plan: &Transformer, input: &Bytes, output: &mut Output) -> Result<()> {
+        let mut at = 0;
+        while let Step::Item(json) = self.scanner.next(input, &mut at)? {
+            self.add(json, output)?;
+        }
+        expect_end(input, at)?;
+        let shell = Shell { json: self.scanner.shell().to_vec(), gap: self.scanner.gap() };
+        let type_meta = type_of(&shell)?;
+        let held = match self.sink {
+            Sink::Stream { sieve, frame, .. } if self.count > 0 => {
+                output.bytes.extend_from_slice(&sieve.filtering.list_ends(&frame, &shell).1);
+                return Ok(());
+            }
+            Sink::Stream { .. } => Held::new(plan, &type_meta),
+            Sink::Hold(held) => held,
+        };
+        let head = Arc::new(Head::Json(shell));
+        held.finish(List { type_meta, head, entries: Arc::new([]), item_types: ItemTypes::AsStored }, output)
+    }
+}
+
+fn type_of(shell: &Shell) -> Result<TypeMeta> {
+    let root = Value::new(&shell.json);
+    TypeMeta::from_json(root.get("apiVersion"), root.get("kind"))
+}

@@ -1,0 +1,222 @@
+//! Rewrites another server's response as it streams.
+
+mod body;
+mod guard;
+mod held;
+mod inflate;
+mod json_list;
+mod protobuf_list;
+mod pump;
+mod sieve;
+mod stage;
+#[cfg(test)]
+pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
+mod watch;
+
+pub use body::TransformedBody;
+use bytes::Bytes;
+use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, ETAG, UPGRADE, VARY};
+use http::{HeaderMap, HeaderValue, Method, Response};
+use kubecodec_negotiation::{Filter, Format, Representation, RequestHead, Shape, View};
+use pump::Pump;
+pub(crate) use stage::join;
+
+use crate::codec::Codec;
+use crate::endpoint::request::{ResourcePath, Verb};
+use crate::error::{Error, Result};
+use crate::object::TypeMeta;
+
+pub(crate) type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Subresources whose bodies are a workload's own bytes.
+const STREAMS: [&str; 5] = ["attach", "exec", "log", "portforward", "proxy"];
+
+/// Filters or converts another server's response as it streams. Made by [`Codec::transformer`].
+///
+/// JSON lists and Tables, and all watches, hold one object at a time. A protobuf list, or one that changes
+/// its format, holds its trimmed items. A list that arrives as YAML or CBOR is read whole.
+/// An object that already carries the write guard is not filtered again, except for managedFields.
+///
+/// ```
+/// use http_body_util::BodyExt;
+/// use kubecodec::{Codec, Filter, Format, Representation, Shape};
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+/// let upstream = http::Response::builder()
+///     .header("content-type", "application/json")
+///     .body(r#"{"items":[{"metadata":{"name":"web","managedFields":[{}]}}]}"#.to_owned())?;
+/// let asked = Representation::new(Format::Json).with_filter(Filter::without_managed_fields());
+///
+/// let response = Codec::new().transformer(Shape::List, [asked]).apply(upstream).await?;
+/// let body = response.into_body().collect().await?.to_bytes();
+/// assert_eq!(body, "{\"items\":[{\"metadata\":{\"name\":\"web\"}}]}\n");
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Clone, Debug)]
+pub struct Transformer {
+    codec: Codec,
+    shape: Shape,
+    choices: Vec<Representation>,
+    converts: bool,
+    gzip: bool,
+    /// Whether an object that upstream left unfiltered is an error.
+    pub(crate) requires_filtered: bool,
+}
+
+impl Codec {
+    /// A transformer for one response of this shape. `choices` is what the client accepts, best first.
+    pub fn transformer(
+        &self,
+        shape: Shape,
+        choices: impl IntoIterator<Item = Representation>,
+    ) -> Transformer {
+        Transformer {
+            codec: self.clone(),
+            shape,
+            choices: choices.into_iter().collect(),
+            converts: false,
+            gzip: false,
+            requires_filtered: false,
+        }
+    }
+}
+
+impl Transformer {
+    /// The shape of the answer to `request`, or `None` if that holds no API objects: discovery, OpenAPI,
+    /// health, logs, proxy paths, upgraded connections, and HEAD.
+    pub fn shape_of(request: &impl RequestHead) -> Option<Shape> {
+        let (method, query) = (request.method(), request.uri().query());
+        let path = ResourcePath::parse(request.uri().path())?;
+        let shape = path.shape(method, query);
+        // A write goes ahead whatever its Upgrade header says, so that must not hide it from the guard.
+        let is_upgrade = method == Method::GET && request.headers().contains_key(UPGRADE);
+        let is_stream = path.verb(method, query)? == Verb::Proxy
+            || path.subresource().is_some_and(|name| STREAMS.contains(&name));
+        (!is_upgrade && !is_stream && method != Method::HEAD).then_some(shape)
+    }
+
+    /// Whether the response becomes the first choice in which it has a form, whatever upstream sent.
+    ///
+    /// By default upstream's format and view stay, and the first choice that names them gives the filter.
+    #[must_use]
+    pub fn with_conversion(self, converts: bool) -> Self {
+        Self { converts, ..self }
+    }
+
+    /// Whether a rewritten object or list of over 128 KiB is compressed. By default none is.
+    #[must_use]
+    pub fn with_gzip(self, gzip: bool) -> Self {
+        Self { gzip, ..self }
+    }
+
+    /// Rewrites `response`. Errors, unknown media types and what needs no change pass as they are.
+    ///
+    /// Except for a watch, this waits until the first bytes can be sent. After that upstream is read only
+    /// when the body is polled, and any failure is an error of the body, so that it cannot pass for whole.
+    ///
+    /// # Errors
+    /// If upstream's body fails before then, its own error. If the body is malformed, passes a limit or has
+    /// no form in any choice, an [`Error`].
+    pub async fn apply<B>(
+        self,
+        response: Response<B>,
+    ) -> Result<Response<TransformedBody>, Box<dyn std::error::Error + Send + Sync>>
+    where
+        B: http_body::Body<Data = Bytes> + Send + 'static,
+        B::Error: Into<Box<dyn std::error::Error + Send + Sync>>,
+    {
+        let response = response.map(TransformedBody::new);
+        if !matches!(response.status().as_u16(), 200..=202) {
+            return Ok(response);
+        }
+        self.rewrite(response).await
+    }
+
+    /// As [`apply`](Self::apply), whatever the status code.
+    pub(crate) async fn rewrite(
+        mut self,
+        mut response: Response<TransformedBody>,
+    ) -> Result<Response<TransformedBody>, BoxError> {
+        let content_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let Some(format) = content_type.and_then(Format::from_media_type) else { return Ok(response) };
+        vary(response.headers_mut(), "Accept");
+        self.choices.retain(|choice| self.converts || choice.format() == format);
+        if self.changes_nothing(format) || http_body::Body::is_end_stream(response.body()) {
+            return Ok(response);
+        }
+
+        let (mut head, body) = response.into_parts();
+        let (shape, converts, gzip) = (self.shape, self.converts, self.gzip);
+        let mut pump = Pump::new(body, is_gzip(&head.headers)?, format, self)?;
+        for stale in [CONTENT_LENGTH, CONTENT_ENCODING, ETAG] {
+            head.headers.remove(stale);
+        }
+        if shape != Shape::Watch && pump.start(gzip).await? {
+            head.headers.insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
+            vary(&mut head.headers, "Accept-Encoding");
+        }
+        if let Some(length) = pump.remaining() {
+            head.headers.remove(http::header::TRANSFER_ENCODING);
+            head.headers.insert(CONTENT_LENGTH, length.into());
+        }
+        if converts {
+            let format = pump.format();
+            let media_type =
+                if shape == Shape::Watch { format.watch_media_type() } else { format.media_type() };
+            head.headers.insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
+        }
+        Ok(Response::from_parts(head, TransformedBody::new(pump)))
+    }
+
+    fn changes_nothing(&self, format: Format) -> bool {
+        let is_whole = |choice: &Representation| *choice.filter() == Filter::new();
+        match self.choices.first() {
+            Some(best) if self.converts => {
+                is_whole(best) && best.format() == format && best.view() == View::Full && !best.is_pretty()
+            }
+            _ => self.choices.iter().all(is_whole),
+        }
+    }
+
+    /// What to try, in order, for a body of the type `sent`. There is at least one.
+    fn candidates(&self, sent: &TypeMeta) -> Vec<Representation> {
+        if self.converts {
+            return self.choices.clone();
+        }
+        let is_metadata = sent.is_meta("PartialObjectMetadata") || sent.is_meta("PartialObjectMetadataList");
+        let was_served = |choice: &&Representation| match choice.view() {
+            View::Table(_) => sent.is_table(),
+            View::Metadata(_) | View::MetadataList(_) => is_metadata,
+            View::Full => !sent.is_table() && !is_metadata,
+            _ => false,
+        };
+        let served = self.choices.iter().find(was_served).unwrap_or(&self.choices[0]);
+        vec![served.clone().with_view(View::Full)]
+    }
+}
+
+fn is_gzip(headers: &HeaderMap) -> Result<bool> {
+    let codings = headers.get_all(CONTENT_ENCODING).iter().map(|coding| coding.as_bytes().trim_ascii());
+    let applied = |coding: &&[u8]| !coding.is_empty() && !coding.eq_ignore_ascii_case(b"identity");
+    match codings.filter(applied).collect::<Vec<_>>()[..] {
+        [] => Ok(false),
+        [coding] if coding.eq_ignore_ascii_case(b"gzip") || coding.eq_ignore_ascii_case(b"x-gzip") => {
+            Ok(true)
+        }
+        [.., coding] => {
+            Err(Error::invalid(format!("cannot read the Content-Encoding \"{}\"", coding.escape_ascii())))
+        }
+    }
+}
+
+fn vary(headers: &mut HeaderMap, name: &'static str) {
+    let mut listed =
+        headers.get_all(VARY).iter().flat_map(|line| line.as_bytes().split(|&byte| byte == b','));
+    if !listed.any(|item| item.trim_ascii().eq_ignore_ascii_case(name.as_bytes())) {
+        headers.append(VARY, HeaderValue::from_static(name));
+    }
+}

@@ -1,0 +1,189 @@
+//! Moves bytes from upstream through a stage, when it is polled and no further.
+
+use std::future::poll_fn;
+use std::io::Write;
+use std::mem::take;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use bytes::Bytes;
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use http_body::{Body, Frame, SizeHint};
+use kubecodec_negotiation::Format;
+
+use super::inflate::Inflater;
+use super::stage::{self, Output, Stage};
+use super::{BoxError, TransformedBody, Transformer, join};
+use crate::endpoint::reply::GZIP_THRESHOLD;
+use crate::error::Result;
+use crate::limits::Limits;
+
+/// The most input that is worked on at once, however large upstream's chunks are.
+const STEP: usize = 256 << 10;
+/// After so many steps without output, other tasks get a turn.
+const STEPS_PER_POLL: usize = 16;
+
+pub(super) struct Pump {
+    /// Dropped as soon as nothing more is wanted from it.
+    source: Option<Source>,
+    output: Output,
+    /// Output that was made before the headers were sent.
+    first: Bytes,
+    /// Gone once the body has ended or failed, so that a failed body gets no gzip trailer.
+    deflater: Option<GzEncoder<Vec<u8>>>,
+    /// Reported once the output that preceded it has gone out.
+    failure: Option<BoxError>,
+    has_paused_to_flush: bool,
+}
+
+struct Source {
+    upstream: TransformedBody,
+    input: Bytes,
+    inflater: Option<Inflater>,
+    stage: Box<dyn Stage>,
+    limits: Limits,
+}
+
+impl Source {
+    /// Takes one step, and tells whether there are more.
+    fn poll_step(&mut self, context: &mut Context<'_>, output: &mut Output) -> Poll<Result<bool, BoxError>> {
+        if self.input.is_empty() && !self.inflater.as_ref().is_some_and(Inflater::has_output) {
+            let Some(frame) = ready!(Pin::new(&mut self.upstream).poll_frame(context)) else {
+                self.inflater.as_ref().map_or(Ok(()), Inflater::finish)?;
+                self.stage.finish(output)?;
+                return Poll::Ready(Ok(false));
+            };
+            self.input = frame?.into_data().unwrap_or_default();
+        }
+        if self.input.is_empty() && !self.inflater.as_ref().is_some_and(Inflater::has_output) {
+            return Poll::Ready(Ok(true));
+        }
+        let chunk = match &mut self.inflater {
+            Some(inflater) => inflater.step(&mut self.input)?,
+            None => self.input.split_to(self.input.len().min(STEP)),
+        };
+        self.stage.push(chunk, output)?;
+        self.check_inflation()?;
+        Poll::Ready(Ok(!output.is_complete))
+    }
+
+    /// What streams costs no memory however well it was compressed, so only what is held counts.
+    fn check_inflation(&self) -> Result<()> {
+        let Some(inflater) = &self.inflater else { return Ok(()) };
+        let allowed = inflater.consumed().saturating_mul(self.limits.gzip_ratio());
+        if self.stage.held() > allowed.max(self.limits.object_size()) {
+            return Err(self.limits.inflates_too_much());
+        }
+        Ok(())
+    }
+}
+
+impl Pump {
+    pub(super) fn new(
+        upstream: TransformedBody,
+        gzip: bool,
+        format: Format,
+        plan: Transformer,
+    ) -> Result<Self> {
+        let (limits, output) = (plan.codec.limits, Output::new(plan.choices[0].format()));
+        let stage = stage::for_body(plan, format)?;
+        let source =
+            Source { upstream, input: Bytes::new(), inflater: gzip.then(Inflater::default), stage, limits };
+        Ok(Self {
+            source: Some(source),
+            output,
+            first: Bytes::new(),
+            deflater: None,
+            failure: None,
+            has_paused_to_flush: false,
+        })
+    }
+
+    /// Makes the first output, which settles the format. Tells whether the body will be compressed.
+    pub(super) async fn start(&mut self, gzip: bool) -> Result<bool, BoxError> {
+        let (mut pieces, mut length) = (Vec::new(), 0);
+        while (length == 0 || (gzip && length <= GZIP_THRESHOLD))
+            && let Some(piece) = poll_fn(|context| self.poll_plain(context)).await
+        {
+            length += pieces.push_mut(piece?).len();
+        }
+        self.first = join(pieces);
+        if gzip && length > GZIP_THRESHOLD {
+            self.deflater = Some(GzEncoder::new(Vec::new(), Compression::fast()));
+        }
+        Ok(self.deflater.is_some())
+    }
+
+    pub(super) fn format(&self) -> Format {
+        self.output.format
+    }
+
+    /// The length of what is left, once that is known.
+    pub(super) fn remaining(&self) -> Option<usize> {
+        if self.source.is_some() || self.deflater.is_some() || self.failure.is_some() {
+            return None;
+        }
+        let rest = self.output.rest.as_ref().map_or(Some(0), |rest| rest.remaining())?;
+        Some(self.first.len() + self.output.bytes.len() + rest)
+    }
+
+    fn poll_plain(&mut self, context: &mut Context<'_>) -> Poll<Option<Result<Bytes, BoxError>>> {
+        if !self.first.is_empty() {
+            return Poll::Ready(Some(Ok(take(&mut self.first))));
+        }
+        for _ in 0..STEPS_PER_POLL {
+            if !self.output.bytes.is_empty() {
+                return Poll::Ready(Some(Ok(take(&mut self.output.bytes).into())));
+            }
+            let Some(source) = &mut self.source else { return self.poll_end(context) };
+            let step = ready!(source.poll_step(context, &mut self.output));
+            if !matches!(step, Ok(true)) {
+                (self.source, self.failure) = (None, step.err());
+            }
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    }
+
+    fn poll_end(&mut self, context: &mut Context<'_>) -> Poll<Option<Result<Bytes, BoxError>>> {
+        // Servers flush when a body is pending, and discard what they have buffered when it fails.
+        if self.failure.is_some() && !std::mem::replace(&mut self.has_paused_to_flush, true) {
+            context.waker().wake_by_ref();
+            return Poll::Pending;
+        }
+        Poll::Ready(match self.failure.take() {
+            Some(failure) => Some(Err(failure)),
+            None => self.output.rest.as_mut().and_then(Iterator::next).map(|chunk| Ok(chunk?)),
+        })
+    }
+
+    fn poll_chunk(&mut self, context: &mut Context<'_>) -> Poll<Option<Result<Bytes, BoxError>>> {
+        loop {
+            let next = ready!(self.poll_plain(context));
+            let Some(mut deflater) = self.deflater.take() else { return Poll::Ready(next) };
+            let Some(chunk) = next else { return Poll::Ready(Some(Ok(deflater.finish()?.into()))) };
+            deflater.write_all(&chunk?)?;
+            let compressed = take(self.deflater.insert(deflater).get_mut());
+            if !compressed.is_empty() {
+                return Poll::Ready(Some(Ok(compressed.into())));
+            }
+        }
+    }
+}
+
+impl Body for Pump {
+    type Data = Bytes;
+    type Error = BoxError;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
+        self.poll_chunk(context).map_ok(Frame::data)
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.remaining().map_or_else(SizeHint::new, |length| SizeHint::with_exact(length as u64))
+    }
+}
