@@ -59,13 +59,13 @@ pub use codec::Codec;
 pub use encode::table::{Cell, Column, ColumnType, Columns};
 pub use encode::{Chunks, Encoder, EventEncoder, Slices, WithoutManagedFields};
 pub use endpoint::broadcast::{Broadcaster, Change, Subscription};
-pub use endpoint::discovery::{Discovery, Subresource};
+pub use endpoint::discovery::Discovery;
 pub use endpoint::reply::{Body, Reply, VectoredBody};
 pub use endpoint::request::{
     DeleteOptions, FieldSelector, FieldValidation, LabelSelector, ListOptions, Patch, PropagationPolicy,
-    RequestBody, ResourcePath, ResourceVersionMatch, Verb, Warnings, WriteOptions,
+    RequestBody, ResourcePath, ResourceVersionMatch, Warnings, WriteOptions,
 };
-pub use endpoint::resource::{Resource, ResourceBuilder};
+pub use endpoint::resource::{Resource, ResourceBuilder, Subresource, Verb};
 pub use error::{Error, ErrorKind};
 pub use kubecodec_negotiation as negotiation;
 pub use kubecodec_negotiation::{

@@ -24,7 +24,8 @@ use pump::Pump;
 pub(crate) use stage::join;
 
 use crate::codec::Codec;
-use crate::endpoint::request::{ResourcePath, Verb};
+use crate::endpoint::request::ResourcePath;
+use crate::endpoint::resource::Verb;
 use crate::error::{Error, Result};
 use crate::object::TypeMeta;
 

@@ -1,9 +1,7 @@
 //! The JSON of each discovery document, with members in the order of Go's structs.
 
-use super::Subresource;
 use super::catalog::{Group, Version};
-use crate::endpoint::request::Verb;
-use crate::endpoint::resource::Resource;
+use crate::endpoint::resource::{Resource, Subresource, Verb};
 use crate::format::json::compact::write_string;
 
 type Json = Vec<u8>;

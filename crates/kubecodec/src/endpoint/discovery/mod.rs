@@ -2,7 +2,6 @@
 
 mod catalog;
 mod documents;
-mod listing;
 #[cfg(test)]
 mod tests;
 
@@ -13,8 +12,6 @@ use catalog::Group;
 use http::header::{CACHE_CONTROL, CONTENT_TYPE, ETAG, IF_NONE_MATCH, VARY};
 use http::{HeaderValue, Method, Response, StatusCode};
 use kubecodec_negotiation::{Offer, Representation, RequestHead, Shape, negotiate_aggregated_discovery};
-pub(crate) use listing::Listing;
-pub use listing::Subresource;
 
 use crate::codec::Codec;
 use crate::endpoint::reply::Body;

@@ -10,7 +10,7 @@ use futures_core::Stream;
 pub(crate) use gzip::GZIP_THRESHOLD;
 use http::header::{CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
 use http::{HeaderValue, Response, StatusCode};
-use kubecodec_negotiation::{Choices, Offer, Representation, RequestHead, Shape, accepts_gzip};
+use kubecodec_negotiation::{Choices, Representation, RequestHead, Shape, accepts_gzip};
 use serde::Serialize;
 use watch::Watch;
 
@@ -48,31 +48,33 @@ pub struct Reply {
     watch: watch::Options,
 }
 
-impl Reply {
-    pub(crate) fn negotiate(
-        resource: &Resource,
-        offer: &Offer,
-        request: &impl RequestHead,
-        shape: Shape,
-    ) -> Result<Self, Status> {
+impl Resource {
+    /// Chooses the representation of the response. Call it before any work, so that a request whose
+    /// answer cannot be given changes nothing.
+    ///
+    /// # Errors
+    /// 406 if no clause of Accept can be served, and 400 for a bad query parameter.
+    pub fn negotiate(&self, request: &impl RequestHead, shape: Shape) -> Result<Reply, Status> {
         let for_errors = status::representation_for(request);
         let refuse = |status: Status| status.with_representation(Some(for_errors.clone()));
-        let choices = offer.negotiate(request, shape).map_err(|refusal| refuse(refusal.into()))?;
+        let choices = self.offer().negotiate(request, shape).map_err(|refusal| refuse(refusal.into()))?;
         let watch = match shape {
             Shape::Watch => {
                 watch::Options::new(&ListOptions::from_query(request.uri().query()).map_err(refuse)?)
             }
             _ => watch::Options::default(),
         };
-        Ok(Self {
-            resource: resource.clone(),
+        Ok(Reply {
+            resource: self.clone(),
             choices,
             for_errors,
             gzip: accepts_gzip(request.headers()),
             watch,
         })
     }
+}
 
+impl Reply {
     /// The client's first choice.
     pub fn representation(&self) -> &Representation {
         self.choices.best()

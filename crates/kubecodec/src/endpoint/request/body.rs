@@ -155,8 +155,9 @@ impl RequestBody<'_> {
         let format = Format::from_content_type(self.head.headers.get(CONTENT_TYPE))?;
         let Some(resource) = self.resource else { return Ok(format) };
         let has_protobuf = self.codec.schema.kind(resource.api_version(), resource.kind()).is_some();
-        let reads =
-            |&format: &Format| resource.offers(format) && (has_protobuf || format != Format::Protobuf);
+        let reads = |&format: &Format| {
+            resource.offer().offers(format) && (has_protobuf || format != Format::Protobuf)
+        };
         if reads(&format) {
             return Ok(format);
         }

@@ -22,7 +22,7 @@ pub use delete_options::{DeleteOptions, PropagationPolicy};
 pub(crate) use guard::names_write_guard;
 pub use options::{ListOptions, ResourceVersionMatch};
 pub use patch::Patch;
-pub use path::{ResourcePath, Verb};
+pub use path::ResourcePath;
 pub use selector_field::FieldSelector;
 pub use selector_label::LabelSelector;
 pub use warnings::Warnings;

@@ -1,16 +1,18 @@
 //! One kind that a server serves.
 
+mod listing;
+mod verb;
+
 use std::sync::Arc;
 
-use kubecodec_negotiation::{AllowedFilters, Format, Offer, Representation, RequestHead, Shape};
+use kubecodec_negotiation::{AllowedFilters, Format, Offer, Representation};
+use listing::Listing;
+pub use listing::Subresource;
+pub use verb::Verb;
 
 use crate::codec::Codec;
 use crate::encode::table::Columns;
 use crate::encode::{Encoder, Served};
-use crate::endpoint::discovery::{Listing, Subresource};
-use crate::endpoint::reply::Reply;
-use crate::endpoint::request::Verb;
-use crate::object::status::Status;
 use crate::object::{Layout, List, ListMeta, Object, TypeMeta};
 
 /// One kind that a server serves, and the representations that it offers. Build it at start-up; clones
@@ -102,17 +104,8 @@ impl Resource {
         &self.0.codec
     }
 
-    /// Chooses the representation of the response. Call it before any work, so that a request whose
-    /// answer cannot be given changes nothing.
-    ///
-    /// # Errors
-    /// 406 if no clause of Accept can be served, and 400 for a bad query parameter.
-    pub fn negotiate(&self, request: &impl RequestHead, shape: Shape) -> Result<Reply, Status> {
-        Reply::negotiate(self, &self.0.offer, request, shape)
-    }
-
-    pub(crate) fn offers(&self, format: Format) -> bool {
-        self.0.offer.offers(format)
+    pub(crate) fn offer(&self) -> &Offer {
+        &self.0.offer
     }
 
     /// An encoder that knows this resource's type, layout and columns.

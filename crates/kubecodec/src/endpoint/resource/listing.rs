@@ -1,6 +1,6 @@
 //! What discovery says of one resource.
 
-use crate::endpoint::request::Verb;
+use super::Verb;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Listing {
@@ -52,10 +52,10 @@ fn plural(singular: &str) -> String {
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Subresource {
-    pub(super) name: String,
+    pub(crate) name: String,
     /// Group, version and kind, if they are not the parent's.
-    pub(super) kind: Option<[String; 3]>,
-    pub(super) verbs: Vec<Verb>,
+    pub(crate) kind: Option<[String; 3]>,
+    pub(crate) verbs: Vec<Verb>,
 }
 
 impl Subresource {
