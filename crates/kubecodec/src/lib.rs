@@ -19,23 +19,24 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! | To | Start at |
-//! |---|---|
-//! | Answer requests | [`Resource`], [`Reply`], [`Status`] |
-//! | Read request bodies and queries | [`Resource::receive`], [`ListOptions`], [`WriteOptions`] |
-//! | Serve watches, Tables and discovery | [`Broadcaster`], [`Columns`], [`Discovery`] |
-//! | Read and convert bytes without HTTP | [`Codec`], [`Encoder`] |
-//! | Trim another server's responses as they stream | [`Transformer`] |
-//! | Give your own kinds a protobuf form | [`schema`] |
+//! | To | Module | Start at |
+//! |---|---|---|
+//! | Answer requests, serve watches and discovery | [`endpoint`] | [`Resource`] |
+//! | Read, look into and change objects | [`object`] | [`Object`], [`Codec`] |
+//! | Convert bytes without HTTP, and define Tables | [`encode`] | [`Encoder`], [`Columns`] |
+//! | Trim another server's responses as they stream | [`stream`] | [`Transformer`] |
+//! | Give your own kinds a protobuf form | [`schema`] | [`schema::Schema`] |
+//! | Say which representations are offered | [`negotiation`] | [`Offer`] |
 //!
-//! No feature is on by default, and none needs an async runtime.
+//! No feature is on by default, and none needs an async runtime. A feature that shows another crate's types
+//! is named for that crate's version; `axum`, `kube` and `prost` stay aliases of the ones here.
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `axum` | [`Status`] as the error of an axum 0.8 handler |
+//! | `axum08` | [`Status`] as the error of an axum 0.8 handler |
 //! | `client` | `client`: a tower layer that omits fields on any cluster |
-//! | `kube` | That layer, and `client::drop_managed_fields` for kube-rs watchers |
-//! | `prost` | `Object::from_prost` |
+//! | `kube5` | That layer, and `client::drop_managed_fields` for kube-rs watchers |
+//! | `prost014` | `Object::from_prost` |
 //! | `server` | `server`: a tower layer for services that only speak JSON |
 
 #![warn(missing_docs)]
@@ -43,43 +44,44 @@
 #[cfg(feature = "client")]
 pub mod client;
 mod codec;
-mod encode;
-mod endpoint;
+pub mod encode;
+pub mod endpoint;
 mod error;
 mod format;
 mod limits;
-mod object;
+pub mod object;
 #[cfg(feature = "server")]
 pub mod server;
-mod stream;
+pub mod stream;
 #[cfg(test)]
 mod testing;
 
 pub use codec::Codec;
-pub use encode::table::{Cell, Column, ColumnType, Columns};
-pub use encode::{Chunks, Encoder, EventEncoder, Slices, WithoutManagedFields};
-pub use endpoint::broadcast::{Broadcaster, Change, Subscription};
-pub use endpoint::discovery::Discovery;
-pub use endpoint::reply::{Body, Reply, VectoredBody};
-pub use endpoint::request::{
-    DeleteOptions, FieldSelector, FieldValidation, LabelSelector, ListOptions, Patch, PropagationPolicy,
-    RequestBody, ResourcePath, ResourceVersionMatch, Warnings, WriteOptions,
-};
-pub use endpoint::resource::{Resource, ResourceBuilder, Subresource, Verb};
 pub use error::{Error, ErrorKind};
 pub use kubecodec_negotiation as negotiation;
-pub use kubecodec_negotiation::{
-    AllowedFilters, FieldPath, Filter, Format, Offer, Representation, Shape, View,
-};
+pub use kubecodec_negotiation::{Format, Shape};
 pub use kubecodec_schema as schema;
 pub use limits::Limits;
-pub use object::read::EventReader;
-pub use object::status::{Cause, Reason, Status};
-pub use object::{Cache, Document, Event, EventType, Layout, List, ListMeta, Object};
-pub use stream::{TransformedBody, Transformer};
+// These names were here before the modules were. New ones go in their module alone.
+#[doc(no_inline)]
+pub use {
+    encode::{
+        Cell, Chunks, Column, ColumnType, Columns, Encoder, EventEncoder, Slices, WithoutManagedFields,
+    },
+    endpoint::{
+        Body, Broadcaster, Change, DeleteOptions, Discovery, FieldSelector, FieldValidation, LabelSelector,
+        ListOptions, Patch, PropagationPolicy, Reply, RequestBody, Resource, ResourceBuilder, ResourcePath,
+        ResourceVersionMatch, Subresource, Subscription, VectoredBody, Verb, Warnings, WriteOptions,
+    },
+    negotiation::{AllowedFilters, FieldPath, Filter, Offer, Representation, View},
+    object::{
+        Cache, Cause, Document, Event, EventReader, EventType, Layout, List, ListMeta, Object, Reason, Status,
+    },
+    stream::{TransformedBody, Transformer},
+};
 
 /// Compiles the examples of the manual.
-#[cfg(all(doctest, feature = "axum"))]
+#[cfg(all(doctest, feature = "axum08"))]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/api-server.md")]
 #[doc = include_str!("../../../docs/schema.md")]

@@ -42,7 +42,7 @@ pub use service::FilterService;
 /// assert_eq!(object.metadata.managed_fields, None);
 /// # Ok::<(), serde_json::Error>(())
 /// ```
-#[cfg(feature = "kube")]
+#[cfg(feature = "kube5")]
 pub fn drop_managed_fields<K: kube_core::Resource>(object: &mut K) {
     object.meta_mut().managed_fields = None;
 }

@@ -24,11 +24,11 @@ pub(crate) use piecewise::ListFrame;
 use serde::de::DeserializeOwned;
 use slices::Output;
 pub use slices::Slices;
+pub use table::{Cell, Column, ColumnType, Columns};
 pub use typed::WithoutManagedFields;
 
 use crate::codec::Codec;
 use crate::encode::filter::Plan;
-use crate::encode::table::Columns;
 use crate::error::{Error, Result};
 use crate::format::json::kept_ranges;
 use crate::format::{cbor, scratch, yaml};

@@ -1,8 +1,24 @@
-//! The HTTP edge of a server. Each module uses only those before it: `resource`, `request`, `reply`,
-//! `discovery`, `broadcast`.
+//! The HTTP edge of a server.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Describe a kind, once | [`Resource`] |
+//! | Read a path, a query or a body | [`ResourcePath`], [`ListOptions`], [`WriteOptions`], [`Resource::receive`] |
+//! | Answer | [`Resource::negotiate`], [`Reply`] |
+//! | Tell clients what is served | [`Discovery`] |
+//! | Hand changes to watchers | [`Broadcaster`] |
 
 pub(crate) mod broadcast;
 pub(crate) mod discovery;
 pub(crate) mod reply;
 pub(crate) mod request;
 pub(crate) mod resource;
+
+pub use broadcast::{Broadcaster, Change, Subscription};
+pub use discovery::Discovery;
+pub use reply::{Body, Reply, VectoredBody};
+pub use request::{
+    DeleteOptions, FieldSelector, FieldValidation, LabelSelector, ListOptions, Patch, PropagationPolicy,
+    RequestBody, ResourcePath, ResourceVersionMatch, Warnings, WriteOptions,
+};
+pub use resource::{Resource, ResourceBuilder, Subresource, Verb};

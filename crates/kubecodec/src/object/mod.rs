@@ -23,6 +23,8 @@ pub(crate) use form::{Form, Key, Place};
 use kubecodec_negotiation::Format;
 pub use list::{Document, List, ListMeta};
 pub(crate) use list::{Head, ItemTypes, Shell};
+pub use read::EventReader;
+pub use status::{Cause, Reason, Status};
 pub use type_meta::Layout;
 pub(crate) use type_meta::TypeMeta;
 

@@ -78,7 +78,7 @@ fn json_is_checked_in_the_parts_that_are_omitted() {
     assert_eq!((error.kind(), error.offset()), (ErrorKind::Syntax, Some(31)));
 }
 
-#[cfg(feature = "prost")]
+#[cfg(feature = "prost014")]
 #[test]
 fn a_prost_message_is_served_as_it_is_and_through_the_schema() {
     #[derive(prost::Message)]

@@ -46,7 +46,7 @@ impl From<Status> for Response<Body> {
     }
 }
 
-#[cfg(feature = "axum")]
+#[cfg(feature = "axum08")]
 impl axum_core::response::IntoResponse for Status {
     fn into_response(self) -> axum_core::response::Response {
         Response::<Body>::from(self).map(axum_core::body::Body::new)

@@ -19,7 +19,7 @@ impl Object {
     ///
     /// # Errors
     /// If field 1 is not ObjectMeta, or the message passes a default limit.
-    #[cfg(feature = "prost")]
+    #[cfg(feature = "prost014")]
     pub fn from_prost(api_version: &str, kind: &str, message: &impl prost::Message) -> Result<Self> {
         let bytes = message.encode_to_vec();
         crate::limits::Limits::new().check_object_size(bytes.len())?;
