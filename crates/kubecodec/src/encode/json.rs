@@ -6,6 +6,7 @@ use super::Encoder;
 use crate::encode::metadata::write_object_meta;
 use crate::error::{Error, Result};
 use crate::format::json::compact::Value;
+use crate::format::json::edit::{close, close_with_members};
 use crate::format::json::{Index, write_except};
 use crate::format::scratch;
 use crate::object::{Content, Form, Layout, Object, TypeMeta};
@@ -57,9 +58,7 @@ impl Encoder {
             return write_except(object.bytes(), 0, cuts, out);
         }
         self.type_of(object).open_json(self.layout(), out);
-        let start = out.len();
-        write_except(object.bytes(), 1, [index.type_fields.ranges(), omitted(index, form)], out);
-        drop_comma_if_empty(out, start);
+        close_with_members(object.bytes(), [index.type_fields.ranges(), omitted(index, form)], out);
     }
 
     fn transcode_to_json(&self, object: &Object, origin: usize, form: Form, out: &mut Vec<u8>) -> Result<()> {
@@ -85,7 +84,8 @@ impl Encoder {
             })?,
         }
         out[start] = last;
-        drop_comma_if_empty(out, start + 1);
+        out.pop();
+        close(out, b'}');
         Ok(())
     }
 }
@@ -110,11 +110,4 @@ pub(super) fn with_metadata<T>(
         write_except(&object.bytes()[..range.end], range.start, [in_last_metadata, &[]], trimmed);
         read(Some(Value::new(trimmed)))
     })
-}
-
-/// After type fields that end in a comma before `start`, no member may have followed.
-fn drop_comma_if_empty(out: &mut Vec<u8>, start: usize) {
-    if out[start - 1..] == *b",}" {
-        out.remove(start - 1);
-    }
 }

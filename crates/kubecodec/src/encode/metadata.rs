@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::format::json::compact::{Kind, Member, Value};
+use crate::format::json::edit::close;
 
 /// A struct's fields in declaration order.
 type Fields = &'static [(&'static str, Rule)];
@@ -112,10 +113,4 @@ fn write_struct(value: Value<'_>, fields: Fields, out: &mut Vec<u8>) -> Result<(
     }
     close(out, b'}');
     Ok(())
-}
-
-/// Ends a container whose every member was followed by a comma.
-fn close(out: &mut Vec<u8>, bracket: u8) {
-    out.pop_if(|last| *last == b',');
-    out.push(bracket);
 }

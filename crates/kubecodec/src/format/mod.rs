@@ -5,6 +5,7 @@ pub(crate) mod go;
 pub(crate) mod gzip;
 pub(crate) mod json;
 pub(crate) mod protobuf;
+pub(crate) mod schema;
 pub(crate) mod scratch;
 pub(crate) mod transcode;
 pub(crate) mod yaml;

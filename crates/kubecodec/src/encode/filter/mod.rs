@@ -19,6 +19,7 @@ use self::protobuf::Goal;
 use crate::codec::Codec;
 use crate::error::{Error, Result};
 use crate::format::json::compact::Value;
+use crate::format::json::edit;
 use crate::format::protobuf::metadata::METADATA;
 use crate::format::protobuf::wire::Fields;
 use crate::format::scratch;
@@ -164,8 +165,8 @@ impl Job<'_> {
 /// Ends a container whose every member was followed by a comma, and follows it with one.
 #[inline]
 fn close(out: &mut Vec<u8>, bracket: u8) {
-    out.pop_if(|last| *last == b',');
-    out.extend_from_slice(&[bracket, b',']);
+    edit::close(out, bracket);
+    out.push(b',');
 }
 
 /// Appends a member or an element, and a comma.

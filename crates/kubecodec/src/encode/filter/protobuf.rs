@@ -9,6 +9,7 @@ use super::{TYPE_FIELDS, json};
 use crate::codec::Codec;
 use crate::error::Result;
 use crate::format::protobuf::wire::{Field, Fields, field_length, write_bytes_field, write_header};
+use crate::format::schema::json_field;
 use crate::format::scratch;
 
 const MAP_KEY: u32 = 1;
@@ -230,11 +231,8 @@ impl<'a> Walk<'a> {
     }
 
     fn has_member(&self, message: &Message, name: &str) -> bool {
-        let is_named = |field: &kubecodec_schema::Field| match (field.layout(), field.value_type()) {
-            (Layout::Inline, ValueType::Message(id)) => self.has_member(&self.codec.schema[id], name),
-            _ => field.name() == name,
-        };
-        message.fields().iter().any(is_named) || (message.has_object_meta() && TYPE_FIELDS.contains(&name))
+        json_field(&self.codec.schema, message, name.as_bytes()).is_some()
+            || (message.has_object_meta() && TYPE_FIELDS.contains(&name))
     }
 
     /// The last field with this number in the message that `outer` holds.

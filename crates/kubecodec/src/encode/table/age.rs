@@ -3,8 +3,10 @@
 use std::fmt;
 use std::time::SystemTime;
 
-use jiff::civil::DateTime;
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
+
+use crate::format::go::time::Precision::Seconds;
+use crate::format::go::time::{self, Instant};
 
 const SECOND: Unit = Unit { seconds: 1, letter: 's' };
 const MINUTE: Unit = Unit { seconds: 60, letter: 'm' };
@@ -26,9 +28,6 @@ const BANDS: [(i64, Unit, Option<Unit>); 8] = [
 
 /// Go's `time.Duration` saturates here, at 292 years.
 const LONGEST: i64 = i64::MAX / 1_000_000_000;
-
-/// Go's zero time, 0001-01-01T00:00:00Z, which stands for "not set".
-const UNSET: SignedDuration = SignedDuration::from_secs(-62_135_596_800);
 
 #[derive(Clone, Copy)]
 struct Unit {
@@ -53,12 +52,14 @@ impl Age {
     pub(super) fn of_text(then: &str, now: SystemTime) -> Self {
         match then {
             "" | "null" => Self::Unknown,
-            _ => parse_time(then).map_or(Self::Invalid, |then| Self::between(then, now)),
+            _ => time::parse(then.as_bytes(), Seconds).map_or(Self::Invalid, |then| {
+                Self::between(SignedDuration::new(then.seconds, then.nanos as i32), now)
+            }),
         }
     }
 
     fn between(then: SignedDuration, now: SystemTime) -> Self {
-        if then == UNSET {
+        if then == SignedDuration::from_secs(Instant::ZERO.seconds) {
             return Self::Unknown;
         }
         match since_epoch(now).saturating_sub(then).as_secs() {
@@ -86,13 +87,11 @@ impl fmt::Display for Age {
     }
 }
 
-/// A timestamp in UTC and whole seconds, or Go's zero time where there is none to be read.
-pub(super) fn utc_timestamp(text: &str) -> String {
-    let seconds = parse_time(text).map(|time| time.as_secs() - i64::from(time.subsec_nanos() < 0));
-    match seconds.and_then(|seconds| Timestamp::from_second(seconds).ok()) {
-        Some(time) => time.to_string(),
-        None => "0001-01-01T00:00:00Z".to_owned(),
-    }
+/// Appends a JSON string with the time in UTC, or with Go's zero time where there is none to be read.
+pub(super) fn write_utc_timestamp(text: &str, out: &mut Vec<u8>) {
+    out.push(b'"');
+    time::write(out, time::parse(text.as_bytes(), Seconds).unwrap_or(Instant::ZERO), Seconds);
+    out.push(b'"');
 }
 
 fn since_epoch(time: SystemTime) -> SignedDuration {
@@ -100,51 +99,6 @@ fn since_epoch(time: SystemTime) -> SignedDuration {
         Ok(after) => after.try_into().unwrap_or(SignedDuration::MAX),
         Err(before) => before.duration().try_into().map_or(SignedDuration::MIN, |span: SignedDuration| -span),
     }
-}
-
-/// Takes what Go's `time.Parse(time.RFC3339, …)` takes, which is neither RFC 3339 nor what jiff takes:
-/// no lower case, space or leap second, but a one-digit hour and a decimal comma.
-fn parse_time(text: &str) -> Option<SignedDuration> {
-    let (date, rest) = text.split_once('T')?;
-    let (clock, zone) = rest.split_at(rest.find(['Z', '+', '-'])?);
-    let (clock, nanos) = match clock.split_once(['.', ',']) {
-        Some((clock, fraction)) => (clock, nanoseconds(fraction)?),
-        None => (clock, 0),
-    };
-    let [year, month, day] = numbers(date, '-', [4, 2, 2])?;
-    let [hour, minute, second] = numbers(clock, ':', [2, 2, 2]).or_else(|| numbers(clock, ':', [1, 2, 2]))?;
-    let local = DateTime::new(year, month as i8, day as i8, hour as i8, minute as i8, second as i8, nanos);
-    let epoch = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
-    Some(local.ok()?.duration_since(epoch) - zone_offset(zone)?)
-}
-
-fn zone_offset(zone: &str) -> Option<SignedDuration> {
-    let (sign, digits) = match zone.split_at(1) {
-        ("Z", "") => return Some(SignedDuration::ZERO),
-        ("+", digits) => (1, digits),
-        ("-", digits) => (-1, digits),
-        _ => return None,
-    };
-    let [hours, minutes] = numbers(digits, ':', [2, 2])?;
-    (hours <= 24 && minutes <= 60).then(|| SignedDuration::from_mins(sign * i64::from(hours * 60 + minutes)))
-}
-
-fn nanoseconds(fraction: &str) -> Option<i32> {
-    let digits = fraction.bytes().chain(std::iter::repeat(b'0')).take(9);
-    is_digits(fraction).then(|| digits.fold(0, |nanos, digit| nanos * 10 + i32::from(digit - b'0')))
-}
-
-fn numbers<const N: usize>(text: &str, separator: char, widths: [usize; N]) -> Option<[i16; N]> {
-    let mut parts = text.split(separator);
-    let mut numbers = [0; N];
-    for (number, width) in numbers.iter_mut().zip(widths) {
-        *number = parts.next().filter(|part| part.len() == width && is_digits(part))?.parse().ok()?;
-    }
-    parts.next().is_none().then_some(numbers)
-}
-
-fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 #[cfg(test)]
@@ -205,7 +159,8 @@ mod tests {
 
     #[test]
     fn writes_timestamps_in_utc() {
-        assert_eq!(utc_timestamp("2030-01-01T01:00:00.7+02:00"), "2029-12-31T23:00:00Z");
-        assert_eq!(utc_timestamp(""), "0001-01-01T00:00:00Z");
+        let mut out = Vec::new();
+        ["2030-01-01T01:00:00.7+02:00", ""].into_iter().for_each(|text| write_utc_timestamp(text, &mut out));
+        assert_eq!(out, br#""2029-12-31T23:00:00Z""0001-01-01T00:00:00Z""#);
     }
 }

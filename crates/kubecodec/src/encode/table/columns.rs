@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::SystemTime;
 
-use super::age::utc_timestamp;
+use super::age::write_utc_timestamp;
 use super::cell::write_found;
 use super::column::unexpected;
 use super::jsonpath::{Document, JsonPath};
@@ -172,7 +172,7 @@ impl Columns {
                 out.push(b',');
                 let created =
                     json.get("metadata").and_then(|metadata| metadata.get("creationTimestamp")?.as_text());
-                write_string(out, utc_timestamp(&created.unwrap_or_default()).as_bytes());
+                write_utc_timestamp(&created.unwrap_or_default(), out);
             }
             Source::Paths(paths) => {
                 write_string(out, object.name().unwrap_or_default().as_bytes());

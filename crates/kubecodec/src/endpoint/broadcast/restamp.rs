@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 
 use crate::error::Result;
-use crate::format::json::compact::{Value, write_string};
+use crate::format::json::compact::write_string;
+use crate::format::json::edit::Editor;
 use crate::format::protobuf::metadata::{METADATA, RESOURCE_VERSION};
 use crate::format::protobuf::wire::{Fields, write_bytes_field};
 use crate::object::{Content, Object};
@@ -18,20 +19,9 @@ pub(super) fn with_resource_version(object: &Object, version: &str) -> Result<Ob
     }
     let mut text = Vec::new();
     write_string(&mut text, version.as_bytes());
-    let metadata = with_member(object.json_metadata().unwrap_or(Value::new(b"{}")), "resourceVersion", &text);
-    Object::from_compact(with_member(Value::new(bytes), "metadata", &metadata), type_meta)
-}
-
-/// Puts `value` in the place of the first member called `name`, or else at the end.
-fn with_member(object: Value<'_>, name: &str, value: &[u8]) -> Vec<u8> {
-    let replacement = [b"\"", name.as_bytes(), b"\":", value].concat();
-    let mut replacement = Some(&replacement[..]);
-    let members = object.members();
-    let mut members: Vec<_> = members
-        .filter_map(|member| if member.key.is(name) { replacement.take() } else { Some(member.text) })
-        .collect();
-    members.extend(replacement);
-    [b"{", &members.join(&b',')[..], b"}"].concat()
+    let mut json = bytes.to_vec();
+    Editor::new(&mut json).enter("metadata", |_| false)?.set("resourceVersion", &text, |_| false);
+    Object::from_compact(json, type_meta)
 }
 
 /// Replaces all pieces of a field with what `change` makes of them, after the fields with lower numbers.

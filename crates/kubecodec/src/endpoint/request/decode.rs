@@ -10,7 +10,7 @@ use super::Warnings;
 use super::fields::{Expected, inspect};
 use crate::codec::Codec;
 use crate::error::{Error, Result};
-use crate::format::json::write_except;
+use crate::format::json::edit::close_with_members;
 use crate::format::transcode::{Transcoder, Unknown};
 use crate::format::{scratch, yaml};
 use crate::object::{Content, Layout, Object, TypeMeta};
@@ -100,11 +100,7 @@ fn with_type(object: Object, layout: Layout) -> Result<Object> {
     let Content::Json { index, states_type: false } = object.content() else { return Ok(object) };
     let mut json = Vec::new();
     object.type_meta().open_json(layout, &mut json);
-    let start = json.len();
-    write_except(object.bytes(), 1, [index.type_fields.ranges(), &[]], &mut json);
-    if json[start - 1..] == *b",}" {
-        json.remove(start - 1);
-    }
+    close_with_members(object.bytes(), [index.type_fields.ranges(), &[]], &mut json);
     Object::from_compact(json.into_boxed_slice(), &TypeMeta::default())
 }
 

@@ -8,6 +8,8 @@ use kubecodec_schema::{Layout, MessageId, Schema, ValueType};
 
 use super::Warnings;
 use crate::format::json::compact::{Cursor, Kind, Str};
+use crate::format::json::edit::without_members;
+use crate::format::schema::{json_field, union_field};
 
 /// A warning has no room for more.
 const MAX_PATH_BYTES: usize = 256;
@@ -114,9 +116,7 @@ impl Expected {
                 if message.has_type_fields() && matches!(name, "kind" | "apiVersion") {
                     return Some(Self::One(ValueType::String));
                 }
-                let mut inline = message.fields().iter().filter(|field| field.layout() == Layout::Inline);
-                (message.field_named(name).map(Self::of_field))
-                    .or_else(|| inline.find_map(|field| Self::of_field(field).of_member(name, schema)))
+                json_field(schema, message, name.as_bytes()).map(Self::of_field)
             }
             _ => Some(self.of_elements()),
         }
@@ -128,12 +128,7 @@ impl Expected {
         if !schema[id].is_union() {
             return self;
         }
-        let variant = schema[id].fields().iter().find(|field| match (field.layout(), field.value_type()) {
-            (Layout::Repeated, _) => kind == Kind::Array,
-            (Layout::Map, _) | (_, ValueType::Message(_)) => kind == Kind::Object,
-            _ => false,
-        });
-        variant.map_or(Self::Anything, Self::of_field)
+        union_field(&schema[id], kind == Kind::Array).map_or(Self::Anything, Self::of_field)
     }
 }
 
@@ -152,22 +147,7 @@ impl Findings {
             return json;
         }
         self.unwanted.sort_unstable();
-        let (mut cursor, mut out) = (Cursor::new(&json), Vec::with_capacity(json.len()));
-        for start in self.unwanted {
-            let is_inside_earlier_cut = start < cursor.position();
-            if is_inside_earlier_cut {
-                continue;
-            }
-            out.extend_from_slice(&json[cursor.position()..start]);
-            cursor.seek(start);
-            cursor.next_key();
-            cursor.value();
-            if !cursor.eat(b",") {
-                out.pop_if(|last| *last == b',');
-            }
-        }
-        out.extend_from_slice(&json[cursor.position()..]);
-        out.into_boxed_slice().into()
+        without_members(&json, &self.unwanted).into_boxed_slice().into()
     }
 }
 

@@ -3,6 +3,7 @@
 use kubecodec_schema::{Field, Layout, MessageId, Schema, ValueType};
 
 use crate::format::json::reorder::Kind;
+use crate::format::schema::{json_field, union_field};
 
 /// The Go type of a value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,25 +60,14 @@ impl<'a> Shapes<'a> {
         match parent {
             Shape::Many(value_type) => self.one(value_type),
             Shape::One(ValueType::Message(id)) if self.schema[id].is_union() => {
-                let mut fields = self.schema[id].fields().iter();
-                let shown = fields.find(|field| match field.layout() {
-                    Layout::Repeated => kind == Kind::Array,
-                    _ => kind == Kind::Map && matches!(field.value_type(), ValueType::Message(_)),
-                });
+                let shown = union_field(&self.schema[id], kind == Kind::Array);
                 shown.map_or(Shape::Any, |field| self.child(self.field(field), kind, key))
             }
             Shape::One(ValueType::Message(id)) => {
-                self.named(id, key).map_or(Shape::Any, |field| self.field(field))
+                json_field(self.schema, &self.schema[id], key).map_or(Shape::Any, |field| self.field(field))
             }
             _ => Shape::Any,
         }
-    }
-
-    fn named(&self, message: MessageId, key: &[u8]) -> Option<&'a Field> {
-        self.schema[message].fields().iter().find_map(|field| match (field.layout(), field.value_type()) {
-            (Layout::Inline, ValueType::Message(inner)) => self.named(inner, key),
-            _ => (field.name().as_bytes() == key).then_some(field),
-        })
     }
 
     fn field(&self, field: &Field) -> Shape {

@@ -1,7 +1,7 @@
 //! Go's `time.ParseDuration` and `Duration.String`.
 
+use super::number::write_integer;
 use super::{digits_value, split_decimal, split_sign};
-use crate::format::json::compact::write_integer;
 
 const MICROSECOND: u64 = 1000;
 const MILLISECOND: u64 = 1000 * MICROSECOND;

@@ -1,7 +1,7 @@
 //! `resource.Quantity`: what `ParseQuantity` followed by `String` gives.
 
+use super::number::write_integer;
 use super::{digits_value, split_decimal, split_digits, split_sign};
-use crate::format::json::compact::write_integer;
 
 /// From 10^-9 to 10^18, in steps of a thousand.
 const DECIMAL_SUFFIXES: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];

@@ -2,8 +2,8 @@
 //!
 //! Date libraries differ from Go in the spellings and years that they accept, so this does its own sums.
 
+use super::number::write_integer;
 use super::{digits_value, split_digits};
-use crate::format::json::compact::write_integer;
 
 const DAY: i64 = 86_400;
 const NANOS_IN_SECOND: i64 = 1_000_000_000;

@@ -2,6 +2,7 @@
 
 pub(crate) mod compact;
 mod cuts;
+pub(crate) mod edit;
 mod embed;
 mod indent;
 mod index;

@@ -1,7 +1,7 @@
 //! Numbers as go-yaml prints them.
 
 use super::resolve::{Typed, resolve};
-use crate::format::json::compact::{Float, shortest_decimal, shortest_scientific};
+use crate::format::go::number::{Float, format_g};
 
 /// Appends a JSON number.
 #[inline]
@@ -19,12 +19,5 @@ pub(super) fn write_number(json: &[u8], out: &mut Vec<u8>) {
 
 /// Go's `FormatFloat(value, 'g', -1, bits)`, with YAML's names for what is not finite.
 pub(super) fn format_float(value: impl Float) -> String {
-    let scientific = shortest_scientific(value);
-    let Some((digits, exponent)) = scientific.split_once('e') else {
-        return scientific.replace("inf", ".inf").replace("NaN", ".nan");
-    };
-    match exponent.parse::<i32>() {
-        Ok(exponent @ (..-4 | 6..)) => format!("{digits}e{exponent:+03}"),
-        _ => shortest_decimal(value),
-    }
+    format_g(value).replace("inf", ".inf").replace("NaN", ".nan")
 }

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use super::document::{Child, is_container};
 use super::{Comparison, Document, Literal};
+use crate::format::go::number::format_g;
 use crate::format::json::compact::{Kind, Value, write_float, write_integer, write_string};
 
 pub(crate) enum Found<'a> {
@@ -83,22 +84,11 @@ impl<'a> Found<'a> {
             Self::Boolean(value) => value.to_string(),
             Self::Integer(value) => value.to_string(),
             Self::Byte(value) => value.to_string(),
-            Self::Float(value) => float_text(value),
+            Self::Float(value) => format_g(value),
             Self::Text(text) => return text,
             Self::Other(value) => return marshal(value, document).into(),
         };
         text.into_bytes().into()
-    }
-}
-
-/// Go's `%v`, which turns to an exponent sooner than its JSON does.
-fn float_text(value: f64) -> String {
-    let scientific = format!("{value:e}");
-    let parts =
-        scientific.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?)));
-    match parts {
-        Some((digits, power @ (..-4 | 6..))) => format!("{digits}e{power:+03}"),
-        _ => value.to_string(),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Numbers as Go's `encoding/json` spells them.
+//! Numbers as Go spells them.
 
 use std::fmt::{Display, LowerExp};
 use std::str::FromStr;
@@ -8,7 +8,7 @@ pub(crate) fn write_integer(out: &mut Vec<u8>, value: impl itoa::Integer) {
     out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
 }
 
-/// Appends a finite `value` in its shortest digits, with an exponent only below 1e-6 and from 1e21.
+/// Appends a finite `value` as JSON: in its shortest digits, with an exponent only below 1e-6 and from 1e21.
 pub(crate) fn write_float(out: &mut Vec<u8>, value: f64) {
     let text = match value.abs() {
         0.0 | 1e-6..1e21 => shortest_decimal(value),
@@ -18,17 +18,26 @@ pub(crate) fn write_float(out: &mut Vec<u8>, value: f64) {
     out.extend_from_slice(text.as_bytes());
 }
 
+/// `%g` with the shortest digits, which turns to an exponent sooner than JSON does.
+pub(crate) fn format_g(value: impl Float) -> String {
+    let scientific = shortest_scientific(value);
+    match scientific.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?))) {
+        Some((digits, power @ (..-4 | 6..))) => format!("{digits}e{power:+03}"),
+        _ => shortest_decimal(value),
+    }
+}
+
 pub(crate) trait Float: Copy + Display + LowerExp + FromStr + PartialEq {}
 impl Float for f32 {}
 impl Float for f64 {}
 
 /// Go's shortest digits, as in `0.00125`.
-pub(crate) fn shortest_decimal(value: impl Float) -> String {
+fn shortest_decimal(value: impl Float) -> String {
     with_ties_to_even(value, value.to_string(), |decimals| format!("{value:.decimals$}"))
 }
 
 /// Go's shortest digits, as in `1.25e-3`.
-pub(crate) fn shortest_scientific(value: impl Float) -> String {
+fn shortest_scientific(value: impl Float) -> String {
     with_ties_to_even(value, format!("{value:e}"), |decimals| format!("{value:.decimals$e}"))
 }
 

@@ -1,0 +1,126 @@
+//! Changes the members of compact JSON objects, and leaves every other byte as it is.
+
+use std::ops::Range;
+
+use super::compact::{Cursor, Kind, Value, write_string};
+use super::cuts::write_except;
+use crate::error::{Error, Result};
+
+/// One object within a document. A new member goes before the first key that `follows` it, or else last.
+pub(crate) struct Editor<'a> {
+    json: &'a mut Vec<u8>,
+    start: usize,
+}
+
+impl<'a> Editor<'a> {
+    pub(crate) fn new(json: &'a mut Vec<u8>) -> Self {
+        Self { json, start: 0 }
+    }
+
+    /// Goes into the member `name`, which is made an object if it is absent or null.
+    pub(crate) fn enter(mut self, name: &str, follows: impl Fn(&[u8]) -> bool) -> Result<Self> {
+        let value = self.find_or_add(name, follows);
+        match Value::new(&self.json[value.clone()]).kind() {
+            Kind::Object => {}
+            Kind::Null => _ = self.json.splice(value.clone(), *b"{}"),
+            other => {
+                return Err(
+                    Error::invalid(format!("expected an object, found {}", other.described())).in_field(name)
+                );
+            }
+        }
+        Ok(Self { start: value.start, ..self })
+    }
+
+    /// `value` is compact JSON.
+    pub(crate) fn set(mut self, name: &str, value: &[u8], follows: impl Fn(&[u8]) -> bool) {
+        let old = self.find_or_add(name, follows);
+        self.json.splice(old, value.iter().copied());
+    }
+
+    /// Where the member has its value, which is null if it is new. Of repeats the last counts, as in Go.
+    fn find_or_add(&mut self, name: &str, follows: impl Fn(&[u8]) -> bool) -> Range<usize> {
+        let mut cursor = Cursor::new(self.json);
+        cursor.seek(self.start + 1);
+        let (mut found, mut place) = (None, None);
+        while cursor.next_element() {
+            let (key_start, key) = (cursor.position(), cursor.string().bytes());
+            cursor.enter();
+            let value_start = cursor.position();
+            cursor.value();
+            if *key == *name.as_bytes() {
+                found = Some(value_start..cursor.position());
+            } else if place.is_none() && follows(&key) {
+                place = Some(key_start);
+            }
+        }
+        let brace = cursor.position() - 1;
+        found.unwrap_or_else(|| {
+            let mut member = Vec::from_iter((place.is_none() && brace > self.start + 1).then_some(b','));
+            write_string(&mut member, name.as_bytes());
+            member.extend_from_slice(b":null");
+            let (start, length) = (place.unwrap_or(brace), member.len());
+            member.extend(place.map(|_| b','));
+            self.json.splice(start..start, member);
+            start + length - "null".len()..start + length
+        })
+    }
+}
+
+/// `json` without the members whose keys are at `starts`, in ascending order and at any depth.
+pub(crate) fn without_members(json: &[u8], starts: &[usize]) -> Vec<u8> {
+    let (mut cursor, mut out) = (Cursor::new(json), Vec::with_capacity(json.len()));
+    for &start in starts {
+        let is_inside_earlier_cut = start < cursor.position();
+        if is_inside_earlier_cut {
+            continue;
+        }
+        out.extend_from_slice(&json[cursor.position()..start]);
+        cursor.seek(start);
+        cursor.next_key();
+        cursor.value();
+        if !cursor.eat(b",") {
+            out.pop_if(|last| *last == b',');
+        }
+    }
+    out.extend_from_slice(&json[cursor.position()..]);
+    out
+}
+
+/// Ends the object that is open in `out`, after a comma, with what `cuts` leave of the members of `json`.
+#[inline]
+pub(crate) fn close_with_members(json: &[u8], cuts: [&[Range<usize>]; 2], out: &mut Vec<u8>) {
+    write_except(&json[..json.len() - 1], 1, cuts, out);
+    close(out, b'}');
+}
+
+/// Ends a container whose last member may have been followed by a comma.
+#[inline]
+pub(crate) fn close(out: &mut Vec<u8>, bracket: u8) {
+    out.pop_if(|last| *last == b',');
+    out.push(bracket);
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::{any_json, any_text, seeded};
+
+    proptest! {
+        #![proptest_config(seeded(300))]
+
+        #[test]
+        fn sets_what_a_tree_would(other in any_json(), key in any_text(), value in any_json(), first: bool) {
+            let mut tree = serde_json::json!({"a": other, "z": {"z": 1}});
+            let mut json = tree.to_string().into_bytes();
+            for parent in ["m", "z"] {
+                let editor = Editor::new(&mut json).enter(parent, |_| first).unwrap();
+                editor.set(&key, value.to_string().as_bytes(), |_| first);
+                tree[parent][&key] = value.clone();
+            }
+            prop_assert_eq!(serde_json::from_slice::<serde_json::Value>(&json).unwrap(), tree);
+        }
+    }
+}
