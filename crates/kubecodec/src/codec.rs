@@ -110,9 +110,9 @@ impl Codec {
             .ok_or_else(|| Error::unsupported(format!("the schema has no protobuf form for {type_meta}")))
     }
 
-    pub(crate) fn transcoder(&self, omit_managed_fields: bool) -> Transcoder<'_> {
+    pub(crate) fn transcoder(&self) -> Transcoder<'_> {
         let unknown = if self.drop_unknown_fields { Unknown::Drop } else { Unknown::Refuse };
-        Transcoder { schema: &self.schema, omit_managed_fields, unknown, limits: self.limits }
+        Transcoder { schema: &self.schema, unknown, limits: self.limits }
     }
 }
 

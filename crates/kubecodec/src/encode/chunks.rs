@@ -5,7 +5,7 @@ use std::iter::FusedIterator;
 
 use bytes::{Buf, Bytes};
 
-use super::slices::{Output, Slices};
+use super::slices::{Output, Sink, Slices};
 use crate::error::Result;
 
 pub(crate) const MIN_CHUNK: usize = 32 << 10;

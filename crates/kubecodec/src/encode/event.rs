@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use kubecodec_negotiation::{Filter, Format, IncludeObject, Representation, View};
 
-use super::Encoder;
+use super::{Choices, Encoder, is_resource};
 use crate::error::{Error, Result};
 use crate::format::protobuf::wire::{field_length, write_bytes_field, write_header};
 use crate::format::{cbor, scratch};
@@ -88,10 +88,10 @@ impl Encoder {
         let object = filled.as_ref().unwrap_or(event.object());
         let form = self.form(object, Place::Embedded);
         match self.asked.view() {
-            View::Table(version) if self.makes_table(object) => self.write_text(form, None, out, |json| {
-                self.write_single_row_table(object, version, audience.wants_columns, json)
+            View::Table(version) if is_resource(object) => self.write_text(form, None, out, |json| {
+                self.write_table(object, version, audience.wants_columns, json)
             }),
-            _ => self.write(object, form, out),
+            _ => self.write(object, form, Choices::USUAL, out),
         }
     }
 

@@ -73,11 +73,11 @@ impl Encoder {
         // The transcoder's own `{` lands on the last byte that was written, which is then put back.
         let last = out.pop().unwrap_or_default();
         let start = out.len();
-        let mut transcoder = self.codec.transcoder(form.omit_managed_fields);
+        let mut transcoder = self.codec.transcoder();
         match form.metadata_only {
-            None => {
-                transcoder.to_json(message, object.bytes(), out).map_err(|error| error.shifted(origin))?
-            }
+            None => transcoder
+                .to_json_omitting(form.omit_managed_fields, message, object.bytes(), out)
+                .map_err(|error| error.shifted(origin))?,
             Some(_) => scratch::with(|metadata| {
                 self.write_message(object, form, metadata)?;
                 transcoder.to_json(message, metadata, out).map_err(Error::without_offset)

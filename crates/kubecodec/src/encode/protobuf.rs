@@ -38,10 +38,7 @@ impl Encoder {
             (Content::Json { index, .. }, _) => {
                 let message = self.codec.message(&self.type_in(object, form))?;
                 let mut transcode = |json: &[u8]| {
-                    self.codec
-                        .transcoder(false)
-                        .to_protobuf(message, json, out)
-                        .map_err(Error::without_offset)
+                    self.codec.transcoder().to_protobuf(message, json, out).map_err(Error::without_offset)
                 };
                 scratch::with(|json| match (form.metadata_only, index.managed_fields.ranges()) {
                     (Some(_), _) => with_metadata(object, index, form, |metadata| {

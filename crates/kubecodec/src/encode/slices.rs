@@ -8,6 +8,23 @@ use bytes::{Buf, Bytes};
 /// Shorter slices are cheaper to copy than to give an entry in a vectored write.
 const MIN_SHARED: usize = 256;
 
+/// Where an object is written. A `Vec` copies what it is given to share.
+pub(super) trait Sink {
+    fn buffer(&mut self) -> &mut Vec<u8>;
+
+    #[inline]
+    fn share(&mut self, bytes: &Bytes, range: Range<usize>) {
+        self.buffer().extend_from_slice(&bytes[range]);
+    }
+}
+
+impl Sink for Vec<u8> {
+    #[inline]
+    fn buffer(&mut self) -> &mut Vec<u8> {
+        self
+    }
+}
+
 /// Where a chunk is written: a buffer, between whose bytes shared ones may stand.
 pub(super) struct Output {
     pub buffer: Vec<u8>,
@@ -33,8 +50,20 @@ impl Output {
         self.buffer.len() + self.shared_length
     }
 
+    pub(super) fn into_slices(self) -> Slices {
+        let (remaining, shared) = (self.len(), self.shared.unwrap_or_default().into_iter());
+        Slices { own: self.buffer.into(), position: 0, shared, remaining }
+    }
+}
+
+impl Sink for Output {
     #[inline]
-    pub(super) fn share(&mut self, bytes: &Bytes, range: Range<usize>) {
+    fn buffer(&mut self) -> &mut Vec<u8> {
+        &mut self.buffer
+    }
+
+    #[inline]
+    fn share(&mut self, bytes: &Bytes, range: Range<usize>) {
         match &mut self.shared {
             Some(shared) if range.len() >= MIN_SHARED => {
                 self.shared_length += range.len();
@@ -42,11 +71,6 @@ impl Output {
             }
             _ => self.buffer.extend_from_slice(&bytes[range]),
         }
-    }
-
-    pub(super) fn into_slices(self) -> Slices {
-        let (remaining, shared) = (self.len(), self.shared.unwrap_or_default().into_iter());
-        Slices { own: self.buffer.into(), position: 0, shared, remaining }
     }
 }
 

@@ -86,7 +86,7 @@ pub(crate) enum ItemTypes {
 /// All of a list but its items.
 #[derive(Debug)]
 pub(crate) enum Head {
-    Json(Shell),
+    Json(Outline),
     Protobuf {
         list_meta: Vec<u8>,
         /// Fields that are neither the metadata nor an item, as they were written.
@@ -96,13 +96,13 @@ pub(crate) enum Head {
 
 /// A list's compact JSON with `[]` or `null` for its items.
 #[derive(Clone, Debug)]
-pub(crate) struct Shell {
+pub(crate) struct Outline {
     pub json: Vec<u8>,
     /// Between the brackets.
     pub gap: Option<usize>,
 }
 
-impl Shell {
+impl Outline {
     /// `json` is open and ends in a comma, and `rest` follows the new member.
     pub(crate) fn around(mut json: Vec<u8>, key: &str, placeholder: &str, rest: &[u8]) -> Self {
         write_string(&mut json, key.as_bytes());
@@ -142,9 +142,9 @@ impl Shell {
 
 impl List {
     pub(crate) fn new(type_meta: TypeMeta, meta: &ListMeta, layout: Layout, entries: Arc<[Object]>) -> Self {
-        let shell = Shell::of_list(&type_meta, &meta.to_json(layout), layout, entries.is_empty());
+        let outline = Outline::of_list(&type_meta, &meta.to_json(layout), layout, entries.is_empty());
         let item_types = if layout == Layout::Custom { ItemTypes::Always } else { ItemTypes::Never };
-        Self { type_meta, head: Arc::new(Head::Json(shell)), entries, item_types }
+        Self { type_meta, head: Arc::new(Head::Json(outline)), entries, item_types }
     }
 
     /// The list's own `apiVersion`.

@@ -22,7 +22,7 @@ impl List {
 
     fn metadata_text(&self, name: &str, number: u32) -> Option<Cow<'_, str>> {
         let text = match &*self.head {
-            Head::Json(shell) => Value::new(&shell.json).get("metadata")?.get(name)?.as_text()?,
+            Head::Json(outline) => Value::new(&outline.json).get("metadata")?.get(name)?.as_text()?,
             Head::Protobuf { list_meta, .. } => Fields::new(list_meta)
                 .flatten()
                 .filter(|field| field.number == number)

@@ -22,7 +22,7 @@ pub use event::{Event, EventType};
 pub(crate) use form::{Form, Key, Place};
 use kubecodec_negotiation::Format;
 pub use list::{Document, List, ListMeta};
-pub(crate) use list::{Head, ItemTypes, Shell};
+pub(crate) use list::{Head, ItemTypes, Outline};
 pub use read::EventReader;
 pub use status::{Cause, Reason, Status};
 pub use type_meta::Layout;

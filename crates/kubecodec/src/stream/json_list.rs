@@ -14,7 +14,7 @@ use crate::encode::ListFrame;
 use crate::error::{ErrorKind, Result};
 use crate::format::json::compact::Value;
 use crate::format::json::{Indexed, ListScanner, Splitter, Step, expect_end, skip_space};
-use crate::object::{Head, ItemTypes, List, Object, Shell, TypeMeta};
+use crate::object::{Head, ItemTypes, List, Object, Outline, TypeMeta};
 
 /// A head up to this size is looked at after every chunk, and a longer one whenever it has doubled.
 const SHORT_HEAD: usize = 1024;
@@ -138,7 +138,7 @@ impl OpenList {
     }
 
     fn new(plan: &Transformer, scanner: ListScanner, key: &'static str) -> Result<Self> {
-        let head = Shell { json: [scanner.shell(), b"]}"].concat(), gap: scanner.gap() };
+        let head = Outline { json: [scanner.outline(), b"]}"].concat(), gap: scanner.gap() };
         let stated = type_of(&head)?;
         let list_type =
             if key == "rows" { TypeMeta::new(MetaVersion::V1.api_version(), "Table") } else { stated };
@@ -208,22 +208,22 @@ impl OpenList {
             self.add(json, output)?;
         }
         expect_end(input, at)?;
-        let shell = Shell { json: self.scanner.shell().to_vec(), gap: self.scanner.gap() };
-        let type_meta = type_of(&shell)?;
+        let outline = Outline { json: self.scanner.outline().to_vec(), gap: self.scanner.gap() };
+        let type_meta = type_of(&outline)?;
         let held = match self.sink {
             Sink::Stream { sieve, frame, .. } if self.count > 0 => {
-                output.bytes.extend_from_slice(&sieve.filtering.list_ends(&frame, &shell).1);
+                output.bytes.extend_from_slice(&sieve.filtering.list_ends(&frame, &outline).1);
                 return Ok(());
             }
             Sink::Stream { .. } => Held::new(plan, &type_meta),
             Sink::Hold(held) => held,
         };
-        let head = Arc::new(Head::Json(shell));
+        let head = Arc::new(Head::Json(outline));
         held.finish(List { type_meta, head, entries: Arc::new([]), item_types: ItemTypes::AsStored }, output)
     }
 }
 
-fn type_of(shell: &Shell) -> Result<TypeMeta> {
-    let root = Value::new(&shell.json);
+fn type_of(outline: &Outline) -> Result<TypeMeta> {
+    let root = Value::new(&outline.json);
     TypeMeta::from_json(root.get("apiVersion"), root.get("kind"))
 }

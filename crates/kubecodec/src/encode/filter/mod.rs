@@ -33,12 +33,12 @@ const VERSION_FIELDS: [&str; 2] = ["uid", "resourceVersion"];
 
 /// A free-form filter, compiled.
 #[derive(Debug)]
-pub(crate) struct Plan {
+pub(crate) struct CompiledFilter {
     paths: Paths,
     manager: Option<String>,
 }
 
-impl Plan {
+impl CompiledFilter {
     /// `None` if the filter does no more than omit managedFields, which the writers do themselves.
     pub(crate) fn compile(filter: &Filter) -> Option<Self> {
         let compile = || Self { paths: Paths::new(filter), manager: filter.manager().map(str::to_owned) };
@@ -53,7 +53,7 @@ impl Plan {
         type_meta: &TypeMeta,
         form: Form,
     ) -> Result<Object> {
-        let job = Job { plan: self, codec, type_meta };
+        let job = Job { filter: self, codec, type_meta };
         let bytes = object.bytes();
         match object.content() {
             Content::Json { index, .. } => {
@@ -76,7 +76,7 @@ impl Plan {
 
 /// The filtering of one object.
 struct Job<'a> {
-    plan: &'a Plan,
+    filter: &'a CompiledFilter,
     codec: &'a Codec,
     type_meta: &'a TypeMeta,
 }
@@ -89,9 +89,9 @@ impl Job<'_> {
         metadata: Option<Value<'_>>,
         managed_fields: &[Range<usize>],
     ) -> Result<Bytes> {
-        let paths = &self.plan.paths;
+        let paths = &self.filter.paths;
         scratch::collect(|out| {
-            match &self.plan.manager {
+            match &self.filter.manager {
                 Some(name) => scratch::with(|owned| {
                     let request = manager::Request {
                         name,
@@ -118,9 +118,9 @@ impl Job<'_> {
 
     fn message(&self, id: MessageId, message: &[u8], format: Format) -> Result<Object> {
         let cut = |goal, out: &mut Vec<u8>| {
-            protobuf::write(self.codec, self.plan.paths.root(), goal, id, message, out)
+            protobuf::write(self.codec, self.filter.paths.root(), goal, id, message, out)
         };
-        if self.plan.manager.is_some() {
+        if self.filter.manager.is_some() {
             // FieldsV1 names list elements by their JSON values.
             return self.by_way_of_json(id, message);
         }
@@ -143,8 +143,8 @@ impl Job<'_> {
     /// Transcoding gives absent fields their zero values, so the paths have to be applied after it.
     fn by_way_of_json(&self, id: MessageId, message: &[u8]) -> Result<Object> {
         scratch::with(|json| {
-            self.codec.transcoder(false).to_json(id, message, json)?;
-            let metadata = self.plan.manager.as_ref().and_then(|_| Value::new(json).get("metadata"));
+            self.codec.transcoder().to_json(id, message, json)?;
+            let metadata = self.filter.manager.as_ref().and_then(|_| Value::new(json).get("metadata"));
             Object::from_compact(self.json(json, metadata, &[])?, self.type_meta)
         })
     }
@@ -152,8 +152,8 @@ impl Job<'_> {
     /// Paths into metadata alone can be cut from any kind, as long as it stays protobuf.
     fn root_message(&self, format: Format) -> Result<MessageId> {
         self.codec.message(self.type_meta).or_else(|error| {
-            let is_cut = format == Format::Protobuf && self.plan.manager.is_none();
-            if is_cut && self.plan.paths.stay_in_metadata() { self.metadata_message() } else { Err(error) }
+            let is_cut = format == Format::Protobuf && self.filter.manager.is_none();
+            if is_cut && self.filter.paths.stay_in_metadata() { self.metadata_message() } else { Err(error) }
         })
     }
 

@@ -5,12 +5,12 @@ use std::time::SystemTime;
 
 use kubecodec_negotiation::{IncludeObject, MetaVersion};
 
-use crate::encode::Encoder;
-use crate::encode::table::Columns;
+use super::Columns;
+use crate::encode::{Choices, Encoder};
 use crate::error::Result;
 use crate::format::json::compact::Value;
 use crate::format::scratch;
-use crate::object::{Content, Form, INITIAL_EVENTS_END, Layout, ListMeta, Object, Shell, TypeMeta};
+use crate::object::{Content, Form, INITIAL_EVENTS_END, Layout, ListMeta, Object, Outline, TypeMeta};
 
 /// What all rows of one Table share.
 #[derive(Debug)]
@@ -22,7 +22,7 @@ pub(in crate::encode) struct Table {
 
 impl Table {
     /// `metadata` is JSON. A watch leaves out the definitions after its first event.
-    pub(in crate::encode) fn shell(&self, metadata: &[u8], with_definitions: bool, empty: bool) -> Shell {
+    pub(in crate::encode) fn outline(&self, metadata: &[u8], with_definitions: bool, empty: bool) -> Outline {
         let mut json = Vec::new();
         TypeMeta::new(self.version.api_version(), "Table").open_json(Layout::BuiltIn, &mut json);
         json.extend_from_slice(&[br#""metadata":"#, metadata, br#","columnDefinitions":"#].concat());
@@ -32,7 +32,7 @@ impl Table {
             json.extend_from_slice(b"null");
         }
         json.push(b',');
-        Shell::around(json, "rows", if empty { self.columns.no_rows() } else { "[]" }, b"}")
+        Outline::around(json, "rows", if empty { self.columns.no_rows() } else { "[]" }, b"}")
     }
 }
 
@@ -50,22 +50,13 @@ impl Encoder {
         &self,
         object: &Object,
         version: MetaVersion,
-        out: &mut Vec<u8>,
-    ) -> Result<()> {
-        self.write_single_row_table(object, version, true, out)
-    }
-
-    pub(in crate::encode) fn write_single_row_table(
-        &self,
-        object: &Object,
-        version: MetaVersion,
         with_definitions: bool,
         out: &mut Vec<u8>,
     ) -> Result<()> {
         let table = self.table(version, object.type_meta());
         let metadata = ListMeta::new(object.resource_version().unwrap_or_default()).to_json(Layout::BuiltIn);
-        let shell = table.shell(&metadata, with_definitions, false);
-        let (head, tail) = shell.split();
+        let outline = table.outline(&metadata, with_definitions, false);
+        let (head, tail) = outline.split();
         out.extend_from_slice(head);
         self.write_row(&table, object, out)?;
         out.extend_from_slice(tail);
@@ -100,10 +91,8 @@ impl Encoder {
         form: Form,
         out: &mut Vec<u8>,
     ) -> Result<()> {
-        if self.asked.filter().is_free_form() && ends_initial_events(object) {
-            return self.write_anew(object, form, out);
-        }
-        self.write(object, form, out)
+        let filter = self.filter.is_some() && !ends_initial_events(object);
+        self.write(object, form, Choices { filter, cache: true }, out)
     }
 
     /// What cells are taken from: the unfiltered object, or its metadata if no more of it can be read.
@@ -121,11 +110,8 @@ impl Encoder {
             Content::Protobuf { .. } => self.codec.find_message(&type_meta).is_some(),
             _ => true,
         };
-        self.write_unfiltered(
-            object,
-            Form { metadata_only: (!readable).then_some(version), ..Form::JSON },
-            buffer,
-        )?;
+        let form = Form { metadata_only: (!readable).then_some(version), ..Form::JSON };
+        self.write(object, form, Choices::UNFILTERED, buffer)?;
         Ok(buffer)
     }
 }

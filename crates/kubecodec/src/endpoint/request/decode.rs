@@ -57,7 +57,7 @@ fn is_custom_options(type_meta: &TypeMeta) -> bool {
 }
 
 fn lenient(codec: &Codec) -> Transcoder<'_> {
-    Transcoder { unknown: Unknown::Drop, ..codec.transcoder(false) }
+    Transcoder { unknown: Unknown::Drop, ..codec.transcoder() }
 }
 
 fn from_protobuf(codec: &Codec, message: MessageId, bytes: &[u8], faults: &mut Warnings) -> Result<Bytes> {

@@ -7,11 +7,11 @@ pub(crate) fn indent(json: &[u8], level: usize, out: &mut Vec<u8>) {
     Indenter { level, out }.write(json);
 }
 
-/// The indented text before and after the items of `shell`, whose items belong at `gap`.
-pub(crate) fn indent_around(shell: &[u8], gap: usize) -> (Vec<u8>, Vec<u8>) {
+/// The indented text before and after the items of `outline`, whose items belong at `gap`.
+pub(crate) fn indent_around(outline: &[u8], gap: usize) -> (Vec<u8>, Vec<u8>) {
     let (mut head, mut tail) = (Vec::new(), Vec::new());
-    Indenter { level: 0, out: &mut head }.write(&shell[..gap]);
-    Indenter { level: 2, out: &mut tail }.write(&shell[gap..]);
+    Indenter { level: 0, out: &mut head }.write(&outline[..gap]);
+    Indenter { level: 2, out: &mut tail }.write(&outline[gap..]);
     (head, tail)
 }
 

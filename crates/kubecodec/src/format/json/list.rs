@@ -1,4 +1,4 @@
-//! Takes a JSON list apart into its items and the shell around them, from whole or partial input.
+//! Takes a JSON list apart into its items and the outline around them, from whole or partial input.
 
 use bytes::Bytes;
 
@@ -11,10 +11,10 @@ use crate::limits::Limits;
 
 #[derive(Debug)]
 pub(crate) enum Step {
-    /// The array begins: the shell so far is all that precedes the first item.
+    /// The array begins: the outline so far is all that precedes the first item.
     Opened,
     Item(Indexed),
-    /// The list has ended, and the shell is whole.
+    /// The list has ended, and the outline is whole.
     Closed,
 }
 
@@ -32,7 +32,7 @@ pub(crate) struct ListScanner {
     key: &'static str,
     limits: Limits,
     state: State,
-    shell: Vec<u8>,
+    outline: Vec<u8>,
     gap: Option<usize>,
     has_key: bool,
     count: usize,
@@ -41,15 +41,15 @@ pub(crate) struct ListScanner {
 impl ListScanner {
     /// The items are the elements of the root's member `key`.
     pub(crate) fn new(key: &'static str, limits: Limits) -> Self {
-        Self { key, limits, state: State::Start, shell: Vec::new(), gap: None, has_key: false, count: 0 }
+        Self { key, limits, state: State::Start, outline: Vec::new(), gap: None, has_key: false, count: 0 }
     }
 
     /// The list without its items, compact, as far as it has been read.
-    pub(crate) fn shell(&self) -> &[u8] {
-        &self.shell
+    pub(crate) fn outline(&self) -> &[u8] {
+        &self.outline
     }
 
-    /// Where in the shell the items belong, once the array has begun.
+    /// Where in the outline the items belong, once the array has begun.
     pub(crate) fn gap(&self) -> Option<usize> {
         self.gap
     }
@@ -57,9 +57,10 @@ impl ListScanner {
     /// Reads on from `at`. After `ErrorKind::Truncated`, call again with more input from the new `at`.
     pub(crate) fn next(&mut self, input: &Bytes, at: &mut usize) -> Result<Step> {
         loop {
-            let shell_length = self.shell.len();
-            let (end, step) = self.advance(input, *at).inspect_err(|_| self.shell.truncate(shell_length))?;
-            self.limits.check_object_size(self.shell.len()).map_err(|error| error.at_byte(*at))?;
+            let outline_length = self.outline.len();
+            let (end, step) =
+                self.advance(input, *at).inspect_err(|_| self.outline.truncate(outline_length))?;
+            self.limits.check_object_size(self.outline.len()).map_err(|error| error.at_byte(*at))?;
             *at = end;
             if let Some(step) = step {
                 return Ok(step);
@@ -67,13 +68,13 @@ impl ListScanner {
         }
     }
 
-    /// Takes one step, or changes nothing but the shell.
+    /// Takes one step, or changes nothing but the outline.
     fn advance(&mut self, input: &Bytes, at: usize) -> Result<(usize, Option<Step>)> {
         let at = skip_space(input, at);
         let (state, step) = match (self.state, input.get(at)) {
             (State::Start, Some(b'{')) | (State::AfterMember, Some(b',')) => (State::Member, None),
             (State::Start, _) => return Err(unexpected(input, at, "an object")),
-            (State::Member, Some(b'}')) if self.shell == b"{" => (State::Start, Some(Step::Closed)),
+            (State::Member, Some(b'}')) if self.outline == b"{" => (State::Start, Some(Step::Closed)),
             (State::Member, Some(b'"')) => return self.member(input, at),
             (State::Member, _) => return Err(unexpected(input, at, "a key in double quotes")),
             (State::FirstItem | State::AfterItem, Some(b']')) => (State::AfterMember, None),
@@ -83,29 +84,29 @@ impl ListScanner {
             (State::AfterMember, Some(b'}')) => (State::Start, Some(Step::Closed)),
             (State::AfterMember, _) => return Err(unexpected(input, at, "`,` or `}`")),
         };
-        self.shell.push(input[at]);
+        self.outline.push(input[at]);
         self.state = state;
         Ok((at + 1, step))
     }
 
     fn member(&mut self, input: &Bytes, start: usize) -> Result<(usize, Option<Step>)> {
-        let key_start = self.shell.len();
-        let colon = skip_space(input, compact_value(input, start, &self.limits, &mut self.shell)?);
+        let key_start = self.outline.len();
+        let colon = skip_space(input, compact_value(input, start, &self.limits, &mut self.outline)?);
         if input.get(colon) != Some(&b':') {
             return Err(unexpected(input, colon, "`:`"));
         }
-        let is_key = Value::new(&self.shell[key_start..]).as_str().is_some_and(|key| key.is(self.key));
+        let is_key = Value::new(&self.outline[key_start..]).as_str().is_some_and(|key| key.is(self.key));
         if is_key && self.has_key {
             return Err(Error::invalid(format!("the key `{}` is repeated", self.key)).at_byte(start));
         }
-        self.shell.push(b':');
+        self.outline.push(b':');
         let value = skip_space(input, colon + 1);
         if is_key && input.get(value) == Some(&b'[') {
-            self.shell.push(b'[');
-            (self.state, self.gap, self.has_key) = (State::FirstItem, Some(self.shell.len()), true);
+            self.outline.push(b'[');
+            (self.state, self.gap, self.has_key) = (State::FirstItem, Some(self.outline.len()), true);
             return Ok((value + 1, Some(Step::Opened)));
         }
-        let end = compact_member_value(input, value, &self.limits, &mut self.shell)?;
+        let end = compact_member_value(input, value, &self.limits, &mut self.outline)?;
         if end == input.len() {
             // A number may go on in the input that is yet to come.
             return Err(unexpected(input, end, "`,` or `}`"));
@@ -150,7 +151,7 @@ mod tests {
                 }
             }
             assert_eq!(items, [r#"{"a":1}"#, "{}", r#"{"items":[2]}"#]);
-            assert_eq!(scanner.shell(), br#"{"n":120,"it\u0065ms":[],"kind":"AList"}"#);
+            assert_eq!(scanner.outline(), br#"{"n":120,"it\u0065ms":[],"kind":"AList"}"#);
             assert_eq!(scanner.gap(), Some(23));
         }
     }

@@ -18,8 +18,6 @@ use crate::limits::Limits;
 
 pub(crate) struct Transcoder<'a> {
     pub schema: &'a Schema,
-    /// Skips the root's `metadata.managedFields`, or its `managedFields` if the root is an ObjectMeta.
-    pub omit_managed_fields: bool,
     pub unknown: Unknown<'a>,
     pub limits: Limits,
 }
@@ -34,7 +32,18 @@ impl Transcoder<'_> {
 
     /// Appends compact JSON without `kind` and `apiVersion`. An error leaves `out` as it was.
     pub(crate) fn to_json(&mut self, message: MessageId, protobuf: &[u8], out: &mut Vec<u8>) -> Result<()> {
+        self.to_json_omitting(false, message, protobuf, out)
+    }
+
+    /// Like [`to_json`](Self::to_json), but can leave the root's `metadata.managedFields` unread.
+    pub(crate) fn to_json_omitting(
+        &mut self,
+        managed_fields: bool,
+        message: MessageId,
+        protobuf: &[u8],
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
         let start = out.len();
-        to_json::convert(self, message, protobuf, out).inspect_err(|_| out.truncate(start))
+        to_json::convert(self, message, protobuf, managed_fields, out).inspect_err(|_| out.truncate(start))
     }
 }

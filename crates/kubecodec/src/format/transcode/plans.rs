@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use kubecodec_schema::{Field, Message, MessageId, Schema};
+use kubecodec_schema::{Message, MessageId, Schema};
 
 pub(super) trait Compile: Sized + Send + Sync + 'static {
     /// May ask `plans` for the messages of plain fields, which the schema keeps free of cycles.
@@ -24,8 +24,4 @@ impl<'a, P: Compile> Plans<'a, P> {
     pub(super) fn get(&self, id: MessageId) -> &'a P {
         self.cells[id.index()].get_or_init(|| P::compile(&self.schema[id], self))
     }
-}
-
-pub(super) fn is_managed_fields(message: &Message, field: &Field) -> bool {
-    field.name() == "managedFields" && message.name() == "meta.v1.ObjectMeta"
 }

@@ -8,7 +8,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::format::json::compact::Value;
 use crate::format::json::{Indexed, ListScanner, Step, expect_end};
 use crate::limits::Limits;
-use crate::object::{Document, Head, ItemTypes, List, Object, Shell, TypeMeta};
+use crate::object::{Document, Head, ItemTypes, List, Object, Outline, TypeMeta};
 
 pub(super) fn object(input: &Bytes, limits: &Limits) -> Result<Object> {
     let (json, end) = Indexed::read(input, 0, limits)?;
@@ -26,7 +26,7 @@ pub(super) fn list(input: &Bytes, limits: &Limits) -> Result<List> {
 pub(super) fn document(input: &Bytes, start: usize, limits: &Limits) -> Result<(Document, usize)> {
     // The kind may come after the items, so they are taken apart in case it is a list.
     let refusal = match Parts::read_list_or_table(input, start, limits) {
-        Ok((parts, end)) if is_list(&parts.type_meta, &parts.shell.json) => {
+        Ok((parts, end)) if is_list(&parts.type_meta, &parts.outline.json) => {
             return Ok((Document::List(parts.into_list()?), end));
         }
         Ok(_) => None,
@@ -49,7 +49,7 @@ fn is_list(type_meta: &TypeMeta, json: &[u8]) -> bool {
 
 struct Parts {
     type_meta: TypeMeta,
-    shell: Shell,
+    outline: Outline,
     entries: Vec<Indexed>,
 }
 
@@ -58,7 +58,7 @@ impl Parts {
         let as_table = || Self::read("rows", input, start, limits);
         match Self::read("items", input, start, limits) {
             Ok((parts, _)) if parts.type_meta.is_table() => as_table(),
-            // Rows that were not taken apart count towards the size of the shell.
+            // Rows that were not taken apart count towards the size of the outline.
             Err(error) if error.kind() == ErrorKind::Limit => {
                 as_table().ok().filter(|(parts, _)| parts.type_meta.is_table()).ok_or(error)
             }
@@ -75,14 +75,14 @@ impl Parts {
                 Step::Closed => break,
             }
         }
-        let root = Value::new(scanner.shell());
+        let root = Value::new(scanner.outline());
         let type_meta = TypeMeta::from_json(root.get("apiVersion"), root.get("kind"))?;
-        let shell = Shell { json: scanner.shell().to_vec(), gap: scanner.gap() };
-        Ok((Self { type_meta, shell, entries }, at))
+        let outline = Outline { json: scanner.outline().to_vec(), gap: scanner.gap() };
+        Ok((Self { type_meta, outline, entries }, at))
     }
 
     fn into_list(self) -> Result<List> {
-        let Self { type_meta, shell, entries } = self;
+        let Self { type_meta, outline, entries } = self;
         let (is_table, implied) = (type_meta.is_table(), type_meta.of_items());
         let entry = |(index, json): (usize, Indexed)| {
             let placed =
@@ -91,6 +91,6 @@ impl Parts {
                 .map_err(placed)
         };
         let entries = entries.into_iter().enumerate().map(entry).collect::<Result<_>>()?;
-        Ok(List { type_meta, head: Arc::new(Head::Json(shell)), entries, item_types: ItemTypes::AsStored })
+        Ok(List { type_meta, head: Arc::new(Head::Json(outline)), entries, item_types: ItemTypes::AsStored })
     }
 }

@@ -42,12 +42,7 @@ pub(crate) static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
 });
 
 fn strict() -> Transcoder<'static> {
-    Transcoder {
-        schema: &SCHEMA,
-        omit_managed_fields: false,
-        unknown: Unknown::Refuse,
-        limits: Limits::new(),
-    }
+    Transcoder { schema: &SCHEMA, unknown: Unknown::Refuse, limits: Limits::new() }
 }
 
 /// Both start with output that is already there, which has to stay.

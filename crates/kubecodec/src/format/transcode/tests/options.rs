@@ -4,16 +4,7 @@ use super::*;
 use crate::error::ErrorKind;
 
 fn collecting(paths: &mut Vec<String>) -> Transcoder<'_> {
-    Transcoder {
-        schema: &SCHEMA,
-        omit_managed_fields: false,
-        unknown: Unknown::Collect(paths),
-        limits: Limits::new(),
-    }
-}
-
-fn omitting() -> Transcoder<'static> {
-    Transcoder { omit_managed_fields: true, ..strict() }
+    Transcoder { schema: &SCHEMA, unknown: Unknown::Collect(paths), limits: Limits::new() }
 }
 
 #[test]
@@ -81,28 +72,16 @@ fn every_copy_of_the_roots_managed_fields_is_skipped_unread() {
     let expected = format!(r#"{{"metadata":{{"name":"a"}},{deeper}}}"#);
     let kept = strict().protobuf("Probe", &expected).unwrap();
 
-    let json = format!(
-        r#"{{"metadata":{{"managedFields":1,"name":"a"}},{deeper},"metadata":{{"m\u0061nagedFields":[{{"x":1}}]}}}}"#
-    );
-    assert_eq!(omitting().protobuf("Probe", &json).unwrap(), kept);
-    let piece = field(1, field(17, b"\xff"));
-    assert_eq!(omitting().json("Probe", &[&piece[..], &kept, &piece].concat()).unwrap(), expected);
+    let (piece, mut json) = (field(1, field(17, b"\xff")), Vec::new());
+    let protobuf = [&piece[..], &kept, &piece].concat();
+    strict().to_json_omitting(true, SCHEMA.message("Probe").unwrap(), &protobuf, &mut json).unwrap();
+    assert_eq!(json, expected.as_bytes());
 }
 
 #[test]
 fn metadata_can_be_the_root() {
-    let (message, json) = ("meta.v1.ObjectMeta", r#"{"name":"a","managedFields":[{"manager":"m"}]}"#);
-    assert_eq!(stored(message, json), json);
-    assert_eq!(
-        omitting().json(message, &strict().protobuf(message, json).unwrap()).unwrap(),
-        r#"{"name":"a"}"#
-    );
-    assert_eq!(
-        omitting().protobuf(message, json).unwrap(),
-        strict().protobuf(message, r#"{"name":"a"}"#).unwrap()
-    );
-    assert_eq!(
-        strict().protobuf("meta.v1.ListMeta", r#"{"resourceVersion":"7"}"#).unwrap(),
-        b"\x0a\x00\x12\x017\x1a\x00"
-    );
+    let json = r#"{"name":"a","managedFields":[{"manager":"m"}]}"#;
+    assert_eq!(stored("meta.v1.ObjectMeta", json), json);
+    let list_meta = strict().protobuf("meta.v1.ListMeta", r#"{"resourceVersion":"7"}"#).unwrap();
+    assert_eq!(list_meta, b"\x0a\x00\x12\x017\x1a\x00");
 }

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::plan::{Member, Plan};
+use super::plan::{JsonPlan, Member};
 use super::scan::Item;
 use crate::error::Error;
 
 pub(super) struct Frame<'a> {
-    pub plan: &'a Plan,
+    pub plan: &'a JsonPlan,
     /// Where it starts in the output.
     pub start: usize,
     /// The levels of JSON that are open, its own and that of the array or map at hand included.
@@ -34,19 +34,15 @@ pub(super) enum State {
 
 impl<'a> Frame<'a> {
     #[inline]
-    pub(super) fn new(plan: &'a Plan, start: usize, depth: usize) -> Self {
+    pub(super) fn new(plan: &'a JsonPlan, start: usize, depth: usize) -> Self {
         let (state, pending, elements) = (State::BeforeMembers, 0..0, 0..0);
         Self { plan, start, depth, state, first_item: 0, pending, next_member: 0, first_element: 0, elements }
     }
 
-    /// Whether a message inside `parents` is the root or its `metadata`.
+    /// Whether a message inside `parents` is the root's `metadata`.
     #[inline]
-    pub(super) fn could_hold_root_metadata(parents: &[Self]) -> bool {
-        match parents {
-            [] => true,
-            [root] => root.state == State::InValue && root.member().name == "metadata",
-            _ => false,
-        }
+    pub(super) fn is_root_metadata(parents: &[Self]) -> bool {
+        matches!(parents, [root] if root.state == State::InValue && root.member().name == "metadata")
     }
 
     #[inline]

@@ -12,7 +12,7 @@ use std::ops::Range;
 use kubecodec_schema::{Layout, MessageId, ValueType};
 
 use self::frame::{Frame, State, locate};
-use self::plan::{Member, Plan};
+use self::plan::{JsonPlan, Member};
 use self::routes::Wire;
 use self::scan::{Item, Scan, Source, Stray};
 use super::Transcoder;
@@ -25,6 +25,7 @@ pub(super) fn convert(
     options: &mut Transcoder<'_>,
     message: MessageId,
     input: &[u8],
+    omit_managed_fields: bool,
     out: &mut Vec<u8>,
 ) -> Result<()> {
     let end = u32::try_from(input.len())
@@ -35,7 +36,7 @@ pub(super) fn convert(
     let mut writer = Writer { plans, limits: options.limits, source, out: mem::take(out), items };
     let mut frames = Vec::with_capacity(8);
     warm_cache(input);
-    let result = writer.walk(options, message, &mut frames);
+    let result = writer.walk(options, message, omit_managed_fields, &mut frames);
     *out = writer.out;
     result.map_err(|error| locate(error, &frames, &writer.items, input))
 }
@@ -48,7 +49,7 @@ fn warm_cache(input: &[u8]) {
 }
 
 struct Writer<'a> {
-    plans: Plans<'a, Plan>,
+    plans: Plans<'a, JsonPlan>,
     limits: Limits,
     source: Source<'a>,
     out: Vec<u8>,
@@ -70,13 +71,14 @@ impl<'a> Writer<'a> {
         &mut self,
         options: &mut Transcoder<'_>,
         root: MessageId,
+        omit_managed_fields: bool,
         frames: &mut Vec<Frame<'a>>,
     ) -> Result<()> {
         let mut step = Step::Enter(root, 0..1);
         loop {
             match step {
                 Step::Enter(message, parts) => {
-                    let omit = options.omit_managed_fields && Frame::could_hold_root_metadata(frames);
+                    let omit = omit_managed_fields && Frame::is_root_metadata(frames);
                     let frame = self.start_frame(message, frames.last());
                     self.scan(frames.push_mut(frame), parts, omit)?;
                 }

@@ -5,7 +5,7 @@ use kubecodec_schema::{Field, Layout, Message, Schema, ValueType};
 use super::routes::{Route, Routes, Target, Wire};
 use super::scalar;
 use crate::format::json::compact::write_string;
-use crate::format::transcode::plans::{Compile, Plans, is_managed_fields};
+use crate::format::transcode::plans::{Compile, Plans};
 use crate::format::transcode::snippet::{Snippets, WINDOW, append};
 
 /// Protobuf has no type fields inside an object; kube-apiserver puts them back on the elements of these.
@@ -19,7 +19,7 @@ const TYPED_ELEMENTS: [(&str, &str, &str, &str); 5] = [
 
 /// A message with its inline messages flattened into it. All its JSON puts a comma before each member.
 #[derive(Default)]
-pub(super) struct Plan {
+pub(super) struct JsonPlan {
     /// In the order of JSON.
     pub members: Vec<Member>,
     pub routes: Routes,
@@ -43,25 +43,27 @@ pub(super) struct Member {
     pub type_fields: Vec<u8>,
 }
 
-impl Compile for Plan {
+impl Compile for JsonPlan {
     fn compile(message: &Message, plans: &Plans<'_, Self>) -> Self {
         let mut plan = Self { is_union: message.is_union(), ..Self::default() };
-        plan.routes = plan.add_fields(message, plans, false);
+        plan.routes = plan.add_fields(message, plans);
         plan
     }
 }
 
-impl Plan {
-    fn add_fields(&mut self, message: &Message, plans: &Plans<'_, Self>, is_inlined: bool) -> Routes {
+impl JsonPlan {
+    fn add_fields(&mut self, message: &Message, plans: &Plans<'_, Self>) -> Routes {
         let mut routes = Routes::default();
         for field in message.fields() {
             if let (Layout::Inline, ValueType::Message(id)) = (field.layout(), field.value_type()) {
-                routes.insert_inline(field.number(), self.add_fields(&plans.schema[id], plans, true));
+                routes.insert_inline(field.number(), self.add_fields(&plans.schema[id], plans));
                 continue;
             }
             let member = Member::new(message, field);
             let target = match member.target() {
-                _ if !is_inlined && is_managed_fields(message, field) => Target::ManagedFields,
+                _ if (message.name(), field.name()) == ("meta.v1.ObjectMeta", "managedFields") => {
+                    Target::ManagedFields
+                }
                 target => target,
             };
             let wire =
@@ -140,7 +142,7 @@ impl Member {
 }
 
 /// The JSON value of a field that protobuf lacks.
-fn zero(message: &Message, field: &Field, plans: &Plans<'_, Plan>) -> Vec<u8> {
+fn zero(message: &Message, field: &Field, plans: &Plans<'_, JsonPlan>) -> Vec<u8> {
     match (field.layout(), field.value_type()) {
         (Layout::Plain, ValueType::Message(id)) => plans.get(id).zero(),
         (Layout::Plain, value_type) => scalar::zero(value_type).to_vec(),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use kubecodec_schema::Layout;
 
-use super::plan::Plan;
+use super::plan::JsonPlan;
 use super::routes::{Route, Routes, Target, Wire};
 use crate::error::{Error, Result};
 use crate::format::protobuf::wire::{Field, Fields, Payload, read_varint};
@@ -124,7 +124,7 @@ impl Source<'_> {
 
 pub(super) struct Scan<'s, 'a> {
     pub source: &'s mut Source<'a>,
-    pub plan: &'s Plan,
+    pub plan: &'s JsonPlan,
     pub items: &'s mut Vec<Item>,
     pub omit_managed_fields: bool,
     /// A bit for each member with an item, modulo 64. Only such a member needs a zero to override it.

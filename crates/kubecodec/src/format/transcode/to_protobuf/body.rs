@@ -5,7 +5,7 @@
 
 use std::mem;
 
-use super::plan::{Member, Plan};
+use super::plan::{Member, ProtobufPlan};
 use crate::format::protobuf::wire::{read_varint, varint_length, write_header, write_varint};
 use crate::format::transcode::snippet::append;
 
@@ -56,7 +56,7 @@ pub(super) struct Bodies {
 impl Body {
     /// Gets ready for a member's value, by writing the absent fields before it if all is in order so far.
     #[inline(always)]
-    pub(super) fn reach(&mut self, plan: &Plan, member: &Member, out: &mut Vec<u8>) {
+    pub(super) fn reach(&mut self, plan: &ProtobufPlan, member: &Member, out: &mut Vec<u8>) {
         self.next_place =
             self.next_place.filter(|&next| next <= member.place && !member.is_inlined).map(|next| {
                 plan.zeros.write(next, member.place, out);
@@ -116,14 +116,14 @@ impl Bodies {
 
     /// Completes the message, and takes it out of the output if it is large.
     #[inline]
-    pub(super) fn close(&mut self, body: &Body, plan: &Plan, out: &mut Vec<u8>) -> Option<ParkedId> {
+    pub(super) fn close(&mut self, body: &Body, plan: &ProtobufPlan, out: &mut Vec<u8>) -> Option<ParkedId> {
         let holes = self.complete(body, plan, out);
         (!holes.is_empty() || out.len() - body.start > MAX_MOVED)
             .then(|| self.park(out.split_off(body.start), holes))
     }
 
     /// Completes the outermost message, with all that was parked.
-    pub(super) fn close_root(&mut self, body: &Body, plan: &Plan, out: &mut Vec<u8>) {
+    pub(super) fn close_root(&mut self, body: &Body, plan: &ProtobufPlan, out: &mut Vec<u8>) {
         let holes = self.complete(body, plan, out);
         if !holes.is_empty() {
             let root = self.park(out.split_off(body.start), holes);
@@ -132,7 +132,7 @@ impl Bodies {
     }
 
     #[inline]
-    fn complete(&mut self, body: &Body, plan: &Plan, out: &mut Vec<u8>) -> Vec<(usize, ParkedId)> {
+    fn complete(&mut self, body: &Body, plan: &ProtobufPlan, out: &mut Vec<u8>) -> Vec<(usize, ParkedId)> {
         let mut holes = Vec::new();
         match body.next_place {
             Some(next) => plan.zeros.write(next, plan.zeros.count(), out),
@@ -142,7 +142,13 @@ impl Bodies {
         holes
     }
 
-    fn rearrange(&mut self, body: &Body, plan: &Plan, out: &mut Vec<u8>, holes: &mut Vec<(usize, ParkedId)>) {
+    fn rearrange(
+        &mut self,
+        body: &Body,
+        plan: &ProtobufPlan,
+        out: &mut Vec<u8>,
+        holes: &mut Vec<(usize, ParkedId)>,
+    ) {
         self.add_inline_headers(body, plan, out);
         let spans = &mut self.spans[body.first_span..];
         spans.sort_by_key(|span| span.place);
@@ -170,7 +176,7 @@ impl Bodies {
         self.scratch = sorted;
     }
 
-    fn add_inline_headers(&mut self, body: &Body, plan: &Plan, out: &mut Vec<u8>) {
+    fn add_inline_headers(&mut self, body: &Body, plan: &ProtobufPlan, out: &mut Vec<u8>) {
         for inline in &plan.inlines {
             let (mut present, mut replaced) = (0, 0);
             for span in

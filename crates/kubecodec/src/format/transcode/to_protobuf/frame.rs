@@ -1,14 +1,13 @@
 //! The messages that are open, and the path through them.
 
 use super::body::Body;
-use super::plan::{Member, Plan};
+use super::plan::{Member, ProtobufPlan};
 use crate::error::Error;
 use crate::format::json::compact::Cursor;
 
 pub(super) struct Frame<'a> {
-    pub plan: &'a Plan,
+    pub plan: &'a ProtobufPlan,
     pub body: Body,
-    pub omits_managed_fields: bool,
     pub state: State,
     /// The index of the member at hand, or of the one that is expected next.
     pub member: usize,
@@ -34,27 +33,16 @@ pub(super) enum State {
 
 impl<'a> Frame<'a> {
     #[inline]
-    pub(super) fn new(plan: &'a Plan, body: Body, omits_managed_fields: bool) -> Self {
+    pub(super) fn new(plan: &'a ProtobufPlan, body: Body) -> Self {
         Self {
             plan,
             body,
-            omits_managed_fields,
             state: State::BetweenMembers,
             member: 0,
             count: 0,
             value_start: 0,
             entry_key: 0,
             entry_content: 0,
-        }
-    }
-
-    /// Whether a message inside `parents` is the root or its `metadata`.
-    #[inline]
-    pub(super) fn could_hold_root_metadata(parents: &[Self]) -> bool {
-        match parents {
-            [] => true,
-            [root] => root.state == State::InValue && root.member().name == "metadata",
-            _ => false,
         }
     }
 

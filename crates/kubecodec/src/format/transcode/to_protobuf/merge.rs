@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use kubecodec_schema::{Layout, MessageId, ValueType};
 
-use super::plan::Plan;
+use super::plan::ProtobufPlan;
 use crate::format::json::compact::{Cursor, Kind, write_string};
 use crate::format::transcode::plans::Plans;
 
@@ -27,20 +27,20 @@ const NULL: Node<'_> = Node::Text(b"null");
 
 #[derive(Clone, Copy)]
 enum Open<'a> {
-    Struct(&'a Plan),
+    Struct(&'a ProtobufPlan),
     Array(ValueType),
     Map(ValueType),
 }
 
 struct Tree<'a> {
-    plans: &'a Plans<'a, Plan>,
+    plans: &'a Plans<'a, ProtobufPlan>,
     cursor: Cursor<'a>,
     nodes: Vec<Node<'a>>,
     open: Vec<(usize, Open<'a>)>,
 }
 
 /// `json` must already have passed as a `message`. Unknown fields are left out.
-pub(super) fn repeated_keys(plans: &Plans<'_, Plan>, message: MessageId, json: &[u8]) -> Vec<u8> {
+pub(super) fn repeated_keys(plans: &Plans<'_, ProtobufPlan>, message: MessageId, json: &[u8]) -> Vec<u8> {
     let mut tree = Tree { plans, cursor: Cursor::new(json), nodes: vec![NULL], open: Vec::new() };
     tree.read_into(0, Layout::Plain, ValueType::Message(message));
     while let Some(&(node, open)) = tree.open.last() {

@@ -12,7 +12,7 @@ use kubecodec_schema::{Layout, MessageId, ValueType};
 
 use self::body::{Bodies, ParkedId, close_field, open_field};
 use self::frame::{Frame, State, locate};
-use self::plan::{Member, Plan, Role};
+use self::plan::{Member, ProtobufPlan, Role};
 use self::scalar::wrong_type;
 use super::plans::Plans;
 use super::unknown::unknown_field;
@@ -49,7 +49,7 @@ fn write(options: &mut Transcoder<'_>, message: MessageId, json: &[u8], out: &mu
 }
 
 struct Writer<'a> {
-    plans: Plans<'a, Plan>,
+    plans: Plans<'a, ProtobufPlan>,
     json: &'a [u8],
     cursor: Cursor<'a>,
     out: Vec<u8>,
@@ -74,8 +74,7 @@ impl<'a> Writer<'a> {
         loop {
             match step {
                 Step::Enter(message) => {
-                    let omit = options.omit_managed_fields && Frame::could_hold_root_metadata(frames);
-                    let frame = Frame::new(self.plans.get(message), self.bodies.open(self.out.len()), omit);
+                    let frame = Frame::new(self.plans.get(message), self.bodies.open(self.out.len()));
                     self.enter(frames.push_mut(frame))?;
                 }
                 Step::UnknownKey(key) => {
@@ -166,7 +165,6 @@ impl<'a> Writer<'a> {
             match member.role {
                 Role::Text if self.is_at(b'"') => self.text_member(frame, member),
                 Role::TypeField => self.skip_type_field(member)?,
-                Role::ManagedFields if frame.omits_managed_fields => _ = self.cursor.value(),
                 _ => {
                     let message = self.member(frame)?;
                     if frame.state != State::BetweenMembers {
@@ -185,7 +183,7 @@ impl<'a> Writer<'a> {
 
     /// Consumes a key that has escapes, is unknown, or lies in the last bytes of the input.
     #[cold]
-    fn unusual_key(&mut self, plan: &Plan) -> Result<usize, Str<'a>> {
+    fn unusual_key(&mut self, plan: &ProtobufPlan) -> Result<usize, Str<'a>> {
         let key = self.cursor.string();
         self.cursor.eat(b":");
         plan.find(&key.bytes()).ok_or(key)

@@ -7,13 +7,13 @@ use kubecodec_schema::{Field, Layout, Message, ValueType};
 use super::scalar;
 use crate::format::json::compact::{Cursor, Kind, write_string};
 use crate::format::protobuf::wire::{write_bytes_field, write_header};
-use crate::format::transcode::plans::{Compile, Plans, is_managed_fields};
+use crate::format::transcode::plans::{Compile, Plans};
 use crate::format::transcode::snippet::Snippets;
 
 /// A message with its inline messages flattened into it. Each field, and each inline message's header, has a
 /// *place*: its rank in the protobuf output.
 #[derive(Default)]
-pub(super) struct Plan {
+pub(super) struct ProtobufPlan {
     /// In the order of JSON.
     pub members: Vec<Member>,
     /// One for each member, apart from them so that a search reads few cache lines.
@@ -44,7 +44,6 @@ pub(super) enum Role {
     Other,
     /// `kind` or `apiVersion`, which protobuf has only in the envelope.
     TypeField,
-    ManagedFields,
 }
 
 pub(super) struct Inline {
@@ -59,7 +58,7 @@ struct Prefix {
     mask: u64,
 }
 
-impl Compile for Plan {
+impl Compile for ProtobufPlan {
     fn compile(message: &Message, plans: &Plans<'_, Self>) -> Self {
         let mut plan = Self { is_union: message.is_union(), ..Self::default() };
         if message.has_type_fields() {
@@ -72,7 +71,7 @@ impl Compile for Plan {
     }
 }
 
-impl Plan {
+impl ProtobufPlan {
     /// Gives out places by number, and returns the members in the order of JSON.
     fn lay_out(&mut self, message: &Message, plans: &Plans<'_, Self>, is_inlined: bool) -> Vec<Member> {
         let mut fields: Vec<_> = message.fields().iter().enumerate().collect();
@@ -87,7 +86,7 @@ impl Plan {
                 );
                 self.inlines.push(Inline { number: field.number(), places: place..self.zeros.count() });
             } else {
-                members.push((rank, Member::field(message, field, place, is_inlined)));
+                members.push((rank, Member::field(field, place, is_inlined)));
             }
         }
         members.sort_by_key(|&(rank, _)| rank);
@@ -143,11 +142,10 @@ impl Member {
         Self { name: name.to_owned(), key, role, number: 0, value_type, layout, place: 0, is_inlined: false }
     }
 
-    fn field(message: &Message, field: &Field, place: usize, is_inlined: bool) -> Self {
+    fn field(field: &Field, place: usize, is_inlined: bool) -> Self {
         let (number, value_type, layout) = (field.number(), field.value_type(), field.layout());
         let role = match (layout, value_type) {
             (Layout::Plain | Layout::Optional, ValueType::String) => Role::Text,
-            _ if !is_inlined && is_managed_fields(message, field) => Role::ManagedFields,
             _ => Role::Other,
         };
         Self { role, number, value_type, layout, place, is_inlined, ..Self::type_field(field.name()) }
@@ -178,7 +176,7 @@ impl Prefix {
 }
 
 /// What the field's own place holds when JSON lacks it.
-fn zero(field: &Field, plans: &Plans<'_, Plan>) -> Vec<u8> {
+fn zero(field: &Field, plans: &Plans<'_, ProtobufPlan>) -> Vec<u8> {
     let mut out = Vec::new();
     match (field.layout(), field.value_type()) {
         (Layout::Inline, ValueType::Message(id)) => {

@@ -1,0 +1,141 @@
+//! A list as what precedes its entries, the entries, and what follows them.
+
+mod protobuf;
+mod streamed;
+mod text;
+
+use std::borrow::Cow;
+
+use kubecodec_negotiation::{Format, MetaVersion, View};
+pub(crate) use streamed::ListFrame;
+
+use super::metadata::write_list_meta;
+use super::slices::Sink;
+use super::table::Table;
+use super::{Choices, Chunks, Encoder};
+use crate::error::{Error, Result};
+use crate::format::json::compact::Value;
+use crate::format::protobuf::list::ListFields;
+use crate::format::protobuf::wire::write_bytes_field;
+use crate::object::{Content, Form, Head, ItemTypes, Layout, List, Object, Outline, Place, TypeMeta};
+
+/// What the asked view makes of a list.
+#[derive(Debug)]
+enum ListView {
+    AsRead(ItemTypes),
+    /// A PartialObjectMetadataList of this type.
+    Metadata(TypeMeta),
+    Table(Table),
+}
+
+impl Encoder {
+    /// The body for a list or a Table. Text is encoded as it is read. Protobuf starts with its length,
+    /// so what is not yet held as protobuf is converted now.
+    ///
+    /// # Errors
+    /// If the list has no form in this format or view, or, for protobuf, a field of it does not convert.
+    pub fn list(&self, list: &List) -> Result<Chunks> {
+        match (self.list_view(&list.type_meta, list.item_types)?, self.asked.format()) {
+            (ListView::AsRead(_), Format::Protobuf) if !list.type_meta.is_table() => {
+                self.protobuf_list(list, &list.type_meta)
+            }
+            (ListView::Metadata(type_meta), Format::Protobuf) => self.protobuf_list(list, &type_meta),
+            (_, Format::Protobuf) => Err(Error::unsupported("a Table has no protobuf form")),
+            (view, _) => self.text_list(list, view),
+        }
+    }
+
+    fn list_view(&self, list_type: &TypeMeta, item_types: ItemTypes) -> Result<ListView> {
+        let (is_table, item_type) = (list_type.is_table(), list_type.of_items());
+        let has_object_meta = !is_table && item_type.has_object_meta();
+        Ok(match self.asked.view() {
+            View::Full => ListView::AsRead(item_types),
+            View::Table(_) if is_table => ListView::AsRead(item_types),
+            View::Table(version) if has_object_meta => ListView::Table(self.table(version, &item_type)),
+            View::Metadata(version) | View::MetadataList(version) if has_object_meta => {
+                ListView::Metadata(metadata_list_type(version))
+            }
+            _ => return Err(Error::unsupported(format!("{list_type} has no such view"))),
+        })
+    }
+
+    /// The outline that `view` gives to a list of this type and head.
+    fn outline<'a>(
+        &self,
+        view: &ListView,
+        list_type: &TypeMeta,
+        head: &'a Head,
+        empty: bool,
+    ) -> Result<Cow<'a, Outline>> {
+        let built_in =
+            |type_meta| Ok(Outline::of_list(type_meta, &self.list_meta_json(head)?, Layout::BuiltIn, empty));
+        match (view, head) {
+            (ListView::AsRead(_), Head::Json(outline)) => return Ok(Cow::Borrowed(outline)),
+            (ListView::AsRead(_), Head::Protobuf { .. }) => built_in(list_type),
+            (ListView::Metadata(type_meta), _) => built_in(type_meta),
+            (ListView::Table(table), _) => Ok(table.outline(&self.list_meta_json(head)?, true, empty)),
+        }
+        .map(Cow::Owned)
+    }
+
+    /// Appends one entry in a format other than protobuf.
+    #[inline]
+    fn write_text_entry(
+        &self,
+        view: &ListView,
+        object: &Object,
+        choices: Choices,
+        out: &mut impl Sink,
+    ) -> Result<()> {
+        match view {
+            ListView::AsRead(item_types) => {
+                self.write(object, self.item_form(object, *item_types), choices, out)
+            }
+            ListView::Metadata(_) => {
+                self.write(object, self.item_form(object, ItemTypes::Always), choices, out)
+            }
+            ListView::Table(table) => {
+                let form = self.item_form(object, ItemTypes::Always);
+                self.write_text(form, None, out.buffer(), |json| self.write_row(table, object, json))
+            }
+        }
+    }
+
+    #[inline]
+    fn item_form(&self, object: &Object, item_types: ItemTypes) -> Form {
+        let typed = match (item_types, object.content()) {
+            (ItemTypes::AsStored, Content::Json { index, .. }) => !index.type_fields.ranges().is_empty(),
+            _ => item_types != ItemTypes::Never,
+        };
+        self.form(object, Place::Item { typed })
+    }
+
+    /// The list's metadata in Go's struct order.
+    fn list_meta_json(&self, head: &Head) -> Result<Vec<u8>> {
+        let mut converted = Vec::new();
+        let outline = match head {
+            Head::Json(outline) => &outline.json,
+            Head::Protobuf { list_meta, others } => {
+                let mut message = Vec::new();
+                write_bytes_field(&mut message, ListFields::USUAL.metadata, list_meta);
+                message.extend_from_slice(others);
+                let read =
+                    self.codec.transcoder().to_json(self.any_list_message()?, &message, &mut converted);
+                read.map_err(Error::without_offset)?;
+                &converted
+            }
+        };
+        let mut json = Vec::new();
+        write_list_meta(Value::new(outline).get("metadata"), &mut json)?;
+        Ok(json)
+    }
+
+    /// Without their items all lists are alike, so one message serves even those that the schema lacks.
+    fn any_list_message(&self) -> Result<kubecodec_schema::MessageId> {
+        self.codec.message(&metadata_list_type(MetaVersion::V1))
+    }
+}
+
+fn metadata_list_type(version: MetaVersion) -> TypeMeta {
+    TypeMeta::new(version.api_version(), "PartialObjectMetadataList")
+}

@@ -1,0 +1,56 @@
+//! A list in JSON, YAML or CBOR, encoded as it is read.
+
+use kubecodec_negotiation::Format;
+
+use super::ListView;
+use crate::encode::{Choices, Chunks, Encoder};
+use crate::error::Result;
+use crate::format::{cbor, json, scratch, yaml};
+use crate::object::{Form, List, Outline, Place};
+
+impl Encoder {
+    pub(super) fn text_list(&self, list: &List, view: ListView) -> Result<Chunks> {
+        let outline = &*self.outline(&view, &list.type_meta, &list.head, list.entries.is_empty())?;
+        let key = if let ListView::Table(_) = view { "rows" } else { list.key() };
+        let (format, count) = (self.asked.format(), list.entries.len());
+        let pretty = self.asked.is_pretty() && format == Format::Json;
+        if count == 0 {
+            let form = Form { format, place: Place::Document, pretty, ..Form::JSON };
+            let copy = |json: &mut Vec<u8>| {
+                json.extend_from_slice(&outline.json);
+                Ok(())
+            };
+            return scratch::collect(|out| self.write_text(form, None, out, copy)).map(Chunks::whole);
+        }
+        let (ends, separator): (_, &[u8]) = match format {
+            Format::Yaml => (yaml::write_around(&outline.json, key)?, b""),
+            Format::Cbor => {
+                let (head, tail) = cbor::write_around(&outline.json, key, count)?;
+                (([&cbor::SELF_DESCRIBE, &*head].concat(), tail), b"")
+            }
+            _ => (self.json_ends(outline), self.entry_separator()),
+        };
+        let (encoder, entries) = (self.clone(), list.entries.clone());
+        Ok(Chunks::new(ends, count, move |index, out| {
+            if index > 0 {
+                out.buffer.extend_from_slice(separator);
+            }
+            encoder
+                .write_text_entry(&view, &entries[index], Choices::USUAL, out)
+                .map_err(|error| error.in_element(index).in_field(key))
+        }))
+    }
+
+    pub(super) fn json_ends(&self, outline: &Outline) -> (Vec<u8>, Vec<u8>) {
+        let (head, tail) = outline.split();
+        if self.asked.is_pretty() {
+            json::indent_around(&outline.json, head.len())
+        } else {
+            (head.to_vec(), [tail, b"\n"].concat())
+        }
+    }
+
+    pub(crate) fn entry_separator(&self) -> &'static [u8] {
+        if self.asked.is_pretty() { b",\n    " } else { b"," }
+    }
+}

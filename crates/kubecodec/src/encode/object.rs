@@ -1,0 +1,139 @@
+//! One object in one form. Three choices are made on the way, and each has one place here:
+//!
+//! | Choice | Made by |
+//! |---|---|
+//! | Filter the object or not | [`Choices::filter`] |
+//! | Use the cache or not | [`Choices::cache`] |
+//! | Borrow or copy bytes that exist already | The [`Sink`] |
+
+use bytes::Bytes;
+use kubecodec_negotiation::Format;
+
+use super::slices::Sink;
+use super::{Encoder, is_resource};
+use crate::error::{Error, Result};
+use crate::format::{cbor, json, scratch, yaml};
+use crate::object::{Content, Form, Key, Layout, Object, Place};
+
+#[derive(Clone, Copy)]
+pub(super) struct Choices {
+    /// What a filter leaves is never cached, since clients can ask for any number of filters.
+    pub filter: bool,
+    pub cache: bool,
+}
+
+impl Choices {
+    pub(super) const USUAL: Self = Self { filter: true, cache: true };
+    /// For an object that nobody will ask for again.
+    pub(super) const UNCACHED: Self = Self { filter: true, cache: false };
+    pub(super) const UNFILTERED: Self = Self { filter: false, cache: true };
+}
+
+impl Encoder {
+    /// Appends `object` in `form`.
+    #[inline]
+    pub(super) fn write(
+        &self,
+        object: &Object,
+        form: Form,
+        choices: Choices,
+        out: &mut impl Sink,
+    ) -> Result<()> {
+        if let Some(filter) = self.filter.as_ref().filter(|_| choices.filter) {
+            let filtered =
+                is_resource(object).then(|| filter.apply(&self.codec, object, &self.type_of(object), form));
+            return self.encode(filtered.transpose()?.as_ref().unwrap_or(object), form, out.buffer());
+        }
+        if is_only_cut(object, form) {
+            if let Some(cuts) = self.json_cuts(object, form).filter(|_| form.place != Place::Document) {
+                let bytes = object.bytes();
+                json::kept_ranges(0..bytes.len(), cuts).for_each(|range| out.share(bytes, range));
+                return Ok(());
+            }
+        } else if let Some(cached) = self.cached(object, form, choices).transpose()? {
+            out.share(&cached, 0..cached.len());
+            return Ok(());
+        }
+        self.encode(object, form, out.buffer())
+    }
+
+    /// What [`write`](Self::write) writes, by itself.
+    pub(super) fn to_bytes(&self, object: &Object, form: Form, choices: Choices) -> Result<Bytes> {
+        let uncached = Choices { cache: false, ..choices };
+        self.cached(object, form, choices)
+            .unwrap_or_else(|| scratch::collect(|out| self.write(object, form, uncached, out)))
+    }
+
+    /// `None` if the cache is not to be used, or has no room.
+    fn cached(&self, object: &Object, form: Form, choices: Choices) -> Option<Result<Bytes>> {
+        if !choices.cache || (choices.filter && self.filter.is_some()) {
+            return None;
+        }
+        let states_type = matches!(object.content(), Content::Json { states_type: true, .. });
+        let settled = object.type_meta().is_complete() && (states_type || self.layout() == Layout::BuiltIn);
+        let key = Key {
+            form,
+            schema: self.codec.schema.id(),
+            drop_unknown_fields: self.codec.drop_unknown_fields,
+            borrowed_type: (!settled).then(|| (self.type_of(object).into_owned(), self.layout())),
+        };
+        let make = || scratch::collect(|out| self.encode(object, form, out));
+        self.codec.cache.share(object.encodings(), key, make)
+    }
+
+    #[inline]
+    fn encode(&self, object: &Object, form: Form, out: &mut Vec<u8>) -> Result<()> {
+        match form.format {
+            Format::Protobuf => self.write_protobuf(object, form, out),
+            _ => self.write_text(form, Some(object), out, |json| self.write_json(object, form, json)),
+        }
+    }
+
+    /// Appends, in a format other than protobuf, the compact JSON that `write_json` makes of `object`.
+    #[inline]
+    pub(super) fn write_text(
+        &self,
+        form: Form,
+        object: Option<&Object>,
+        out: &mut Vec<u8>,
+        write_json: impl FnOnce(&mut Vec<u8>) -> Result<()>,
+    ) -> Result<()> {
+        if form.format == Format::Json && !form.pretty {
+            write_json(out)?;
+            if form.place == Place::Document {
+                out.push(b'\n');
+            }
+            return Ok(());
+        }
+        scratch::with(|json| {
+            write_json(json)?;
+            self.convert(json, form, object, out)
+        })
+    }
+
+    fn convert(&self, json: &[u8], form: Form, object: Option<&Object>, out: &mut Vec<u8>) -> Result<()> {
+        let is_item = matches!(form.place, Place::Item { .. });
+        match form.format {
+            Format::Json => json::indent(json, if is_item { 2 } else { 0 }, out),
+            Format::Yaml if is_item => yaml::write_item(json, out)?,
+            Format::Yaml => yaml::write_document(json, out)?,
+            Format::Cbor => {
+                if !is_item {
+                    out.extend_from_slice(&cbor::SELF_DESCRIBE);
+                }
+                let message = object.and_then(|object| self.codec.find_message(&self.type_in(object, form)));
+                cbor::write(json, message.map(|message| (&self.codec.schema, message)), out)?;
+            }
+            other => {
+                return Err(Error::unsupported(format!("this view has no form in {}", other.media_type())));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Slices of the stored bytes are cheaper to copy than a cached encoding is to find.
+#[inline]
+pub(super) fn is_only_cut(object: &Object, form: Form) -> bool {
+    form.format == object.stored_format() && form.metadata_only.is_none() && !form.pretty
+}
