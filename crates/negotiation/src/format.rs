@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use http::HeaderValue;
+use mime::Mime;
 
 use crate::{Refusal, syntax};
 
@@ -32,6 +33,11 @@ pub enum Format {
 impl Format {
     /// Every format, in the order in which a wildcard tries them.
     pub const ALL: [Self; 4] = [Self::Json, Self::Yaml, Self::Protobuf, Self::Cbor];
+
+    /// Every format, as in [`ALL`](Self::ALL), but with a type that does not say how many there are.
+    pub fn all() -> impl ExactSizeIterator<Item = Self> + Clone {
+        Self::ALL.into_iter()
+    }
 
     /// The Content-Type of an object, a list or a Status.
     pub const fn media_type(self) -> &'static str {
@@ -62,24 +68,40 @@ impl Format {
         if text.is_empty() {
             return Ok(Self::Json);
         }
-        Self::from_essence(syntax::essence(text))
+        essence(text)
+            .and_then(|essence| Self::all().find(|format| essence == format.media_type()))
             .filter(|_| has_valid_parameters(text))
             .ok_or_else(|| Refusal::unsupported_media_type(text, &Self::ALL.map(Self::media_type)))
     }
 
     /// The format of a response, a watch included, from its Content-Type. Case and parameters are ignored.
     pub fn from_media_type(media_type: &str) -> Option<Self> {
-        let essence = syntax::essence(media_type.as_bytes());
-        let is_cbor_watch = essence.eq_ignore_ascii_case(Self::Cbor.watch_media_type().as_bytes());
-        if is_cbor_watch { Some(Self::Cbor) } else { Self::from_essence(essence) }
-    }
-
-    fn from_essence(essence: &[u8]) -> Option<Self> {
-        Self::ALL.into_iter().find(|format| essence.eq_ignore_ascii_case(format.media_type().as_bytes()))
+        Self::try_from(&essence(media_type.as_bytes())?).ok()
     }
 
     pub(crate) fn subtype(self) -> &'static str {
         &self.media_type()["application/".len()..]
+    }
+}
+
+/// The Content-Type of an object, a list or a Status.
+impl From<Format> for Mime {
+    fn from(format: Format) -> Self {
+        format.media_type().parse().expect("our own media types are well-formed")
+    }
+}
+
+/// The format of a body of this type, a watch included. Parameters are ignored, and another type is a 415.
+impl TryFrom<&Mime> for Format {
+    type Error = Refusal;
+
+    fn try_from(mime: &Mime) -> Result<Self, Refusal> {
+        let essence = mime.essence_str();
+        Self::all()
+            .find(|format| essence == format.media_type() || essence == format.watch_media_type())
+            .ok_or_else(|| {
+                Refusal::unsupported_media_type(essence.as_bytes(), &Self::ALL.map(Self::media_type))
+            })
     }
 }
 
@@ -94,7 +116,12 @@ impl fmt::Display for Format {
     }
 }
 
+fn essence(content_type: &[u8]) -> Option<Mime> {
+    str::from_utf8(syntax::essence(content_type)).ok()?.parse().ok()
+}
+
 /// The rules of Go's `mime.ParseMediaType`: each parameter has a value, and a repeated one has the same value.
+/// [`Mime`] differs: it takes `a=`, and refuses `a = b`, `a=""` and an escaped quote.
 fn has_valid_parameters(content_type: &[u8]) -> bool {
     let content_type = content_type.strip_suffix(b";").unwrap_or(content_type);
     let mut seen = HashMap::new();

@@ -128,3 +128,22 @@ fn response_types_are_read_back() {
     }
     assert_eq!(Format::from_media_type("text/plain; a=application/json"), None);
 }
+
+#[test]
+fn formats_convert_to_and_from_mime() {
+    let read = |text: &str| Format::try_from(&text.parse::<mime::Mime>().unwrap());
+    assert_eq!(mime::Mime::from(Format::Json), mime::APPLICATION_JSON);
+    assert_eq!(Vec::from_iter(Format::all()), Format::ALL);
+    for format in Format::all() {
+        assert_eq!(Format::try_from(&mime::Mime::from(format)), Ok(format));
+        assert_eq!(read(&format.watch_media_type().to_uppercase()), Ok(format));
+    }
+    assert_eq!(read("application/merge-patch+json").unwrap_err().code(), 415);
+}
+
+#[test]
+fn parameters_of_a_body_type_follow_go_where_mime_does_not() {
+    for value in [r#"application/yaml;a="""#, r#"application/yaml;a="\"""#, "application/yaml;\ta=b"] {
+        assert_eq!(Format::from_content_type(Some(&HeaderValue::from_static(value))), Ok(Format::Yaml));
+    }
+}

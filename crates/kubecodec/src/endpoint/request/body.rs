@@ -161,7 +161,7 @@ impl RequestBody<'_> {
         if reads(&format) {
             return Ok(format);
         }
-        Err(unsupported(format.media_type(), Format::ALL.into_iter().filter(reads).map(Format::media_type)))
+        Err(unsupported(format.media_type(), Format::all().filter(reads).map(Format::media_type)))
     }
 
     /// The type that `sent` states, completed by the resource's, from which it may not differ.
