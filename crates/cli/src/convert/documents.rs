@@ -1,6 +1,7 @@
 //! Objects and lists: one result for each document of the input.
 
 use anyhow::{Context, Error, Result, bail, ensure};
+use kubecodec::encode::first_that_encodes;
 use kubecodec::{Chunks, Codec, Document, ErrorKind, Format, Representation, Shape};
 
 use super::wish::{Subject, Wish};
@@ -50,16 +51,14 @@ fn encode(
         Document::List(list) => (Shape::List, list.api_version(), list.kind()),
         _ => bail!("expected an object or a list"),
     };
-    let mut refusal = None;
-    for asked in wish.choices(&Subject { format, shape, api_version, kind }, codec.schema())? {
-        match codec.encoder(asked.clone()).document(document) {
-            Ok(chunks) => return Ok((asked, chunks)),
-            Err(error) if error.kind() == ErrorKind::Unsupported => _ = refusal.get_or_insert(error),
-            Err(error) => return Err(advise(error)),
-        }
-    }
-    let refusal = refusal.context("nothing was asked for")?;
-    bail!("406 Not Acceptable: {refusal}")
+    let choices = wish.choices(&Subject { format, shape, api_version, kind }, codec.schema())?;
+    let encoded =
+        first_that_encodes(&choices, |asked| match codec.encoder(asked.clone()).document(document) {
+            Err(error) if error.kind() == ErrorKind::Unsupported => Err(error),
+            // Any other failure is for the user to mend, and ends the search.
+            other => Ok(other.map(|chunks| (asked.clone(), chunks)).map_err(advise)),
+        });
+    encoded.or_else(|refusal| bail!("406 Not Acceptable: {refusal}"))?
 }
 
 /// Whether a reader could tell where one result ends and the next begins.

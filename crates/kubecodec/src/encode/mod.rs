@@ -3,6 +3,7 @@
 mod chunks;
 mod deserialize;
 mod event;
+mod fallback;
 pub(crate) mod filter;
 mod json;
 mod list;
@@ -20,6 +21,7 @@ use bytes::Bytes;
 pub use chunks::Chunks;
 pub(crate) use chunks::MIN_CHUNK;
 pub use event::EventEncoder;
+pub use fallback::first_that_encodes;
 use kubecodec_negotiation::{Format, Representation, View};
 pub(crate) use list::ListFrame;
 use object::Choices;

@@ -12,12 +12,13 @@ use http::header::{CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
 use http::{HeaderValue, Response, StatusCode};
 use kubecodec_negotiation::{Choices, Representation, RequestHead, Shape, accepts_gzip};
 use serde::Serialize;
+pub(crate) use status::error_representation;
 use watch::Watch;
 
-use crate::encode::{Chunks, Encoder, MIN_CHUNK, WithoutManagedFields};
+use crate::encode::{Chunks, Encoder, MIN_CHUNK, WithoutManagedFields, first_that_encodes};
 use crate::endpoint::request::ListOptions;
 use crate::endpoint::resource::Resource;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::object::status::Status;
 use crate::object::{Document, Event, ListMeta, Object};
 
@@ -55,7 +56,7 @@ impl Resource {
     /// # Errors
     /// 406 if no clause of Accept can be served, and 400 for a bad query parameter.
     pub fn negotiate(&self, request: &impl RequestHead, shape: Shape) -> Result<Reply, Status> {
-        let for_errors = status::representation_for(request);
+        let for_errors = error_representation(request);
         let refuse = |status: Status| status.with_representation(Some(for_errors.clone()));
         let choices = self.offer().negotiate(request, shape).map_err(|refusal| refuse(refusal.into()))?;
         let watch = match shape {
@@ -82,17 +83,17 @@ impl Reply {
 
     /// 200 with one object: the answer to a get, an update, a patch or a delete.
     pub fn object(&self, object: &Object) -> Response<Body> {
-        self.first_that_encodes(StatusCode::OK, |encoder| encoder.object(object).map(Chunks::whole))
+        self.respond(StatusCode::OK, |encoder| encoder.object(object).map(Chunks::whole))
     }
 
     /// 201 with one object: the answer to a create.
     pub fn created(&self, object: &Object) -> Response<Body> {
-        self.first_that_encodes(StatusCode::CREATED, |encoder| encoder.object(object).map(Chunks::whole))
+        self.respond(StatusCode::CREATED, |encoder| encoder.object(object).map(Chunks::whole))
     }
 
     /// 200 with a typed value that is encoded only this once. An omitted managedFields is never serialized.
     pub fn value(&self, value: &(impl Serialize + ?Sized)) -> Response<Body> {
-        self.first_that_encodes(StatusCode::OK, |encoder| {
+        self.respond(StatusCode::OK, |encoder| {
             let object = if encoder.never_reads_managed_fields() {
                 // The wrapper cannot look into a `RawValue`, but the encoder can.
                 Object::from_serde(&WithoutManagedFields::object(value))
@@ -111,7 +112,7 @@ impl Reply {
 
     /// 200 with an object, a list or a Table that was read whole, in its own layout.
     pub fn document(&self, document: &Document) -> Response<Body> {
-        self.first_that_encodes(StatusCode::OK, |encoder| encoder.document(document))
+        self.respond(StatusCode::OK, |encoder| encoder.document(document))
     }
 
     /// 200 with a watch. It ends with the stream, after an `ERROR` event, or at the request's
@@ -123,7 +124,7 @@ impl Reply {
                 let body = Body::from_stream(Watch::new(events, encoder, self.watch));
                 response(StatusCode::OK, asked.format().watch_media_type(), body)
             }
-            Err(error) => self.failure(&error),
+            Err(error) => self.status(Status::unencodable(&error)),
         }
     }
 
@@ -133,28 +134,12 @@ impl Reply {
         status.with_representation(Some(asked.clone())).into()
     }
 
-    fn first_that_encodes(
-        &self,
-        code: StatusCode,
-        encode: impl Fn(&Encoder) -> Result<Chunks>,
-    ) -> Response<Body> {
-        let attempt = |asked: &Representation| {
+    fn respond(&self, code: StatusCode, encode: impl Fn(&Encoder) -> Result<Chunks>) -> Response<Body> {
+        let response = first_that_encodes(self.choices.iter(), |asked| {
             let chunks = encode(&self.resource.encoder(asked.clone()))?;
             chunked_response(code, asked.format().media_type(), chunks, self.gzip)
-        };
-        attempt(self.choices.best()).unwrap_or_else(|error| {
-            let other = self.choices.iter().skip(1).find_map(|asked| attempt(asked).ok());
-            other.unwrap_or_else(|| self.failure(&error))
-        })
-    }
-
-    fn failure(&self, error: &Error) -> Response<Body> {
-        self.status(match error.kind() {
-            ErrorKind::Unsupported | ErrorKind::UnknownField => Status::not_acceptable(format!(
-                "the response has no form in any accepted media type: {error}"
-            )),
-            _ => Status::internal(error),
-        })
+        });
+        response.unwrap_or_else(|error| self.status(Status::unencodable(&error)))
     }
 }
 
@@ -176,7 +161,7 @@ fn chunked_response(
     Ok(response)
 }
 
-fn response(code: StatusCode, content_type: &'static str, body: Body) -> Response<Body> {
+pub(super) fn response(code: StatusCode, content_type: &'static str, body: Body) -> Response<Body> {
     let mut response = Response::new(body);
     *response.status_mut() = code;
     let headers = [(CONTENT_TYPE, content_type), (CACHE_CONTROL, "no-cache, private"), (VARY, "Accept")];

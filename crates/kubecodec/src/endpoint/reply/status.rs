@@ -10,7 +10,7 @@ use crate::object::Object;
 use crate::object::status::Status;
 
 /// Like kube-apiserver, answers in indented JSON when no clause will do for an error.
-pub(super) fn representation_for(request: &impl RequestHead) -> Representation {
+pub(crate) fn error_representation(request: &impl RequestHead) -> Representation {
     negotiate_error(request).unwrap_or_else(|| Representation::new(Format::Json).with_pretty(true))
 }
 
@@ -26,7 +26,7 @@ impl Status {
     /// ```
     #[must_use]
     pub fn for_request(self, request: &impl RequestHead) -> Self {
-        self.with_representation(Some(representation_for(request)))
+        self.with_representation(Some(error_representation(request)))
     }
 }
 

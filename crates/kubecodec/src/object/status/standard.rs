@@ -6,6 +6,7 @@ use std::time::Duration;
 use http::StatusCode;
 
 use super::{Cause, Reason, Status};
+use crate::error::{Error, ErrorKind};
 
 /// The usual statuses. `group` is empty for the core group, and `resource` is the plural, such as `pods`.
 impl Status {
@@ -112,6 +113,16 @@ impl Status {
             format!("internal error: {error}"),
         )
         .with_causes([Cause::new("", "", error.to_string())])
+    }
+
+    /// 406 if `error` says that a response has no form that the client accepts, and otherwise 500.
+    pub(crate) fn unencodable(error: &Error) -> Self {
+        match error.kind() {
+            ErrorKind::Unsupported | ErrorKind::UnknownField => {
+                Self::not_acceptable(format!("the response has no form in any accepted media type: {error}"))
+            }
+            _ => Self::internal(error),
+        }
     }
 
     /// 503: the server cannot serve the request at present.

@@ -1,0 +1,18 @@
+//! Falls back on a client's later choices.
+
+use kubecodec_negotiation::Representation;
+
+use crate::error::{Error, Result};
+
+/// What `encode` makes of the first of `choices` for which it succeeds.
+///
+/// # Errors
+/// If it fails for all of them, the error of the first, which is what the client wanted most.
+pub fn first_that_encodes<'a, T>(
+    choices: impl IntoIterator<Item = &'a Representation>,
+    encode: impl FnMut(&'a Representation) -> Result<T>,
+) -> Result<T> {
+    let mut attempts = choices.into_iter().map(encode);
+    let best = attempts.next().unwrap_or_else(|| Err(Error::unsupported("nothing was asked for")));
+    best.or_else(|error| attempts.find_map(Result::ok).ok_or(error))
+}
