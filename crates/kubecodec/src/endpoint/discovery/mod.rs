@@ -12,10 +12,12 @@ use catalog::Group;
 use http::header::{CACHE_CONTROL, CONTENT_TYPE, ETAG, IF_NONE_MATCH, VARY};
 use http::{HeaderValue, Method, Response, StatusCode};
 use kubecodec_negotiation::{Offer, Representation, RequestHead, Shape, negotiate_aggregated_discovery};
+use serde::Serialize;
 
 use crate::codec::Codec;
-use crate::endpoint::reply::Body;
+use crate::endpoint::reply::{Body, response};
 use crate::endpoint::resource::Resource;
+use crate::format::json::own_to_vec;
 use crate::object::Object;
 use crate::object::status::{Reason, Status};
 
@@ -36,11 +38,12 @@ use crate::object::status::{Reason, Status};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Discovery {
-    by_path: Arc<HashMap<String, Page>>,
+    by_path: Arc<HashMap<String, Documents>>,
 }
 
+/// The forms of what is at one path.
 #[derive(Debug)]
-struct Page {
+struct Documents {
     classic: Object,
     aggregated: Vec<Aggregated>,
 }
@@ -61,17 +64,18 @@ impl Discovery {
         let (core, named): (Vec<_>, Vec<_>) =
             catalog::groups(&resources).into_iter().partition(|group| group.name.is_empty());
         let mut by_path = HashMap::new();
-        by_path.insert("/apis".to_owned(), Page::root(documents::group_list(&named), &named));
+        by_path.insert("/apis".to_owned(), Documents::root(documents::group_list(&named), &named));
         if let Some(group) = core.first() {
-            by_path.insert("/api".to_owned(), Page::root(documents::api_versions(group), &core));
+            by_path.insert("/api".to_owned(), Documents::root(documents::api_versions(group), &core));
         }
         for group in &named {
-            by_path.insert(format!("/apis/{}", group.name), Page::classic(documents::group(group)));
+            by_path
+                .insert(format!("/apis/{}", group.name), Documents::classic(documents::group(group, true)));
         }
         for (root, groups) in [("api", &core), ("apis", &named)] {
             for (group, version) in groups.iter().flat_map(|g| g.versions.iter().map(move |v| (g, v))) {
-                let page = Page::classic(documents::resource_list(group, version));
-                by_path.insert(format!("/{root}/{}", version.api_version), page);
+                let found = Documents::classic(documents::resource_list(group, version));
+                by_path.insert(format!("/{root}/{}", version.api_version), found);
             }
         }
         Self { by_path: Arc::new(by_path) }
@@ -81,22 +85,22 @@ impl Discovery {
     /// A method other than GET gets a 405, and an unusable Accept a 406.
     pub fn respond(&self, request: &impl RequestHead) -> Option<Response<Body>> {
         let path = request.uri().path();
-        let page = self.by_path.get(path.strip_suffix('/').unwrap_or(path))?;
-        Some(page.respond(request).unwrap_or_else(|status| status.for_request(request).into()))
+        let found = self.by_path.get(path.strip_suffix('/').unwrap_or(path))?;
+        Some(found.respond(request).unwrap_or_else(|status| status.for_request(request).into()))
     }
 }
 
-impl Page {
-    fn classic(json: Vec<u8>) -> Self {
-        Self { classic: Object::from_own_json(json), aggregated: Vec::new() }
+impl Documents {
+    fn classic(document: impl Serialize) -> Self {
+        Self { classic: Object::from_own_json(own_to_vec(&document)), aggregated: Vec::new() }
     }
 
-    fn root(json: Vec<u8>, groups: &[Group<'_>]) -> Self {
+    fn root(classic: impl Serialize, groups: &[Group<'_>]) -> Self {
         let aggregated = ["v2", "v2beta1"].map(|version| {
-            let json = documents::aggregated(groups, version);
+            let json = own_to_vec(&documents::aggregated(groups, version));
             Aggregated { version, etag: etag(&json), document: Object::from_own_json(json) }
         });
-        Self { aggregated: aggregated.into(), ..Self::classic(json) }
+        Self { aggregated: aggregated.into(), ..Self::classic(classic) }
     }
 
     fn respond(&self, request: &impl RequestHead) -> Result<Response<Body>, Status> {
@@ -105,22 +109,22 @@ impl Page {
             return Err(Status::new(StatusCode::METHOD_NOT_ALLOWED, Reason::MethodNotAllowed, message));
         }
         if let Some((version, asked)) = negotiate_aggregated_discovery(request)
-            && let Some(aggregated) = self.aggregated.iter().find(|page| page.version == version)
+            && let Some(aggregated) = self.aggregated.iter().find(|form| form.version == version)
         {
             return aggregated.respond(request, asked);
         }
         let choices =
             Offer::new().with_metadata(false).with_table(false).negotiate(request, Shape::Object)?;
-        let content_type = HeaderValue::from_static(choices.best().format().media_type());
-        let mut response = Response::new(encode(&self.classic, choices.best().clone())?);
-        response.headers_mut().insert(CONTENT_TYPE, content_type);
-        Ok(with_cache_control(response, "no-cache, private"))
+        let asked = choices.best();
+        Ok(response(StatusCode::OK, asked.format().media_type(), encode(&self.classic, asked.clone())?))
     }
 }
 
 impl Aggregated {
     fn respond(&self, request: &impl RequestHead, asked: Representation) -> Result<Response<Body>, Status> {
         let mut response = Response::new(Body::default());
+        let fixed = [(CACHE_CONTROL, "public"), (VARY, "Accept")];
+        response.headers_mut().extend(fixed.map(|(name, value)| (name, HeaderValue::from_static(value))));
         response.headers_mut().insert(ETAG, self.etag.clone());
         if self.is_held_by(request) {
             *response.status_mut() = StatusCode::NOT_MODIFIED;
@@ -131,7 +135,7 @@ impl Aggregated {
             response.headers_mut().insert(CONTENT_TYPE, echo.try_into().map_err(Status::internal)?);
             *response.body_mut() = encode(&self.document, asked)?;
         }
-        Ok(with_cache_control(response, "public"))
+        Ok(response)
     }
 
     fn is_held_by(&self, request: &impl RequestHead) -> bool {
@@ -143,12 +147,6 @@ impl Aggregated {
 
 fn encode(document: &Object, asked: Representation) -> Result<Body, Status> {
     Codec::new().encoder(asked).object(document).map(Body::from).map_err(Status::internal)
-}
-
-fn with_cache_control(mut response: Response<Body>, policy: &'static str) -> Response<Body> {
-    response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static(policy));
-    response.headers_mut().insert(VARY, HeaderValue::from_static("Accept"));
-    response
 }
 
 /// 128-bit FNV-1a, which unlike std's hashers is the same in every replica and release.

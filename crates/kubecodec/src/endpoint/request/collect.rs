@@ -1,14 +1,13 @@
 //! Reads a request's body to its end, within the limit.
 
 use std::fmt::Display;
-use std::future::poll_fn;
 use std::pin::pin;
-use std::task::{Poll, ready};
 
-use bytes::{Buf, BufMut, Bytes};
+use bytes::{BufMut, Bytes};
 use http::HeaderMap;
 use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
 use http_body::Body;
+use http_body_util::{BodyExt, Limited};
 
 use crate::format::gzip;
 use crate::limits::Limits;
@@ -28,18 +27,11 @@ where
     }
 
     // Memory follows what arrives, not what the client declares.
-    let (mut body, mut bytes) = (pin!(body), Vec::new());
-    poll_fn(|context| {
-        while let Some(frame) = ready!(body.as_mut().poll_frame(context)) {
-            let Ok(data) = frame.map_err(unreadable)?.into_data() else { continue };
-            if data.remaining() > max - bytes.len() {
-                return Poll::Ready(Err(too_large()));
-            }
-            bytes.put(data);
-        }
-        Poll::Ready(Ok(()))
-    })
-    .await?;
+    let (mut body, mut bytes) = (pin!(Limited::new(body.map_err(unreadable), max)), Vec::new());
+    while let Some(frame) = body.frame().await {
+        let frame = frame.map_err(|error| error.downcast().map_or_else(|_| too_large(), |status| *status))?;
+        frame.into_data().into_iter().for_each(|data| bytes.put(data));
+    }
 
     if is_gzip && !bytes.is_empty() {
         bytes = gzip::gunzip(&bytes, max).map_err(unreadable)?.ok_or_else(too_large)?;

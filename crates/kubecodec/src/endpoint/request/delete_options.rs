@@ -97,8 +97,11 @@ impl RequestBody<'_> {
     pub fn delete_options(&self) -> Result<DeleteOptions, Status> {
         let read = || {
             let query = Query::new(self.head.uri.query());
-            let mut sent =
-                if self.bytes.is_empty() { Sent::from_query(query)? } else { self.sent_options()? };
+            let mut sent = if self.bytes.is_empty() {
+                UncheckedOptions::from_query(query)?
+            } else {
+                self.options_in_body()?
+            };
             for stage in query.values("dryRun") {
                 sent.dry_run.push(stage?.into());
             }
@@ -107,7 +110,7 @@ impl RequestBody<'_> {
         read().map_err(|status| status.for_request(self.head))
     }
 
-    fn sent_options(&self) -> Result<Sent, Status> {
+    fn options_in_body(&self) -> Result<UncheckedOptions, Status> {
         let format = Format::from_content_type(self.head.headers.get(CONTENT_TYPE))?;
         let (malformed, ignored) = (|error| self.malformed(error), &mut Warnings::new());
         let sent = decode::parse(self.codec, &self.bytes, format, ignored).map_err(malformed)?;
@@ -116,12 +119,11 @@ impl RequestBody<'_> {
             return Err(self.malformed(format_args!("expected kind {KIND:?}, found {other:?}")));
         }
         let options = decode::checked(self.codec, &sent, &TypeMeta::new("meta.k8s.io/v1", KIND), ignored);
-        Ok(Sent::from_json(Value::new(options.map_err(malformed)?.bytes())))
+        Ok(UncheckedOptions::from_json(Value::new(options.map_err(malformed)?.bytes())))
     }
 }
 
-/// The options before they are validated.
-struct Sent {
+struct UncheckedOptions {
     grace_period_seconds: Option<i64>,
     uid: Option<String>,
     resource_version: Option<String>,
@@ -130,7 +132,7 @@ struct Sent {
     dry_run: Vec<String>,
 }
 
-impl Sent {
+impl UncheckedOptions {
     fn from_query(query: Query<'_>) -> Result<Self, Status> {
         Ok(Self {
             grace_period_seconds: query.integer("gracePeriodSeconds")?,

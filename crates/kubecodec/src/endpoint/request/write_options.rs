@@ -71,7 +71,7 @@ impl WriteOptions {
             }
             _ => "UpdateOptions",
         };
-        options.unless_invalid(kind, causes)
+        if causes.is_empty() { Ok(options) } else { Err(Status::invalid("meta.k8s.io", kind, "", causes)) }
     }
 
     fn read(query: Query<'_>) -> Result<(Self, Vec<Cause>), Status> {
@@ -107,10 +107,6 @@ impl WriteOptions {
         } else {
             self.force.is_some().then(|| Cause::forbidden("force", "only an apply can be forced"))
         }
-    }
-
-    fn unless_invalid(self, kind: &str, causes: Vec<Cause>) -> Result<Self, Status> {
-        if causes.is_empty() { Ok(self) } else { Err(Status::invalid("meta.k8s.io", kind, "", causes)) }
     }
 
     /// The name under which the client owns the fields that it writes.

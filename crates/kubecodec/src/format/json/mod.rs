@@ -21,7 +21,7 @@ pub(crate) use embed::embed;
 pub(crate) use indent::{indent, indent_around};
 pub(crate) use index::{Index, Indexed};
 pub(crate) use list::{ListScanner, Step};
-pub(crate) use serialize::serialize;
+pub(crate) use serialize::{own_to_vec, serialize};
 pub(crate) use splitter::Splitter;
 pub(crate) use token::skip_space;
 pub(crate) use validate::{compact, expect_end};

@@ -15,6 +15,13 @@ pub(crate) fn serialize(value: &(impl Serialize + ?Sized), out: &mut Vec<u8>) ->
         .map_err(|error| Error::invalid(format!("cannot be serialized as JSON: {error}")))
 }
 
+/// For this crate's own structs, which hold nothing that JSON cannot.
+pub(crate) fn own_to_vec(value: &impl Serialize) -> Vec<u8> {
+    let mut json = Vec::new();
+    serialize(value, &mut json).expect("our own structs serialize");
+    json
+}
+
 struct GoFormatter;
 
 impl Formatter for GoFormatter {

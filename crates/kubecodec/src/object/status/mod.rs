@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use http::StatusCode;
 use kubecodec_negotiation::{Refusal, Representation};
+use serde::Serialize;
 
 pub use reason::{Cause, Reason};
 
@@ -41,14 +42,21 @@ struct Inner {
 }
 
 /// As in Go, a field that is empty or zero is left out.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Details {
+    #[serde(skip_serializing_if = "String::is_empty")]
     name: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
     group: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
     kind: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
     uid: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     causes: Vec<Cause>,
-    retry_after_seconds: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    retry_after_seconds: Option<u32>,
 }
 
 impl Status {
@@ -84,7 +92,8 @@ impl Status {
     pub fn with_retry_after(mut self, delay: Duration) -> Self {
         let seconds = delay.as_secs().saturating_add(u64::from(delay.subsec_nanos() > 0));
         // The field is an int32.
-        self.details_mut().retry_after_seconds = i32::try_from(seconds).unwrap_or(i32::MAX).unsigned_abs();
+        self.details_mut().retry_after_seconds =
+            (seconds > 0).then(|| i32::try_from(seconds).unwrap_or(i32::MAX).unsigned_abs());
         self
     }
 
@@ -115,8 +124,7 @@ impl Status {
 
     /// How long the client should wait before it tries again.
     pub fn retry_after(&self) -> Option<Duration> {
-        let seconds = self.0.details.as_ref()?.retry_after_seconds;
-        (seconds > 0).then(|| Duration::from_secs(seconds.into()))
+        Some(Duration::from_secs(self.0.details.as_ref()?.retry_after_seconds?.into()))
     }
 
     pub(crate) fn representation(&self) -> Option<&Representation> {

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::Serialize;
+
 /// Why a request failed, as clients test it: the `reason` of a [`Status`](super::Status).
 ///
 /// ```
@@ -90,11 +92,14 @@ impl fmt::Display for Reason {
 /// assert_eq!(cause.reason(), "FieldValueRequired");
 /// assert_eq!(cause.to_string(), "spec.size: Required value: a widget needs a size");
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Cause {
+    #[serde(skip_serializing_if = "String::is_empty")]
     reason: String,
-    field: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
     message: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    field: String,
 }
 
 impl Cause {
