@@ -1,96 +1,165 @@
-//! Undoes what happens to bytes on their way into a file or a request: gzip and text encodings.
+//! gzip and its headers. Both directions work in steps, whose input and output are bounded.
 
-use std::io::{self, Read};
+use std::io::{self, Write};
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
 
-use bytes::Bytes;
-use flate2::bufread::MultiGzDecoder;
+use bytes::{Buf, Bytes};
+use flate2::write::GzEncoder;
+use flate2::{Compression, Decompress, FlushDecompress, Status};
+use http::header::CONTENT_ENCODING;
+use http::{HeaderMap, HeaderValue};
+use http_body::{Body, Frame};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
+
+/// kube-apiserver compresses bodies that are longer than this.
+pub(crate) const THRESHOLD: usize = 128 << 10;
+pub(crate) const CODING: HeaderValue = HeaderValue::from_static("gzip");
+const INFLATE_STEP: usize = 64 << 10;
+const DEFLATE_STEP: usize = 256 << 10;
+const WINDOW_BITS: u8 = 15;
 
 /// Whether `bytes` start as gzip does.
 pub(crate) fn is_gzip(bytes: &[u8]) -> bool {
     bytes.starts_with(&[0x1f, 0x8b])
 }
 
-/// Inflates every member of a gzip file. Gives `None` as soon as the output passes `max` bytes.
-pub(crate) fn gunzip(bytes: &[u8], max: usize) -> Result<Option<Vec<u8>>> {
-    let mut rest = bytes;
-    let mut out = Vec::new();
-    let result = MultiGzDecoder::new(&mut rest).take((max as u64).saturating_add(1)).read_to_end(&mut out);
-    let offset = bytes.len() - rest.len();
-    match result {
-        Ok(len) => Ok((len <= max).then_some(out)),
-        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-            Err(Error::truncated("the gzip data ends early").at_byte(offset))
+/// Whether Content-Encoding says gzip. Any other coding, or a second layer, is an error.
+pub(crate) fn is_declared(headers: &HeaderMap) -> Result<bool> {
+    let lines = headers.get_all(CONTENT_ENCODING).iter();
+    let codings = lines.flat_map(|line| line.as_bytes().split(|&byte| byte == b',')).map(<[u8]>::trim_ascii);
+    let mut found = false;
+    for coding in codings.filter(|coding| !coding.is_empty() && !coding.eq_ignore_ascii_case(b"identity")) {
+        if found || !(coding.eq_ignore_ascii_case(b"gzip") || coding.eq_ignore_ascii_case(b"x-gzip")) {
+            return Err(Error::invalid(format!(
+                "Content-Encoding {:?} is not supported: send the body as it is, or with one layer of gzip",
+                String::from_utf8_lossy(coding)
+            )));
         }
-        Err(error) => Err(Error::syntax(format!("invalid gzip data: {error}")).at_byte(offset)),
+        found = true;
+    }
+    Ok(found)
+}
+
+/// Inflates all of `input`. Gives `None` as soon as the output passes `max` bytes.
+pub(crate) fn gunzip(mut input: Bytes, max: usize) -> Result<Option<Vec<u8>>> {
+    let (mut inflater, mut out) = (Inflater::default(), Vec::new());
+    while !input.is_empty() || inflater.has_output() {
+        out.extend_from_slice(&inflater.step(&mut input)?);
+        if out.len() > max {
+            return Ok(None);
+        }
+    }
+    inflater.finish().map(|()| Some(out))
+}
+
+/// Inflates any number of members.
+#[derive(Default)]
+pub(crate) struct Inflater {
+    /// `None` between members.
+    member: Option<Decompress>,
+    is_full: bool,
+    consumed: usize,
+}
+
+impl Inflater {
+    /// Whether the last step filled its buffer, so that there may be more output without more input.
+    pub(crate) fn has_output(&self) -> bool {
+        self.is_full
+    }
+
+    /// How many compressed bytes have been read.
+    pub(crate) fn consumed(&self) -> usize {
+        self.consumed
+    }
+
+    /// Inflates from the start of `input`, up to the end of a member at most.
+    pub(crate) fn step(&mut self, input: &mut Bytes) -> Result<Bytes> {
+        let member = self.member.get_or_insert_with(|| Decompress::new_gzip(WINDOW_BITS));
+        let (before, mut out) = (member.total_in(), Vec::with_capacity(INFLATE_STEP));
+        let status =
+            member.decompress_vec(&input[..input.len().min(INFLATE_STEP)], &mut out, FlushDecompress::None);
+        let read = (member.total_in() - before) as usize;
+        input.advance(read);
+        self.consumed += read;
+        let invalid = |error| Error::syntax(format!("invalid gzip data: {error}")).at_byte(self.consumed);
+        if status.map_err(invalid)? == Status::StreamEnd {
+            self.member = None;
+        }
+        self.is_full = self.member.is_some() && out.len() == out.capacity();
+        // Whoever keeps a few bytes must not keep a whole step with them.
+        Ok(out.into_boxed_slice().into())
+    }
+
+    pub(crate) fn finish(&self) -> Result<()> {
+        match self.member {
+            Some(_) => Err(Error::truncated("the gzip data ends early").at_byte(self.consumed)),
+            None => Ok(()),
+        }
     }
 }
 
-/// Drops a UTF-8 byte-order mark, and decodes UTF-16 and UTF-32. Anything else is returned as it is.
-///
-/// Without a mark, the zeros in the first two characters tell the encoding. Those must be ASCII.
-pub(crate) fn to_utf8(bytes: Bytes) -> Result<Bytes> {
-    let text = match bytes[..] {
-        [0xef, 0xbb, 0xbf, ..] => return Ok(bytes.slice(3..)),
-        [0, 0, 0xfe, 0xff, ..] | [0, 0, 0, 1..0x80, 0, 0, 0, 1..0x80, ..] if !is_frame(&bytes) => {
-            from_utf32(&bytes, u32::from_be_bytes)
-        }
-        [0xff, 0xfe, 0, 0, ..] | [1..0x80, 0, 0, 0, 1..0x80, 0, 0, 0, ..] => {
-            from_utf32(&bytes, u32::from_le_bytes)
-        }
-        [0xfe, 0xff, ..] | [0, 1..0x80, 0, 1..0x80, ..] if !is_frame(&bytes) => {
-            from_utf16(&bytes, u16::from_be_bytes)
-        }
-        [0xff, 0xfe, ..] | [1..0x80, 0, 1..0x80, 0, ..] => from_utf16(&bytes, u16::from_le_bytes),
-        _ => return Ok(bytes),
-    }?;
-    let mark = if text.starts_with('\u{feff}') { 3 } else { 0 };
-    Ok(Bytes::from(text).slice(mark..))
+/// Compresses a body as it is polled.
+pub(crate) struct Deflater<B> {
+    body: B,
+    input: Bytes,
+    /// Gone once the body has ended or failed, so that a failed body gets no gzip trailer.
+    encoder: Option<GzEncoder<Vec<u8>>>,
 }
 
-/// A protobuf watch starts with a big-endian length, which can look like text, and then an event's type.
-fn is_frame(bytes: &[u8]) -> bool {
-    matches!(bytes, [0, _, _, _, 0x0a, 5..=8, b'A'..=b'Z', ..])
-}
-
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String> {
-    let (units, rest) = bytes.as_chunks();
-    let mut text = String::with_capacity(units.len());
-    let mut offset = 0;
-    for decoded in char::decode_utf16(units.iter().copied().map(unit)) {
-        let character =
-            decoded.map_err(|_| Error::syntax("invalid UTF-16: a lone surrogate").at_byte(offset))?;
-        text.push(character);
-        offset += 2 * character.len_utf16();
-    }
-    if rest.is_empty() {
-        Ok(text)
-    } else {
-        Err(Error::truncated("UTF-16 ends inside a character").at_byte(offset))
+impl<B> Deflater<B> {
+    pub(crate) fn new(body: B) -> Self {
+        Self { body, input: Bytes::new(), encoder: Some(GzEncoder::new(Vec::new(), Compression::fast())) }
     }
 }
 
-fn from_utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> Result<String> {
-    let (units, rest) = bytes.as_chunks();
-    if !rest.is_empty() {
-        return Err(Error::truncated("UTF-32 ends inside a character").at_byte(4 * units.len()));
+impl<B: Body<Data = Bytes, Error: From<Error>> + Unpin> Body for Deflater<B> {
+    type Data = Bytes;
+    type Error = B::Error;
+
+    fn poll_frame(
+        self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, B::Error>>> {
+        let Self { body, input, encoder: slot } = self.get_mut();
+        let Some(encoder) = slot else { return Poll::Ready(None) };
+        let failed = |error: io::Error| Error::new(ErrorKind::Source, format!("gzip failed: {error}"));
+        let mut budget = DEFLATE_STEP;
+        while encoder.get_ref().is_empty() {
+            if budget == 0 {
+                encoder.flush().map_err(failed)?;
+            } else if !input.is_empty() {
+                let part = input.split_to(input.len().min(budget));
+                encoder.write_all(&part).map_err(failed)?;
+                budget -= part.len();
+            } else if let Some(frame) = ready!(Pin::new(&mut *body).poll_frame(context)) {
+                match frame {
+                    Ok(frame) => *input = frame.into_data().unwrap_or_default(),
+                    Err(error) => return Poll::Ready(slot.take().map(|_| Err(error))),
+                }
+            } else {
+                let last = slot.take().map(GzEncoder::finish).transpose().map_err(failed)?;
+                return Poll::Ready(last.map(|last| Ok(Frame::data(last.into()))));
+            }
+        }
+        Poll::Ready(Some(Ok(Frame::data(std::mem::take(encoder.get_mut()).into()))))
     }
-    let decode = |(at, &bytes)| {
-        char::from_u32(unit(bytes)).ok_or_else(|| Error::syntax("invalid UTF-32").at_byte(4 * at))
-    };
-    units.iter().enumerate().map(decode).collect()
 }
 
 #[cfg(test)]
 mod tests {
-    use std::io::Write;
+    use futures_util::FutureExt;
+    use http_body_util::{BodyExt, Full};
 
     use super::*;
-    use crate::error::ErrorKind;
+
+    fn gunzip(file: &[u8], max: usize) -> Result<Option<Vec<u8>>> {
+        super::gunzip(Bytes::copy_from_slice(file), max)
+    }
 
     fn gzip(bytes: &[u8]) -> Vec<u8> {
-        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
         encoder.write_all(bytes).unwrap();
         encoder.finish().unwrap()
     }
@@ -113,7 +182,7 @@ mod tests {
     #[test]
     fn damaged_gzip_is_an_error() {
         let mut file = gzip(b"some text");
-        for len in 0..file.len() {
+        for len in 1..file.len() {
             assert_eq!(gunzip(&file[..len], 100).unwrap_err().kind(), ErrorKind::Truncated, "{len}");
         }
         assert!(gunzip(&[&file[..], b"trailing garbage"].concat(), 100).is_err());
@@ -123,47 +192,14 @@ mod tests {
     }
 
     #[test]
-    fn decodes_each_encoding_with_and_without_a_mark() {
-        let expected = "a: é🦀\r\n";
-        for text in [expected.to_owned(), format!("\u{feff}{expected}")] {
-            let encodings: [Vec<u8>; 5] = [
-                text.bytes().collect(),
-                text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-                text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-                text.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(),
-                text.chars().flat_map(|c| u32::from(c).to_be_bytes()).collect(),
-            ];
-            for bytes in encodings {
-                assert_eq!(to_utf8(bytes.into()).unwrap(), expected);
-            }
-        }
-    }
-
-    #[test]
-    fn leaves_other_bytes_uncopied() {
-        let protobuf_watches: [&[u8]; 3] =
-            [b"\0\0\0\x7b\x0a\x05ADDED", b"\0\0\xfe\xff\x0a\x05ADDED", b"\0\x20\0\x41\x0a\x05ADDED"];
-        for bytes in [&b""[..], b"{}", b"k8s\0\x0a\0", b"\xd9\xd9\xf7\xa0", b"\xff"]
-            .into_iter()
-            .chain(protobuf_watches)
-        {
-            assert!(
-                std::ptr::eq(&to_utf8(Bytes::from_static(bytes)).unwrap()[..], bytes) || bytes.is_empty()
-            );
-        }
-    }
-
-    #[test]
-    fn damaged_text_is_an_error_with_an_offset() {
-        let cases: [(&[u8], _, _); 4] = [
-            (b"\xff\xfea\0\0\xd8a\0", ErrorKind::Syntax, 4),
-            (b"\xff\xfea\0b", ErrorKind::Truncated, 4),
-            (b"\xff\xfe\0\0\0\0\x11\0", ErrorKind::Syntax, 4),
-            (b"\0\0\xfe\xff\0", ErrorKind::Truncated, 4),
-        ];
-        for (bytes, kind, offset) in cases {
-            let error = to_utf8(Bytes::from_static(bytes)).unwrap_err();
-            assert_eq!((error.kind(), error.offset()), (kind, Some(offset)));
-        }
+    fn each_step_is_bounded_however_well_the_text_compresses() {
+        let plain = vec![b'a'; 8 * DEFLATE_STEP];
+        let mut body = Deflater::new(Full::new(Bytes::from(plain.clone())).map_err(|_| Error::invalid("")));
+        let frames = std::iter::from_fn(|| body.frame().now_or_never().unwrap());
+        let frames: Vec<_> = frames.map(|frame| frame.unwrap().into_data().unwrap()).collect();
+        assert!(frames.len() >= 8);
+        let mut file = Bytes::from(frames.concat());
+        assert!(gunzip(&file, usize::MAX).unwrap().unwrap() == plain);
+        assert_eq!(Inflater::default().step(&mut file).unwrap().len(), INFLATE_STEP);
     }
 }

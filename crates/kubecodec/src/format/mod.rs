@@ -7,5 +7,6 @@ pub(crate) mod json;
 pub(crate) mod protobuf;
 pub(crate) mod schema;
 pub(crate) mod scratch;
+pub(crate) mod text;
 pub(crate) mod transcode;
 pub(crate) mod yaml;

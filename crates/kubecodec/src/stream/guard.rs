@@ -7,7 +7,7 @@ use kubecodec_negotiation::{Format, RequestHead};
 use crate::codec::Codec;
 use crate::endpoint::request::{ResourcePath, names_write_guard};
 use crate::format::json::compact::Value;
-use crate::format::{gzip, json};
+use crate::format::{gzip, json, text};
 use crate::object::Object;
 use crate::object::status::{Cause, Status};
 
@@ -34,7 +34,7 @@ impl Codec {
     ) -> Result<(), Status> {
         let mut body = body.into();
         if gzip::is_gzip(&body)
-            && let Ok(inflated) = gzip::gunzip(&body, self.limits.request_body())
+            && let Ok(inflated) = gzip::gunzip(body.clone(), self.limits.request_body())
         {
             let too_large = || Status::request_entity_too_large(self.limits.body_too_large().to_string());
             body = inflated.ok_or_else(|| too_large().for_request(request))?.into();
@@ -66,7 +66,7 @@ impl Codec {
                 json::compact(body, &self.limits, &mut compact).ok()?;
                 return Some(names_write_guard(Value::new(&compact)));
             }
-            Format::Yaml => self.read_object(gzip::to_utf8(body.clone()).ok()?, format),
+            Format::Yaml => self.read_object(text::to_utf8(body.clone()).ok()?, format),
             _ => self.read_object(body.clone(), format),
         };
         Some(object.ok()?.is_partial())

@@ -3,7 +3,6 @@
 mod body;
 mod guard;
 mod held;
-mod inflate;
 mod json_list;
 mod protobuf_list;
 mod pump;
@@ -26,7 +25,8 @@ pub(crate) use stage::join;
 use crate::codec::Codec;
 use crate::endpoint::request::ResourcePath;
 use crate::endpoint::resource::Verb;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::format::gzip;
 use crate::object::TypeMeta;
 
 pub(crate) type BoxError = Box<dyn std::error::Error + Send + Sync>;
@@ -121,7 +121,7 @@ impl Transformer {
     ///
     /// # Errors
     /// If upstream's body fails before then, its own error. If the body is malformed, passes a limit or has
-    /// no form in any choice, an [`Error`].
+    /// no form in any choice, an [`Error`](crate::Error).
     pub async fn apply<B>(
         self,
         response: Response<B>,
@@ -151,24 +151,27 @@ impl Transformer {
         }
 
         let (mut head, body) = response.into_parts();
-        let (shape, converts, gzip) = (self.shape, self.converts, self.gzip);
-        let mut pump = Pump::new(body, is_gzip(&head.headers)?, format, self)?;
+        let (shape, converts, may_compress) = (self.shape, self.converts, self.gzip);
+        let mut pump = Pump::new(body, gzip::is_declared(&head.headers)?, format, self)?;
         for stale in [CONTENT_LENGTH, CONTENT_ENCODING, ETAG] {
             head.headers.remove(stale);
         }
-        if shape != Shape::Watch && pump.start(gzip).await? {
-            head.headers.insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
-            vary(&mut head.headers, "Accept-Encoding");
-        }
-        if let Some(length) = pump.remaining() {
-            head.headers.remove(http::header::TRANSFER_ENCODING);
-            head.headers.insert(CONTENT_LENGTH, length.into());
-        }
+        let wanted = if may_compress { gzip::THRESHOLD } else { 0 };
+        let is_long = shape != Shape::Watch && pump.start(wanted).await?;
         if converts {
             let format = pump.format();
             let media_type =
                 if shape == Shape::Watch { format.watch_media_type() } else { format.media_type() };
             head.headers.insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
+        }
+        if may_compress && is_long {
+            head.headers.insert(CONTENT_ENCODING, gzip::CODING);
+            vary(&mut head.headers, "Accept-Encoding");
+            return Ok(Response::from_parts(head, TransformedBody::new(gzip::Deflater::new(pump))));
+        }
+        if let Some(length) = pump.remaining() {
+            head.headers.remove(http::header::TRANSFER_ENCODING);
+            head.headers.insert(CONTENT_LENGTH, length.into());
         }
         Ok(Response::from_parts(head, TransformedBody::new(pump)))
     }
@@ -197,20 +200,6 @@ impl Transformer {
         };
         let served = self.choices.iter().find(was_served).unwrap_or(&self.choices[0]);
         vec![served.clone().with_view(View::Full)]
-    }
-}
-
-fn is_gzip(headers: &HeaderMap) -> Result<bool> {
-    let codings = headers.get_all(CONTENT_ENCODING).iter().map(|coding| coding.as_bytes().trim_ascii());
-    let applied = |coding: &&[u8]| !coding.is_empty() && !coding.eq_ignore_ascii_case(b"identity");
-    match codings.filter(applied).collect::<Vec<_>>()[..] {
-        [] => Ok(false),
-        [coding] if coding.eq_ignore_ascii_case(b"gzip") || coding.eq_ignore_ascii_case(b"x-gzip") => {
-            Ok(true)
-        }
-        [.., coding] => {
-            Err(Error::invalid(format!("cannot read the Content-Encoding \"{}\"", coding.escape_ascii())))
-        }
     }
 }
 

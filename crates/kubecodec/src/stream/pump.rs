@@ -1,22 +1,18 @@
 //! Moves bytes from upstream through a stage, when it is polled and no further.
 
 use std::future::poll_fn;
-use std::io::Write;
 use std::mem::take;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use bytes::Bytes;
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use http_body::{Body, Frame, SizeHint};
 use kubecodec_negotiation::Format;
 
-use super::inflate::Inflater;
 use super::stage::{self, Output, Stage};
 use super::{BoxError, TransformedBody, Transformer, join};
-use crate::endpoint::reply::GZIP_THRESHOLD;
 use crate::error::Result;
+use crate::format::gzip::Inflater;
 use crate::limits::Limits;
 
 /// The most input that is worked on at once, however large upstream's chunks are.
@@ -30,8 +26,6 @@ pub(super) struct Pump {
     output: Output,
     /// Output that was made before the headers were sent.
     first: Bytes,
-    /// Gone once the body has ended or failed, so that a failed body gets no gzip trailer.
-    deflater: Option<GzEncoder<Vec<u8>>>,
     /// Reported once the output that preceded it has gone out.
     failure: Option<BoxError>,
     has_paused_to_flush: bool,
@@ -46,9 +40,13 @@ struct Source {
 }
 
 impl Source {
+    fn needs_input(&self) -> bool {
+        self.input.is_empty() && !self.inflater.as_ref().is_some_and(Inflater::has_output)
+    }
+
     /// Takes one step, and tells whether there are more.
     fn poll_step(&mut self, context: &mut Context<'_>, output: &mut Output) -> Poll<Result<bool, BoxError>> {
-        if self.input.is_empty() && !self.inflater.as_ref().is_some_and(Inflater::has_output) {
+        if self.needs_input() {
             let Some(frame) = ready!(Pin::new(&mut self.upstream).poll_frame(context)) else {
                 self.inflater.as_ref().map_or(Ok(()), Inflater::finish)?;
                 self.stage.finish(output)?;
@@ -56,7 +54,7 @@ impl Source {
             };
             self.input = frame?.into_data().unwrap_or_default();
         }
-        if self.input.is_empty() && !self.inflater.as_ref().is_some_and(Inflater::has_output) {
+        if self.needs_input() {
             return Poll::Ready(Ok(true));
         }
         let chunk = match &mut self.inflater {
@@ -94,25 +92,21 @@ impl Pump {
             source: Some(source),
             output,
             first: Bytes::new(),
-            deflater: None,
             failure: None,
             has_paused_to_flush: false,
         })
     }
 
-    /// Makes the first output, which settles the format. Tells whether the body will be compressed.
-    pub(super) async fn start(&mut self, gzip: bool) -> Result<bool, BoxError> {
+    /// Makes the first output, which settles the format. Tells whether that is longer than `wanted`.
+    pub(super) async fn start(&mut self, wanted: usize) -> Result<bool, BoxError> {
         let (mut pieces, mut length) = (Vec::new(), 0);
-        while (length == 0 || (gzip && length <= GZIP_THRESHOLD))
-            && let Some(piece) = poll_fn(|context| self.poll_plain(context)).await
+        while length <= wanted
+            && let Some(piece) = poll_fn(|context| self.poll_chunk(context)).await
         {
             length += pieces.push_mut(piece?).len();
         }
         self.first = join(pieces);
-        if gzip && length > GZIP_THRESHOLD {
-            self.deflater = Some(GzEncoder::new(Vec::new(), Compression::fast()));
-        }
-        Ok(self.deflater.is_some())
+        Ok(length > wanted)
     }
 
     pub(super) fn format(&self) -> Format {
@@ -121,14 +115,14 @@ impl Pump {
 
     /// The length of what is left, once that is known.
     pub(super) fn remaining(&self) -> Option<usize> {
-        if self.source.is_some() || self.deflater.is_some() || self.failure.is_some() {
+        if self.source.is_some() || self.failure.is_some() {
             return None;
         }
         let rest = self.output.rest.as_ref().map_or(Some(0), |rest| rest.remaining())?;
         Some(self.first.len() + self.output.bytes.len() + rest)
     }
 
-    fn poll_plain(&mut self, context: &mut Context<'_>) -> Poll<Option<Result<Bytes, BoxError>>> {
+    fn poll_chunk(&mut self, context: &mut Context<'_>) -> Poll<Option<Result<Bytes, BoxError>>> {
         if !self.first.is_empty() {
             return Poll::Ready(Some(Ok(take(&mut self.first))));
         }
@@ -156,19 +150,6 @@ impl Pump {
             Some(failure) => Some(Err(failure)),
             None => self.output.rest.as_mut().and_then(Iterator::next).map(|chunk| Ok(chunk?)),
         })
-    }
-
-    fn poll_chunk(&mut self, context: &mut Context<'_>) -> Poll<Option<Result<Bytes, BoxError>>> {
-        loop {
-            let next = ready!(self.poll_plain(context));
-            let Some(mut deflater) = self.deflater.take() else { return Poll::Ready(next) };
-            let Some(chunk) = next else { return Poll::Ready(Some(Ok(deflater.finish()?.into()))) };
-            deflater.write_all(&chunk?)?;
-            let compressed = take(self.deflater.insert(deflater).get_mut());
-            if !compressed.is_empty() {
-                return Poll::Ready(Some(Ok(compressed.into())));
-            }
-        }
     }
 }
 

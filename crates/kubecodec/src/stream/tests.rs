@@ -11,7 +11,7 @@ use kubecodec_negotiation::{AllowedFilters, Offer};
 
 use super::testing::{collected, gzip, recorded, run, streamed, whole};
 use super::*;
-use crate::error::ErrorKind;
+use crate::error::{Error, ErrorKind};
 use crate::limits::Limits;
 use crate::object::Object;
 use crate::testing::{any_object_text, seeded};
@@ -297,7 +297,7 @@ fn only_long_bodies_are_compressed() {
         assert_eq!(head.headers.contains_key(CONTENT_ENCODING), compressed);
         assert_eq!(head.headers.get(CONTENT_LENGTH).cloned(), (!compressed).then(|| body.len().into()));
         let plain = if compressed {
-            crate::format::gzip::gunzip(&body, usize::MAX).unwrap().unwrap()
+            crate::format::gzip::gunzip(body, usize::MAX).unwrap().unwrap()
         } else {
             body.into()
         };

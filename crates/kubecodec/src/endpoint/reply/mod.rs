@@ -1,15 +1,14 @@
 //! HTTP responses: objects, lists, watches and errors.
 
 mod body;
-mod gzip;
 mod status;
 mod watch;
 
 pub use body::{Body, VectoredBody};
 use futures_core::Stream;
-pub(crate) use gzip::GZIP_THRESHOLD;
 use http::header::{CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
 use http::{HeaderValue, Response, StatusCode};
+use http_body_util::BodyDataStream;
 use kubecodec_negotiation::{Choices, Representation, RequestHead, Shape, accepts_gzip};
 use serde::Serialize;
 pub(crate) use status::error_representation;
@@ -19,6 +18,7 @@ use crate::encode::{Chunks, Encoder, MIN_CHUNK, WithoutManagedFields, first_that
 use crate::endpoint::request::ListOptions;
 use crate::endpoint::resource::Resource;
 use crate::error::Result;
+use crate::format::gzip;
 use crate::object::status::Status;
 use crate::object::{Document, Event, ListMeta, Object};
 
@@ -151,12 +151,13 @@ fn chunked_response(
     mut chunks: Chunks,
     gzip: bool,
 ) -> Result<Response<Body>> {
-    let ready = chunks.encode_ahead(if gzip { GZIP_THRESHOLD + 1 } else { MIN_CHUNK })?;
-    if !gzip || ready <= GZIP_THRESHOLD {
+    let ready = chunks.encode_ahead(if gzip { gzip::THRESHOLD + 1 } else { MIN_CHUNK })?;
+    if !gzip || ready <= gzip::THRESHOLD {
         return Ok(response(code, content_type, chunks.into()));
     }
-    let mut response = response(code, content_type, Body::from_stream(gzip::Compressed::new(chunks)));
-    response.headers_mut().insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
+    let compressed = BodyDataStream::new(gzip::Deflater::new(Body::from(chunks)));
+    let mut response = response(code, content_type, Body::from_stream(compressed));
+    response.headers_mut().insert(CONTENT_ENCODING, gzip::CODING);
     response.headers_mut().insert(VARY, HeaderValue::from_static("Accept, Accept-Encoding"));
     Ok(response)
 }

@@ -5,7 +5,7 @@ use std::pin::pin;
 
 use bytes::{BufMut, Bytes};
 use http::HeaderMap;
-use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
+use http::header::CONTENT_LENGTH;
 use http_body::Body;
 use http_body_util::{BodyExt, Limited};
 
@@ -18,7 +18,8 @@ pub(super) async fn collect<B>(headers: &HeaderMap, body: B, limits: Limits) -> 
 where
     B: Body<Error: Display>,
 {
-    let is_gzip = is_gzip(headers)?;
+    let is_gzip =
+        gzip::is_declared(headers).map_err(|error| Status::unsupported_media_type(error.to_string()))?;
     let max = limits.request_body();
     let too_large = || Status::request_entity_too_large(format!("the body is {}", limits.body_too_large()));
     let declared = headers.get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
@@ -33,8 +34,8 @@ where
         frame.into_data().into_iter().for_each(|data| bytes.put(data));
     }
 
-    if is_gzip && !bytes.is_empty() {
-        bytes = gzip::gunzip(&bytes, max).map_err(unreadable)?.ok_or_else(too_large)?;
+    if is_gzip {
+        bytes = gzip::gunzip(bytes.into(), max).map_err(unreadable)?.ok_or_else(too_large)?;
     }
     // A stored object may keep these bytes, and should not keep their spare capacity.
     Ok(bytes.into_boxed_slice().into())
@@ -42,20 +43,4 @@ where
 
 fn unreadable(error: impl Display) -> Status {
     Status::bad_request(format!("the body cannot be read: {error}"))
-}
-
-fn is_gzip(headers: &HeaderMap) -> Result<bool, Status> {
-    let lines = headers.get_all(CONTENT_ENCODING).iter();
-    let codings = lines.flat_map(|line| line.as_bytes().split(|&byte| byte == b',')).map(<[u8]>::trim_ascii);
-    let mut found = false;
-    for coding in codings.filter(|coding| !coding.is_empty() && !coding.eq_ignore_ascii_case(b"identity")) {
-        if found || !(coding.eq_ignore_ascii_case(b"gzip") || coding.eq_ignore_ascii_case(b"x-gzip")) {
-            let coding = String::from_utf8_lossy(coding);
-            return Err(Status::unsupported_media_type(format!(
-                "Content-Encoding {coding:?} is not supported: send the body as it is, or with one layer of gzip"
-            )));
-        }
-        found = true;
-    }
-    Ok(found)
 }

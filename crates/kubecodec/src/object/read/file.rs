@@ -6,15 +6,15 @@ use kubecodec_negotiation::Format;
 use super::{EventReader, hint, json, protobuf};
 use crate::codec::Codec;
 use crate::error::{Error, Result};
-use crate::format::gzip;
 use crate::format::json::skip_space;
 use crate::format::protobuf::envelope::MAGIC;
+use crate::format::{gzip, text};
 use crate::object::Document;
 
 impl Codec {
     /// Reads a file of objects and lists, and tells its format.
     ///
-    /// It may be gzip, UTF-16 or start with a byte-order mark, and may hold several YAML documents,
+    /// It may be gzip, and UTF-16 if it starts with a byte-order mark. It may hold several YAML documents,
     /// JSON values or CBOR items. Text that starts with `{` is JSON. There is no request to tell the
     /// shape, so a document is a list if it has `items` and its kind ends in `List`, or if it is a Table.
     ///
@@ -34,7 +34,7 @@ impl Codec {
         let (format, bytes) = if is_cbor(&bytes) {
             (Format::Cbor, bytes)
         } else {
-            let text = gzip::to_utf8(bytes)?;
+            let text = text::to_utf8(bytes)?;
             (if is_json(&text) { Format::Json } else { Format::Yaml }, text)
         };
         let mut documents = Vec::new();
@@ -64,7 +64,7 @@ impl Codec {
             // A length, and then the event's type as a short field 1.
             [_, _, _, _, 0x0a, 5..=8, ..] => (Format::Protobuf, bytes),
             _ if is_cbor(&bytes) => (Format::Cbor, bytes),
-            _ => (Format::Json, gzip::to_utf8(bytes)?),
+            _ => (Format::Json, text::to_utf8(bytes)?),
         };
         if format == Format::Json && !is_json(&bytes) && skip_space(&bytes, 0) < bytes.len() {
             return Err(Error::syntax("expected watch events in JSON, protobuf or CBOR").at_byte(0));
@@ -79,7 +79,7 @@ impl Codec {
             return Ok(bytes);
         }
         let most = bytes.len().saturating_mul(self.limits.gzip_ratio()).max(self.limits.object_size());
-        gzip::gunzip(&bytes, most)?.map(Bytes::from).ok_or_else(|| self.limits.inflates_too_much())
+        gzip::gunzip(bytes, most)?.map(Bytes::from).ok_or_else(|| self.limits.inflates_too_much())
     }
 }
 
