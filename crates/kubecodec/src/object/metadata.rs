@@ -7,10 +7,6 @@ use crate::format::json::compact::Value;
 use crate::format::protobuf::metadata;
 
 impl Object {
-    /// The key of the annotation that marks a filtered object. It is not a valid key, so that
-    /// kube-apiserver refuses a write that carries it.
-    pub const WRITE_GUARD: &str = "kubecodec/partial/do-not-write";
-
     /// `metadata.name`, unless it is absent or empty.
     pub fn name(&self) -> Option<Cow<'_, str>> {
         self.metadata_text("name", metadata::NAME)
@@ -39,23 +35,6 @@ impl Object {
     /// The value of one annotation.
     pub fn annotation(&self, key: &str) -> Option<Cow<'_, str>> {
         self.metadata_map_value("annotations", metadata::ANNOTATIONS, key)
-    }
-
-    /// Whether the object carries the [write guard](Self::WRITE_GUARD): a filter left fields out of it,
-    /// and writing it back would delete them.
-    ///
-    /// ```
-    /// let json = r#"{"metadata":{"annotations":{"kubecodec/partial/do-not-write":"true"}}}"#;
-    /// assert!(kubecodec::Object::from_json(json)?.is_partial());
-    /// # Ok::<(), kubecodec::Error>(())
-    /// ```
-    pub fn is_partial(&self) -> bool {
-        if self.resource_message().is_some() {
-            return self.annotation(Self::WRITE_GUARD).is_some();
-        }
-        // Go merges repeated maps, so the key counts in any copy, and with any value.
-        let maps = self.json_metadata().into_iter().flat_map(Value::members);
-        maps.filter(|map| map.key.is("annotations")).any(|map| map.value.get(Self::WRITE_GUARD).is_some())
     }
 
     fn metadata_text(&self, name: &str, number: u32) -> Option<Cow<'_, str>> {

@@ -1,7 +1,6 @@
 //! Rewrites another server's response as it streams.
 
 mod body;
-mod guard;
 mod held;
 mod json_list;
 mod protobuf_list;

@@ -1,14 +1,85 @@
-//! Adds the write guard to a filtered object, where Go would have put the annotation.
+//! The write guard: marks a filtered object, and finds the mark in a write.
 
+use bytes::Bytes;
+use kubecodec_negotiation::Format;
+
+use crate::codec::Codec;
 use crate::error::Result;
+use crate::format::json::compact::{Kind, Value};
 use crate::format::json::edit::Editor;
 use crate::format::protobuf::metadata::{ANNOTATIONS, METADATA};
 use crate::format::protobuf::wire::{Field, Fields, write_bytes_field, write_header};
-use crate::object::Object;
+use crate::format::{json, text};
+use crate::object::{Content, Object};
 
 const KEY: &[u8] = Object::WRITE_GUARD.as_bytes();
 const VALUE: &[u8] = b"true";
+/// The way from an object's root to the guard.
+const PLACE: [&str; 3] = ["metadata", "annotations", Object::WRITE_GUARD];
 
+impl Object {
+    /// The key of the annotation that marks a filtered object. It is not a valid key, so that
+    /// kube-apiserver refuses a write that carries it.
+    pub const WRITE_GUARD: &str = "kubecodec/partial/do-not-write";
+
+    /// Whether the object carries the [write guard](Self::WRITE_GUARD): a filter left fields out of it,
+    /// and writing it back would delete them.
+    ///
+    /// ```
+    /// let json = r#"{"metadata":{"annotations":{"kubecodec/partial/do-not-write":"true"}}}"#;
+    /// assert!(kubecodec::Object::from_json(json)?.is_partial());
+    /// # Ok::<(), kubecodec::Error>(())
+    /// ```
+    pub fn is_partial(&self) -> bool {
+        if let Content::Protobuf { .. } = self.content() {
+            return self.annotation(Self::WRITE_GUARD).is_some();
+        }
+        self.json_metadata().is_some_and(|metadata| has_guard(metadata, &PLACE[1..]))
+    }
+}
+
+/// Whether a write in any format names the guard.
+pub(crate) fn is_in_body(codec: &Codec, body: Bytes, format: Format) -> bool {
+    let found = match format {
+        Format::Json => {
+            let mut compact = Vec::new();
+            json::compact(&body, &codec.limits, &mut compact).map(|_| is_in_json(Value::new(&compact)))
+        }
+        _ => text::to_utf8(body.clone()).and_then(|body| Ok(codec.read_object(body, format)?.is_partial())),
+    };
+    // The server may be able to read what we cannot.
+    found.unwrap_or_else(|_| memchr::memmem::find(&body, KEY).is_some())
+}
+
+/// Whether an object or a patch of any type names the guard. One that removes it counts too: no stored
+/// object has the guard, so such a patch was computed from a filtered one.
+pub(crate) fn is_in_json(body: Value<'_>) -> bool {
+    match body.kind() {
+        Kind::Array => body.elements().any(operation_has_guard),
+        _ => has_guard(body, &PLACE),
+    }
+}
+
+/// Go merges repeated keys, so every copy counts.
+fn has_guard(value: Value<'_>, place: &[&str]) -> bool {
+    let Some((name, rest)) = place.split_first() else { return true };
+    value.members().any(|member| member.key.is(name) && has_guard(member.value, rest))
+}
+
+/// One operation of a JSON patch.
+fn operation_has_guard(operation: Value<'_>) -> bool {
+    let Some(pointer) = operation.get("path").and_then(|path| path.as_text()) else { return false };
+    let mut place = &PLACE[..];
+    for step in pointer.split('/').skip(1) {
+        match place.split_first() {
+            Some((name, rest)) if step.replace("~1", "/") == *name => place = rest,
+            _ => return false,
+        }
+    }
+    place.is_empty() || operation.get("value").is_some_and(|value| has_guard(value, place))
+}
+
+/// Puts the annotation where Go would have.
 pub(super) fn add_to_json(json: &mut Vec<u8>) -> Result<()> {
     // Go's structs start with `kind` or `metadata`; custom resources and kubectl's files have sorted keys.
     let is_sorted = json.starts_with(br#"{"apiVersion""#);

@@ -1,6 +1,6 @@
 //! `omit=`, `keep=` and `manager=`: every filter beyond omitting managedFields.
 
-mod guard;
+pub(crate) mod guard;
 mod json;
 mod manager;
 mod paths;

@@ -19,7 +19,6 @@ mod write_options;
 
 pub use body::RequestBody;
 pub use delete_options::{DeleteOptions, PropagationPolicy};
-pub(crate) use guard::names_write_guard;
 pub use options::{ListOptions, ResourceVersionMatch};
 pub use patch::Patch;
 pub use path::ResourcePath;

@@ -6,7 +6,8 @@ use kubecodec_negotiation::{Format, PatchType};
 
 use super::body::unsupported;
 use super::fields::{Expected, inspect};
-use super::{RequestBody, Warnings, decode, names_write_guard};
+use super::{RequestBody, Warnings, decode};
+use crate::encode::filter::guard;
 use crate::error::{Error, Result};
 use crate::format::json;
 use crate::format::json::compact::{Kind, Value};
@@ -87,7 +88,7 @@ impl<'a> RequestBody<'a> {
             _ => self.json_of_kind(Kind::Object).map_err(|error| self.malformed(error))?,
         };
         let json = inspect(&json, Expected::Anything, &self.codec.schema, faults).prune(json);
-        if names_write_guard(Value::new(&json)) {
+        if guard::is_in_json(Value::new(&json)) {
             return Err(self.partial(""));
         }
         Ok(json)
