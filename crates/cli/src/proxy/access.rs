@@ -15,11 +15,11 @@ const KUBELET_SESSIONS: [&str; 5] = ["attach", "cri", "exec", "portforward", "ru
 /// Each server on the way may decode a path once more: a gateway, kube-apiserver and the kubelet.
 const DECODINGS: usize = 3;
 
-pub struct Loan {
+pub struct LentIdentity {
     pub allows_exec: bool,
 }
 
-impl Loan {
+impl LentIdentity {
     pub fn check(&self, head: &Parts, is_upgrade: bool) -> Result<(), Status> {
         let path = (0..DECODINGS)
             .fold(head.uri.path().to_owned(), |path, _| percent_decode_str(&path).decode_utf8_lossy().into());

@@ -14,11 +14,11 @@ use hyper_util::rt::TokioIo;
 use kubecodec::{Codec, Reason, Shape, Status, TransformedBody, Transformer};
 use tower::BoxError;
 
-use super::access::Loan;
+use super::access::LentIdentity;
 use super::headers;
-use super::meter::{Metered, Visit};
+use super::meter::{LogEntry, Metered};
 use super::metrics::Metrics;
-use super::plan::Planner;
+use super::negotiate::Negotiator;
 use super::upstream::Upstream;
 use crate::listen::Shutdown;
 
@@ -29,8 +29,8 @@ const READY_TIMEOUT: Duration = Duration::from_secs(3);
 pub struct Proxy {
     pub upstream: Upstream,
     /// Present if callers act as the kubeconfig's user.
-    pub loan: Option<Loan>,
-    pub planner: Planner,
+    pub identity: Option<LentIdentity>,
+    pub negotiator: Negotiator,
     pub codec: Codec,
     pub metrics: Arc<Metrics>,
     pub shutdown: Shutdown,
@@ -40,8 +40,9 @@ impl Proxy {
     pub async fn answer(&self, request: Request<Incoming>) -> Response<TransformedBody> {
         let (head, body) = request.into_parts();
         let upgrade = headers::upgrade(&head.headers);
-        let access = self.loan.as_ref().map_or(Ok(()), |loan| loan.check(&head, upgrade.is_some()));
-        let (visit, is_watch) = (Visit::new(&head), Transformer::shape_of(&head) == Some(Shape::Watch));
+        let access =
+            self.identity.as_ref().map_or(Ok(()), |identity| identity.check(&head, upgrade.is_some()));
+        let (entry, is_watch) = (LogEntry::new(&head), Transformer::shape_of(&head) == Some(Shape::Watch));
         let refuse = |status: Status| Response::from(status.for_request(&head)).map(TransformedBody::new);
         let response = match (access, head.uri.path().strip_prefix(OWN_PATHS)) {
             (Err(refusal), _) => refuse(refusal),
@@ -49,7 +50,7 @@ impl Proxy {
             (Ok(()), None) => self.forward(head.clone(), body, upgrade).await.unwrap_or_else(refuse),
         };
         let shutdown = is_watch.then(|| self.shutdown.clone());
-        Metered::wrap(response, visit, self.metrics.clone(), shutdown).map(TransformedBody::new)
+        Metered::wrap(response, entry, self.metrics.clone(), shutdown).map(TransformedBody::new)
     }
 
     async fn own_page(&self, name: &str) -> Result<Response<TransformedBody>, Status> {
@@ -85,14 +86,15 @@ impl Proxy {
             return Err(Status::bad_request("the proxy only takes requests for a path of its cluster"));
         }
         let client = head.extensions.remove::<OnUpgrade>().filter(|_| upgrade.is_some());
-        headers::clean_request(&mut head.headers, self.loan.is_some());
+        headers::clean_request(&mut head.headers, self.identity.is_some());
         if let Some(protocol) = upgrade {
             headers::set_upgrade(&mut head.headers, protocol);
         }
         head.version = Version::HTTP_11;
 
         let shape = Transformer::shape_of(&head);
-        let transformer = shape.map_or(Ok(None), |shape| self.planner.plan(&self.codec, &mut head, shape))?;
+        let transformer =
+            shape.map_or(Ok(None), |shape| self.negotiator.negotiate(&self.codec, &mut head, shape))?;
         let body = match head.method {
             Method::POST | Method::PUT | Method::PATCH if shape.is_some() => {
                 self.unguarded(&head, body).await?

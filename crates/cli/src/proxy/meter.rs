@@ -18,13 +18,13 @@ use super::metrics::Metrics;
 use crate::listen::Shutdown;
 
 /// What is logged of a request: no header and no query, since either can hold a secret.
-pub struct Visit {
+pub struct LogEntry {
     method: Method,
     path: String,
     start: Instant,
 }
 
-impl Visit {
+impl LogEntry {
     pub fn new(head: &Parts) -> Self {
         Self { method: head.method.clone(), path: head.uri.path().to_owned(), start: Instant::now() }
     }
@@ -33,7 +33,7 @@ impl Visit {
 pub struct Metered {
     body: TransformedBody,
     metrics: Arc<Metrics>,
-    visit: Visit,
+    entry: LogEntry,
     code: StatusCode,
     bytes: u64,
     failure: Option<String>,
@@ -46,7 +46,7 @@ impl Metered {
     /// `shutdown` is for a watch, which would otherwise outlast any grace period.
     pub fn wrap(
         response: Response<TransformedBody>,
-        visit: Visit,
+        entry: LogEntry,
         metrics: Arc<Metrics>,
         shutdown: Option<Shutdown>,
     ) -> Response<Self> {
@@ -59,7 +59,7 @@ impl Metered {
         response.map(|body| Self {
             body,
             metrics,
-            visit,
+            entry,
             code,
             bytes: 0,
             failure: None,
@@ -109,7 +109,7 @@ impl Body for Metered {
 
 impl Drop for Metered {
     fn drop(&mut self) {
-        let (Visit { method, path, start }, code, bytes) = (&self.visit, self.code.as_u16(), self.bytes);
+        let (LogEntry { method, path, start }, code, bytes) = (&self.entry, self.code.as_u16(), self.bytes);
         let seconds = start.elapsed().as_secs_f64();
         match &self.failure {
             None => tracing::info!(%method, path, code, bytes, seconds, "answered"),

@@ -6,7 +6,7 @@ mod forward;
 mod headers;
 mod meter;
 mod metrics;
-mod plan;
+mod negotiate;
 mod upstream;
 
 use std::convert::Infallible;
@@ -71,8 +71,8 @@ async fn serve(arguments: Arguments) -> Result<()> {
         if arguments.allow_filters { AllowedFilters::any() } else { AllowedFilters::managed_fields() };
     let proxy = Arc::new(Proxy {
         upstream,
-        loan: lends_identity.then_some(access::Loan { allows_exec: arguments.allow_exec }),
-        planner: plan::Planner {
+        identity: lends_identity.then_some(access::LentIdentity { allows_exec: arguments.allow_exec }),
+        negotiator: negotiate::Negotiator {
             offer: Offer::new().with_filters(filters),
             trims_lists: arguments.trim_lists,
         },

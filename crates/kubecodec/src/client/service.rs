@@ -7,6 +7,7 @@ use std::task::{Context, Poll, Waker};
 use bytes::Bytes;
 use http::{Method, Request, Response};
 use http_body::Body;
+use http_body_util::BodyExt;
 use tower_service::Service;
 
 use super::FilterLayer;
@@ -76,15 +77,9 @@ where
 
 /// kube-rs's stack cannot be cloned, so it has to be called before anything can be awaited.
 fn read_now(body: impl Body<Data = Bytes, Error: Into<BoxError>>) -> Result<Bytes, BoxError> {
-    let (mut body, mut chunks) = (pin!(body), Vec::new());
-    loop {
-        match body.as_mut().poll_frame(&mut Context::from_waker(Waker::noop())) {
-            Poll::Ready(Some(frame)) => chunks.extend(frame.map_err(Into::into)?.into_data().ok()),
-            Poll::Ready(None) => return Ok(crate::stream::join(chunks)),
-            Poll::Pending => {
-                let cause = "the body of a write must be in memory, to be searched for the write guard";
-                return Err(Error::unsupported(cause).into());
-            }
-        }
-    }
+    let Poll::Ready(collected) = pin!(body.collect()).poll(&mut Context::from_waker(Waker::noop())) else {
+        let cause = "the body of a write must be in memory, to be searched for the write guard";
+        return Err(Error::unsupported(cause).into());
+    };
+    Ok(collected.map_err(Into::into)?.to_bytes())
 }

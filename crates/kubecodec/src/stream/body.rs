@@ -1,11 +1,12 @@
 //! The body that the transformer and the layers hand on.
 
-use std::fmt;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use bytes::Bytes;
 use http_body::{Body, Frame, SizeHint};
+use http_body_util::combinators::UnsyncBoxBody;
+use http_body_util::{BodyExt, Full};
 
 use super::BoxError;
 
@@ -19,7 +20,8 @@ use super::BoxError;
 ///
 /// assert_eq!(kubecodec::TransformedBody::new("ok".to_owned()).size_hint().exact(), Some(2));
 /// ```
-pub struct TransformedBody(Pin<Box<dyn Body<Data = Bytes, Error = BoxError> + Send>>);
+#[derive(Debug)]
+pub struct TransformedBody(UnsyncBoxBody<Bytes, BoxError>);
 
 impl TransformedBody {
     /// Passes `body` on unchanged, trailers included.
@@ -28,13 +30,13 @@ impl TransformedBody {
         B: Body<Data = Bytes> + Send + 'static,
         B::Error: Into<Box<dyn std::error::Error + Send + Sync>>,
     {
-        Self(Box::pin(BoxedErrors { body }))
+        Self(body.map_err(Into::into).boxed_unsync())
     }
 }
 
 impl From<Bytes> for TransformedBody {
     fn from(bytes: Bytes) -> Self {
-        Self::new(crate::endpoint::reply::Body::from(bytes))
+        Self::new(Full::new(bytes))
     }
 }
 
@@ -46,7 +48,7 @@ impl Body for TransformedBody {
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Self::Error>>> {
-        self.0.as_mut().poll_frame(context)
+        Pin::new(&mut self.0).poll_frame(context)
     }
 
     fn is_end_stream(&self) -> bool {
@@ -55,38 +57,5 @@ impl Body for TransformedBody {
 
     fn size_hint(&self) -> SizeHint {
         self.0.size_hint()
-    }
-}
-
-impl fmt::Debug for TransformedBody {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("TransformedBody").finish_non_exhaustive()
-    }
-}
-
-pin_project_lite::pin_project! {
-    struct BoxedErrors<B> {
-        #[pin]
-        body: B,
-    }
-}
-
-impl<B: Body<Data = Bytes, Error: Into<BoxError>>> Body for BoxedErrors<B> {
-    type Data = Bytes;
-    type Error = BoxError;
-
-    fn poll_frame(
-        self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-    ) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
-        self.project().body.poll_frame(context).map_err(Into::into)
-    }
-
-    fn is_end_stream(&self) -> bool {
-        self.body.is_end_stream()
-    }
-
-    fn size_hint(&self) -> SizeHint {
-        self.body.size_hint()
     }
 }

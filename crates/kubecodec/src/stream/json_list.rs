@@ -7,9 +7,9 @@ use bytes::Bytes;
 use kubecodec_negotiation::{Format, MetaVersion};
 
 use super::Transformer;
-use super::held::{Held, can_filter};
-use super::sieve::Sieve;
-use super::stage::{self, Output, Stage, check_buffered};
+use super::buffered_list::{BufferedList, can_filter};
+use super::remaining_filter::RemainingFilter;
+use super::rewriter::{self, Output, Rewriter, check_buffered};
 use crate::encode::ListFrame;
 use crate::error::{ErrorKind, Result};
 use crate::format::json::compact::Value;
@@ -20,7 +20,7 @@ use crate::object::{Head, ItemTypes, List, Object, Outline, TypeMeta};
 const SHORT_HEAD: usize = 1024;
 
 pub(super) struct JsonList {
-    plan: Transformer,
+    transformer: Transformer,
     /// Input that does not yet amount to a step of the scanner.
     partial: Vec<u8>,
     /// Where `partial` starts in the body.
@@ -48,36 +48,36 @@ struct OpenList {
 }
 
 enum Sink {
-    Stream { sieve: Sieve, frame: ListFrame, head: Vec<u8> },
-    Hold(Held),
+    Stream { remaining: RemainingFilter, frame: ListFrame, head: Vec<u8> },
+    Buffer(BufferedList),
 }
 
 impl JsonList {
-    pub(super) fn new(plan: Transformer) -> Self {
-        Self { plan, partial: Vec::new(), offset: 0, awaited: Awaited::Head(0), open: None }
+    pub(super) fn new(transformer: Transformer) -> Self {
+        Self { transformer, partial: Vec::new(), offset: 0, awaited: Awaited::Head(0), open: None }
     }
 
     /// Writes the whole items in `input`, and keeps the rest of it.
     fn scan(&mut self, input: Bytes, output: &mut Output) -> Result<()> {
         let mut at = 0;
         if self.open.is_none() {
-            self.open = OpenList::find(&self.plan, &input, &mut at)?;
+            self.open = OpenList::find(&self.transformer, &input, &mut at)?;
         }
         self.awaited = match &mut self.open {
             None if input.len() < SHORT_HEAD => Awaited::Head(0),
-            None => Awaited::Head((2 * input.len()).min(self.plan.codec.limits.object_size())),
+            None => Awaited::Head((2 * input.len()).min(self.transformer.codec.limits.object_size())),
             Some(open) => {
                 open.read_items(&input, &mut at, output).map_err(|error| error.shifted(self.offset))?
             }
         };
         self.partial.extend_from_slice(&input[at..]);
         self.offset += at;
-        check_buffered(self.partial.len(), &self.plan.codec.limits)
+        check_buffered(self.partial.len(), &self.transformer.codec.limits)
             .map_err(|error| error.at_byte(self.offset))
     }
 }
 
-impl Stage for JsonList {
+impl Rewriter for JsonList {
     fn push(&mut self, mut chunk: Bytes, output: &mut Output) -> Result<()> {
         if let Some(OpenList { sink: Sink::Stream { .. }, .. }) = self.open {
             output.bytes.reserve(chunk.len());
@@ -98,21 +98,23 @@ impl Stage for JsonList {
                 self.scan(input, output)?;
             }
         }
-        check_buffered(self.partial.len(), &self.plan.codec.limits)
+        check_buffered(self.partial.len(), &self.transformer.codec.limits)
             .map_err(|error| error.at_byte(self.offset))
     }
 
     fn finish(&mut self, output: &mut Output) -> Result<()> {
         let input = Bytes::from(take(&mut self.partial));
         match self.open.take() {
-            Some(open) => open.close(&self.plan, &input, output).map_err(|error| error.shifted(self.offset)),
-            None => stage::write_list(&self.plan, input, Format::Json, output),
+            Some(open) => {
+                open.close(&self.transformer, &input, output).map_err(|error| error.shifted(self.offset))
+            }
+            None => rewriter::write_list(&self.transformer, input, Format::Json, output),
         }
     }
 
-    fn held(&self) -> usize {
+    fn buffered(&self) -> usize {
         match &self.open {
-            Some(OpenList { sink: Sink::Hold(held), .. }) => held.size(),
+            Some(OpenList { sink: Sink::Buffer(buffered), .. }) => buffered.size(),
             _ => 0,
         }
     }
@@ -120,13 +122,13 @@ impl Stage for JsonList {
 
 impl OpenList {
     /// Moves `at` into the array of items or of rows, if `input` reaches that far.
-    fn find(plan: &Transformer, input: &Bytes, at: &mut usize) -> Result<Option<Self>> {
+    fn find(transformer: &Transformer, input: &Bytes, at: &mut usize) -> Result<Option<Self>> {
         for key in ["items", "rows"] {
-            let (mut scanner, mut end) = (ListScanner::new(key, plan.codec.limits), 0);
+            let (mut scanner, mut end) = (ListScanner::new(key, transformer.codec.limits), 0);
             match scanner.next(input, &mut end) {
                 Ok(Step::Opened) => {
                     *at = end;
-                    return Self::new(plan, scanner, key).map(Some);
+                    return Self::new(transformer, scanner, key).map(Some);
                 }
                 Err(error) if !matches!(error.kind(), ErrorKind::Truncated | ErrorKind::Limit) => {
                     return Err(error);
@@ -137,7 +139,7 @@ impl OpenList {
         Ok(None)
     }
 
-    fn new(plan: &Transformer, scanner: ListScanner, key: &'static str) -> Result<Self> {
+    fn new(transformer: &Transformer, scanner: ListScanner, key: &'static str) -> Result<Self> {
         let head = Outline { json: [scanner.outline(), b"]}"].concat(), gap: scanner.gap() };
         let stated = type_of(&head)?;
         let list_type =
@@ -146,12 +148,14 @@ impl OpenList {
             "" => list_type.clone(),
             _ => list_type.of_items(),
         };
-        let best = plan.candidates(&list_type).swap_remove(0);
+        let best = transformer.candidates(&list_type).swap_remove(0);
         let streams = can_filter(best.filter(), &list_type);
-        let sieve = Sieve::new(plan, best);
-        let sink = match sieve.filtering.list_frame(&head, &list_type)?.filter(|_| streams) {
-            Some(frame) => Sink::Stream { head: sieve.filtering.list_ends(&frame, &head).0, sieve, frame },
-            None => Sink::Hold(Held::new(plan, &list_type)),
+        let remaining = RemainingFilter::new(transformer, best);
+        let sink = match remaining.filtering.list_frame(&head, &list_type)?.filter(|_| streams) {
+            Some(frame) => {
+                Sink::Stream { head: remaining.filtering.list_ends(&frame, &head).0, remaining, frame }
+            }
+            None => Sink::Buffer(BufferedList::new(transformer, &list_type)),
         };
         Ok(Self { scanner, key, implied, count: 0, sink })
     }
@@ -186,9 +190,9 @@ impl OpenList {
             _ => Object::from_indexed(json, &self.implied),
         };
         let added = entry.and_then(|entry| match &mut self.sink {
-            Sink::Hold(held) => held.add(&entry),
-            Sink::Stream { sieve, frame, head } => {
-                let encoder = sieve.encoder_for(&entry)?;
+            Sink::Buffer(buffered) => buffered.add(&entry),
+            Sink::Stream { remaining, frame, head } => {
+                let encoder = remaining.encoder_for(&entry)?;
                 output.bytes.extend_from_slice(if self.count == 0 {
                     head
                 } else {
@@ -202,7 +206,7 @@ impl OpenList {
         Ok(())
     }
 
-    fn close(mut self, plan: &Transformer, input: &Bytes, output: &mut Output) -> Result<()> {
+    fn close(mut self, transformer: &Transformer, input: &Bytes, output: &mut Output) -> Result<()> {
         let mut at = 0;
         while let Step::Item(json) = self.scanner.next(input, &mut at)? {
             self.add(json, output)?;
@@ -210,16 +214,17 @@ impl OpenList {
         expect_end(input, at)?;
         let outline = Outline { json: self.scanner.outline().to_vec(), gap: self.scanner.gap() };
         let type_meta = type_of(&outline)?;
-        let held = match self.sink {
-            Sink::Stream { sieve, frame, .. } if self.count > 0 => {
-                output.bytes.extend_from_slice(&sieve.filtering.list_ends(&frame, &outline).1);
+        let buffered = match self.sink {
+            Sink::Stream { remaining, frame, .. } if self.count > 0 => {
+                output.bytes.extend_from_slice(&remaining.filtering.list_ends(&frame, &outline).1);
                 return Ok(());
             }
-            Sink::Stream { .. } => Held::new(plan, &type_meta),
-            Sink::Hold(held) => held,
+            Sink::Stream { .. } => BufferedList::new(transformer, &type_meta),
+            Sink::Buffer(buffered) => buffered,
         };
         let head = Arc::new(Head::Json(outline));
-        held.finish(List { type_meta, head, entries: Arc::new([]), item_types: ItemTypes::AsStored }, output)
+        buffered
+            .finish(List { type_meta, head, entries: Arc::new([]), item_types: ItemTypes::AsStored }, output)
     }
 }
 

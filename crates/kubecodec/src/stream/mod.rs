@@ -1,12 +1,12 @@
 //! Rewrites another server's response as it streams.
 
 mod body;
-mod held;
+mod buffered_list;
 mod json_list;
 mod protobuf_list;
-mod pump;
-mod sieve;
-mod stage;
+mod remaining_filter;
+mod rewriter;
+mod rewritten;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
@@ -18,8 +18,7 @@ use bytes::Bytes;
 use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, ETAG, UPGRADE, VARY};
 use http::{HeaderMap, HeaderValue, Method, Response};
 use kubecodec_negotiation::{Filter, Format, Representation, RequestHead, Shape, View};
-use pump::Pump;
-pub(crate) use stage::join;
+use rewritten::RewrittenBody;
 
 use crate::codec::Codec;
 use crate::endpoint::request::ResourcePath;
@@ -151,14 +150,14 @@ impl Transformer {
 
         let (mut head, body) = response.into_parts();
         let (shape, converts, may_compress) = (self.shape, self.converts, self.gzip);
-        let mut pump = Pump::new(body, gzip::is_declared(&head.headers)?, format, self)?;
+        let mut rewritten = RewrittenBody::new(body, gzip::is_declared(&head.headers)?, format, self)?;
         for stale in [CONTENT_LENGTH, CONTENT_ENCODING, ETAG] {
             head.headers.remove(stale);
         }
         let wanted = if may_compress { gzip::THRESHOLD } else { 0 };
-        let is_long = shape != Shape::Watch && pump.start(wanted).await?;
+        let is_long = shape != Shape::Watch && rewritten.start(wanted).await?;
         if converts {
-            let format = pump.format();
+            let format = rewritten.format();
             let media_type =
                 if shape == Shape::Watch { format.watch_media_type() } else { format.media_type() };
             head.headers.insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
@@ -166,13 +165,13 @@ impl Transformer {
         if may_compress && is_long {
             head.headers.insert(CONTENT_ENCODING, gzip::CODING);
             vary(&mut head.headers, "Accept-Encoding");
-            return Ok(Response::from_parts(head, TransformedBody::new(gzip::Deflater::new(pump))));
+            return Ok(Response::from_parts(head, TransformedBody::new(gzip::Deflater::new(rewritten))));
         }
-        if let Some(length) = pump.remaining() {
+        if let Some(length) = rewritten.remaining() {
             head.headers.remove(http::header::TRANSFER_ENCODING);
             head.headers.insert(CONTENT_LENGTH, length.into());
         }
-        Ok(Response::from_parts(head, TransformedBody::new(pump)))
+        Ok(Response::from_parts(head, TransformedBody::new(rewritten)))
     }
 
     fn changes_nothing(&self, format: Format) -> bool {

@@ -6,8 +6,8 @@ use bytes::{Buf, Bytes, BytesMut};
 use kubecodec_negotiation::Format;
 
 use super::Transformer;
-use super::held::Held;
-use super::stage::{self, Output, Stage, check_buffered, is_status};
+use super::buffered_list::BufferedList;
+use super::rewriter::{self, Output, Rewriter, check_buffered, is_status};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::protobuf::envelope::{Envelope, MAGIC};
 use crate::format::protobuf::list::ListFields;
@@ -19,7 +19,7 @@ const MESSAGE: u32 = 2;
 const MESSAGE_TAG: u8 = 0x12;
 
 pub(super) struct ProtobufList {
-    plan: Transformer,
+    transformer: Transformer,
     input: BytesMut,
     /// Where `input` starts in the body.
     offset: usize,
@@ -41,12 +41,12 @@ struct Message {
     /// The bytes of the list that are yet to be read.
     left: u64,
     other_fields: Vec<u8>,
-    held: Held,
+    buffered: BufferedList,
 }
 
 impl ProtobufList {
-    pub(super) fn new(plan: Transformer) -> Self {
-        Self { plan, input: BytesMut::new(), offset: 0, state: State::Envelope }
+    pub(super) fn new(transformer: Transformer) -> Self {
+        Self { transformer, input: BytesMut::new(), offset: 0, state: State::Envelope }
     }
 
     /// The state after the start of the envelope, or `Truncated` until that has arrived.
@@ -74,7 +74,7 @@ impl ProtobufList {
             item_type: list_type.of_items(),
             left,
             other_fields: Vec::new(),
-            held: Held::new(&self.plan, &list_type),
+            buffered: BufferedList::new(&self.transformer, &list_type),
         })))
     }
 
@@ -96,8 +96,8 @@ impl ProtobufList {
             let bytes = self.input.split_to(length).freeze();
             match content {
                 Some(content) => {
-                    let index = message.held.count();
-                    self.plan
+                    let index = message.buffered.count();
+                    self.transformer
                         .codec
                         .limits
                         .check_object_size(content.len())
@@ -108,19 +108,19 @@ impl ProtobufList {
                                 content.start,
                             )
                         })
-                        .and_then(|item| message.held.add(&item))
+                        .and_then(|item| message.buffered.add(&item))
                         .map_err(|error| error.in_element(index).in_field("items"))?;
                 }
                 None => message.other_fields.extend_from_slice(&bytes),
             }
-            check_buffered(message.other_fields.len(), &self.plan.codec.limits)?;
+            check_buffered(message.other_fields.len(), &self.transformer.codec.limits)?;
             message.left -= length as u64;
             self.offset += length;
         }
     }
 }
 
-impl Stage for ProtobufList {
+impl Rewriter for ProtobufList {
     fn push(&mut self, chunk: Bytes, _: &mut Output) -> Result<()> {
         self.input.extend_from_slice(&chunk);
         if let State::Envelope = self.state {
@@ -130,29 +130,33 @@ impl Stage for ProtobufList {
             }
         }
         self.read_fields().map_err(|error| error.shifted(self.offset))?;
-        check_buffered(self.input.len(), &self.plan.codec.limits).map_err(|error| error.at_byte(self.offset))
+        check_buffered(self.input.len(), &self.transformer.codec.limits)
+            .map_err(|error| error.at_byte(self.offset))
     }
 
     fn finish(&mut self, output: &mut Output) -> Result<()> {
         let rest = take(&mut self.input).freeze();
         let State::Message(message) = std::mem::replace(&mut self.state, State::Whole) else {
-            return stage::write_list(&self.plan, rest, Format::Protobuf, output);
+            return rewriter::write_list(&self.transformer, rest, Format::Protobuf, output);
         };
-        let Message { head: mut without_items, left, other_fields, held, .. } = *message;
+        let Message { head: mut without_items, left, other_fields, buffered, .. } = *message;
         if left > 0 {
             return Err(Error::truncated("truncated protobuf: the list is cut short")
                 .at_byte(self.offset + rest.len()));
         }
         write_bytes_field(&mut without_items, MESSAGE, &other_fields);
         without_items.extend_from_slice(&rest);
-        let list =
-            self.plan.codec.read_list(without_items, Format::Protobuf).map_err(Error::without_offset)?;
-        held.finish(list, output)
+        let list = self
+            .transformer
+            .codec
+            .read_list(without_items, Format::Protobuf)
+            .map_err(Error::without_offset)?;
+        buffered.finish(list, output)
     }
 
-    fn held(&self) -> usize {
+    fn buffered(&self) -> usize {
         match &self.state {
-            State::Message(message) => message.held.size(),
+            State::Message(message) => message.buffered.size(),
             _ => 0,
         }
     }

@@ -4,8 +4,8 @@ use bytes::Bytes;
 use kubecodec_negotiation::Format;
 
 use super::Transformer;
-use super::sieve::Sieve;
-use super::stage::{Output, Stage};
+use super::remaining_filter::RemainingFilter;
+use super::rewriter::{Output, Rewriter};
 use crate::encode::EventEncoder;
 use crate::error::Result;
 use crate::object::read::EventReader;
@@ -13,7 +13,7 @@ use crate::object::status::Status;
 use crate::object::{Event, EventType};
 
 pub(super) struct Watch {
-    plan: Transformer,
+    transformer: Transformer,
     /// Gone once upstream has ended.
     reader: Option<EventReader>,
     /// Made for the first event, which shows the view that upstream chose.
@@ -21,18 +21,18 @@ pub(super) struct Watch {
 }
 
 struct Writer {
-    sieve: Sieve,
+    remaining: RemainingFilter,
     filtering: EventEncoder,
     passing: EventEncoder,
 }
 
 impl Watch {
-    pub(super) fn new(plan: Transformer, format: Format) -> Result<Self> {
-        Ok(Self { reader: Some(plan.codec.event_reader(format)?), plan, writer: None })
+    pub(super) fn new(transformer: Transformer, format: Format) -> Result<Self> {
+        Ok(Self { reader: Some(transformer.codec.event_reader(format)?), transformer, writer: None })
     }
 }
 
-impl Stage for Watch {
+impl Rewriter for Watch {
     fn push(&mut self, chunk: Bytes, output: &mut Output) -> Result<()> {
         let Some(reader) = &mut self.reader else { return Ok(()) };
         output.bytes.reserve(chunk.len());
@@ -42,7 +42,7 @@ impl Stage for Watch {
         {
             let writer = match &mut self.writer {
                 Some(writer) => writer,
-                none => none.insert(Writer::new(&self.plan, &event)?),
+                none => none.insert(Writer::new(&self.transformer, &event)?),
             };
             writer.write(&event, output)?;
         }
@@ -55,15 +55,18 @@ impl Stage for Watch {
 }
 
 impl Writer {
-    fn new(plan: &Transformer, first: &Event) -> Result<Self> {
-        let sieve = Sieve::new(plan, plan.candidates(first.object().type_meta()).swap_remove(0));
-        Ok(Self { filtering: sieve.filtering.events()?, passing: sieve.passing.events()?, sieve })
+    fn new(transformer: &Transformer, first: &Event) -> Result<Self> {
+        let remaining = RemainingFilter::new(
+            transformer,
+            transformer.candidates(first.object().type_meta()).swap_remove(0),
+        );
+        Ok(Self { filtering: remaining.filtering.events()?, passing: remaining.passing.events()?, remaining })
     }
 
     /// An event that has no form in the format becomes an `ERROR` event, which ends the watch.
     fn write(&mut self, event: &Event, output: &mut Output) -> Result<()> {
         let is_change = !matches!(event.event_type(), EventType::Bookmark | EventType::Error);
-        let is_filtered = is_change && self.sieve.is_filtered(event.object())?;
+        let is_filtered = is_change && self.remaining.is_filtered(event.object())?;
         let encoder = if is_filtered { &mut self.passing } else { &mut self.filtering };
         let (first, second) = encoder.pieces(event).or_else(|error| {
             output.is_complete = true;

@@ -1,13 +1,13 @@
-//! The step between upstream's bytes and ours, and the one that reads a body whole.
+//! What turns upstream's bytes into ours, and the rewriter that reads a body whole.
 
 use bytes::Bytes;
 use kubecodec_negotiation::{Format, Representation, Shape};
 
 use super::Transformer;
-use super::held::Held;
+use super::buffered_list::BufferedList;
 use super::json_list::JsonList;
 use super::protobuf_list::ProtobufList;
-use super::sieve::Sieve;
+use super::remaining_filter::RemainingFilter;
 use super::watch::Watch;
 use crate::encode::Chunks;
 use crate::error::Result;
@@ -17,14 +17,14 @@ use crate::object::{Object, TypeMeta};
 /// Room for an envelope or a separator, so that the largest object fits in a buffer.
 const FRAMING: usize = 1024;
 
-pub(super) trait Stage: Send {
+pub(super) trait Rewriter: Send {
     fn push(&mut self, chunk: Bytes, output: &mut Output) -> Result<()>;
 
     /// Upstream has ended.
     fn finish(&mut self, output: &mut Output) -> Result<()>;
 
     /// The bytes that wait for the end of a list.
-    fn held(&self) -> usize {
+    fn buffered(&self) -> usize {
         0
     }
 }
@@ -56,65 +56,75 @@ impl Output {
     }
 }
 
-pub(super) fn for_body(plan: Transformer, format: Format) -> Result<Box<dyn Stage>> {
-    Ok(match (plan.shape, format) {
-        (Shape::Watch, _) => Box::new(Watch::new(plan, format)?),
-        (Shape::List, Format::Json) => Box::new(JsonList::new(plan)),
-        (Shape::List, Format::Protobuf) => Box::new(ProtobufList::new(plan)),
-        _ => Box::new(Whole { plan, format, chunks: Vec::new(), length: 0 }),
+pub(super) fn for_body(transformer: Transformer, format: Format) -> Result<Box<dyn Rewriter>> {
+    Ok(match (transformer.shape, format) {
+        (Shape::Watch, _) => Box::new(Watch::new(transformer, format)?),
+        (Shape::List, Format::Json) => Box::new(JsonList::new(transformer)),
+        (Shape::List, Format::Protobuf) => Box::new(ProtobufList::new(transformer)),
+        _ => Box::new(Whole { transformer, format, chunks: Vec::new(), length: 0 }),
     })
 }
 
 struct Whole {
-    plan: Transformer,
+    transformer: Transformer,
     format: Format,
     chunks: Vec<Bytes>,
     length: usize,
 }
 
-impl Stage for Whole {
+impl Rewriter for Whole {
     fn push(&mut self, chunk: Bytes, _: &mut Output) -> Result<()> {
         self.length += self.chunks.push_mut(chunk).len();
-        match self.plan.shape {
-            Shape::Object => check_buffered(self.length, &self.plan.codec.limits),
+        match self.transformer.shape {
+            Shape::Object => check_buffered(self.length, &self.transformer.codec.limits),
             _ => Ok(()),
         }
     }
 
     fn finish(&mut self, output: &mut Output) -> Result<()> {
         let body = join(std::mem::take(&mut self.chunks));
-        match self.plan.shape {
-            Shape::Object => {
-                write_object(&self.plan, &self.plan.codec.read_object(body, self.format)?, output)
-            }
-            _ => write_list(&self.plan, body, self.format, output),
+        match self.transformer.shape {
+            Shape::Object => write_object(
+                &self.transformer,
+                &self.transformer.codec.read_object(body, self.format)?,
+                output,
+            ),
+            _ => write_list(&self.transformer, body, self.format, output),
         }
     }
 
-    fn held(&self) -> usize {
-        if self.plan.shape == Shape::Object { 0 } else { self.length }
+    fn buffered(&self) -> usize {
+        if self.transformer.shape == Shape::Object { 0 } else { self.length }
     }
 }
 
-fn write_object(plan: &Transformer, object: &Object, output: &mut Output) -> Result<()> {
-    output.first_that_encodes(&plan.candidates(object.type_meta()), |asked| {
-        Sieve::new(plan, asked.clone()).encoder_for(object)?.object_once(object).map(Chunks::whole)
+fn write_object(transformer: &Transformer, object: &Object, output: &mut Output) -> Result<()> {
+    output.first_that_encodes(&transformer.candidates(object.type_meta()), |asked| {
+        RemainingFilter::new(transformer, asked.clone())
+            .encoder_for(object)?
+            .object_once(object)
+            .map(Chunks::whole)
     })
 }
 
 /// Writes a whole list, or the Status with which a DELETE may answer instead.
-pub(super) fn write_list(plan: &Transformer, body: Bytes, format: Format, output: &mut Output) -> Result<()> {
-    let list = match plan.codec.read_list(body.clone(), format) {
+pub(super) fn write_list(
+    transformer: &Transformer,
+    body: Bytes,
+    format: Format,
+    output: &mut Output,
+) -> Result<()> {
+    let list = match transformer.codec.read_list(body.clone(), format) {
         Ok(list) if !is_status(&list.type_meta) => list,
         other => {
-            let status = plan.codec.read_object(body, format).ok();
+            let status = transformer.codec.read_object(body, format).ok();
             match status.filter(|object| is_status(object.type_meta())) {
-                Some(status) => return write_object(plan, &status, output),
+                Some(status) => return write_object(transformer, &status, output),
                 None => other?,
             }
         }
     };
-    Held::new(plan, &list.type_meta).finish(list, output)
+    BufferedList::new(transformer, &list.type_meta).finish(list, output)
 }
 
 pub(super) fn is_status(type_meta: &TypeMeta) -> bool {
@@ -126,7 +136,7 @@ pub(super) fn check_buffered(length: usize, limits: &Limits) -> Result<()> {
 }
 
 /// A single piece is not copied.
-pub(crate) fn join(pieces: Vec<Bytes>) -> Bytes {
+pub(super) fn join(pieces: Vec<Bytes>) -> Bytes {
     match <[Bytes; 1]>::try_from(pieces) {
         Ok([only]) => only,
         Err(pieces) => pieces.concat().into(),

@@ -6,14 +6,19 @@ use http::request::Parts;
 use kubecodec::negotiation::{Choices, accepts_gzip, without_modifiers};
 use kubecodec::{Codec, FieldPath, Filter, Format, Offer, Representation, Shape, Status, Transformer};
 
-pub struct Planner {
+pub struct Negotiator {
     pub offer: Offer,
     pub trims_lists: bool,
 }
 
-impl Planner {
+impl Negotiator {
     /// Rewrites the request for the cluster. `None` if neither it nor its response needs any change.
-    pub fn plan(&self, codec: &Codec, head: &mut Parts, shape: Shape) -> Result<Option<Transformer>, Status> {
+    pub fn negotiate(
+        &self,
+        codec: &Codec,
+        head: &mut Parts,
+        shape: Shape,
+    ) -> Result<Option<Transformer>, Status> {
         let has_modifiers = head.headers.get_all(ACCEPT).iter().any(|line| without_modifiers(line) != line);
         let trims = self.trims_lists && shape != Shape::Object;
         if !has_modifiers && !trims {

@@ -1,4 +1,4 @@
-//! Moves bytes from upstream through a stage, when it is polled and no further.
+//! Moves bytes from upstream through a rewriter, when it is polled and no further.
 
 use std::future::poll_fn;
 use std::mem::take;
@@ -9,8 +9,8 @@ use bytes::Bytes;
 use http_body::{Body, Frame, SizeHint};
 use kubecodec_negotiation::Format;
 
-use super::stage::{self, Output, Stage};
-use super::{BoxError, TransformedBody, Transformer, join};
+use super::rewriter::{self, Output, Rewriter, join};
+use super::{BoxError, TransformedBody, Transformer};
 use crate::error::Result;
 use crate::format::gzip::Inflater;
 use crate::limits::Limits;
@@ -20,7 +20,7 @@ const STEP: usize = 256 << 10;
 /// After so many steps without output, other tasks get a turn.
 const STEPS_PER_POLL: usize = 16;
 
-pub(super) struct Pump {
+pub(super) struct RewrittenBody {
     /// Dropped as soon as nothing more is wanted from it.
     source: Option<Source>,
     output: Output,
@@ -35,7 +35,7 @@ struct Source {
     upstream: TransformedBody,
     input: Bytes,
     inflater: Option<Inflater>,
-    stage: Box<dyn Stage>,
+    rewriter: Box<dyn Rewriter>,
     limits: Limits,
 }
 
@@ -49,7 +49,7 @@ impl Source {
         if self.needs_input() {
             let Some(frame) = ready!(Pin::new(&mut self.upstream).poll_frame(context)) else {
                 self.inflater.as_ref().map_or(Ok(()), Inflater::finish)?;
-                self.stage.finish(output)?;
+                self.rewriter.finish(output)?;
                 return Poll::Ready(Ok(false));
             };
             self.input = frame?.into_data().unwrap_or_default();
@@ -61,33 +61,38 @@ impl Source {
             Some(inflater) => inflater.step(&mut self.input)?,
             None => self.input.split_to(self.input.len().min(STEP)),
         };
-        self.stage.push(chunk, output)?;
+        self.rewriter.push(chunk, output)?;
         self.check_inflation()?;
         Poll::Ready(Ok(!output.is_complete))
     }
 
-    /// What streams costs no memory however well it was compressed, so only what is held counts.
+    /// What streams costs no memory however well it was compressed, so only what is buffered counts.
     fn check_inflation(&self) -> Result<()> {
         let Some(inflater) = &self.inflater else { return Ok(()) };
         let allowed = inflater.consumed().saturating_mul(self.limits.gzip_ratio());
-        if self.stage.held() > allowed.max(self.limits.object_size()) {
+        if self.rewriter.buffered() > allowed.max(self.limits.object_size()) {
             return Err(self.limits.inflates_too_much());
         }
         Ok(())
     }
 }
 
-impl Pump {
+impl RewrittenBody {
     pub(super) fn new(
         upstream: TransformedBody,
         gzip: bool,
         format: Format,
-        plan: Transformer,
+        transformer: Transformer,
     ) -> Result<Self> {
-        let (limits, output) = (plan.codec.limits, Output::new(plan.choices[0].format()));
-        let stage = stage::for_body(plan, format)?;
-        let source =
-            Source { upstream, input: Bytes::new(), inflater: gzip.then(Inflater::default), stage, limits };
+        let (limits, output) = (transformer.codec.limits, Output::new(transformer.choices[0].format()));
+        let rewriter = rewriter::for_body(transformer, format)?;
+        let source = Source {
+            upstream,
+            input: Bytes::new(),
+            inflater: gzip.then(Inflater::default),
+            rewriter,
+            limits,
+        };
         Ok(Self {
             source: Some(source),
             output,
@@ -153,7 +158,7 @@ impl Pump {
     }
 }
 
-impl Body for Pump {
+impl Body for RewrittenBody {
     type Data = Bytes;
     type Error = BoxError;
 

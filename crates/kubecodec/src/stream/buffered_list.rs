@@ -3,8 +3,8 @@
 use kubecodec_negotiation::{Filter, Representation, View};
 
 use super::Transformer;
-use super::sieve::Sieve;
-use super::stage::Output;
+use super::remaining_filter::RemainingFilter;
+use super::rewriter::Output;
 use crate::codec::Codec;
 use crate::error::Result;
 use crate::object::{Content, List, Object, TypeMeta};
@@ -12,19 +12,19 @@ use crate::object::{Content, List, Object, TypeMeta};
 /// About what an object costs beside its bytes.
 const OVERHEAD: usize = 256;
 
-pub(super) struct Held {
+pub(super) struct BufferedList {
     codec: Codec,
     /// What is left to do with the entries.
     candidates: Vec<Representation>,
-    sieve: Sieve,
+    remaining: RemainingFilter,
     entries: Vec<Object>,
     size: usize,
 }
 
-impl Held {
+impl BufferedList {
     /// Each entry loses on arrival what none of the candidates needs.
-    pub(super) fn new(plan: &Transformer, list_type: &TypeMeta) -> Self {
-        let mut candidates = plan.candidates(list_type);
+    pub(super) fn new(transformer: &Transformer, list_type: &TypeMeta) -> Self {
+        let mut candidates = transformer.candidates(list_type);
         let best = candidates[0].clone();
         let mut early = Representation::new(best.format());
         let makes_cells =
@@ -39,8 +39,8 @@ impl Held {
                 early = early.with_view(best.view());
             }
         }
-        let sieve = Sieve::new(plan, early);
-        Self { codec: plan.codec.clone(), candidates, sieve, entries: Vec::new(), size: 0 }
+        let remaining = RemainingFilter::new(transformer, early);
+        Self { codec: transformer.codec.clone(), candidates, remaining, entries: Vec::new(), size: 0 }
     }
 
     pub(super) fn size(&self) -> usize {
@@ -52,12 +52,12 @@ impl Held {
     }
 
     pub(super) fn add(&mut self, entry: &Object) -> Result<()> {
-        let trimmed = self.sieve.encoder_for(entry)?.trimmed(entry)?;
+        let trimmed = self.remaining.encoder_for(entry)?.trimmed(entry)?;
         self.size += self.entries.push_mut(trimmed).bytes().len() + OVERHEAD;
         Ok(())
     }
 
-    /// Writes `list` with the held entries before its own.
+    /// Writes `list` with the buffered entries before its own.
     pub(super) fn finish(mut self, mut list: List, output: &mut Output) -> Result<()> {
         for (index, entry) in list.entries.iter().enumerate() {
             self.add(entry).map_err(|error| error.in_element(index).in_field(list.key()))?;

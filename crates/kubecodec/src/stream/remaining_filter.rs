@@ -7,7 +7,7 @@ use crate::encode::Encoder;
 use crate::error::{Error, Result};
 use crate::object::{Content, Object};
 
-pub(super) struct Sieve {
+pub(super) struct RemainingFilter {
     pub filtering: Encoder,
     /// For what upstream has filtered. A second `manager=` would find no ownership, and leave nothing.
     pub passing: Encoder,
@@ -15,19 +15,19 @@ pub(super) struct Sieve {
     checking: Option<[Encoder; 2]>,
 }
 
-impl Sieve {
-    pub(super) fn new(plan: &Transformer, asked: Representation) -> Self {
+impl RemainingFilter {
+    pub(super) fn new(transformer: &Transformer, asked: Representation) -> Self {
         let filter = asked.filter();
         let rest =
             if filter.omits_managed_fields() { Filter::without_managed_fields() } else { Filter::new() };
-        let checking = plan.requires_filtered.then(|| {
-            let codec = plan.codec.clone().with_write_guard(false);
+        let checking = transformer.requires_filtered.then(|| {
+            let codec = transformer.codec.clone().with_write_guard(false);
             [filter.clone(), Filter::new()]
                 .map(|filter| codec.encoder(Representation::new(Format::Json).with_filter(filter)))
         });
         Self {
-            passing: plan.codec.encoder(asked.clone().with_filter(rest)),
-            filtering: plan.codec.encoder(asked),
+            passing: transformer.codec.encoder(asked.clone().with_filter(rest)),
+            filtering: transformer.codec.encoder(asked),
             checking,
         }
     }
