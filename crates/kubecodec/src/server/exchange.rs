@@ -3,12 +3,12 @@
 use http::header::{ACCEPT, ACCEPT_ENCODING};
 use http::request::Parts;
 use http::{HeaderValue, Response};
-use kubecodec_negotiation::{Choices, Format, Representation, Shape, View, accepts_gzip, negotiate_error};
+use kubecodec_negotiation::{Choices, Format, Representation, Shape, View, accepts_gzip};
 
 use super::CodecLayer;
 use crate::codec::Codec;
+use crate::endpoint::reply::error_representation;
 use crate::endpoint::request::ResourcePath;
-use crate::error::{Error, ErrorKind};
 use crate::object::status::{Reason, Status};
 use crate::stream::{TransformedBody, Transformer};
 
@@ -38,7 +38,7 @@ impl Exchange {
             }
             Err(refusal) => return Err(Status::from(refusal).for_request(head)),
         };
-        let for_errors = negotiate_error(head).unwrap_or(Representation::new(Format::Json).with_pretty(true));
+        let for_errors = error_representation(head);
         let gzip = accepts_gzip(&head.headers);
         Ok(Some(Self { codec: layer.codec.clone(), shape, choices, for_errors, gzip }))
     }
@@ -76,12 +76,9 @@ impl Exchange {
             let transformer = self.codec.transformer(self.shape, self.choices.iter().cloned());
             match transformer.with_conversion(true).with_gzip(self.gzip).apply(response).await {
                 Ok(response) => return Ok(response),
-                Err(error) => match error.downcast_ref::<Error>().map(Error::kind) {
-                    Some(ErrorKind::Unsupported | ErrorKind::UnknownField) => Status::not_acceptable(
-                        format!("the response has no form in any accepted media type: {error}"),
-                    ),
-                    _ => Status::internal(error),
-                },
+                Err(error) => {
+                    error.downcast_ref().map_or_else(|| Status::internal(&error), Status::unencodable)
+                }
             }
         };
         Err(status.with_representation(Some(self.for_errors)))

@@ -71,7 +71,7 @@ impl BufferedList {
             _ => Ok(entry),
         };
         list.entries = self.entries.into_iter().map(typed).collect::<Result<_>>()?;
-        output.first_that_encodes(&self.candidates, |asked| self.codec.encoder(asked.clone()).list(&list))
+        output.send(&self.candidates, |asked| self.codec.encoder(asked.clone()).list(&list))
     }
 }
 

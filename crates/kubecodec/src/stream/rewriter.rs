@@ -9,7 +9,7 @@ use super::json_list::JsonList;
 use super::protobuf_list::ProtobufList;
 use super::remaining_filter::RemainingFilter;
 use super::watch::Watch;
-use crate::encode::Chunks;
+use crate::encode::{Chunks, first_that_encodes};
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::object::{Object, TypeMeta};
@@ -44,14 +44,13 @@ impl Output {
     }
 
     /// Sends the first candidate that `encode` accepts, or gives the error of the best.
-    pub(super) fn first_that_encodes(
+    pub(super) fn send(
         &mut self,
         candidates: &[Representation],
         encode: impl Fn(&Representation) -> Result<Chunks>,
     ) -> Result<()> {
-        let attempt = |asked: &Representation| encode(asked).map(|chunks| (asked.format(), Some(chunks)));
-        let others = |error| candidates[1..].iter().find_map(|asked| attempt(asked).ok()).ok_or(error);
-        (self.format, self.rest) = attempt(&candidates[0]).or_else(others)?;
+        let attempt = |asked: &Representation| Ok((asked.format(), Some(encode(asked)?)));
+        (self.format, self.rest) = first_that_encodes(candidates, attempt)?;
         Ok(())
     }
 }
@@ -99,7 +98,7 @@ impl Rewriter for Whole {
 }
 
 fn write_object(transformer: &Transformer, object: &Object, output: &mut Output) -> Result<()> {
-    output.first_that_encodes(&transformer.candidates(object.type_meta()), |asked| {
+    output.send(&transformer.candidates(object.type_meta()), |asked| {
         RemainingFilter::new(transformer, asked.clone())
             .encoder_for(object)?
             .object_once(object)
