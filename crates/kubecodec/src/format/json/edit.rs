@@ -19,7 +19,7 @@ impl<'a> Editor<'a> {
 
     /// Goes into the member `name`, which is made an object if it is absent or null.
     pub(crate) fn enter(mut self, name: &str, follows: impl Fn(&[u8]) -> bool) -> Result<Self> {
-        let value = self.find_or_add(name, follows);
+        let value = self.find_or_add(name, follows, &mut Vec::new());
         match Value::new(&self.json[value.clone()]).kind() {
             Kind::Object => {}
             Kind::Null => _ = self.json.splice(value.clone(), *b"{}"),
@@ -32,14 +32,23 @@ impl<'a> Editor<'a> {
         Ok(Self { start: value.start, ..self })
     }
 
-    /// `value` is compact JSON.
+    /// `value` is compact JSON. A key that was repeated comes once afterwards.
     pub(crate) fn set(mut self, name: &str, value: &[u8], follows: impl Fn(&[u8]) -> bool) {
-        let old = self.find_or_add(name, follows);
+        let mut earlier = Vec::new();
+        let old = self.find_or_add(name, follows, &mut earlier);
         self.json.splice(old, value.iter().copied());
+        if !earlier.is_empty() {
+            *self.json = without_members(self.json, &earlier);
+        }
     }
 
     /// Where the member has its value, which is null if it is new. Of repeats the last counts, as in Go.
-    fn find_or_add(&mut self, name: &str, follows: impl Fn(&[u8]) -> bool) -> Range<usize> {
+    fn find_or_add(
+        &mut self,
+        name: &str,
+        follows: impl Fn(&[u8]) -> bool,
+        earlier: &mut Vec<usize>,
+    ) -> Range<usize> {
         let mut cursor = Cursor::new(self.json);
         cursor.seek(self.start + 1);
         let (mut found, mut place) = (None, None);
@@ -49,13 +58,13 @@ impl<'a> Editor<'a> {
             let value_start = cursor.position();
             cursor.value();
             if *key == *name.as_bytes() {
-                found = Some(value_start..cursor.position());
+                earlier.extend(found.replace((key_start, value_start..cursor.position())).map(|old| old.0));
             } else if place.is_none() && follows(&key) {
                 place = Some(key_start);
             }
         }
         let brace = cursor.position() - 1;
-        found.unwrap_or_else(|| {
+        found.map(|(_, value)| value).unwrap_or_else(|| {
             let mut member = Vec::from_iter((place.is_none() && brace > self.start + 1).then_some(b','));
             write_string(&mut member, name.as_bytes());
             member.extend_from_slice(b":null");
