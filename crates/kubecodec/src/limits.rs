@@ -75,6 +75,11 @@ impl Limits {
         if bytes > self.object_size { Err(self.object_too_large()) } else { Ok(()) }
     }
 
+    /// Leaves room for an envelope, a separator or an event's own fields around the largest object.
+    pub(crate) fn check_framed_size(&self, bytes: usize) -> Result<()> {
+        self.check_object_size(bytes.saturating_sub(1024))
+    }
+
     pub(crate) fn object_too_large(&self) -> Error {
         Error::new(ErrorKind::Limit, format!("over the object size limit of {} bytes", self.object_size))
     }

@@ -4,11 +4,11 @@ use anyhow::{Context, Error, Result, bail, ensure};
 use kubecodec::encode::first_that_encodes;
 use kubecodec::{Chunks, Codec, Document, ErrorKind, Format, Representation, Shape};
 
-use super::wish::{Subject, Wish};
+use super::wanted::{Subject, Wanted};
 use crate::input::Input;
 use crate::output::Output;
 
-pub fn convert(codec: &Codec, wish: &Wish, input: &Input, output: &mut Output) -> Result<()> {
+pub fn convert(codec: &Codec, wanted: &Wanted, input: &Input, output: &mut Output) -> Result<()> {
     let (format, documents) = input.documents(codec)?;
     let place = |index: usize| match documents.len() {
         1 => input.to_string(),
@@ -17,7 +17,7 @@ pub fn convert(codec: &Codec, wish: &Wish, input: &Input, output: &mut Output) -
     // Nothing is written until every document has a form. The items of text lists are encoded later.
     let mut results = Vec::with_capacity(documents.len());
     for (index, document) in documents.iter().enumerate() {
-        results.push(encode(codec, wish, format, document).with_context(|| place(index))?);
+        results.push(encode(codec, wanted, format, document).with_context(|| place(index))?);
     }
     check_separable(&results).with_context(|| input.to_string())?;
     output.check_format(results[0].0.format())?;
@@ -42,7 +42,7 @@ pub fn convert(codec: &Codec, wish: &Wish, input: &Input, output: &mut Output) -
 /// The first of the user's choices that the document has a form for.
 fn encode(
     codec: &Codec,
-    wish: &Wish,
+    wanted: &Wanted,
     format: Format,
     document: &Document,
 ) -> Result<(Representation, Chunks)> {
@@ -51,7 +51,7 @@ fn encode(
         Document::List(list) => (Shape::List, list.api_version(), list.kind()),
         _ => bail!("expected an object or a list"),
     };
-    let choices = wish.choices(&Subject { format, shape, api_version, kind }, codec.schema())?;
+    let choices = wanted.choices(&Subject { format, shape, api_version, kind }, codec.schema())?;
     let encoded =
         first_that_encodes(&choices, |asked| match codec.encoder(asked.clone()).document(document) {
             Err(error) if error.kind() == ErrorKind::Unsupported => Err(error),

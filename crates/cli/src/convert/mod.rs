@@ -1,8 +1,8 @@
 //! `kubecodec convert`: a file as the response body that a server would give.
 
 mod documents;
+mod wanted;
 mod watch;
-mod wish;
 
 use std::path::PathBuf;
 
@@ -19,7 +19,7 @@ use crate::output::Output;
   kubecodec convert --accept 'application/json;as=Table;g=meta.k8s.io;v=v1' pods.json")]
 pub struct Arguments {
     #[command(flatten)]
-    wish: wish::Arguments,
+    wanted: wanted::Arguments,
     /// Read a stream of watch events, and write each as it comes
     #[arg(long)]
     watch: bool,
@@ -31,7 +31,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let wish = arguments.wish.parse()?;
+    let wanted = arguments.wanted.parse()?;
     // Each object is encoded once, so a cache would only hold on to memory.
     let codec = Codec::new()
         .with_cache(Cache::new(0))
@@ -40,6 +40,6 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .with_drop_unknown_fields(arguments.drop_unknown_fields);
     let (input, mut output) = (Input::new(arguments.file.as_deref()), Output::new()?);
     let convert = if arguments.watch { watch::convert } else { documents::convert };
-    convert(&codec, &wish, &input, &mut output)?;
+    convert(&codec, &wanted, &input, &mut output)?;
     output.flush()
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use kubecodec::{Codec, Event, EventEncoder, EventReader, Format, Shape};
 
 use super::documents::advise;
-use super::wish::{Subject, Wish};
+use super::wanted::{Subject, Wanted};
 use crate::input::Input;
 use crate::output::Output;
 
@@ -14,11 +14,11 @@ use crate::output::Output;
 const SIGNATURE: u64 = 8;
 const READ_SIZE: usize = 256 << 10;
 
-pub fn convert(codec: &Codec, wish: &Wish, input: &Input, output: &mut Output) -> Result<()> {
-    stream(codec, wish, input, output).with_context(|| input.to_string())
+pub fn convert(codec: &Codec, wanted: &Wanted, input: &Input, output: &mut Output) -> Result<()> {
+    stream(codec, wanted, input, output).with_context(|| input.to_string())
 }
 
-fn stream(codec: &Codec, wish: &Wish, input: &Input, output: &mut Output) -> Result<()> {
+fn stream(codec: &Codec, wanted: &Wanted, input: &Input, output: &mut Output) -> Result<()> {
     let mut source = input.open()?;
     let mut reader = start(codec, &mut source)?;
     let (mut encoder, mut count) = (None, 0_u64);
@@ -28,7 +28,7 @@ fn stream(codec: &Codec, wish: &Wish, input: &Input, output: &mut Output) -> Res
             count += 1;
             let encoder = match &mut encoder {
                 Some(encoder) => encoder,
-                None => encoder.insert(negotiate(codec, wish, reader.format(), &event, output)?),
+                None => encoder.insert(negotiate(codec, wanted, reader.format(), &event, output)?),
             };
             let mut pieces =
                 encoder.encode(&event).map_err(advise).with_context(|| format!("event {count}"))?;
@@ -61,14 +61,14 @@ fn start(codec: &Codec, source: &mut dyn Read) -> Result<EventReader> {
 /// The first event tells the kind, and with it whether there is a protobuf form.
 fn negotiate(
     codec: &Codec,
-    wish: &Wish,
+    wanted: &Wanted,
     format: Format,
     first: &Event,
     output: &Output,
 ) -> Result<EventEncoder> {
     let (api_version, kind) = (first.object().api_version(), first.object().kind());
     let subject = Subject { format, shape: Shape::Watch, api_version, kind };
-    let asked = wish.choices(&subject, codec.schema())?.swap_remove(0);
+    let asked = wanted.choices(&subject, codec.schema())?.swap_remove(0);
     output.check_format(asked.format())?;
     Ok(codec.encoder(asked).events()?)
 }

@@ -1,6 +1,6 @@
 //! Metadata as Go's structs write it, whatever order it was stored in.
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::format::json::compact::{Kind, Member, Value};
 use crate::format::json::edit::close;
 
@@ -78,7 +78,7 @@ fn write_root(metadata: Option<Value<'_>>, fields: Fields, out: &mut Vec<u8>) ->
 /// Fields that we do not know follow the others, so that nothing is lost.
 fn write_struct(value: Value<'_>, fields: Fields, out: &mut Vec<u8>) -> Result<()> {
     if !matches!(value.kind(), Kind::Object | Kind::Null) {
-        return Err(Error::invalid(format!("expected an object, found {}", value.kind().described())));
+        return Err(value.kind().instead_of("an object"));
     }
     let mut known: [Option<Member<'_>>; OBJECT_META.len()] = [None; _];
     let mut unknown = Vec::new();

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::{Layout, Object, TypeMeta};
-use crate::format::json::compact::{write_integer, write_string};
+use crate::format::json::compact::write_string;
+use crate::format::json::edit::Editor;
+use crate::format::json::own_to_vec;
 
 /// The `metadata` of a list.
 ///
@@ -38,21 +40,16 @@ impl ListMeta {
     }
 
     pub(crate) fn to_json(&self, layout: Layout) -> Vec<u8> {
-        let member = |key: &str, write_value: &dyn Fn(&mut Vec<u8>)| {
-            let mut text = format!(r#""{key}":"#).into_bytes();
-            write_value(&mut text);
-            text
-        };
-        let text = |key, value: &str, always| {
-            (always || !value.is_empty()).then(|| member(key, &|out| write_string(out, value.as_bytes())))
-        };
         let custom = layout == Layout::Custom;
-        let version = text("resourceVersion", &self.resource_version, custom);
-        let token = text("continue", &self.continue_token, custom);
-        let count =
-            self.remaining_item_count.map(|n| member("remainingItemCount", &|out| write_integer(out, n)));
-        let members = if custom { [token, count, version] } else { [version, token, count] };
-        [b"{", &*members.into_iter().flatten().collect::<Vec<_>>().join(&b','), b"}"].concat()
+        let text = |value: &String| (custom || !value.is_empty()).then(|| own_to_vec(value));
+        let version = ("resourceVersion", text(&self.resource_version));
+        let token = ("continue", text(&self.continue_token));
+        let count = ("remainingItemCount", self.remaining_item_count.as_ref().map(own_to_vec));
+        let mut json = b"{}".to_vec();
+        for (name, value) in if custom { [token, count, version] } else { [version, token, count] } {
+            value.into_iter().for_each(|value| Editor::new(&mut json).set(name, &value, |_| false));
+        }
+        json
     }
 }
 
@@ -122,15 +119,9 @@ impl Outline {
         let metadata = [br#""metadata":"#, metadata].concat();
         let mut json = Vec::new();
         if layout == Layout::Custom {
-            let mut kind = Vec::new();
             TypeMeta::new(type_meta.api_version(), "").open_json(layout, &mut json);
-            write_string(&mut kind, type_meta.kind().as_bytes());
-            return Self::around(
-                json,
-                "items",
-                "[]",
-                &[br#","kind":"#, &*kind, b",", &metadata, b"}"].concat(),
-            );
+            let rest = [br#","kind":"#, &*own_to_vec(&type_meta.kind()), b",", &metadata, b"}"].concat();
+            return Self::around(json, "items", "[]", &rest);
         }
         type_meta.open_json(layout, &mut json);
         json.extend_from_slice(&metadata);

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use kubecodec_negotiation::MetaVersion;
 use kubecodec_schema::Schema;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::format::json::compact::{Value, write_string};
 
 /// Either part may be empty.
@@ -162,6 +162,5 @@ impl std::fmt::Display for TypeMeta {
 
 fn name<'a>(value: Option<Value<'a>>, field: &str) -> Result<std::borrow::Cow<'a, str>> {
     let Some(value) = value.filter(|value| value.bytes() != b"null") else { return Ok("".into()) };
-    let wrong = || Error::invalid(format!("expected a string, found {}", value.kind().described()));
-    value.as_text().ok_or_else(|| wrong().in_field(field))
+    value.as_text().ok_or_else(|| value.kind().instead_of("a string").in_field(field))
 }

@@ -9,7 +9,7 @@ use kubecodec_negotiation::{Format, MetaVersion};
 use super::Transformer;
 use super::buffered_list::{BufferedList, can_filter};
 use super::remaining_filter::RemainingFilter;
-use super::rewriter::{self, Output, Rewriter, check_buffered};
+use super::rewriter::{self, Output, Rewriter};
 use crate::encode::ListFrame;
 use crate::error::{ErrorKind, Result};
 use crate::format::json::compact::Value;
@@ -72,7 +72,10 @@ impl JsonList {
         };
         self.partial.extend_from_slice(&input[at..]);
         self.offset += at;
-        check_buffered(self.partial.len(), &self.transformer.codec.limits)
+        self.transformer
+            .codec
+            .limits
+            .check_framed_size(self.partial.len())
             .map_err(|error| error.at_byte(self.offset))
     }
 }
@@ -98,7 +101,10 @@ impl Rewriter for JsonList {
                 self.scan(input, output)?;
             }
         }
-        check_buffered(self.partial.len(), &self.transformer.codec.limits)
+        self.transformer
+            .codec
+            .limits
+            .check_framed_size(self.partial.len())
             .map_err(|error| error.at_byte(self.offset))
     }
 

@@ -7,7 +7,7 @@ use kubecodec_negotiation::Format;
 
 use super::Transformer;
 use super::buffered_list::BufferedList;
-use super::rewriter::{self, Output, Rewriter, check_buffered, is_status};
+use super::rewriter::{self, Output, Rewriter, is_status};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::protobuf::envelope::{Envelope, MAGIC};
 use crate::format::protobuf::list::ListFields;
@@ -113,7 +113,7 @@ impl ProtobufList {
                 }
                 None => message.other_fields.extend_from_slice(&bytes),
             }
-            check_buffered(message.other_fields.len(), &self.transformer.codec.limits)?;
+            self.transformer.codec.limits.check_framed_size(message.other_fields.len())?;
             message.left -= length as u64;
             self.offset += length;
         }
@@ -130,7 +130,10 @@ impl Rewriter for ProtobufList {
             }
         }
         self.read_fields().map_err(|error| error.shifted(self.offset))?;
-        check_buffered(self.input.len(), &self.transformer.codec.limits)
+        self.transformer
+            .codec
+            .limits
+            .check_framed_size(self.input.len())
             .map_err(|error| error.at_byte(self.offset))
     }
 

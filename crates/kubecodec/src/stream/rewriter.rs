@@ -11,11 +11,7 @@ use super::remaining_filter::RemainingFilter;
 use super::watch::Watch;
 use crate::encode::{Chunks, first_that_encodes};
 use crate::error::Result;
-use crate::limits::Limits;
 use crate::object::{Object, TypeMeta};
-
-/// Room for an envelope or a separator, so that the largest object fits in a buffer.
-const FRAMING: usize = 1024;
 
 pub(super) trait Rewriter: Send {
     fn push(&mut self, chunk: Bytes, output: &mut Output) -> Result<()>;
@@ -75,7 +71,7 @@ impl Rewriter for Whole {
     fn push(&mut self, chunk: Bytes, _: &mut Output) -> Result<()> {
         self.length += self.chunks.push_mut(chunk).len();
         match self.transformer.shape {
-            Shape::Object => check_buffered(self.length, &self.transformer.codec.limits),
+            Shape::Object => self.transformer.codec.limits.check_framed_size(self.length),
             _ => Ok(()),
         }
     }
@@ -128,10 +124,6 @@ pub(super) fn write_list(
 
 pub(super) fn is_status(type_meta: &TypeMeta) -> bool {
     type_meta.kind() == "Status" && !type_meta.has_object_meta()
-}
-
-pub(super) fn check_buffered(length: usize, limits: &Limits) -> Result<()> {
-    limits.check_object_size(length.saturating_sub(FRAMING))
 }
 
 /// A single piece is not copied.

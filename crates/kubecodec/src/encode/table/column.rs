@@ -92,11 +92,11 @@ impl Column {
     /// Reads one of a CRD's `additionalPrinterColumns`, and its JSONPath.
     pub(super) fn from_definition(definition: Value<'_>) -> Result<(Self, String)> {
         if definition.kind() != Kind::Object {
-            return Err(unexpected("an object", definition));
+            return Err(definition.kind().instead_of("an object"));
         }
         let member = |name| definition.get(name).filter(|value| value.kind() != Kind::Null);
         let optional = |name| match member(name) {
-            Some(value) => value.as_text().ok_or_else(|| unexpected("a string", value).in_field(name)),
+            Some(value) => value.as_text().ok_or_else(|| value.kind().instead_of("a string").in_field(name)),
             None => Ok("".into()),
         };
         let required = |name| match optional(name)? {
@@ -133,8 +133,4 @@ impl Column {
         write_integer(out, self.priority);
         out.push(b'}');
     }
-}
-
-pub(super) fn unexpected(expected: &str, found: Value<'_>) -> Error {
-    Error::invalid(format!("expected {expected}, found {}", found.kind().described()))
 }

@@ -7,11 +7,11 @@ use std::time::SystemTime;
 
 use super::age::write_utc_timestamp;
 use super::cell::write_found;
-use super::column::unexpected;
 use super::jsonpath::{Document, JsonPath};
 use super::{Cell, Column, ColumnType};
 use crate::error::{Error, Result};
 use crate::format::json::compact::{Kind, Value, write_string};
+use crate::format::json::edit::close;
 use crate::limits::Limits;
 use crate::object::Object;
 
@@ -107,7 +107,7 @@ impl Columns {
         crate::format::json::compact(json, &Limits::new(), &mut compact)?;
         let definitions = Value::new(&compact);
         if !matches!(definitions.kind(), Kind::Array | Kind::Null) {
-            return Err(unexpected("an array of columns", definitions));
+            return Err(definitions.kind().instead_of("an array of columns"));
         }
         let read = |(index, value)| Column::from_definition(value).map_err(|error| error.in_element(index));
         let columns = definitions.elements().enumerate().map(read).collect::<Result<Vec<_>>>()?;
@@ -148,13 +148,11 @@ impl Columns {
     /// Appends the `columnDefinitions` array.
     pub(crate) fn write_definitions(&self, out: &mut Vec<u8>) {
         out.push(b'[');
-        for (index, column) in self.0.columns.iter().enumerate() {
-            if index > 0 {
-                out.push(b',');
-            }
+        for column in &self.0.columns {
             column.write(out);
+            out.push(b',');
         }
-        out.push(b']');
+        close(out, b']');
     }
 
     /// Appends the `cells` array of one row. `json` is the whole of `object`.
@@ -180,7 +178,7 @@ impl Columns {
             }
             Source::Printer(printer) => self.write_printed(&printer(object), now, out)?,
         }
-        out.push(b']');
+        close(out, b']');
         Ok(())
     }
 
@@ -206,11 +204,9 @@ impl Columns {
             let cause = format!("the Table printer gave {} cells for {} columns", cells.len(), columns.len());
             return Err(Error::invalid(cause));
         }
-        for (index, (cell, column)) in cells.iter().zip(columns).enumerate() {
-            if index > 0 {
-                out.push(b',');
-            }
+        for (cell, column) in cells.iter().zip(columns) {
             cell.write(now, out).map_err(|error| in_column(error, column))?;
+            out.push(b',');
         }
         Ok(())
     }

@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::format::json::edit::close_with_members;
 use crate::format::transcode::{Transcoder, Unknown};
 use crate::format::{scratch, yaml};
+use crate::object::read::only;
 use crate::object::{Content, Layout, Object, TypeMeta};
 
 /// The object, still in protobuf if it came so.
@@ -20,14 +21,10 @@ pub(super) fn parse(codec: &Codec, bytes: &Bytes, format: Format, faults: &mut W
     if format != Format::Yaml {
         return codec.read_object(bytes.clone(), format);
     }
-    let text = simdutf8::compat::from_utf8(bytes)
-        .map_err(|error| Error::syntax("invalid UTF-8 in YAML").at_byte(error.valid_up_to()))?;
     let mut duplicates = Vec::new();
-    let documents = yaml::read_reporting(text, &codec.limits, &mut duplicates)?;
+    let documents = yaml::read_reporting(yaml::as_text(bytes)?, &codec.limits, &mut duplicates)?;
     duplicates.iter().for_each(|path| faults.push_field("duplicate", path));
-    let [json] = <[_; 1]>::try_from(documents)
-        .map_err(|all| Error::invalid(format!("expected one document, found {}", all.len())))?;
-    codec.read_object(json.into_boxed_slice(), Format::Json).map_err(Error::without_offset)
+    codec.read_object(only(documents)?.into_boxed_slice(), Format::Json).map_err(Error::without_offset)
 }
 
 /// The object as JSON that states `type_meta`, has the schema's types, and has no unknown or repeated field.

@@ -8,7 +8,7 @@ use super::body::unsupported;
 use super::fields::{Expected, inspect};
 use super::{RequestBody, Warnings, decode};
 use crate::encode::filter::guard;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::format::json;
 use crate::format::json::compact::{Kind, Value};
 use crate::object::status::Status;
@@ -99,9 +99,7 @@ impl<'a> RequestBody<'a> {
         json::compact(&self.bytes, &self.codec.limits, &mut json)?;
         match Value::new(&json).kind() {
             found if found == expected => Ok(json.into()),
-            found => {
-                Err(Error::invalid(format!("expected {}, found {}", expected.described(), found.described())))
-            }
+            found => Err(found.instead_of(expected.described())),
         }
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::compact::{Cursor, Kind, Value, write_string};
 use super::cuts::write_except;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// One object within a document. A new member goes before the first key that `follows` it, or else last.
 pub(crate) struct Editor<'a> {
@@ -23,11 +23,7 @@ impl<'a> Editor<'a> {
         match Value::new(&self.json[value.clone()]).kind() {
             Kind::Object => {}
             Kind::Null => _ = self.json.splice(value.clone(), *b"{}"),
-            other => {
-                return Err(
-                    Error::invalid(format!("expected an object, found {}", other.described())).in_field(name)
-                );
-            }
+            other => return Err(other.instead_of("an object").in_field(name)),
         }
         Ok(Self { start: value.start, ..self })
     }

@@ -8,7 +8,7 @@ use super::cuts::{Cuts, Cutter};
 use super::scan::{Stop, scan};
 use super::token::skip_space;
 use super::validate::{compact_value, unexpected};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::format::json::compact::{Cursor, Kind};
 use crate::limits::Limits;
 
@@ -37,8 +37,7 @@ impl Indexed {
         if input.get(start) != Some(&b'{') {
             let mut other = Vec::new();
             compact_value(input, start, limits, &mut other)?;
-            let found = Cursor::new(&other).peek().described();
-            return Err(Error::invalid(format!("expected an object, found {found}")).at_byte(start));
+            return Err(Cursor::new(&other).peek().instead_of("an object").at_byte(start));
         }
         let allowed = &input[start..input.len().min(start.saturating_add(limits.object_size()))];
         match scan(allowed, limits.nesting()) {

@@ -14,7 +14,7 @@ mod style;
 mod timestamp;
 mod write;
 
-pub(crate) use read::{read, read_reporting};
+pub(crate) use read::{as_text, read, read_reporting};
 pub(crate) use write::{write_around, write_document, write_item};
 
 #[cfg(test)]

@@ -17,6 +17,11 @@ const DUPLICATES_MAX: usize = 100;
 /// Beyond one object's worth, aliases may add this multiple of the input over all documents.
 const STREAM_EXPANSION: usize = 16;
 
+pub(crate) fn as_text(bytes: &[u8]) -> Result<&str> {
+    simdutf8::compat::from_utf8(bytes)
+        .map_err(|error| Error::syntax("invalid UTF-8 in YAML").at_byte(error.valid_up_to()))
+}
+
 /// The JSON of each document that is not blank, with sorted keys. Of repeated keys the last wins.
 pub(crate) fn read(text: &str, limits: &Limits) -> Result<Vec<Vec<u8>>> {
     read_reporting(text, limits, &mut Vec::new())

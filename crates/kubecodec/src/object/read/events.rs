@@ -15,8 +15,6 @@ use crate::limits::Limits;
 use crate::object::{Event, EventType, Object, TypeMeta};
 
 const LENGTH_PREFIX: usize = 4;
-/// Room for an event's own fields and an envelope, so that the largest object fits in an event.
-const FRAMING: usize = 1024;
 
 /// Reads a watch body. Push chunks as they come, and take events until there are none.
 ///
@@ -153,7 +151,7 @@ impl EventReader {
     }
 
     fn check_size(&self, frame_length: usize) -> Result<()> {
-        self.limits.check_object_size(frame_length.saturating_sub(FRAMING)).map_err(|error| error.at_byte(0))
+        self.limits.check_framed_size(frame_length).map_err(|error| error.at_byte(0))
     }
 
     fn protobuf_end(&self, chunk: &[u8]) -> Result<Option<usize>> {

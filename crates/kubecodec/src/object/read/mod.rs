@@ -43,7 +43,7 @@ impl Codec {
     pub fn read_object(&self, bytes: impl Into<Bytes>, format: Format) -> Result<Object> {
         match format {
             Format::Protobuf => protobuf::object(&bytes.into(), &self.limits),
-            _ => json::object(&self.only_json(bytes.into(), format)?, &self.limits),
+            _ => json::object(&only(self.to_json(bytes.into(), format)?)?, &self.limits),
         }
     }
 
@@ -54,28 +54,14 @@ impl Codec {
     pub fn read_list(&self, bytes: impl Into<Bytes>, format: Format) -> Result<List> {
         match format {
             Format::Protobuf => protobuf::list(&bytes.into(), &self.limits),
-            _ => json::list(&self.only_json(bytes.into(), format)?, &self.limits),
+            _ => json::list(&only(self.to_json(bytes.into(), format)?)?, &self.limits),
         }
-    }
-
-    fn only_json(&self, bytes: Bytes, format: Format) -> Result<Bytes> {
-        let documents = self.to_json(bytes, format)?;
-        let count = documents.len();
-        let [only] = documents
-            .try_into()
-            .map_err(|_| Error::invalid(format!("expected one document, found {count}")))?;
-        Ok(only)
     }
 
     /// JSON for each YAML document or CBOR item. JSON itself stays in one piece.
     fn to_json(&self, bytes: Bytes, format: Format) -> Result<Vec<Bytes>> {
         let documents = match format {
-            Format::Yaml => {
-                let invalid = |at| Error::syntax("invalid UTF-8 in YAML").at_byte(at);
-                let text =
-                    simdutf8::compat::from_utf8(&bytes).map_err(|error| invalid(error.valid_up_to()))?;
-                yaml::read(text, &self.limits)?
-            }
+            Format::Yaml => yaml::read(yaml::as_text(&bytes)?, &self.limits)?,
             Format::Cbor => {
                 let (mut items, mut at) = (Vec::new(), 0);
                 while at < bytes.len() {
@@ -88,4 +74,11 @@ impl Codec {
         };
         Ok(documents.into_iter().map(|json| json.into_boxed_slice().into()).collect())
     }
+}
+
+pub(crate) fn only<T>(documents: Vec<T>) -> Result<T> {
+    let count = documents.len();
+    let [only] =
+        documents.try_into().map_err(|_| Error::invalid(format!("expected one document, found {count}")))?;
+    Ok(only)
 }

@@ -178,6 +178,6 @@ fn enter_object(cursor: &mut Cursor<'_>) -> Result<()> {
             cursor.enter();
             Ok(())
         }
-        other => Err(Error::invalid(format!("expected an object, found {}", other.described()))),
+        other => Err(other.instead_of("an object")),
     }
 }

@@ -2,6 +2,7 @@
 
 use super::skip::container_end;
 use super::{Str, Value};
+use crate::error::Error;
 use crate::format::json::simd::find_quote_or_backslash;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +28,11 @@ impl Kind {
         }
     }
 
-    /// For messages: "expected a string, found {}".
+    #[cold]
+    pub(crate) fn instead_of(self, expected: &str) -> Error {
+        Error::invalid(format!("expected {expected}, found {}", self.described()))
+    }
+
     pub(crate) fn described(self) -> &'static str {
         match self {
             Self::Object => "an object",

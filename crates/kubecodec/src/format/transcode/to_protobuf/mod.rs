@@ -13,7 +13,6 @@ use kubecodec_schema::{Layout, MessageId, ValueType};
 use self::body::{Bodies, ParkedId, close_field, open_field};
 use self::frame::{Frame, State, locate};
 use self::plan::{Member, ProtobufPlan, Role};
-use self::scalar::wrong_type;
 use super::plans::Plans;
 use super::unknown::unknown_field;
 use super::{Transcoder, Unknown};
@@ -98,7 +97,7 @@ impl<'a> Writer<'a> {
         if frame.plan.is_union {
             return self.choose_variant(frame);
         }
-        if self.cursor.eat(b"{") { Ok(()) } else { Err(wrong_type("an object", self.cursor.peek())) }
+        if self.cursor.eat(b"{") { Ok(()) } else { Err(self.cursor.peek().instead_of("an object")) }
     }
 
     #[cold]
@@ -107,7 +106,7 @@ impl<'a> Writer<'a> {
         frame.member = plan.variant(kind).ok_or_else(|| {
             let kinds: Vec<_> =
                 plan.members.iter().map(|member| member.kind_in_union().described()).collect();
-            wrong_type(&kinds.join(" or "), kind)
+            kind.instead_of(&kinds.join(" or "))
         })?;
         frame.state = State::AtVariant;
         // A schema in `JSONSchemaPropsOrBool` also sets the boolean.
@@ -192,7 +191,7 @@ impl<'a> Writer<'a> {
     fn skip_type_field(&mut self, member: &Member) -> Result<()> {
         match self.cursor.value().kind() {
             Kind::String | Kind::Null => Ok(()),
-            other => Err(wrong_type("a string", other).in_field(&member.name)),
+            other => Err(other.instead_of("a string").in_field(&member.name)),
         }
     }
 
@@ -220,8 +219,8 @@ impl<'a> Writer<'a> {
         frame.state = match member.layout {
             Layout::Repeated if self.cursor.eat(b"[") => State::InArray,
             Layout::Map if self.cursor.eat(b"{") => State::InMap,
-            Layout::Repeated => return Err(wrong_type("an array", self.cursor.peek())),
-            Layout::Map => return Err(wrong_type("an object", self.cursor.peek())),
+            Layout::Repeated => return Err(self.cursor.peek().instead_of("an array")),
+            Layout::Map => return Err(self.cursor.peek().instead_of("an object")),
             _ => return self.value(frame, member.number, member.value_type),
         };
         frame.count = 0;

@@ -42,7 +42,7 @@ pub(super) fn write(
             let value = cursor.value().as_f64().filter(|value| value.is_finite());
             write_double(out, number, value.ok_or_else(|| expected("a number that fits a 64-bit float"))?);
         }
-        (ValueType::Duration, Kind::Null) => return Err(wrong_type("a duration", Kind::Null)),
+        (ValueType::Duration, Kind::Null) => return Err(Kind::Null.instead_of("a duration")),
         (_, Kind::Null) => {
             cursor.value();
             write_zero(out, number, value_type);
@@ -80,7 +80,7 @@ fn write_content(out: &mut Vec<u8>, value_type: ValueType, cursor: &mut Cursor<'
         (ValueType::Bytes, Kind::Array) => write_byte_array(out, cursor)?,
         (ValueType::Json, _) => write_bytes_field(out, 1, cursor.value().bytes()),
         (ValueType::TypedJson, _) => write_typed_json(out, Some(cursor.value().bytes())),
-        (_, found) => return Err(wrong_type(described(value_type), found)),
+        (_, found) => return Err(found.instead_of(described(value_type))),
     }
     Ok(())
 }
@@ -211,9 +211,4 @@ fn described(value_type: ValueType) -> &'static str {
 #[cold]
 fn expected(what: &str) -> Error {
     Error::invalid(format!("expected {what}"))
-}
-
-#[cold]
-pub(super) fn wrong_type(what: &str, found: Kind) -> Error {
-    Error::invalid(format!("expected {what}, found {}", found.described()))
 }

@@ -8,7 +8,7 @@ use kubecodec::{AllowedFilters, FieldPath, Filter, Format, Offer, Representation
 use crate::BadUsage;
 
 #[derive(clap::Args)]
-#[group(id = "wish")]
+#[group(id = "wanted")]
 pub struct Arguments {
     /// Answer this Accept header [default: the input's format, without managedFields]
     #[arg(long, conflicts_with_all = ["output", "pretty", "omit", "keep", "manager", "show_managed_fields"])]
@@ -50,15 +50,15 @@ enum ManagedFields {
     V1,
 }
 
-pub enum Wish {
+pub enum Wanted {
     Accept(String),
     Flags { format: Option<Format>, pretty: bool, filter: Filter },
 }
 
 impl Arguments {
-    pub fn parse(&self) -> Result<Wish> {
+    pub fn parse(&self) -> Result<Wanted> {
         if let Some(accept) = &self.accept {
-            return Ok(Wish::Accept(accept.clone()));
+            return Ok(Wanted::Accept(accept.clone()));
         }
         let format = self.output.map(|format| match format {
             OutputFormat::Json => Format::Json,
@@ -66,7 +66,7 @@ impl Arguments {
             OutputFormat::Protobuf => Format::Protobuf,
             OutputFormat::Cbor => Format::Cbor,
         });
-        Ok(Wish::Flags { format, pretty: self.pretty, filter: self.filter()? })
+        Ok(Wanted::Flags { format, pretty: self.pretty, filter: self.filter()? })
     }
 
     fn filter(&self) -> Result<Filter> {
@@ -118,7 +118,7 @@ impl Subject<'_> {
     }
 }
 
-impl Wish {
+impl Wanted {
     /// The representations to try, best first. There is at least one.
     pub fn choices(&self, subject: &Subject<'_>, schema: &Schema) -> Result<Vec<Representation>> {
         let negotiate = |accept| {
