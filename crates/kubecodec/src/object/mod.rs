@@ -1,7 +1,9 @@
 //! Validated, indexed objects, and the lists and events that hold them.
 
 mod cache;
+mod copy;
 mod event;
+mod field;
 mod form;
 mod list;
 mod list_metadata;

@@ -1,6 +1,7 @@
 //! An apiVersion and a kind.
 
 use std::cell::RefCell;
+use std::hash::{Hash, Hasher};
 use std::sync::{Arc, LazyLock};
 
 use kubecodec_negotiation::MetaVersion;
@@ -10,14 +11,31 @@ use crate::error::Result;
 use crate::format::json::compact::{Value, write_string};
 
 /// Either part may be empty.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct TypeMeta(Option<Arc<Names>>);
+#[derive(Clone, Debug, Default)]
+pub(crate) struct TypeMeta {
+    names: Option<Arc<Names>>,
+    lacks_object_meta: bool,
+}
+
+/// Equal names are one type, whichever schema has looked at them.
+impl PartialEq for TypeMeta {
+    fn eq(&self, other: &Self) -> bool {
+        self.names == other.names
+    }
+}
+
+impl Eq for TypeMeta {}
+
+impl Hash for TypeMeta {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.names.hash(state);
+    }
+}
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct Names {
     api_version: Box<str>,
     kind: Box<str>,
-    has_object_meta: bool,
 }
 
 /// How a resource's JSON is laid out.
@@ -33,23 +51,17 @@ pub enum Layout {
 
 thread_local! {
     /// Objects come in runs of one type, which can then share the names and the schema look-up.
-    static LATEST: RefCell<TypeMeta> = const { RefCell::new(TypeMeta(None)) };
+    static LATEST: RefCell<TypeMeta> = const { RefCell::new(TypeMeta { names: None, lacks_object_meta: false }) };
 }
 
 impl TypeMeta {
     pub(crate) fn new(api_version: &str, kind: &str) -> Self {
         if api_version.is_empty() && kind.is_empty() {
-            return Self(None);
+            return Self::default();
         }
         let make = || {
-            let schema = Schema::builtin();
-            let message = schema.kind(api_version, kind).map(|id| &schema.messages()[id.index()]);
-            let has_object_meta = message.is_none_or(|message| message.has_object_meta());
-            Self(Some(Arc::new(Names {
-                api_version: api_version.into(),
-                kind: kind.into(),
-                has_object_meta,
-            })))
+            let names = Some(Arc::new(Names { api_version: api_version.into(), kind: kind.into() }));
+            Self { names, lacks_object_meta: false }.described_by(&Schema::builtin())
         };
         let reuse = |latest: &RefCell<Self>| {
             let mut latest = latest.borrow_mut();
@@ -61,13 +73,19 @@ impl TypeMeta {
         LATEST.try_with(reuse).unwrap_or_else(|_| make())
     }
 
+    /// The same type as `schema` knows it. [`new`](Self::new) has asked the built-in one.
+    pub(crate) fn in_schema(self, schema: &Schema) -> Self {
+        if schema.id() == Schema::builtin().id() { self } else { self.described_by(schema) }
+    }
+
+    fn described_by(self, schema: &Schema) -> Self {
+        let message = schema.kind(self.api_version(), self.kind());
+        Self { lacks_object_meta: message.is_some_and(|id| !schema[id].has_object_meta()), ..self }
+    }
+
     /// Options have no `metadata`, so an object that has it is a custom resource with the same name.
     pub(crate) fn given_metadata(self) -> Self {
-        if self.has_object_meta() || !self.kind().ends_with("Options") {
-            return self;
-        }
-        let (api_version, kind) = (self.api_version().into(), self.kind().into());
-        Self(Some(Arc::new(Names { api_version, kind, has_object_meta: true })))
+        Self { lacks_object_meta: self.lacks_object_meta && !self.kind().ends_with("Options"), ..self }
     }
 
     pub(crate) fn partial_metadata(version: MetaVersion) -> &'static Self {
@@ -84,11 +102,11 @@ impl TypeMeta {
     }
 
     pub(crate) fn api_version(&self) -> &str {
-        self.0.as_ref().map_or("", |names| &names.api_version)
+        self.names.as_ref().map_or("", |names| &names.api_version)
     }
 
     pub(crate) fn kind(&self) -> &str {
-        self.0.as_ref().map_or("", |names| &names.kind)
+        self.names.as_ref().map_or("", |names| &names.kind)
     }
 
     pub(crate) fn is_complete(&self) -> bool {
@@ -97,7 +115,7 @@ impl TypeMeta {
 
     /// False for Status, the options kinds and the like, which no view or filter touches.
     pub(crate) fn has_object_meta(&self) -> bool {
-        self.0.as_ref().is_none_or(|names| names.has_object_meta)
+        !self.lacks_object_meta
     }
 
     pub(crate) fn is_meta(&self, kind: &str) -> bool {
@@ -129,7 +147,7 @@ impl TypeMeta {
 
     /// This type, with `fallback`'s parts where its own are empty.
     pub(crate) fn or(&self, fallback: &Self) -> Self {
-        match (&self.0, &fallback.0) {
+        match (&self.names, &fallback.names) {
             (None, _) => fallback.clone(),
             (Some(own), Some(other)) if !self.is_complete() => Self::new(
                 if own.api_version.is_empty() { &other.api_version } else { &own.api_version },

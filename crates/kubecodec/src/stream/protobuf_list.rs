@@ -71,7 +71,7 @@ impl ProtobufList {
         Ok(State::Message(Box::new(Message {
             head,
             items_field: ListFields::of(api_version, kind).items,
-            item_type: list_type.of_items(),
+            item_type: list_type.of_items().in_schema(&self.transformer.codec.schema),
             left,
             other_fields: Vec::new(),
             buffered: BufferedList::new(&self.transformer, &list_type),

@@ -33,15 +33,37 @@ impl Encoder {
     /// so what is not yet held as protobuf is converted now.
     ///
     /// # Errors
-    /// If the list has no form in this format or view, or, for protobuf, a field of it does not convert.
+    /// If the list has no form in this format or view, an item is not of the resource's type, or, for protobuf, a field of it does not convert.
     pub fn list(&self, list: &List) -> Result<Chunks> {
-        match (self.list_view(&list.type_meta, list.item_types)?, self.asked.format()) {
+        let view = self.list_view(&list.type_meta, list.item_types)?;
+        self.check_item_types(list, &view)?;
+        match (view, self.asked.format()) {
             (ListView::AsRead(_), Format::Protobuf) if !list.type_meta.is_table() => {
                 self.protobuf_list(list, &list.type_meta)
             }
             (ListView::Metadata(type_meta), Format::Protobuf) => self.protobuf_list(list, &type_meta),
             (_, Format::Protobuf) => Err(Error::unsupported("a Table has no protobuf form")),
             (view, _) => self.text_list(list, view),
+        }
+    }
+
+    /// Items mostly go without their type, so one of another would pass for the resource's own.
+    fn check_item_types(&self, list: &List, view: &ListView) -> Result<()> {
+        let Some(served) = self.served.as_ref().filter(|_| !list.type_meta.is_mixed_list()) else {
+            return Ok(());
+        };
+        // Metadata is alike in all versions.
+        let fits = |found: &TypeMeta| {
+            *found == served.type_meta
+                || (matches!(view, ListView::Metadata(_))
+                    && (found.kind() == served.type_meta.kind() || found.is_meta("PartialObjectMetadata")))
+        };
+        match list.items().iter().enumerate().find(|(_, item)| !fits(&self.type_of(item))) {
+            Some((index, item)) => {
+                let cause = format!("a list of {} cannot hold {}", served.type_meta, self.type_of(item));
+                Err(Error::invalid(cause).in_element(index).in_field("items"))
+            }
+            None => Ok(()),
         }
     }
 

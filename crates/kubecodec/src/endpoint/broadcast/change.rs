@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::restamp::with_resource_version;
 use crate::object::status::Status;
 use crate::object::{Event, EventType, Object};
 
@@ -85,6 +84,7 @@ impl<'a> Events<'a> {
 
 fn deselected(previous: &Object, current: &Object) -> Event {
     let Some(version) = current.resource_version() else { return Event::deleted(previous.clone()) };
-    with_resource_version(previous, &version)
+    previous
+        .with_resource_version(&version)
         .map_or_else(|error| Event::error(&Status::internal(error)), Event::deleted)
 }

@@ -2,7 +2,6 @@
 
 mod change;
 mod queue;
-mod restamp;
 mod subscription;
 #[cfg(test)]
 mod tests;

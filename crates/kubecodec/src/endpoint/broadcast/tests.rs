@@ -5,10 +5,7 @@ use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt};
 
-use kubecodec_negotiation::{Format, Representation};
-
 use super::*;
-use crate::codec::Codec;
 
 fn paint(version: usize, hue: &str) -> Object {
     let metadata = format!(r#"{{"name":"paint","resourceVersion":"{version}","labels":{{"hue":"{hue}"}}}}"#);
@@ -61,25 +58,6 @@ fn one_change_is_a_different_event_to_each_selector_live_or_replayed() {
         for (subscription, (_, expected)) in subscriptions.into_iter().zip(cases) {
             assert_eq!(drain(&mut subscription.with_history(earlier.to_vec())), expected);
         }
-    }
-}
-
-#[test]
-fn a_new_resource_version_changes_no_other_byte() {
-    for format in [Format::Json, Format::Protobuf] {
-        let encode =
-            |object: &Object| Codec::new().encoder(Representation::new(format)).object(object).unwrap();
-        let stored = Codec::new().read_object(encode(&paint(9, "teal")), format).unwrap();
-        assert_eq!(
-            encode(&restamp::with_resource_version(&stored, "10").unwrap()),
-            encode(&paint(10, "teal"))
-        );
-    }
-    for json in
-        ["{}", r#"{"metadata":null}"#, r#"{"metadata":{"resourceVersion":"1","resourceVersion":"2"}}"#]
-    {
-        let stamped = restamp::with_resource_version(&Object::from_json(json).unwrap(), "3").unwrap();
-        assert_eq!(stamped.bytes(), r#"{"metadata":{"resourceVersion":"3"}}"#);
     }
 }
 

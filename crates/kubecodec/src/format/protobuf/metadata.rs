@@ -12,8 +12,12 @@ pub(crate) const NAME: u32 = 1;
 pub(crate) const NAMESPACE: u32 = 3;
 pub(crate) const UID: u32 = 5;
 pub(crate) const RESOURCE_VERSION: u32 = 6;
+pub(crate) const GENERATION: u32 = 7;
+pub(crate) const CREATION_TIMESTAMP: u32 = 8;
+pub(crate) const DELETION_TIMESTAMP: u32 = 9;
 pub(crate) const LABELS: u32 = 11;
 pub(crate) const ANNOTATIONS: u32 = 12;
+pub(crate) const FINALIZERS: u32 = 14;
 pub(crate) const MANAGED_FIELDS: u32 = 17;
 
 /// What a field holds. A message lists its fields by number, from 1.
@@ -78,23 +82,36 @@ fn check_message(input: &[u8], range: Range<usize>, message: &[Holds]) -> Result
     Ok(())
 }
 
-/// The contents of the fields numbered `number` in a checked message.
-fn contents(message: &[u8], number: u32) -> impl Iterator<Item = &[u8]> {
-    Fields::new(message).flatten().filter(move |field| field.number == number).flat_map(|field| field.bytes())
+fn numbered(message: &[u8], number: u32) -> impl Iterator<Item = Field<'_>> {
+    Fields::new(message).flatten().filter(move |field| field.number == number)
 }
 
-fn in_metadata(resource: &[u8], number: u32) -> impl Iterator<Item = &[u8]> {
-    contents(resource, METADATA).flat_map(move |metadata| contents(metadata, number))
+/// The fields with this number in all pieces of a checked resource's metadata.
+pub(crate) fn fields(resource: &[u8], number: u32) -> impl Iterator<Item = Field<'_>> {
+    numbered(resource, METADATA)
+        .flat_map(|field| field.bytes())
+        .flat_map(move |piece| numbered(piece, number))
 }
 
-/// A string field of a checked resource's metadata.
-pub(crate) fn text(resource: &[u8], number: u32) -> Option<&str> {
-    std::str::from_utf8(in_metadata(resource, number).last()?).ok()
+/// The labels or the annotations of a checked resource.
+pub(crate) fn entries(resource: &[u8], number: u32) -> impl Iterator<Item = (&str, &str)> {
+    let part =
+        |entry, number| numbered(entry, number).last().and_then(|part| part.text().ok()).unwrap_or_default();
+    fields(resource, number)
+        .flat_map(|entry| entry.bytes())
+        .map(move |entry| (part(entry, 1), part(entry, 2)))
 }
 
-/// A label or an annotation of a checked resource.
+/// A label or an annotation of a checked resource. It reads no other's value, which may be long.
 pub(crate) fn map_value<'a>(resource: &'a [u8], number: u32, key: &str) -> Option<&'a str> {
-    let part = |entry, number| contents(entry, number).last().unwrap_or_default();
-    let entry = in_metadata(resource, number).filter(|entry| part(entry, 1) == key.as_bytes()).last()?;
-    std::str::from_utf8(part(entry, 2)).ok()
+    let part =
+        |entry, number| numbered(entry, number).flat_map(|part| part.bytes()).last().unwrap_or_default();
+    let entries = fields(resource, number).flat_map(|entry| entry.bytes());
+    std::str::from_utf8(part(entries.filter(|entry| part(entry, 1) == key.as_bytes()).last()?, 2)).ok()
+}
+
+/// The seconds of a timestamp in a checked resource's metadata, unless it is absent or Go's zero time.
+pub(crate) fn seconds(resource: &[u8], number: u32) -> Option<i64> {
+    let time = fields(resource, number).last()?.bytes().ok().filter(|time| !time.is_empty())?;
+    Some(numbered(time, 1).flat_map(|seconds| seconds.varint()).last().unwrap_or(0) as i64)
 }

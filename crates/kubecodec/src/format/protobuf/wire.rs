@@ -1,5 +1,6 @@
 //! Varints and fields.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use crate::error::{Error, Result};
@@ -207,6 +208,25 @@ pub(crate) fn write_header(out: &mut Vec<u8>, number: u32, length: usize) {
 pub(crate) fn write_bytes_field(out: &mut Vec<u8>, number: u32, content: &[u8]) {
     write_header(out, number, content.len());
     out.extend_from_slice(content);
+}
+
+/// Replaces all pieces of a field with what `change` makes of them, after the fields with lower numbers.
+pub(crate) fn with_field(
+    message: &[u8],
+    number: u32,
+    change: impl FnOnce(&[u8]) -> Result<Vec<u8>>,
+) -> Result<Vec<u8>> {
+    let (mut lower, mut content, mut higher) = (Vec::new(), Vec::new(), Vec::new());
+    for field in Fields::new(message) {
+        let field = field?;
+        match field.number.cmp(&number) {
+            Ordering::Less => lower.extend_from_slice(&message[field.start..field.end]),
+            Ordering::Equal => content.extend_from_slice(field.bytes()?),
+            Ordering::Greater => higher.extend_from_slice(&message[field.start..field.end]),
+        }
+    }
+    write_bytes_field(&mut lower, number, &change(&content)?);
+    Ok([lower, higher].concat())
 }
 
 /// The size of a field with `length` bytes of content, tag and length included.

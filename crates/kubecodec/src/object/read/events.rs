@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use bytes::{Buf, Bytes};
 use kubecodec_negotiation::Format;
+use kubecodec_schema::Schema;
 
 use crate::codec::Codec;
 use crate::error::{Error, ErrorKind, Result};
@@ -32,6 +33,7 @@ const LENGTH_PREFIX: usize = 4;
 #[derive(Debug)]
 pub struct EventReader {
     framer: Framer,
+    schema: Schema,
     limits: Limits,
     chunks: VecDeque<Bytes>,
     /// The start of an event that spans chunks.
@@ -61,6 +63,7 @@ impl Codec {
         };
         Ok(EventReader {
             framer,
+            schema: self.schema.clone(),
             limits: self.limits,
             chunks: VecDeque::new(),
             partial: Vec::new(),
@@ -165,7 +168,7 @@ impl EventReader {
             self.limits.with_nesting(self.limits.nesting().saturating_add(1)).with_object_size(usize::MAX);
         let mut text = Vec::new();
         let read = match self.framer {
-            Framer::Protobuf => return protobuf_event(&frame, &self.limits),
+            Framer::Protobuf => return protobuf_event(&frame, &self.schema, &self.limits),
             Framer::Json(_) => json::compact(&frame, &framed, &mut text),
             Framer::Cbor(_) => cbor::read(&frame, &framed, &mut text).map(drop),
         };
@@ -198,7 +201,7 @@ fn json_event(compact: &Bytes, limits: &Limits) -> Result<Event> {
         match &*member.key.text() {
             "type" => event_type = member.value.as_text(),
             "object" => object = Some(member.value).filter(|value| value.kind() == Kind::Object),
-            other => return Err(Error::invalid("a watch event has only `type` and `object`").in_field(other)),
+            _ => {}
         }
     }
     let (Some(event_type), Some(object)) = (event_type, object) else { return Err(incomplete()) };
@@ -206,7 +209,7 @@ fn json_event(compact: &Bytes, limits: &Limits) -> Result<Event> {
     Ok(Event::new(parse_type(&event_type)?, object.map_err(|error| error.in_field("object"))?))
 }
 
-fn protobuf_event(frame: &Bytes, limits: &Limits) -> Result<Event> {
+fn protobuf_event(frame: &Bytes, schema: &Schema, limits: &Limits) -> Result<Event> {
     let (mut event_type, mut object) = (None, None);
     for field in Fields::within(frame, LENGTH_PREFIX..frame.len()) {
         let field = field?;
@@ -217,8 +220,8 @@ fn protobuf_event(frame: &Bytes, limits: &Limits) -> Result<Event> {
         }
     }
     let (Some(event_type), Some(object)) = (event_type, object) else { return Err(incomplete().at_byte(0)) };
-    let object =
-        super::protobuf::extension(frame, object, limits).map_err(|error| error.in_field("object"))?;
+    let object = super::protobuf::extension(frame, object, schema, limits)
+        .map_err(|error| error.in_field("object"))?;
     Ok(Event::new(event_type, object))
 }
 

@@ -29,7 +29,7 @@ impl Codec {
     pub fn read_file(&self, bytes: impl Into<Bytes>) -> Result<(Format, Vec<Document>)> {
         let bytes = self.inflate(bytes.into())?;
         if bytes.starts_with(MAGIC) {
-            return Ok((Format::Protobuf, vec![protobuf::document(&bytes, &self.limits)?]));
+            return Ok((Format::Protobuf, vec![protobuf::document(&bytes, &self.schema, &self.limits)?]));
         }
         let (format, bytes) = if is_cbor(&bytes) {
             (Format::Cbor, bytes)
@@ -39,7 +39,7 @@ impl Codec {
         };
         let mut documents = Vec::new();
         let explain = |error| if format == Format::Yaml { hint::explain(error, &bytes) } else { error };
-        for text in self.to_json(bytes.clone(), format).map_err(explain)? {
+        for text in self.json_documents(bytes.clone(), format).map_err(explain)? {
             let mut at = skip_space(&text, 0);
             while at < text.len() {
                 let read = json::document(&text, at, &self.limits);

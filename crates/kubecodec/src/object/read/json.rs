@@ -19,6 +19,11 @@ pub(super) fn object(input: &Bytes, limits: &Limits) -> Result<Object> {
 pub(super) fn list(input: &Bytes, limits: &Limits) -> Result<List> {
     let (parts, end) = Parts::read_list_or_table(input, 0, limits)?;
     expect_end(input, end)?;
+    let Parts { type_meta, outline, .. } = &parts;
+    let has_items = Value::new(&outline.json).get("items").is_some();
+    if !(has_items || type_meta.names_a_list() || type_meta.is_table()) {
+        return Err(super::not_a_list(type_meta));
+    }
     parts.into_list()
 }
 

@@ -10,11 +10,13 @@ mod typed;
 use bytes::Bytes;
 pub use events::EventReader;
 use kubecodec_negotiation::Format;
+use kubecodec_schema::Schema;
 
 use crate::codec::Codec;
 use crate::error::{Error, Result};
 use crate::format::{cbor, yaml};
-use crate::object::{List, Object};
+use crate::limits::Limits;
+use crate::object::{List, Object, TypeMeta};
 
 impl Object {
     /// Validates and indexes JSON within the default limits. Compact input is not copied.
@@ -22,7 +24,7 @@ impl Object {
     /// # Errors
     /// If the bytes are not one JSON object, or pass a limit.
     pub fn from_json(bytes: impl Into<Bytes>) -> Result<Self> {
-        json::object(&bytes.into(), &crate::limits::Limits::new())
+        json::object(&bytes.into(), &Limits::new())
     }
 
     /// Checks and indexes a protobuf body, which starts with `k8s\0`, within the default limits.
@@ -31,7 +33,7 @@ impl Object {
     /// # Errors
     /// If those parts are malformed, or the object passes a limit.
     pub fn from_protobuf(bytes: impl Into<Bytes>) -> Result<Self> {
-        protobuf::object(&bytes.into(), &crate::limits::Limits::new())
+        protobuf::object(&bytes.into(), &Schema::builtin(), &Limits::new())
     }
 }
 
@@ -42,24 +44,24 @@ impl Codec {
     /// If the bytes are not one object in `format`, or pass a limit.
     pub fn read_object(&self, bytes: impl Into<Bytes>, format: Format) -> Result<Object> {
         match format {
-            Format::Protobuf => protobuf::object(&bytes.into(), &self.limits),
-            _ => json::object(&only(self.to_json(bytes.into(), format)?)?, &self.limits),
+            Format::Protobuf => protobuf::object(&bytes.into(), &self.schema, &self.limits),
+            _ => json::object(&only(self.json_documents(bytes.into(), format)?)?, &self.limits),
         }
     }
 
     /// Reads a body that is known to hold a list or a Table. Its items share the bytes where they can.
     ///
     /// # Errors
-    /// If the bytes are not one list in `format`, or an item passes a limit.
+    /// If the bytes are not one list in `format`, as a Status is not, or an item passes a limit.
     pub fn read_list(&self, bytes: impl Into<Bytes>, format: Format) -> Result<List> {
         match format {
-            Format::Protobuf => protobuf::list(&bytes.into(), &self.limits),
-            _ => json::list(&only(self.to_json(bytes.into(), format)?)?, &self.limits),
+            Format::Protobuf => protobuf::list(&bytes.into(), &self.schema, &self.limits),
+            _ => json::list(&only(self.json_documents(bytes.into(), format)?)?, &self.limits),
         }
     }
 
     /// JSON for each YAML document or CBOR item. JSON itself stays in one piece.
-    fn to_json(&self, bytes: Bytes, format: Format) -> Result<Vec<Bytes>> {
+    fn json_documents(&self, bytes: Bytes, format: Format) -> Result<Vec<Bytes>> {
         let documents = match format {
             Format::Yaml => yaml::read(yaml::as_text(&bytes)?, &self.limits)?,
             Format::Cbor => {
@@ -81,4 +83,8 @@ pub(crate) fn only<T>(documents: Vec<T>) -> Result<T> {
     let [only] =
         documents.try_into().map_err(|_| Error::invalid(format!("expected one document, found {count}")))?;
     Ok(only)
+}
+
+fn not_a_list(found: &TypeMeta) -> Error {
+    Error::invalid(format!("expected a list, found {found}"))
 }

@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use kubecodec_schema::Schema;
 
+use super::not_a_list;
 use crate::error::Result;
 use crate::format::protobuf::envelope::{Envelope, MAGIC};
 use crate::format::protobuf::list::ListFields;
@@ -12,30 +14,34 @@ use crate::format::protobuf::wire::Fields;
 use crate::limits::Limits;
 use crate::object::{Document, Head, ItemTypes, List, Object, TypeMeta};
 
-pub(super) fn object(body: &Bytes, limits: &Limits) -> Result<Object> {
+pub(super) fn object(body: &Bytes, schema: &Schema, limits: &Limits) -> Result<Object> {
     let (type_meta, range) = open(body)?;
-    message(body, range, type_meta, limits)
+    message(body, range, type_meta.in_schema(schema), limits)
 }
 
-pub(super) fn document(body: &Bytes, limits: &Limits) -> Result<Document> {
+pub(super) fn document(body: &Bytes, schema: &Schema, limits: &Limits) -> Result<Document> {
     if open(body)?.0.names_a_list() {
-        list(body, limits).map(Document::List)
+        list(body, schema, limits).map(Document::List)
     } else {
-        object(body, limits).map(Document::Object)
+        object(body, schema, limits).map(Document::Object)
     }
 }
 
-pub(super) fn list(body: &Bytes, limits: &Limits) -> Result<List> {
+pub(super) fn list(body: &Bytes, schema: &Schema, limits: &Limits) -> Result<List> {
     let (type_meta, range) = open(body)?;
+    let message_id = schema.kind(type_meta.api_version(), type_meta.kind());
+    if message_id.is_some_and(|id| schema[id].field_named("items").is_none()) {
+        return Err(not_a_list(&type_meta));
+    }
     let (numbers, implied) =
-        (ListFields::of(type_meta.api_version(), type_meta.kind()), type_meta.of_items());
+        (ListFields::of(type_meta.api_version(), type_meta.kind()), type_meta.of_items().in_schema(schema));
     let is_mixed = type_meta.is_mixed_list();
     let (mut list_meta, mut others, mut entries) = (Vec::new(), Vec::new(), Vec::new());
     for field in Fields::within(body, range) {
         let field = field?;
         if field.number == numbers.items {
             let item = if is_mixed {
-                extension(body, field.content()?, limits)
+                extension(body, field.content()?, schema, limits)
             } else {
                 message(body, field.content()?, implied.clone(), limits)
             };
@@ -64,7 +70,12 @@ fn message(body: &Bytes, range: Range<usize>, type_meta: TypeMeta, limits: &Limi
 }
 
 /// A RawExtension, which holds a whole body in JSON or protobuf.
-pub(super) fn extension(input: &Bytes, range: Range<usize>, limits: &Limits) -> Result<Object> {
+pub(super) fn extension(
+    input: &Bytes,
+    range: Range<usize>,
+    schema: &Schema,
+    limits: &Limits,
+) -> Result<Object> {
     let mut content = range.end..range.end;
     for field in Fields::within(input, range) {
         let field = field?;
@@ -73,7 +84,10 @@ pub(super) fn extension(input: &Bytes, range: Range<usize>, limits: &Limits) -> 
         }
     }
     let body = input.slice(content.clone());
-    let object =
-        if body.starts_with(MAGIC) { object(&body, limits) } else { super::json::object(&body, limits) };
+    let object = if body.starts_with(MAGIC) {
+        object(&body, schema, limits)
+    } else {
+        super::json::object(&body, limits)
+    };
     object.map_err(|error| error.shifted(content.start))
 }

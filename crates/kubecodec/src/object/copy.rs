@@ -1,0 +1,112 @@
+//! Copies of an object, with or without a change.
+
+use bytes::Bytes;
+use serde::Serialize;
+
+use super::{Content, Object};
+use crate::codec::Codec;
+use crate::error::{Error, Result};
+use crate::format::json::compact::write_string;
+use crate::format::json::edit::Editor;
+use crate::format::protobuf::metadata::{METADATA, RESOURCE_VERSION};
+use crate::format::protobuf::wire::with_field;
+use crate::limits::Limits;
+
+impl Object {
+    /// A copy with another `metadata.resourceVersion`. No other field changes, and it stays in its format.
+    ///
+    /// ```
+    /// let object = kubecodec::Object::from_json(r#"{"metadata":{"name":"gear"}}"#)?;
+    /// assert_eq!(object.with_resource_version("8")?.resource_version().as_deref(), Some("8"));
+    /// # Ok::<(), kubecodec::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If its kind has no ObjectMeta, as a Status has none, or its `metadata` is no object.
+    pub fn with_resource_version(&self, version: &str) -> Result<Self> {
+        self.edited(
+            |root| {
+                let mut text = Vec::new();
+                write_string(&mut text, version.as_bytes());
+                root.enter("metadata", follows_metadata)?.set("resourceVersion", &text, |_| false);
+                Ok(())
+            },
+            |metadata| with_field(metadata, RESOURCE_VERSION, |_| Ok(version.into())),
+        )
+    }
+
+    /// A copy whose whole `metadata` is this ObjectMeta, typed or a `serde_json::Value`.
+    ///
+    /// ```
+    /// use serde_json::{Value, json};
+    ///
+    /// let object = kubecodec::Object::from_json(r#"{"metadata":{"name":"gear"},"spec":{"teeth":12}}"#)?;
+    /// let mut metadata: Value = object.field(&["metadata"])?.unwrap_or_default();
+    /// metadata["finalizers"] = json!(["example.com/oil"]);
+    /// assert_eq!(object.with_metadata(&metadata)?.finalizers(), ["example.com/oil"]);
+    /// # Ok::<(), kubecodec::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the object's kind has no ObjectMeta, or `metadata` is none: an unknown field is an error too.
+    pub fn with_metadata(&self, metadata: &(impl Serialize + ?Sized)) -> Result<Self> {
+        let (codec, mut text, mut json, mut message) = (Codec::new(), Vec::new(), Vec::new(), Vec::new());
+        crate::format::json::serialize(metadata, &mut text)?;
+        crate::format::json::compact(&text, &Limits::new(), &mut json)?;
+        let object_meta = codec.schema.message("meta.v1.ObjectMeta").expect("every schema has ObjectMeta");
+        let converted = codec.transcoder().to_protobuf(object_meta, &json, &mut message);
+        converted.map_err(|error| error.without_offset().in_field("metadata"))?;
+        self.edited(
+            |root| {
+                root.set("metadata", &json, follows_metadata);
+                Ok(())
+            },
+            |_| Ok(message),
+        )
+    }
+
+    /// A copy in an allocation of its own. An object that was read from a list or a watch shares that
+    /// input, and keeps all of it alive; keep this copy instead if the object outlives the others.
+    #[must_use]
+    pub fn detached(&self) -> Self {
+        let bytes = Bytes::copy_from_slice(self.bytes());
+        let content = match self.content() {
+            Content::Json { index, states_type } => {
+                Content::Json { index: index.clone(), states_type: *states_type }
+            }
+            Content::Protobuf { index, origin } => {
+                Content::Protobuf { index: index.clone(), origin: *origin }
+            }
+            Content::Rows(rows) => {
+                Content::Rows(rows.iter().map(|(range, row)| (range.clone(), row.detached())).collect())
+            }
+        };
+        Self::new(bytes, content, self.type_meta().clone())
+    }
+
+    /// Changes the JSON, or the ObjectMeta message, whichever the object is held as.
+    fn edited(
+        &self,
+        edit_json: impl FnOnce(Editor<'_>) -> Result<()>,
+        edit_metadata: impl FnOnce(&[u8]) -> Result<Vec<u8>>,
+    ) -> Result<Self> {
+        let type_meta = self.type_meta();
+        match self.content() {
+            Content::Json { .. } if type_meta.has_object_meta() => {
+                let mut json = self.bytes().to_vec();
+                edit_json(Editor::new(&mut json))?;
+                Self::from_compact(json.into_boxed_slice(), type_meta)
+            }
+            Content::Protobuf { .. } if type_meta.has_object_meta() => {
+                let message = with_field(self.bytes(), METADATA, edit_metadata)?;
+                Self::from_message(message.into(), type_meta.clone(), 0)
+            }
+            _ => Err(Error::unsupported(format!("{type_meta} has no ObjectMeta"))),
+        }
+    }
+}
+
+/// Where Go puts `metadata`, in its structs and among sorted keys alike.
+fn follows_metadata(key: &[u8]) -> bool {
+    matches!(key, b"spec" | b"status")
+}
