@@ -6,7 +6,7 @@ use kubecodec_negotiation::{Filter, Format, IncludeObject, Representation, View}
 use super::{Choices, Encoder, is_resource};
 use crate::error::{Error, Result};
 use crate::format::protobuf::wire::{field_length, write_bytes_field, write_header};
-use crate::format::{cbor, scratch};
+use crate::format::{Known, cbor, scratch};
 use crate::object::{Audience, Event, EventType, Form, Frame, Layout, Object, Place};
 
 /// Frames the events of one watch. Made by [`Encoder::events`].
@@ -144,8 +144,8 @@ impl EventEncoder {
 /// What precedes the `length` bytes that start with an event's object.
 fn head(format: Format, event_type: EventType, length: usize) -> Vec<u8> {
     let (name, mut head) = (event_type.as_str(), Vec::new());
-    match format {
-        Format::Protobuf => {
+    match Known::from(format) {
+        Known::Protobuf => {
             let extension = field_length(1, length);
             let event = field_length(1, name.len()) + field_length(2, extension);
             head.extend_from_slice(&(event as u32).to_be_bytes());
@@ -153,8 +153,8 @@ fn head(format: Format, event_type: EventType, length: usize) -> Vec<u8> {
             write_header(&mut head, 2, extension);
             write_header(&mut head, 1, length);
         }
-        Format::Cbor => cbor::write_event_head(name, &mut head),
-        _ => head = format!(r#"{{"type":"{name}","object":"#).into_bytes(),
+        Known::Cbor => cbor::write_event_head(name, &mut head),
+        Known::Json | Known::Yaml => head = format!(r#"{{"type":"{name}","object":"#).into_bytes(),
     }
     head
 }

@@ -12,7 +12,7 @@ use kubecodec_negotiation::Format;
 use super::slices::Sink;
 use super::{Encoder, is_resource};
 use crate::error::{Error, Result};
-use crate::format::{cbor, json, scratch, yaml};
+use crate::format::{Known, cbor, json, scratch, yaml};
 use crate::object::{Content, Form, Key, Layout, Object, Place};
 
 #[derive(Clone, Copy)]
@@ -83,9 +83,11 @@ impl Encoder {
 
     #[inline]
     fn encode(&self, object: &Object, form: Form, out: &mut Vec<u8>) -> Result<()> {
-        match form.format {
-            Format::Protobuf => self.write_protobuf(object, form, out),
-            _ => self.write_text(form, Some(object), out, |json| self.write_json(object, form, json)),
+        match Known::from(form.format) {
+            Known::Protobuf => self.write_protobuf(object, form, out),
+            Known::Json | Known::Yaml | Known::Cbor => {
+                self.write_text(form, Some(object), out, |json| self.write_json(object, form, json))
+            }
         }
     }
 
@@ -113,19 +115,19 @@ impl Encoder {
 
     fn convert(&self, json: &[u8], form: Form, object: Option<&Object>, out: &mut Vec<u8>) -> Result<()> {
         let is_item = matches!(form.place, Place::Item { .. });
-        match form.format {
-            Format::Json => json::indent(json, if is_item { 2 } else { 0 }, out),
-            Format::Yaml if is_item => yaml::write_item(json, out)?,
-            Format::Yaml => yaml::write_document(json, out)?,
-            Format::Cbor => {
+        match Known::from(form.format) {
+            Known::Json => json::indent(json, if is_item { 2 } else { 0 }, out),
+            Known::Yaml if is_item => yaml::write_item(json, out)?,
+            Known::Yaml => yaml::write_document(json, out)?,
+            Known::Cbor => {
                 if !is_item {
                     out.extend_from_slice(&cbor::SELF_DESCRIBE);
                 }
                 let message = object.and_then(|object| self.codec.find_message(&self.type_in(object, form)));
                 cbor::write(json, message.map(|message| (&self.codec.schema, message)), out)?;
             }
-            other => {
-                return Err(Error::unsupported(format!("this view has no form in {}", other.media_type())));
+            Known::Protobuf => {
+                return Err(Error::unsupported("this view has no protobuf form"));
             }
         }
         Ok(())

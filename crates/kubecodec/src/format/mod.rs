@@ -4,9 +4,12 @@ pub(crate) mod cbor;
 pub(crate) mod go;
 pub(crate) mod gzip;
 pub(crate) mod json;
+mod known;
 pub(crate) mod protobuf;
 pub(crate) mod schema;
 pub(crate) mod scratch;
 pub(crate) mod text;
 pub(crate) mod transcode;
 pub(crate) mod yaml;
+
+pub(crate) use known::Known;

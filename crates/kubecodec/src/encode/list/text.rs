@@ -5,7 +5,7 @@ use kubecodec_negotiation::Format;
 use super::ListView;
 use crate::encode::{Choices, Chunks, Encoder};
 use crate::error::Result;
-use crate::format::{cbor, json, scratch, yaml};
+use crate::format::{Known, cbor, json, scratch, yaml};
 use crate::object::{Form, List, Outline, Place};
 
 impl Encoder {
@@ -22,13 +22,13 @@ impl Encoder {
             };
             return scratch::collect(|out| self.write_text(form, None, out, copy)).map(Chunks::whole);
         }
-        let (ends, separator): (_, &[u8]) = match format {
-            Format::Yaml => (yaml::write_around(&outline.json, key)?, b""),
-            Format::Cbor => {
+        let (ends, separator): (_, &[u8]) = match Known::from(format) {
+            Known::Yaml => (yaml::write_around(&outline.json, key)?, b""),
+            Known::Cbor => {
                 let (head, tail) = cbor::write_around(&outline.json, key, count)?;
                 (([&cbor::SELF_DESCRIBE, &*head].concat(), tail), b"")
             }
-            _ => (self.json_ends(outline), self.entry_separator()),
+            Known::Json | Known::Protobuf => (self.json_ends(outline), self.entry_separator()),
         };
         let (encoder, entries) = (self.clone(), list.entries.clone());
         Ok(Chunks::new(ends, count, move |index, out| {

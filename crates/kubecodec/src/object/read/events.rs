@@ -8,10 +8,10 @@ use kubecodec_schema::Schema;
 
 use crate::codec::Codec;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::cbor;
 use crate::format::json::compact::{Kind, Value};
 use crate::format::json::{self, Indexed, skip_space};
 use crate::format::protobuf::wire::Fields;
+use crate::format::{Known, cbor};
 use crate::limits::Limits;
 use crate::object::{Event, EventType, Object, TypeMeta};
 
@@ -55,11 +55,13 @@ impl Codec {
     /// # Errors
     /// For YAML, which has no watch form.
     pub fn event_reader(&self, format: Format) -> Result<EventReader> {
-        let framer = match format {
-            Format::Json => Framer::Json(json::Splitter::default()),
-            Format::Protobuf => Framer::Protobuf,
-            Format::Cbor => Framer::Cbor(cbor::Splitter::default()),
-            _ => return Err(Error::unsupported(format!("{} has no watch form", format.media_type()))),
+        let framer = match Known::from(format) {
+            Known::Json => Framer::Json(json::Splitter::default()),
+            Known::Protobuf => Framer::Protobuf,
+            Known::Cbor => Framer::Cbor(cbor::Splitter::default()),
+            Known::Yaml => {
+                return Err(Error::unsupported(format!("{} has no watch form", format.media_type())));
+            }
         };
         Ok(EventReader {
             framer,

@@ -14,7 +14,7 @@ use kubecodec_schema::Schema;
 
 use crate::codec::Codec;
 use crate::error::{Error, Result};
-use crate::format::{cbor, yaml};
+use crate::format::{Known, cbor, yaml};
 use crate::limits::Limits;
 use crate::object::{List, Object, TypeMeta};
 
@@ -43,9 +43,11 @@ impl Codec {
     /// # Errors
     /// If the bytes are not one object in `format`, or pass a limit.
     pub fn read_object(&self, bytes: impl Into<Bytes>, format: Format) -> Result<Object> {
-        match format {
-            Format::Protobuf => protobuf::object(&bytes.into(), &self.schema, &self.limits),
-            _ => json::object(&only(self.json_documents(bytes.into(), format)?)?, &self.limits),
+        match Known::from(format) {
+            Known::Protobuf => protobuf::object(&bytes.into(), &self.schema, &self.limits),
+            Known::Json | Known::Yaml | Known::Cbor => {
+                json::object(&only(self.json_documents(bytes.into(), format)?)?, &self.limits)
+            }
         }
     }
 
@@ -54,17 +56,19 @@ impl Codec {
     /// # Errors
     /// If the bytes are not one list in `format`, as a Status is not, or an item passes a limit.
     pub fn read_list(&self, bytes: impl Into<Bytes>, format: Format) -> Result<List> {
-        match format {
-            Format::Protobuf => protobuf::list(&bytes.into(), &self.schema, &self.limits),
-            _ => json::list(&only(self.json_documents(bytes.into(), format)?)?, &self.limits),
+        match Known::from(format) {
+            Known::Protobuf => protobuf::list(&bytes.into(), &self.schema, &self.limits),
+            Known::Json | Known::Yaml | Known::Cbor => {
+                json::list(&only(self.json_documents(bytes.into(), format)?)?, &self.limits)
+            }
         }
     }
 
     /// JSON for each YAML document or CBOR item. JSON itself stays in one piece.
     fn json_documents(&self, bytes: Bytes, format: Format) -> Result<Vec<Bytes>> {
-        let documents = match format {
-            Format::Yaml => yaml::read(yaml::as_text(&bytes)?, &self.limits)?,
-            Format::Cbor => {
+        let documents = match Known::from(format) {
+            Known::Yaml => yaml::read(yaml::as_text(&bytes)?, &self.limits)?,
+            Known::Cbor => {
                 let (mut items, mut at) = (Vec::new(), 0);
                 while at < bytes.len() {
                     let length = cbor::read(&bytes[at..], &self.limits, items.push_mut(Vec::new()));
@@ -72,7 +76,7 @@ impl Codec {
                 }
                 items
             }
-            _ => return Ok(vec![bytes]),
+            Known::Json | Known::Protobuf => return Ok(vec![bytes]),
         };
         Ok(documents.into_iter().map(|json| json.into_boxed_slice().into()).collect())
     }
