@@ -2,7 +2,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures_util::{StreamExt, stream};
-use http::Request;
 use http_body_util::BodyExt;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -13,7 +12,6 @@ use super::testing::{collected, gzip, recorded, run, streamed, whole};
 use super::*;
 use crate::error::{Error, ErrorKind};
 use crate::limits::Limits;
-use crate::object::Object;
 use crate::testing::{any_object_text, seeded};
 
 const JSON: &str = "application/json";
@@ -302,49 +300,5 @@ fn only_long_bodies_are_compressed() {
             body.into()
         };
         assert!(plain == list(r#"{"metadata":{"name":"a"}}"#).as_bytes());
-    }
-}
-
-#[test]
-fn the_guard_is_found_in_every_format_and_patch() {
-    let codec = Codec::new();
-    let check = |content_type: &str, body: Bytes| {
-        let request = Request::put("/api/v1/pods/p").header("content-type", content_type).body(()).unwrap();
-        codec.check_write_guard(&request, body).map_err(|status| status.code().as_u16())
-    };
-    let pod = Object::from_json(recorded("pod.json")).unwrap();
-    let patches = [
-        ("application/apply-patch+yaml", Format::Yaml),
-        ("application/apply-patch+cbor", Format::Cbor),
-        ("application/merge-patch+json", Format::Json),
-    ];
-    for (content_type, format) in
-        Format::ALL.map(|format| (format.media_type(), format)).into_iter().chain(patches)
-    {
-        let body =
-            |filter| codec.encoder(Representation::new(format).with_filter(filter)).object(&pod).unwrap();
-        let partial = body(Filter::new().keep("spec".parse().unwrap()));
-        assert_eq!(check(content_type, body(Filter::without_managed_fields())), Ok(()), "{content_type}");
-        assert_eq!(check(content_type, gzip(&partial).into()), Err(422), "{content_type}");
-        assert_eq!(check(content_type, partial), Err(422), "{content_type}");
-    }
-    for (body, expected) in [
-        (
-            r#"{"metadata":{"annotations":{"kubecodec\/partial\u002fdo-not-write":""}},"metadata":{}}"#,
-            Err(422),
-        ),
-        (
-            r#"[{"op":"add","path":"/metadata/annotations/kubecodec~1partial~1do-not-write","value":""}]"#,
-            Err(422),
-        ),
-        (
-            r#"[{"op":"add","path":"/metadata","value":{"annotations":{"kubecodec/partial/do-not-write":""}}}]"#,
-            Err(422),
-        ),
-        (r#"[{"op":"add","path":"/data","value":{"kubecodec/partial/do-not-write":""}}]"#, Ok(())),
-        (r#"{"data":{"note":"kubecodec/partial/do-not-write"}}"#, Ok(())),
-        ("{malformed", Ok(())),
-    ] {
-        assert_eq!(check("application/json-patch+json", body.into()), expected, "{body}");
     }
 }

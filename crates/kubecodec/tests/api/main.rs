@@ -8,3 +8,4 @@ mod replies;
 mod support;
 mod typed;
 mod watches;
+mod write_guard;

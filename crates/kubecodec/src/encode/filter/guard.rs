@@ -1,5 +1,7 @@
 //! The write guard: marks a filtered object, and finds the mark in a write.
 
+use std::borrow::Cow;
+
 use bytes::Bytes;
 use kubecodec_negotiation::Format;
 
@@ -9,7 +11,7 @@ use crate::format::json::compact::{Kind, Value};
 use crate::format::json::edit::Editor;
 use crate::format::protobuf::metadata::{ANNOTATIONS, METADATA};
 use crate::format::protobuf::wire::{Field, Fields, write_bytes_field, write_header};
-use crate::format::{json, text};
+use crate::format::{Known, json};
 use crate::object::{Content, Object};
 
 const KEY: &[u8] = Object::WRITE_GUARD.as_bytes();
@@ -38,17 +40,36 @@ impl Object {
     }
 }
 
-/// Whether a write in any format names the guard.
+/// Whether a write in any format names the guard, in any of its documents.
 pub(crate) fn is_in_body(codec: &Codec, body: Bytes, format: Format) -> bool {
-    let found = match format {
-        Format::Json => {
-            let mut compact = Vec::new();
-            json::compact(&body, &codec.limits, &mut compact).map(|_| is_in_json(Value::new(&compact)))
-        }
-        _ => text::to_utf8(body.clone()).and_then(|body| Ok(codec.read_object(body, format)?.is_partial())),
+    let body = match Known::from(format) {
+        // Go replaces what is not UTF-8 in JSON, and reads YAML in UTF-16. This copy is only searched.
+        Known::Json | Known::Yaml => match encoding_rs::UTF_8.decode(&body).0 {
+            Cow::Borrowed(text) => body.slice_ref(text.as_bytes()),
+            Cow::Owned(text) => text.into(),
+        },
+        Known::Protobuf | Known::Cbor => body,
     };
-    // The server may be able to read what we cannot.
-    found.unwrap_or_else(|_| memchr::memmem::find(&body, KEY).is_some())
+    let search = |found: bool, document: &Bytes| {
+        let mut compact = Vec::new();
+        json::compact(document, &codec.limits, &mut compact)?;
+        Ok(found || is_in_json(Value::new(&compact)))
+    };
+    let found = match Known::from(format) {
+        Known::Protobuf => codec.read_object(body.clone(), format).map(|object| object.is_partial()),
+        Known::Json | Known::Yaml | Known::Cbor => codec
+            .json_documents(body.clone(), format)
+            .and_then(|documents| documents.iter().try_fold(false, search)),
+    };
+    // The server may be able to read what we cannot: it never looks past the first YAML document.
+    found.unwrap_or_else(|_| is_mentioned(&body))
+}
+
+/// Whether the key stands anywhere in `body`, however JSON, YAML or a JSON pointer escapes its slashes.
+fn is_mentioned(body: &[u8]) -> bool {
+    let slashes = ["/", r"\/", r"\u002f", r"\u002F", r"\x2f", r"\x2F", "~1"];
+    let mut keys = slashes.into_iter().map(|slash| Object::WRITE_GUARD.replace('/', slash));
+    keys.any(|key| memchr::memmem::find(body, key.as_bytes()).is_some())
 }
 
 /// Whether an object or a patch of any type names the guard. One that removes it counts too: no stored

@@ -65,7 +65,7 @@ impl Codec {
     }
 
     /// JSON for each YAML document or CBOR item. JSON itself stays in one piece.
-    fn json_documents(&self, bytes: Bytes, format: Format) -> Result<Vec<Bytes>> {
+    pub(crate) fn json_documents(&self, bytes: Bytes, format: Format) -> Result<Vec<Bytes>> {
         let documents = match Known::from(format) {
             Known::Yaml => yaml::read(yaml::as_text(&bytes)?, &self.limits)?,
             Known::Cbor => {
