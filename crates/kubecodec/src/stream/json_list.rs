@@ -4,14 +4,14 @@ use std::mem::take;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use kubecodec_negotiation::{Format, MetaVersion};
+use kubecodec_negotiation::Format;
 
 use super::Transformer;
 use super::buffered_list::{BufferedList, can_filter};
 use super::remaining_filter::RemainingFilter;
 use super::rewriter::{self, Output, Rewriter};
 use crate::encode::ListFrame;
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::json::compact::Value;
 use crate::format::json::{Indexed, ListScanner, Splitter, Step, expect_end, skip_space};
 use crate::object::{Head, ItemTypes, List, Object, Outline, TypeMeta};
@@ -110,12 +110,17 @@ impl Rewriter for JsonList {
 
     fn finish(&mut self, output: &mut Output) -> Result<()> {
         let input = Bytes::from(take(&mut self.partial));
-        match self.open.take() {
-            Some(open) => {
-                open.close(&self.transformer, &input, output).map_err(|error| error.shifted(self.offset))
-            }
-            None => rewriter::write_list(&self.transformer, input, Format::Json, output),
-        }
+        let mut at = 0;
+        // A long head may not have been looked at since its last chunk.
+        let open = match self.open.take() {
+            None => OpenList::find(&self.transformer, &input, &mut at)?,
+            open => open,
+        };
+        let Some(open) = open else {
+            return rewriter::write_list(&self.transformer, input, Format::Json, output);
+        };
+        open.close(&self.transformer, &input.slice(at..), output)
+            .map_err(|error| error.shifted(self.offset + at))
     }
 
     fn buffered(&self) -> usize {
@@ -127,29 +132,38 @@ impl Rewriter for JsonList {
 }
 
 impl OpenList {
-    /// Moves `at` into the array of items or of rows, if `input` reaches that far.
+    /// Moves `at` into the array of entries, if `input` reaches that far. That is `rows` if what precedes it
+    /// says that this is a Table, and otherwise `items`. Nothing later counts, as it may not have arrived.
     fn find(transformer: &Transformer, input: &Bytes, at: &mut usize) -> Result<Option<Self>> {
-        for key in ["items", "rows"] {
-            let (mut scanner, mut end) = (ListScanner::new(key, transformer.codec.limits), 0);
-            match scanner.next(input, &mut end) {
-                Ok(Step::Opened) => {
-                    *at = end;
-                    return Self::new(transformer, scanner, key).map(Some);
-                }
-                Err(error) if !matches!(error.kind(), ErrorKind::Truncated | ErrorKind::Limit) => {
-                    return Err(error);
-                }
-                _ => {}
-            }
-        }
-        Ok(None)
+        let open = |key, input: &Bytes, end: &mut usize| -> Result<_> {
+            let mut scanner = ListScanner::new(key, transformer.codec.limits);
+            let Step::Opened = scanner.next(input, end)? else { return Ok(None) };
+            let head = Outline { json: [scanner.outline(), b"]}"].concat(), gap: scanner.gap() };
+            let list_type = type_of(&head)?;
+            Ok((key_of(&list_type) == key).then_some((scanner, head, list_type)))
+        };
+        let (mut items_at, mut rows_at) = (0, 0);
+        let items = match open("items", input, &mut items_at) {
+            Err(error) if matches!(error.kind(), ErrorKind::Truncated | ErrorKind::Limit) => Ok(None),
+            items => items,
+        };
+        let before_items = if matches!(items, Ok(None)) { input.clone() } else { input.slice(..items_at) };
+        let (found, end) = match open("rows", &before_items, &mut rows_at) {
+            Ok(Some(rows)) => (Some(rows), rows_at),
+            _ => (items?, items_at),
+        };
+        let Some((scanner, head, list_type)) = found else { return Ok(None) };
+        *at = end;
+        Self::new(transformer, scanner, head, list_type).map(Some)
     }
 
-    fn new(transformer: &Transformer, scanner: ListScanner, key: &'static str) -> Result<Self> {
-        let head = Outline { json: [scanner.outline(), b"]}"].concat(), gap: scanner.gap() };
-        let stated = type_of(&head)?;
-        let list_type =
-            if key == "rows" { TypeMeta::new(MetaVersion::V1.api_version(), "Table") } else { stated };
+    fn new(
+        transformer: &Transformer,
+        scanner: ListScanner,
+        head: Outline,
+        list_type: TypeMeta,
+    ) -> Result<Self> {
+        let key = key_of(&list_type);
         let implied = match list_type.kind() {
             "" => list_type.clone(),
             _ => list_type.of_items(),
@@ -220,6 +234,13 @@ impl OpenList {
         expect_end(input, at)?;
         let outline = Outline { json: self.scanner.outline().to_vec(), gap: self.scanner.gap() };
         let type_meta = type_of(&outline)?;
+        if key_of(&type_meta) != self.key {
+            if self.count == 0 {
+                return rewriter::write_list(transformer, outline.json.into(), Format::Json, output);
+            }
+            let cause = format!("{type_meta} has its entries in `{}`", key_of(&type_meta));
+            return Err(Error::invalid(cause).in_field(self.key));
+        }
         let buffered = match self.sink {
             Sink::Stream { remaining, frame, .. } if self.count > 0 => {
                 output.bytes.extend_from_slice(&remaining.filtering.list_ends(&frame, &outline).1);
@@ -232,6 +253,10 @@ impl OpenList {
         buffered
             .finish(List { type_meta, head, entries: Arc::new([]), item_types: ItemTypes::AsStored }, output)
     }
+}
+
+fn key_of(list_type: &TypeMeta) -> &'static str {
+    if list_type.is_table() { "rows" } else { "items" }
 }
 
 fn type_of(outline: &Outline) -> Result<TypeMeta> {

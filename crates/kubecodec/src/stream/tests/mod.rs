@@ -1,3 +1,5 @@
+mod odd_bodies;
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
