@@ -4,7 +4,9 @@ use http::HeaderValue;
 use http::header::{ACCEPT, ACCEPT_ENCODING};
 use http::request::Parts;
 use kubecodec::negotiation::{Choices, accepts_gzip, without_modifiers};
-use kubecodec::{Codec, FieldPath, Filter, Format, Offer, Representation, Shape, Status, Transformer};
+use kubecodec::{
+    Codec, FieldPath, Filter, Format, Offer, Representation, ResourcePath, Shape, Status, Transformer,
+};
 
 pub struct Negotiator {
     pub offer: Offer,
@@ -24,16 +26,15 @@ impl Negotiator {
         if !has_modifiers && !trims {
             return Ok(None);
         }
-        let mut choices = match self.offer.negotiate(head, shape) {
-            Ok(choices) => {
-                if has_modifiers {
-                    head.headers.insert(ACCEPT, upstream_accept(&choices)?);
-                }
-                choices.iter().cloned().collect()
-            }
-            Err(refusal) if has_modifiers => return Err(refusal.into()),
-            Err(_) => Vec::new(),
-        };
+        let negotiated = self.offer.negotiate(head, shape);
+        let mut choices: Vec<_> = negotiated.iter().flat_map(|choices| choices.iter().cloned()).collect();
+        if has_modifiers {
+            let accept = match self.accept_with_other_media(head, shape) {
+                Some(accept) => accept,
+                None => upstream_accept(&negotiated?)?,
+            };
+            head.headers.insert(ACCEPT, accept);
+        }
         if trims {
             // The cluster reads the header its own way, and may answer in any format.
             choices.extend(Format::ALL.map(Representation::new));
@@ -43,6 +44,23 @@ impl Negotiator {
         head.headers
             .insert(ACCEPT_ENCODING, HeaderValue::from_static(if gzip { "gzip" } else { "identity" }));
         Ok(Some(codec.transformer(shape, choices).with_gzip(gzip)))
+    }
+
+    /// A custom subresource may have media types of its own, such as `image/png`. If the client names one,
+    /// gives those clauses and the ones that the proxy can serve, without their modifiers.
+    fn accept_with_other_media(&self, head: &Parts, shape: Shape) -> Option<HeaderValue> {
+        ResourcePath::parse(head.uri.path())?
+            .subresource()
+            .filter(|name| !matches!(*name, "status" | "scale"))?;
+        let is_other = |clause: &str| {
+            let is_wildcard = clause.starts_with("*/") || clause.starts_with("application/*");
+            !clause.is_empty() && !is_wildcard && Format::from_media_type(clause).is_none()
+        };
+        let lines = head.headers.get_all(ACCEPT).iter().filter_map(|line| line.to_str().ok());
+        let mut clauses: Vec<_> = lines.flat_map(|line| line.split(',')).map(str::trim).collect();
+        clauses.iter().find(|clause| is_other(clause))?;
+        clauses.retain(|clause| is_other(clause) || self.offer.negotiate_accept(clause, shape).is_ok());
+        Some(without_modifiers(&clauses.join(",").try_into().ok()?))
     }
 }
 

@@ -75,3 +75,23 @@ async fn other_filters_need_the_flag_and_cannot_be_written_back() {
     }
     assert_eq!(cluster.request(), None);
 }
+
+#[tokio::test]
+async fn a_custom_subresource_may_answer_with_anything() {
+    let (path, drop) = ("/apis/a.io/v1/namespaces/a/machines/m/screen", ";drop=metadata.managedFields");
+    for (accept, content_type, body) in [
+        ("application/json", "application/json", &b"[ {\"disk\": 1} ]"[..]),
+        ("image/png", "image/png", b"\x89PNG\r\n"),
+        ("image/png,application/json", "image/png", b"\x89PNG\r\n"),
+    ] {
+        let mut cluster = Cluster::answering(&format!("content-type: {content_type}\r\n"), body).await;
+        let proxy = Proxy::forwarding(&cluster.url, &[]).await;
+        let response = proxy.get(path, &[("accept", &format!("{accept}{drop}"))]).await;
+        assert_eq!((response.status().as_u16(), &response.body()[..]), (200, body), "{accept}");
+        assert_eq!(response.headers()["content-type"], content_type);
+        assert!(cluster.request().unwrap().contains(&format!("accept: {accept}")), "{accept}");
+
+        assert_eq!(proxy.get(PODS, &[("accept", &format!("image/png{drop}"))]).await.status(), 406);
+        assert_eq!(proxy.get(path, &[("accept", "application/json;omit=spec")]).await.status(), 406);
+    }
+}

@@ -12,6 +12,7 @@ pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
 mod watch;
+mod whole_body;
 
 pub use body::TransformedBody;
 use bytes::Bytes;
@@ -112,7 +113,8 @@ impl Transformer {
         Self { gzip, ..self }
     }
 
-    /// Rewrites `response`. Errors, unknown media types and what needs no change pass as they are.
+    /// Rewrites `response`. Errors, unknown media types and what needs no change pass as they are. So does
+    /// a well-formed answer that is no API object, such as the array of a custom subresource.
     ///
     /// Except for a watch, this waits until the first bytes can be sent. After that upstream is read only
     /// when the body is polled, and any failure is an error of the body, so that it cannot pass for whole.

@@ -1,4 +1,4 @@
-//! What turns upstream's bytes into ours, and the rewriter that reads a body whole.
+//! What turns upstream's bytes into ours.
 
 use bytes::Bytes;
 use kubecodec_negotiation::{Format, Representation, Shape};
@@ -9,6 +9,7 @@ use super::json_list::JsonList;
 use super::protobuf_list::ProtobufList;
 use super::remaining_filter::RemainingFilter;
 use super::watch::Watch;
+use super::whole_body::WholeBody;
 use crate::encode::{Chunks, first_that_encodes};
 use crate::error::Result;
 use crate::object::{Object, TypeMeta};
@@ -56,44 +57,11 @@ pub(super) fn for_body(transformer: Transformer, format: Format) -> Result<Box<d
         (Shape::Watch, _) => Box::new(Watch::new(transformer, format)?),
         (Shape::List, Format::Json) => Box::new(JsonList::new(transformer)),
         (Shape::List, Format::Protobuf) => Box::new(ProtobufList::new(transformer)),
-        _ => Box::new(Whole { transformer, format, chunks: Vec::new(), length: 0 }),
+        _ => Box::new(WholeBody::new(transformer, format)),
     })
 }
 
-struct Whole {
-    transformer: Transformer,
-    format: Format,
-    chunks: Vec<Bytes>,
-    length: usize,
-}
-
-impl Rewriter for Whole {
-    fn push(&mut self, chunk: Bytes, _: &mut Output) -> Result<()> {
-        self.length += self.chunks.push_mut(chunk).len();
-        match self.transformer.shape {
-            Shape::Object => self.transformer.codec.limits.check_framed_size(self.length),
-            _ => Ok(()),
-        }
-    }
-
-    fn finish(&mut self, output: &mut Output) -> Result<()> {
-        let body = join(std::mem::take(&mut self.chunks));
-        match self.transformer.shape {
-            Shape::Object => write_object(
-                &self.transformer,
-                &self.transformer.codec.read_object(body, self.format)?,
-                output,
-            ),
-            _ => write_list(&self.transformer, body, self.format, output),
-        }
-    }
-
-    fn buffered(&self) -> usize {
-        if self.transformer.shape == Shape::Object { 0 } else { self.length }
-    }
-}
-
-fn write_object(transformer: &Transformer, object: &Object, output: &mut Output) -> Result<()> {
+pub(super) fn write_object(transformer: &Transformer, object: &Object, output: &mut Output) -> Result<()> {
     output.send(&transformer.candidates(object.type_meta()), |asked| {
         RemainingFilter::new(transformer, asked.clone())
             .encoder_for(object)?

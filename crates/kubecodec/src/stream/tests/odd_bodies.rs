@@ -67,3 +67,27 @@ fn rows_are_the_entries_of_a_table_and_of_nothing_else() {
         }
     }
 }
+
+#[test]
+fn what_is_no_api_object_is_passed_on_in_its_own_format() {
+    let codec = Codec::new().with_limits(Limits::new().with_object_size(1000));
+    let long = format!(" [{}]", vec![ITEM; 100].join(", "));
+    let bodies: [(_, &[u8]); 6] = [
+        (JSON, long.as_bytes()),
+        (JSON, b"\"ready\"\n"),
+        (JSON, b"null"),
+        (JSON, br#"{"kind": 7}"#),
+        ("application/yaml", b"- a # first\n- b\n"),
+        ("application/cbor", b"\x82\x01\x02"),
+    ];
+    for (content_type, body) in bodies {
+        let upstream = streamed(content_type, stream::iter(cut(body, &[1, 50]).into_iter().map(Ok)));
+        let transformer = asking(&codec, "application/yaml;omit=spec", Shape::Object).with_conversion(true);
+        let response = outcome(transformer, upstream).unwrap();
+        assert_eq!(response.body(), body);
+        assert_eq!(response.headers()[CONTENT_TYPE], content_type);
+    }
+    for broken in ["<html>", r#"{"a":"#, r#"{"apiVersion":"v1","kind":7}"#] {
+        assert_eq!(rewritten(OMIT, Shape::Object, broken, &[3]), None, "{broken}");
+    }
+}
