@@ -117,3 +117,23 @@ fn a_manager_filter_asks_for_the_ownership_that_it_needs() {
         "application/json;managedFields=v1"
     );
 }
+
+#[test]
+fn a_filter_for_one_resource_leaves_the_others_to_the_general_one() {
+    let layer = FilterLayer::prefer()
+        .with_filter_for("", "pods", Filter::new().keep("spec.nodeName".parse().unwrap()))
+        .with_filter_for("apps", "deployments", Filter::new());
+    for path in [POD, &format!("{POD}/status")] {
+        let (response, accept) = exchange(&layer, get(path), recorded("pod.json"));
+        assert!(accept.unwrap().contains("keep=spec.nodeName"));
+        assert!(Object::from_json(response.unwrap().into_body()).unwrap().is_partial());
+    }
+    for (path, name, expected) in [
+        ("/apis/coordination.k8s.io/v1/namespaces/a/leases/l", "lease.json", "lease.omit.json"),
+        ("/apis/metrics.k8s.io/v1beta1/namespaces/a/pods/p", "pod.json", "pod.omit.json"),
+        (&format!("{POD}/eviction"), "pod.json", "pod.omit.json"),
+        ("/apis/apps/v1/namespaces/a/deployments/d", "deployment.json", "deployment.json"),
+    ] {
+        assert_eq!(read(&layer, path, recorded(name)).unwrap(), recorded(expected), "{path}");
+    }
+}

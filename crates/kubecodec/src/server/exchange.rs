@@ -9,11 +9,13 @@ use super::CodecLayer;
 use crate::codec::Codec;
 use crate::endpoint::reply::error_representation;
 use crate::endpoint::request::ResourcePath;
+use crate::endpoint::resource::Resource;
 use crate::object::status::{Reason, Status};
 use crate::stream::{TransformedBody, Transformer};
 
 pub(super) struct Exchange {
-    codec: Codec,
+    pub codec: Codec,
+    pub resource: Option<Resource>,
     shape: Shape,
     choices: Choices,
     for_errors: Representation,
@@ -27,7 +29,9 @@ impl Exchange {
         else {
             return Ok(None);
         };
-        let choices = match layer.offer(&path).negotiate(head, shape) {
+        let resource = layer.resource(&path).cloned();
+        let offer = resource.as_ref().map_or_else(|| layer.offer(&path), |resource| resource.offer().clone());
+        let choices = match offer.negotiate(head, shape) {
             Ok(choices) => choices,
             // A subresource of the service's own may have media types of its own.
             Err(_)
@@ -40,7 +44,8 @@ impl Exchange {
         };
         let for_errors = error_representation(head);
         let gzip = accepts_gzip(&head.headers);
-        Ok(Some(Self { codec: layer.codec.clone(), shape, choices, for_errors, gzip }))
+        let codec = resource.as_ref().map_or(&layer.codec, Resource::codec).clone();
+        Ok(Some(Self { codec, resource, shape, choices, for_errors, gzip }))
     }
 
     /// A service that has Tables of its own gets the chance to make one.
@@ -73,7 +78,8 @@ impl Exchange {
                 Err(error) => Status::new(code, Reason::Unknown, format!("the error is unreadable: {error}")),
             }
         } else {
-            let transformer = self.codec.transformer(self.shape, self.choices.iter().cloned());
+            let transformer =
+                self.codec.transformer(self.shape, self.choices.iter().cloned()).with_resource(self.resource);
             match transformer.with_conversion(true).with_gzip(self.gzip).apply(response).await {
                 Ok(response) => return Ok(response),
                 Err(error) => {

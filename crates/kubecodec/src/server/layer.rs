@@ -15,6 +15,7 @@ use super::exchange::Exchange;
 use super::request::to_json;
 use crate::codec::Codec;
 use crate::endpoint::request::ResourcePath;
+use crate::endpoint::resource::Resource;
 use crate::object::status::Status;
 use crate::stream::{BoxError, TransformedBody};
 
@@ -32,7 +33,9 @@ use crate::stream::{BoxError, TransformedBody};
 #[derive(Clone, Debug)]
 pub struct CodecLayer {
     pub(super) codec: Codec,
-    filters: AllowedFilters,
+    offer: Offer,
+    filters: Option<AllowedFilters>,
+    resources: Arc<Vec<Resource>>,
     /// By apiVersion, how the resources that have a protobuf form begin.
     stems: Arc<HashMap<String, Vec<String>>>,
 }
@@ -41,19 +44,54 @@ impl CodecLayer {
     /// Has protobuf for the built-in kinds, and lets clients omit `metadata.managedFields`.
     pub fn new() -> Self {
         let codec = Codec::new();
-        Self { stems: stems(&codec), codec, filters: AllowedFilters::managed_fields() }
+        Self { stems: stems(&codec), codec, offer: Offer::new(), filters: None, resources: Arc::default() }
     }
 
     /// Sets the fields that clients may filter.
     #[must_use]
     pub fn with_filters(self, filters: AllowedFilters) -> Self {
-        Self { filters, ..self }
+        Self { filters: Some(filters), ..self }
+    }
+
+    /// Sets the formats, views and filters. Protobuf is still offered only for kinds in the schema, and
+    /// [`with_filters`](Self::with_filters) takes precedence.
+    #[must_use]
+    pub fn with_offer(self, offer: Offer) -> Self {
+        Self { offer, ..self }
+    }
+
+    /// Describes what the service has at the paths of these resources, `/status` included.
+    ///
+    /// There the resource's columns, layout, offer and codec apply, in place of the layer's own settings.
+    /// Of two resources with the same path, the later one counts.
+    ///
+    /// ```
+    /// use kubecodec::server::CodecLayer;
+    /// use kubecodec::{Column, ColumnType, Columns, Resource};
+    ///
+    /// let columns = Columns::from_paths([(Column::new("Size", ColumnType::Integer), ".spec.size")])?;
+    /// let widgets = Resource::builder("example.com", "v1", "Widget").columns(columns).build();
+    /// let layer = CodecLayer::new().with_resources([widgets]);
+    /// # Ok::<(), kubecodec::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_resources(mut self, resources: impl IntoIterator<Item = Resource>) -> Self {
+        Arc::make_mut(&mut self.resources).extend(resources);
+        self
     }
 
     /// Sets the schema and the limits.
     #[must_use]
     pub fn with_codec(self, codec: Codec) -> Self {
         Self { stems: stems(&codec), codec, ..self }
+    }
+
+    /// Other subresources have kinds of their own.
+    pub(super) fn resource(&self, path: &ResourcePath) -> Option<&Resource> {
+        let wanted = (path.resource(), path.group(), path.version());
+        let found =
+            self.resources.iter().rfind(|known| (known.plural(), known.group(), known.version()) == wanted);
+        found.filter(|_| matches!(path.subresource(), None | Some("status")))
     }
 
     /// The kind is unknown until the service has answered, so the path has to tell whether it has protobuf.
@@ -63,11 +101,13 @@ impl CodecLayer {
             group => format!("{group}/{}", path.version()),
         };
         let mut stems = self.stems.get(&api_version).into_iter().flatten();
-        let offer = Offer::new().with_filters(self.filters.clone());
+        let offer = self.filters.iter().cloned().fold(self.offer.clone(), Offer::with_filters);
         if path.subresource() == Some("scale") || stems.any(|stem| path.resource().starts_with(stem)) {
             return offer;
         }
-        offer.with_formats([Format::Json, Format::Yaml, Format::Cbor])
+        offer.with_formats(
+            Format::all().filter(|&format| format != Format::Protobuf && self.offer.offers(format)),
+        )
     }
 }
 
@@ -139,7 +179,7 @@ where
                 }
                 Err(status) => return Ok(refusal(status)),
             };
-            let (body, warnings) = match to_json(&layer.codec, &mut head, body).await {
+            let (body, warnings) = match to_json(&exchange, &mut head, body).await {
                 Ok(converted) => converted,
                 Err(status) => return Ok(refusal(status)),
             };

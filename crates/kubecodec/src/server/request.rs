@@ -6,21 +6,25 @@ use http::request::Parts;
 use http::{HeaderValue, Method};
 use kubecodec_negotiation::{Format, PatchType};
 
-use crate::codec::Codec;
+use super::exchange::Exchange;
 use crate::endpoint::request::{RequestBody, Warnings};
 use crate::object::status::Status;
 use crate::stream::TransformedBody;
 
 /// JSON reaches the service as it was sent, so that the service's own validation sees all of it.
 pub(super) async fn to_json(
-    codec: &Codec,
+    Exchange { codec, resource, .. }: &Exchange,
     head: &mut Parts,
     body: TransformedBody,
 ) -> Result<(TransformedBody, Warnings), Status> {
     if head.method == Method::GET {
         return Ok((body, Warnings::new()));
     }
-    let received = codec.receive(head, body).await?;
+    let received = match resource {
+        // The body of a DELETE holds options.
+        Some(resource) if head.method != Method::DELETE => resource.receive(head, body).await?,
+        _ => codec.receive(head, body).await?,
+    };
     let (json, content_type, warnings) = match convert(&received, head)? {
         Some((json, content_type, warnings)) => (json, Some(content_type), warnings),
         None => {

@@ -5,7 +5,6 @@ use kubecodec_negotiation::{Filter, Representation, View};
 use super::Transformer;
 use super::remaining_filter::RemainingFilter;
 use super::rewriter::Output;
-use crate::codec::Codec;
 use crate::error::Result;
 use crate::object::{Content, List, Object, TypeMeta};
 
@@ -13,7 +12,7 @@ use crate::object::{Content, List, Object, TypeMeta};
 const OVERHEAD: usize = 256;
 
 pub(super) struct BufferedList {
-    codec: Codec,
+    transformer: Transformer,
     /// What is left to do with the entries.
     candidates: Vec<Representation>,
     remaining: RemainingFilter,
@@ -40,7 +39,7 @@ impl BufferedList {
             }
         }
         let remaining = RemainingFilter::new(transformer, early);
-        Self { codec: transformer.codec.clone(), candidates, remaining, entries: Vec::new(), size: 0 }
+        Self { transformer: transformer.clone(), candidates, remaining, entries: Vec::new(), size: 0 }
     }
 
     pub(super) fn size(&self) -> usize {
@@ -71,7 +70,7 @@ impl BufferedList {
             _ => Ok(entry),
         };
         list.entries = self.entries.into_iter().map(typed).collect::<Result<_>>()?;
-        output.send(&self.candidates, |asked| self.codec.encoder(asked.clone()).list(&list))
+        output.send(&self.candidates, |asked| self.transformer.encoder(asked.clone()).list(&list))
     }
 }
 

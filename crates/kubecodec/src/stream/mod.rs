@@ -22,8 +22,9 @@ use kubecodec_negotiation::{Filter, Format, Representation, RequestHead, Shape, 
 use rewritten::RewrittenBody;
 
 use crate::codec::Codec;
+use crate::encode::Encoder;
 use crate::endpoint::request::ResourcePath;
-use crate::endpoint::resource::Verb;
+use crate::endpoint::resource::{Resource, Verb};
 use crate::error::Result;
 use crate::format::gzip;
 use crate::object::TypeMeta;
@@ -59,6 +60,8 @@ const STREAMS: [&str; 5] = ["attach", "exec", "log", "portforward", "proxy"];
 #[derive(Clone, Debug)]
 pub struct Transformer {
     codec: Codec,
+    /// What the response holds, if that is known.
+    resource: Option<Resource>,
     shape: Shape,
     choices: Vec<Representation>,
     converts: bool,
@@ -76,6 +79,7 @@ impl Codec {
     ) -> Transformer {
         Transformer {
             codec: self.clone(),
+            resource: None,
             shape,
             choices: choices.into_iter().collect(),
             converts: false,
@@ -174,6 +178,19 @@ impl Transformer {
             head.headers.insert(CONTENT_LENGTH, length.into());
         }
         Ok(Response::from_parts(head, TransformedBody::new(rewritten)))
+    }
+
+    /// Has the response written with the columns and the layout of `resource`.
+    #[cfg(feature = "server")]
+    pub(crate) fn with_resource(self, resource: Option<Resource>) -> Self {
+        Self { resource, ..self }
+    }
+
+    fn encoder(&self, asked: Representation) -> Encoder {
+        match &self.resource {
+            Some(resource) => resource.encoder(asked),
+            None => self.codec.encoder(asked),
+        }
     }
 
     fn changes_nothing(&self, format: Format) -> bool {

@@ -26,8 +26,8 @@ impl RemainingFilter {
                 .map(|filter| codec.encoder(Representation::new(Format::Json).with_filter(filter)))
         });
         Self {
-            passing: transformer.codec.encoder(asked.clone().with_filter(rest)),
-            filtering: transformer.codec.encoder(asked),
+            passing: transformer.encoder(asked.clone().with_filter(rest)),
+            filtering: transformer.encoder(asked),
             checking,
         }
     }

@@ -1,3 +1,5 @@
+mod resources;
+
 use std::convert::Infallible;
 use std::sync::mpsc;
 
