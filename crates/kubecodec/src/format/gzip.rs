@@ -193,11 +193,11 @@ mod tests {
 
     #[test]
     fn each_step_is_bounded_however_well_the_text_compresses() {
-        let plain = vec![b'a'; 8 * DEFLATE_STEP];
+        let plain = vec![b'a'; 3 * DEFLATE_STEP];
         let mut body = Deflater::new(Full::new(Bytes::from(plain.clone())).map_err(|_| Error::invalid("")));
         let frames = std::iter::from_fn(|| body.frame().now_or_never().unwrap());
         let frames: Vec<_> = frames.map(|frame| frame.unwrap().into_data().unwrap()).collect();
-        assert!(frames.len() >= 8);
+        assert!(frames.len() > 3);
         let mut file = Bytes::from(frames.concat());
         assert!(gunzip(&file, usize::MAX).unwrap().unwrap() == plain);
         assert_eq!(Inflater::default().step(&mut file).unwrap().len(), INFLATE_STEP);

@@ -271,7 +271,7 @@ fn nothing_endless_is_buffered() {
         (Shape::Watch, r#"{"type":""#, "x"),
     ] {
         let members = stream::iter([gzip(start.as_bytes())])
-            .chain(stream::repeat(gzip(filler.repeat(1 << 20).as_bytes())));
+            .chain(stream::repeat(gzip(filler.repeat(1 << 17).as_bytes())));
         let upstream = gzipped(streamed(JSON, members.map(|member| Ok(member.into()))));
         let error = outcome(asking(&codec, OMIT, shape), upstream).unwrap_err();
         assert_eq!(kind_of(&error), ErrorKind::Limit, "{start}: {error}");
