@@ -4,6 +4,7 @@
 //! inputs, and this crate's test replays those in `fuzz/corpus`.
 
 pub mod accept;
+mod body;
 pub mod cbor;
 mod encode;
 pub mod fields_v1;
@@ -11,6 +12,9 @@ pub mod filter;
 pub mod json;
 pub mod jsonpath;
 pub mod protobuf;
+pub mod request_body;
+pub mod resource_path;
+pub mod transformer;
 mod tree;
 pub mod watch;
 pub mod yaml;

@@ -24,4 +24,17 @@ macro_rules! targets {
     )*};
 }
 
-targets!(accept, cbor, fields_v1, filter, json, jsonpath, protobuf, watch, yaml);
+targets!(
+    accept,
+    cbor,
+    fields_v1,
+    filter,
+    json,
+    jsonpath,
+    protobuf,
+    request_body,
+    resource_path,
+    transformer,
+    watch,
+    yaml
+);

@@ -164,6 +164,21 @@ proptest! {
         check(random, &[widget], false);
     }
 
+    /// The filters and the oracle could agree by both leaving too little.
+    #[test]
+    fn what_is_kept_or_owned_is_all_there(wanted in any_json(), other in any_json()) {
+        let claim = |manager, name: &str| json!({"manager": manager, "apiVersion": "x/v1", "fieldsV1": {"f:spec": {name: {}}}});
+        let widget = |metadata, spec| json!({"apiVersion": "x/v1", "kind": "Widget", "metadata": metadata, "spec": spec});
+        let metadata = json!({"name": "a", "managedFields": [claim("me", "f:wanted"), claim("you", "f:other")]});
+        let whole = widget(metadata, json!({"wanted": wanted, "other": other}));
+        let expected = widget(json!({"name": "a"}), json!({"wanted": wanted}));
+        for parameter in ["keep=spec.wanted", "manager=me"] {
+            prop_assert_eq!(&tree(filtered(&whole.to_string(), parameter)), &expected);
+            let asked = asked(&format!("{JSON};{parameter}"), Shape::Object);
+            prop_assert_eq!(&oracle::apply(&whole, asked.filter(), false), &expected);
+        }
+    }
+
     #[test]
     fn built_in_kinds_equal_the_oracle_from_both_stored_forms(seed: u64) {
         let random = &mut Generator::new(seed);
