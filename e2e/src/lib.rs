@@ -16,3 +16,8 @@ pub use kubectl::Kubectl;
 pub use process::{Process, Server, output};
 pub use raw::Raw;
 pub use wait::{TIMEOUT, eventually, within_timeout};
+
+/// Compiles the examples of the manual that need kube-rs.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/kube-client.md")]
+struct Manual;

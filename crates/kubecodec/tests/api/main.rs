@@ -1,6 +1,7 @@
 //! The public API as a server uses it.
 
 mod cache;
+mod manual;
 mod objects;
 mod omit;
 mod reading;
