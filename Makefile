@@ -1,4 +1,4 @@
-.PHONY: serve test lint conformance e2e fuzz check-packages
+.PHONY: serve test release-tests lint conformance e2e kube-examples fuzz check-packages
 .PHONY: bench bench-criterion load-programs bench-server bench-watch bench-client soak
 
 # A read-only API server over built-in samples. `make serve ARGS='--listen 9000 pods.json'` serves files.
@@ -8,6 +8,10 @@ serve:
 # Every test that works offline.
 test:
 	cargo test --locked --all-features
+
+# The last release's API tests, from the git history, against the present library.
+release-tests:
+	scripts/release-tests
 
 # Needs shellcheck. Nothing is linked, so the fuzz targets are checked without compiling libFuzzer.
 lint:
@@ -29,6 +33,10 @@ conformance:
 # Tests against a real control plane. `make e2e FILTER=tables` runs some of them.
 e2e:
 	scripts/e2e $(FILTER)
+
+# The manual's examples that need kube-rs. With these packages it shares the build of `make e2e`.
+kube-examples:
+	cargo test --locked --doc --package kubecodec-cli --package aggregated-example --package kubecodec-e2e
 
 # Each path against its peer. PODS_JSON and PODS_PROTOBUF name other input, and CASES picks cases.
 bench:
