@@ -15,7 +15,8 @@ const JSON: &str = "application/json";
 const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
 const TABLE: &str = "application/json;as=Table;g=meta.k8s.io;v=v1";
 const OMIT: &str = "omit=metadata.managedFields";
-const WITH_INITIAL_EVENTS: &str = "watch=1&sendInitialEvents=true&resourceVersionMatch=NotOlderThan";
+const WITH_INITIAL_EVENTS: &str =
+    "watch=1&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true";
 
 /// A kind with no protobuf form.
 fn widgets() -> ResourceBuilder {
@@ -169,7 +170,7 @@ fn the_marker_survives_tables_and_every_filter() {
 
 #[test]
 fn curl_gets_an_indented_refusal_but_one_line_an_event() {
-    let head = head("GET", "watch=1&pretty=true", &[("user-agent", "curl/8")]);
+    let head = head("GET", "watch=1&pretty=true&allowWatchBookmarks=true", &[("user-agent", "curl/8")]);
     let reply = widgets().build().negotiate(&head, Shape::Watch).unwrap();
     let refuse = || reply.status(Status::forbidden("example.com", "widgets", "", "no rights"));
     assert!(ready(&mut refuse()).starts_with(b"{\n  \"kind\": \"Status\",\n"));

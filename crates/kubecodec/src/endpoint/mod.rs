@@ -4,21 +4,24 @@
 //! |---|---|
 //! | Describe a kind, once | [`Resource`] |
 //! | Read a path, a query or a body | [`ResourcePath`], [`ListOptions`], [`WriteOptions`], [`Resource::receive`] |
-//! | Answer | [`Resource::negotiate`], [`Reply`] |
+//! | Answer | [`Resource::negotiate_request`], [`ResourceRequest`], [`Reply`] |
 //! | Tell clients what is served | [`Discovery`] |
 //! | Hand changes to watchers | [`Broadcaster`] |
 
 pub(crate) mod broadcast;
 pub(crate) mod discovery;
+mod negotiated;
 pub(crate) mod reply;
 pub(crate) mod request;
 pub(crate) mod resource;
 
 pub use broadcast::{Broadcaster, Change, Subscription};
 pub use discovery::Discovery;
+pub use negotiated::ResourceRequest;
 pub use reply::{Body, Reply, VectoredBody};
 pub use request::{
-    DeleteOptions, FieldSelector, FieldValidation, LabelSelector, ListOptions, Patch, PropagationPolicy,
-    RequestBody, ResourcePath, ResourceVersionMatch, Warnings, WriteOptions,
+    DeleteOptions, FieldSelector, FieldTerm, FieldValidation, LabelOperator, LabelSelector, LabelTerm,
+    ListOptions, Patch, PropagationPolicy, RequestBody, ResourcePath, ResourceVersionMatch, Warnings,
+    WriteOptions,
 };
 pub use resource::{Resource, ResourceBuilder, Subresource, Verb};

@@ -178,10 +178,6 @@ impl Event {
         self.shared.is_blank
     }
 
-    pub(crate) fn ends_initial_events(&self) -> bool {
-        self.event_type == EventType::Bookmark && self.object().annotation(INITIAL_EVENTS_END).is_some()
-    }
-
     /// Lends `read` the frame for `audience`, made by the first who asks while the others wait.
     #[inline]
     pub(crate) fn with_frame<T>(

@@ -61,6 +61,6 @@ fn convert(body: &RequestBody<'_>, head: &Parts) -> Result<Option<(Bytes, &'stat
     if matches!(Format::from_content_type(content_type), Ok(Format::Json) | Err(_)) {
         return Ok(None);
     }
-    let (object, warnings) = body.object()?;
+    let (object, warnings) = body.object_as_sent()?;
     Ok(Some((object.bytes().clone(), Format::Json.media_type(), warnings)))
 }

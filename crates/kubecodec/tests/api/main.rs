@@ -1,12 +1,17 @@
 //! The public API as a server uses it.
 
+mod bodies;
 mod cache;
 mod manual;
 mod objects;
 mod omit;
 mod reading;
 mod replies;
+mod requests;
+mod selectors;
+mod status;
 mod support;
 mod typed;
+mod values;
 mod watches;
 mod write_guard;

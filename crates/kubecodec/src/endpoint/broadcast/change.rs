@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::error::Error;
 use crate::object::status::Status;
 use crate::object::{Event, EventType, Object};
 
@@ -37,10 +38,19 @@ impl Change {
         Self { event_type: EventType::Modified, object: current, previous: Some(previous) }
     }
 
-    /// The object was deleted. Give its last content with the resourceVersion of the deletion, from which
-    /// clients resume.
+    /// The object was deleted. Give it as it was stored, by which watchers have selected it, but with the
+    /// resourceVersion of the deletion, from which they resume. [`deleted_at`](Self::deleted_at) does that.
     pub fn deleted(object: Object) -> Self {
         Self { event_type: EventType::Deleted, object, previous: None }
+    }
+
+    /// The `stored` object was deleted at `resource_version`. If an update deleted it by removing its last
+    /// finalizer, nothing else of that update counts: a watcher of a label that it removed is told too.
+    ///
+    /// # Errors
+    /// If the object's `metadata` is malformed.
+    pub fn deleted_at(stored: &Object, resource_version: &str) -> Result<Self, Error> {
+        stored.with_resource_version(resource_version).map(Self::deleted)
     }
 
     /// The object as the change left it.

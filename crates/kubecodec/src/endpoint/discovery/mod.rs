@@ -82,7 +82,8 @@ impl Discovery {
     }
 
     /// The answer to `request`, or `None` if its path is not that of a discovery document here.
-    /// A method other than GET gets a 405, and an unusable Accept a 406.
+    /// As in kube-apiserver, `/apis` and `/apis/GROUP` take HEAD as well as GET. Any other method gets a 405,
+    /// and an unusable Accept a 406.
     pub fn respond(&self, request: &impl RequestHead) -> Option<Response<Body>> {
         let path = request.uri().path();
         let found = self.by_path.get(path.strip_suffix('/').unwrap_or(path))?;
@@ -104,7 +105,9 @@ impl Documents {
     }
 
     fn respond(&self, request: &impl RequestHead) -> Result<Response<Body>, Status> {
-        if request.method() != Method::GET {
+        let path = request.uri().path().trim_end_matches('/');
+        let takes_head = path.starts_with("/apis") && path.matches('/').count() <= 2;
+        if request.method() != Method::GET && !(takes_head && request.method() == Method::HEAD) {
             let message = format!("discovery takes GET, not {}", request.method());
             return Err(Status::new(StatusCode::METHOD_NOT_ALLOWED, Reason::MethodNotAllowed, message));
         }

@@ -2,20 +2,19 @@
 
 mod body;
 mod status;
+mod value;
 mod watch;
 
 pub use body::{Body, VectoredBody};
 use futures_core::Stream;
 use http::header::{CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
-use http::{HeaderValue, Response, StatusCode};
+use http::{HeaderValue, Method, Response, StatusCode};
 use http_body_util::BodyDataStream;
 use kubecodec_negotiation::{Choices, Representation, RequestHead, Shape, accepts_gzip};
-use serde::Serialize;
 pub(crate) use status::error_representation;
 use watch::Watch;
 
-use crate::encode::{Chunks, Encoder, MIN_CHUNK, WithoutManagedFields, first_that_encodes};
-use crate::endpoint::request::ListOptions;
+use crate::encode::{Chunks, Encoder, MIN_CHUNK, first_that_encodes};
 use crate::endpoint::resource::Resource;
 use crate::error::Result;
 use crate::format::gzip;
@@ -43,6 +42,7 @@ use crate::object::{Document, Event, ListMeta, Object};
 #[derive(Clone, Debug)]
 pub struct Reply {
     resource: Resource,
+    shape: Shape,
     choices: Choices,
     for_errors: Representation,
     gzip: bool,
@@ -53,20 +53,25 @@ impl Resource {
     /// Chooses the representation of the response. Call it before any work, so that a request whose
     /// answer cannot be given changes nothing.
     ///
+    /// It leaves `?watch` and the selectors to you, which [`negotiate_request`](Self::negotiate_request) does not.
+    ///
     /// # Errors
-    /// 406 if no clause of Accept can be served, and 400 for a bad query parameter.
+    /// 405 for HEAD, as in kube-apiserver; 406 if no clause of Accept can be served; 400 or 422 for a bad
+    /// query parameter.
     pub fn negotiate(&self, request: &impl RequestHead, shape: Shape) -> Result<Reply, Status> {
         let for_errors = error_representation(request);
         let refuse = |status: Status| status.with_representation(Some(for_errors.clone()));
+        if request.method() == Method::HEAD {
+            return Err(refuse(self.method_not_allowed(Method::HEAD)));
+        }
         let choices = self.offer().negotiate(request, shape).map_err(|refusal| refuse(refusal.into()))?;
         let watch = match shape {
-            Shape::Watch => {
-                watch::Options::new(&ListOptions::from_query(request.uri().query()).map_err(refuse)?)
-            }
+            Shape::Watch => watch::Options::of(request).map_err(refuse)?,
             _ => watch::Options::default(),
         };
         Ok(Reply {
             resource: self.clone(),
+            shape,
             choices,
             for_errors,
             gzip: accepts_gzip(request.headers()),
@@ -91,21 +96,8 @@ impl Reply {
         self.respond(StatusCode::CREATED, |encoder| encoder.object(object).map(Chunks::whole))
     }
 
-    /// 200 with a typed value that is encoded only this once. An omitted managedFields is never serialized.
-    pub fn value(&self, value: &(impl Serialize + ?Sized)) -> Response<Body> {
-        self.respond(StatusCode::OK, |encoder| {
-            let object = if encoder.never_reads_managed_fields() {
-                // The wrapper cannot look into a `RawValue`, but the encoder can.
-                Object::from_serde(&WithoutManagedFields::object(value))
-                    .or_else(|_| Object::from_serde(value))
-            } else {
-                Object::from_serde(value)
-            };
-            encoder.object_once(&object?).map(Chunks::whole)
-        })
-    }
-
     /// 200 with a list, which is encoded as the body is polled. A failure on the way aborts the body.
+    /// An object of another kind or version than the resource's makes it a 500, before anything is sent.
     pub fn list(&self, meta: ListMeta, objects: impl IntoIterator<Item = Object>) -> Response<Body> {
         self.document(&Document::List(self.resource.list(meta, objects)))
     }
@@ -117,11 +109,14 @@ impl Reply {
 
     /// 200 with a watch. It ends with the stream, after an `ERROR` event, or at the request's
     /// `timeoutSeconds`. An event that cannot be encoded becomes an `ERROR` event.
+    ///
+    /// Bookmarks go only to a client that allows them, and at a legacy `/watch/` path with a name, only that
+    /// object's events are sent.
     pub fn watch(&self, events: impl Stream<Item = Event> + Send + 'static) -> Response<Body> {
         let asked = self.choices.best();
         match self.resource.encoder(asked.clone()).events() {
             Ok(encoder) => {
-                let body = Body::from_stream(Watch::new(events, encoder, self.watch));
+                let body = Body::from_stream(Watch::new(events, encoder, self.watch.clone()));
                 response(StatusCode::OK, asked.format().watch_media_type(), body)
             }
             Err(error) => self.status(Status::unencodable(&error)),

@@ -7,9 +7,11 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_core::Stream;
 use futures_timer::Delay;
+use kubecodec_negotiation::RequestHead;
 
 use crate::encode::EventEncoder;
-use crate::endpoint::request::ListOptions;
+use crate::endpoint::request::{ListOptions, ResourcePath};
+use crate::endpoint::resource::Verb;
 use crate::error::Result;
 use crate::object::status::Status;
 use crate::object::{Event, EventType};
@@ -17,18 +19,38 @@ use crate::object::{Event, EventType};
 /// Far enough off to be for ever, and near enough for an `Instant`.
 const MAX_TIMEOUT: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Options {
     bookmarks: bool,
     timeout: Option<Duration>,
+    /// The legacy path of the one object that is watched.
+    only: Option<Box<ResourcePath>>,
 }
 
 impl Options {
-    pub(super) fn new(query: &ListOptions) -> Self {
-        let timeout = query.timeout().filter(|timeout| !timeout.is_zero());
-        Self {
+    pub(super) fn of(request: &impl RequestHead) -> Result<Self, Status> {
+        let mut query = ListOptions::from_query(request.uri().query())?;
+        let only = ResourcePath::parse(request.uri().path())
+            .filter(|path| path.name().is_some() && path.verb(request.method(), None) == Some(Verb::Watch));
+        if let Some(path) = &only {
+            query = query.for_watch(path)?;
+        }
+        Ok(Self {
             bookmarks: query.allows_watch_bookmarks(),
-            timeout: timeout.map(|timeout| timeout.min(MAX_TIMEOUT)),
+            timeout: query.timeout().map(|timeout| timeout.min(MAX_TIMEOUT)),
+            only: only.map(Box::new),
+        })
+    }
+
+    #[inline]
+    fn wants(&self, event: &Event) -> bool {
+        match event.event_type() {
+            EventType::Bookmark => self.bookmarks,
+            EventType::Error => true,
+            _ => self.only.as_ref().is_none_or(|path| {
+                let (name, namespace) = (event.object().name(), event.object().namespace());
+                name.as_deref() == path.name() && namespace.zip(path.namespace()).is_none_or(|(a, b)| a == b)
+            }),
         }
     }
 }
@@ -40,7 +62,7 @@ pin_project_lite::pin_project! {
         #[pin]
         events: S,
         encoder: EventEncoder,
-        bookmarks: bool,
+        options: Options,
         timeout: Option<Delay>,
         second_piece: Option<Bytes>,
         ended: bool,
@@ -49,8 +71,8 @@ pin_project_lite::pin_project! {
 
 impl<S> Watch<S> {
     pub(super) fn new(events: S, encoder: EventEncoder, options: Options) -> Self {
-        let timeout = options.timeout.map(Delay::new);
-        Self { events, encoder, bookmarks: options.bookmarks, timeout, second_piece: None, ended: false }
+        let (timeout, ended) = (options.timeout.map(Delay::new), options.timeout == Some(Duration::ZERO));
+        Self { events, encoder, options, timeout, second_piece: None, ended }
     }
 }
 
@@ -67,7 +89,7 @@ impl<S: Stream<Item = Event>> Stream for Watch<S> {
                 this.timeout.as_mut().is_some_and(|delay| Pin::new(delay).poll(context).is_ready());
             let next = if timed_out { None } else { ready!(this.events.as_mut().poll_next(context)) };
             let Some(event) = next else { break };
-            if event.event_type() == EventType::Bookmark && !*this.bookmarks && !event.ends_initial_events() {
+            if !this.options.wants(&event) {
                 continue;
             }
             *this.ended = event.event_type() == EventType::Error;

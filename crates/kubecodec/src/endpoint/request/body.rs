@@ -9,6 +9,7 @@ use kubecodec_negotiation::Format;
 use serde::de::DeserializeOwned;
 
 use super::collect::collect;
+use super::decode::Members;
 use super::{FieldValidation, Warnings, WriteOptions, decode};
 use crate::codec::Codec;
 use crate::endpoint::resource::Resource;
@@ -85,7 +86,9 @@ impl RequestBody<'_> {
     }
 
     /// Decodes the object of a create or an update, by its Content-Type. It is held as JSON, with the
-    /// resource's `kind` and `apiVersion` filled in.
+    /// resource's `kind` and `apiVersion` filled in. A kind in the schema becomes what Go would store: a null
+    /// label is `""`, `cpu: 0.5` is `"500m"`, and zero values are written or left out as Go's are. Only
+    /// `"managedFields":[]`, which asks for them to be erased, stays as it was sent.
     ///
     /// Unknown and repeated fields are dropped, with the warnings that `fieldValidation` asks for. The
     /// schema says which fields are known; of a kind that it lacks, only the metadata is checked.
@@ -96,18 +99,26 @@ impl RequestBody<'_> {
     ///   under `fieldValidation=Strict`.
     /// - 422 for an object that was read through a field filter, and for bad [`WriteOptions`].
     pub fn object(&self) -> Result<(Object, Warnings), Status> {
-        self.validated(|faults| self.decode(faults))
+        self.validated(|faults| self.decode(Members::Stored, faults))
     }
 
     /// Decodes as [`object`](Self::object) does, into your own type. Fields that the type ignores count as
     /// unknown too, though serde cannot tell of those beside a `#[serde(flatten)]`.
+    /// Values are Go's, but no zero value is added for a field that the client left out.
     ///
     /// # Errors
     /// Those of [`object`](Self::object), and 400 if the object does not fit the type.
     pub fn value<T: DeserializeOwned>(&self) -> Result<(T, Warnings), Status> {
         self.validated(|faults| {
-            decode::deserialize(self.decode(faults)?.bytes(), faults).map_err(|error| self.malformed(error))
+            decode::deserialize(self.decode(Members::Sent, faults)?.bytes(), faults)
+                .map_err(|error| self.malformed(error))
         })
+    }
+
+    /// As [`object`](Self::object), but with no zero values added, for a service that has its own defaults.
+    #[cfg(feature = "server")]
+    pub(crate) fn object_as_sent(&self) -> Result<(Object, Warnings), Status> {
+        self.validated(|faults| self.decode(Members::Sent, faults))
     }
 
     /// Runs `decode`, and treats the faults that it reports as `fieldValidation` says.
@@ -130,7 +141,7 @@ impl RequestBody<'_> {
         attempt().map_err(|status| status.for_request(self.head))
     }
 
-    fn decode(&self, faults: &mut Warnings) -> Result<Object, Status> {
+    fn decode(&self, members: Members, faults: &mut Warnings) -> Result<Object, Status> {
         let format = self.format()?;
         let sent =
             decode::parse(self.codec, &self.bytes, format, faults).map_err(|error| self.malformed(error))?;
@@ -140,8 +151,8 @@ impl RequestBody<'_> {
                 .message(&type_meta)
                 .map_err(|error| Status::unsupported_media_type(error.to_string()))?;
         }
-        let object =
-            decode::checked(self.codec, &sent, &type_meta, faults).map_err(|error| self.malformed(error))?;
+        let object = decode::checked(self.codec, &sent, &type_meta, members, faults)
+            .map_err(|error| self.malformed(error))?;
         if sent.is_partial() || object.is_partial() {
             return Err(self.partial(&object.name().unwrap_or_default()));
         }

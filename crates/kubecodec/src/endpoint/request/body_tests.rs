@@ -114,7 +114,7 @@ fn protobuf_is_checked_in_full() {
 #[test]
 fn field_validation_decides_about_unknown_fields() {
     let body = br#"{"x":1,"metadata":{"managedFields":[]},"spec":{"containers":[{"y":{},"livenessProbe":{"exec":{},"z":1}}]}}"#;
-    let kept = r#"{"kind":"Pod","apiVersion":"v1","metadata":{"managedFields":[]},"spec":{"containers":[{"livenessProbe":{"exec":{}}}]}}"#;
+    let kept = r#"{"kind":"Pod","apiVersion":"v1","metadata":{"managedFields":[]},"spec":{"containers":[{"name":"","resources":{},"livenessProbe":{"exec":{}}}]},"status":{}}"#;
     let paths = ["x", "spec.containers[0].y", "spec.containers[0].livenessProbe.z"];
     let warnings = paths.map(|path| format!("unknown field {path:?}")).to_vec();
     let pod = |query| post(&built_in("Pod"), query, JSON, body);
@@ -132,7 +132,7 @@ fn unions_are_checked_and_raw_values_are_not() {
     let body = json!({"spec":{"versions":[{"schema":{"openAPIV3Schema":schema}}]}}).to_string();
     let (json, warnings) = post(&definitions, "", JSON, body.as_bytes()).unwrap();
     assert_eq!(warnings.len(), 2, "{warnings:?}");
-    assert!(json.contains(r#"{"additionalProperties":{"type":"string"},"default":{"free":1},"items":[{}]}"#));
+    assert!(json.contains(r#"{"default":{"free":1},"items":[{}],"additionalProperties":{"type":"string"}}"#));
 }
 
 #[test]
@@ -198,7 +198,10 @@ fn warnings_are_few_short_and_safe() {
     let body = Value::from_iter((0..1000).map(|number| (key(number), 1))).to_string();
     let (pods, head) = (built_in("Pod"), head("POST", "", &[]));
     let (object, warnings) = receive(&pods, &head, body.as_bytes()).unwrap().object().unwrap();
-    assert_eq!(object.bytes(), r#"{"kind":"Pod","apiVersion":"v1"}"#);
+    assert_eq!(
+        object.bytes(),
+        r#"{"kind":"Pod","apiVersion":"v1","metadata":{},"spec":{"containers":null},"status":{}}"#
+    );
     let response = warnings.attach(http::Response::new(()));
     let headers: Vec<_> =
         response.headers().values().map(|value| str::from_utf8(value.as_bytes()).unwrap()).collect();
@@ -262,8 +265,10 @@ fn patch(patch_type: PatchType, body: &[u8]) -> Result<Bytes, Status> {
 fn patches_become_json() {
     assert_eq!(patch(PatchType::Json, b"[ ]").unwrap(), "[]");
     assert_eq!(patch(PatchType::Merge, br#"{"a":1, "a":null}"#).unwrap(), r#"{"a":null}"#);
-    assert_eq!(patch(PatchType::ApplyYaml, b"a: 1").unwrap(), r#"{"a":1}"#);
-    assert_eq!(patch(PatchType::ApplyCbor, b"\xa1\x41a\x01").unwrap(), r#"{"a":1}"#);
+    let applied = r#"{"apiVersion":"example.com/v1","kind":"Widget"}"#;
+    assert_eq!(patch(PatchType::ApplyYaml, &encoded(applied, Format::Yaml)).unwrap(), applied);
+    let cbor = patch(PatchType::ApplyCbor, &encoded(applied, Format::Cbor)).unwrap();
+    assert_eq!(serde_json::from_slice::<Value>(&cbor).unwrap(), applied.parse::<Value>().unwrap());
     assert_refused(patch(PatchType::Strategic, b"{}"), 415, "it takes: application/json-patch+json");
     assert_refused(patch(PatchType::Json, b"{}"), 400, "expected an array");
     assert_refused(patch(PatchType::ApplyYaml, b"kind: Pod"), 400, "Pod");

@@ -1,5 +1,7 @@
 //! A body in any format to checked JSON. What `fieldValidation` decides about is added to `faults`.
 
+use std::collections::HashMap;
+
 use bytes::Bytes;
 use kubecodec_negotiation::Format;
 use kubecodec_schema::{MessageId, ValueType};
@@ -10,11 +12,15 @@ use super::Warnings;
 use super::fields::{Expected, inspect};
 use crate::codec::Codec;
 use crate::error::{Error, Result};
-use crate::format::json::edit::close_with_members;
+use crate::format::json::compact::{Kind, Value, write_string};
+use crate::format::json::edit::{Editor, close, close_with_members};
 use crate::format::transcode::{Transcoder, Unknown};
 use crate::format::{scratch, yaml};
 use crate::object::read::only;
 use crate::object::{Content, Layout, Object, TypeMeta};
+
+/// serde_json reads no deeper.
+const MAX_SERDE_DEPTH: usize = 128;
 
 /// The object, still in protobuf if it came so.
 pub(super) fn parse(codec: &Codec, bytes: &Bytes, format: Format, faults: &mut Warnings) -> Result<Object> {
@@ -27,11 +33,21 @@ pub(super) fn parse(codec: &Codec, bytes: &Bytes, format: Format, faults: &mut W
     codec.read_object(only(documents)?.into_boxed_slice(), Format::Json).map_err(Error::without_offset)
 }
 
+/// Which members an object of a kind in the schema has once it is decoded. Their values are Go's either way.
+#[derive(Clone, Copy)]
+pub(super) enum Members {
+    /// Those that Go would write, zero values included.
+    Stored,
+    /// Those that the client sent, so that a serde type applies its own defaults.
+    Sent,
+}
+
 /// The object as JSON that states `type_meta`, has the schema's types, and has no unknown or repeated field.
 pub(super) fn checked(
     codec: &Codec,
     object: &Object,
     type_meta: &TypeMeta,
+    members: Members,
     faults: &mut Warnings,
 ) -> Result<Object> {
     // A custom resource may share its name with one of the options kinds, which have no metadata.
@@ -42,7 +58,7 @@ pub(super) fn checked(
             from_protobuf(codec, codec.message(type_meta)?, object.bytes(), faults)
                 .map_err(|error| error.shifted(*origin))?
         }
-        (_, Some(message)) => described(codec, message, object.bytes(), faults)?,
+        (_, Some(message)) => described(codec, message, object.bytes(), members, faults)?,
         (_, None) => undescribed(codec, object, faults)?,
     };
     let layout = if message.is_some() { Layout::BuiltIn } else { Layout::Custom };
@@ -66,17 +82,67 @@ fn from_protobuf(codec: &Codec, message: MessageId, bytes: &[u8], faults: &mut W
     Ok(json.into_boxed_slice().into())
 }
 
-fn described(codec: &Codec, message: MessageId, json: &Bytes, faults: &mut Warnings) -> Result<Bytes> {
-    scratch::with(|protobuf| {
-        // Converting checks the type of every value.
-        lenient(codec).to_protobuf(message, json, protobuf)?;
-        let findings = inspect(json, Expected::One(ValueType::Message(message)), &codec.schema, faults);
-        if findings.has_duplicates {
-            // Go merges what a repeated key holds into the struct, and so has the transcoder.
-            return from_protobuf(codec, message, protobuf, faults);
+fn described(
+    codec: &Codec,
+    message: MessageId,
+    json: &Bytes,
+    members: Members,
+    faults: &mut Warnings,
+) -> Result<Bytes> {
+    // Going through protobuf checks the type of every value, and does to it what Go's structs do.
+    let protobuf = scratch::collect(|out| lenient(codec).to_protobuf(message, json, out))?;
+    let findings = inspect(json, Expected::One(ValueType::Message(message)), &codec.schema, faults);
+    let stored = from_protobuf(codec, message, &protobuf, faults)?;
+    match members {
+        // Go merges what a repeated key holds into the struct, and so has the transcoder.
+        Members::Sent if !findings.has_duplicates => {
+            let (sent, mut out) = (findings.prune(json.clone()), Vec::new());
+            write_respelt(Value::new(&sent), Value::new(&stored), MAX_SERDE_DEPTH, &mut out);
+            Ok(out.into())
         }
-        Ok(findings.prune(json.clone()))
-    })
+        _ => keep_reset(json, stored),
+    }
+}
+
+/// `"managedFields":[]` asks for them to be erased, which the server must still be able to see.
+fn keep_reset(sent: &[u8], stored: Bytes) -> Result<Bytes> {
+    let managed_fields = Value::new(sent).get("metadata").and_then(|metadata| metadata.get("managedFields"));
+    if managed_fields.is_none_or(|value| value.bytes() != b"[]") {
+        return Ok(stored);
+    }
+    let mut json = stored.to_vec();
+    Editor::new(&mut json).enter("metadata", |_| false)?.set("managedFields", b"[]", |_| false);
+    Ok(json.into_boxed_slice().into())
+}
+
+/// Writes the members of `sent`, each with its value in `stored` if it has one there.
+fn write_respelt(sent: Value<'_>, stored: Value<'_>, depth: usize, out: &mut Vec<u8>) {
+    match (sent.kind(), stored.kind()) {
+        _ if depth == 0 || sent.bytes() == stored.bytes() => out.extend_from_slice(sent.bytes()),
+        (Kind::Object, Kind::Object) => {
+            let stored: HashMap<_, _> =
+                stored.members().map(|member| (member.key.bytes(), member.value)).collect();
+            out.push(b'{');
+            for member in sent.members() {
+                let (key, value) = (member.key.bytes(), member.value);
+                write_string(out, &key);
+                out.push(b':');
+                write_respelt(value, stored.get(&key).copied().unwrap_or(value), depth - 1, out);
+                out.push(b',');
+            }
+            close(out, b'}');
+        }
+        (Kind::Array, Kind::Array) => {
+            out.push(b'[');
+            for (sent, stored) in sent.elements().zip(stored.elements()) {
+                write_respelt(sent, stored, depth - 1, out);
+                out.push(b',');
+            }
+            close(out, b']');
+        }
+        (_, Kind::Null) | (Kind::Null, Kind::Object) => out.extend_from_slice(sent.bytes()),
+        _ => out.extend_from_slice(stored.bytes()),
+    }
 }
 
 /// Like kube-apiserver for a custom resource, checks the metadata, and lets the last of repeated keys win.

@@ -118,7 +118,13 @@ impl RequestBody<'_> {
         if let Some(other) = sent.kind().filter(|&kind| kind != KIND) {
             return Err(self.malformed(format_args!("expected kind {KIND:?}, found {other:?}")));
         }
-        let options = decode::checked(self.codec, &sent, &TypeMeta::new("meta.k8s.io/v1", KIND), ignored);
+        let options = decode::checked(
+            self.codec,
+            &sent,
+            &TypeMeta::new("meta.k8s.io/v1", KIND),
+            decode::Members::Stored,
+            ignored,
+        );
         Ok(UncheckedOptions::from_json(Value::new(options.map_err(malformed)?.bytes())))
     }
 }

@@ -5,10 +5,11 @@ use std::time::Duration;
 use kubecodec_negotiation::Shape;
 
 use super::query::Query;
-use super::{FieldSelector, LabelSelector};
+use super::{FieldSelector, LabelSelector, ResourcePath};
 use crate::object::status::{Cause, Status};
 
 const MATCH: &str = "resourceVersionMatch";
+const NAME: &str = "metadata.name";
 
 /// How the `resourceVersion` of a list or a watch is to be understood.
 ///
@@ -64,8 +65,8 @@ impl ListOptions {
     /// together. A value with broken percent-encoding is also a 400, where kube-apiserver would ignore it.
     pub fn from_query(query: Option<&str>) -> Result<Self, Status> {
         let query = Query::new(query);
-        let version_match = query.non_empty(MATCH)?;
-        let options = Self {
+        let mut version_match = query.non_empty(MATCH)?;
+        let mut options = Self {
             watch: query.flag("watch").unwrap_or(false),
             label_selector: query.text("labelSelector")?.unwrap_or_default().parse()?,
             field_selector: query.text("fieldSelector")?.unwrap_or_default().parse()?,
@@ -83,8 +84,28 @@ impl ListOptions {
             allow_watch_bookmarks: query.flag("allowWatchBookmarks").unwrap_or(false),
             send_initial_events: query.flag("sendInitialEvents"),
         };
+        // As apimachinery's `SetListOptionsDefaults`.
+        if options.send_initial_events.is_none() && version_match.is_none() && options.starts_with_objects() {
+            options.send_initial_events = Some(true);
+            options.resource_version_match = Some(ResourceVersionMatch::NotOlderThan);
+            version_match = Some("NotOlderThan".into());
+        }
         options.validate(version_match.as_deref())?;
         Ok(options)
+    }
+
+    /// Makes these the options of a watch at `path`, which under the legacy `/watch/` may name an object.
+    pub(crate) fn for_watch(mut self, path: &ResourcePath) -> Result<Self, Status> {
+        self.watch = true;
+        let Some(name) = path.name() else { return Ok(self) };
+        if self.field_selector.is_empty() {
+            self.field_selector = FieldSelector::requiring(NAME, name);
+        } else if self.field_selector.required_value(NAME) != Some(name) {
+            return Err(Status::bad_request(format!(
+                "the path names {name:?}, so fieldSelector must require that {NAME}"
+            )));
+        }
+        Ok(self)
     }
 
     /// Follows apimachinery's `ValidateListOptions` and the storage layer's `ValidateListOptions`.
@@ -192,9 +213,14 @@ impl ListOptions {
         self.allow_watch_bookmarks
     }
 
-    /// Whether a watch starts with the present objects and a closing bookmark.
+    /// Whether this is a watch that starts with an `ADDED` for each of the present objects.
+    pub fn starts_with_objects(&self) -> bool {
+        self.watch && self.send_initial_events.unwrap_or(matches!(self.resource_version(), None | Some("0")))
+    }
+
+    /// Whether a watch starts with the present objects and, if it allows bookmarks, a closing one.
     ///
-    /// With `None`, it starts with the present objects if the resourceVersion is absent or `"0"`.
+    /// As in kube-apiserver, it defaults to true for `?watch` with no resourceVersion or with `"0"`.
     pub fn send_initial_events(&self) -> Option<bool> {
         self.send_initial_events
     }

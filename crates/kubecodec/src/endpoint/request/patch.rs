@@ -22,11 +22,11 @@ use crate::object::status::Status;
 /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
 /// let widgets = kubecodec::Resource::builder("example.com", "v1", "Widget").build();
 /// let request = http::Request::patch("/?fieldManager=me").header("content-type", "application/apply-patch+yaml");
-/// let (head, body) = request.body(String::from("spec: {size: 3}"))?.into_parts();
+/// let (head, body) = request.body(String::from("{apiVersion: example.com/v1, kind: Widget}"))?.into_parts();
 ///
 /// let patch = widgets.receive(&head, body).await?.patch(&[PatchType::Merge, PatchType::ApplyYaml])?;
 /// assert_eq!(patch.patch_type(), PatchType::ApplyYaml);
-/// assert_eq!(patch.json(), r#"{"spec":{"size":3}}"#);
+/// assert_eq!(patch.json(), r#"{"apiVersion":"example.com/v1","kind":"Widget"}"#);
 /// # Ok(())
 /// # }
 /// ```
@@ -66,7 +66,8 @@ impl<'a> RequestBody<'a> {
     ///
     /// # Errors
     /// - 415 for any other type.
-    /// - 400 for a malformed patch, an apply of another kind, or a repeated key under `fieldValidation=Strict`.
+    /// - 400 for a malformed patch, an apply that has managedFields or does not state the resource's
+    ///   `kind` and `apiVersion`, or a repeated key under `fieldValidation=Strict`.
     /// - 422 for a patch that sets the write guard, and for bad [`WriteOptions`](crate::WriteOptions).
     pub fn patch(&self, accepted: &[PatchType]) -> Result<Patch<'a>, Status> {
         let ((patch_type, bytes), warnings) = self.validated(|faults| {
@@ -107,6 +108,16 @@ impl<'a> RequestBody<'a> {
         let sent =
             decode::parse(self.codec, &self.bytes, format, faults).map_err(|error| self.malformed(error))?;
         self.type_of(&sent)?;
+        if sent.is_partial() {
+            return Err(self.partial(""));
+        }
+        if !sent.type_meta().is_complete() {
+            return Err(self.malformed("an apply must state its kind and apiVersion"));
+        }
+        let managed_fields = sent.json_metadata().and_then(|metadata| metadata.get("managedFields"));
+        if managed_fields.is_some_and(|value| value.kind() != Kind::Null) {
+            return Err(self.malformed("an apply may not have metadata.managedFields"));
+        }
         Ok(sent.bytes().clone())
     }
 }

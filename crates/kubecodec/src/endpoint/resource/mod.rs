@@ -1,6 +1,8 @@
 //! One kind that a server serves.
 
 mod listing;
+mod selectable;
+mod status;
 mod verb;
 
 use std::sync::Arc;
@@ -40,6 +42,7 @@ struct Inner {
     listing: Listing,
     served: Served,
     offer: Offer,
+    selectable_fields: Vec<String>,
     codec: Codec,
 }
 
@@ -61,6 +64,7 @@ impl Resource {
             columns: None,
             offer: None,
             filters: None,
+            selectable_fields: Vec::new(),
             codec: Codec::new(),
         }
     }
@@ -104,6 +108,10 @@ impl Resource {
         &self.0.codec
     }
 
+    pub(crate) fn list_type(&self) -> &TypeMeta {
+        &self.0.list_type
+    }
+
     pub(crate) fn offer(&self) -> &Offer {
         &self.0.offer
     }
@@ -132,6 +140,7 @@ pub struct ResourceBuilder {
     columns: Option<Columns>,
     offer: Option<Offer>,
     filters: Option<AllowedFilters>,
+    selectable_fields: Vec<String>,
     codec: Codec,
 }
 
@@ -210,6 +219,13 @@ impl ResourceBuilder {
         self
     }
 
+    /// The fields that a field selector may name beside `metadata.name` and `metadata.namespace`, each as
+    /// its path in the object, such as `spec.nodeName`. By default, none.
+    pub fn selectable_fields(mut self, fields: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.selectable_fields = fields.into_iter().map(Into::into).collect();
+        self
+    }
+
     /// The schema, cache and limits. By default, [`Codec::new`].
     pub fn codec(mut self, codec: Codec) -> Self {
         self.codec = codec;
@@ -218,7 +234,7 @@ impl ResourceBuilder {
 
     /// Makes the resource.
     pub fn build(self) -> Resource {
-        let Self { group, version, kind, listing, codec, .. } = self;
+        let Self { group, version, kind, listing, selectable_fields, codec, .. } = self;
         let api_version = if group.is_empty() { version.clone() } else { format!("{group}/{version}") };
         let list_type = TypeMeta::new(&api_version, &self.list_kind.unwrap_or_else(|| format!("{kind}List")));
         let type_meta = TypeMeta::new(&api_version, &kind);
@@ -241,6 +257,15 @@ impl ResourceBuilder {
             offer = offer.with_filters(filters);
         }
         let served = Served { type_meta, layout, columns };
-        Resource(Arc::new(Inner { group, version, list_type, listing, served, offer, codec }))
+        Resource(Arc::new(Inner {
+            group,
+            version,
+            list_type,
+            listing,
+            served,
+            offer,
+            selectable_fields,
+            codec,
+        }))
     }
 }

@@ -1,17 +1,19 @@
 //! The Status that reports a failure, or the success of a delete.
 
 mod json;
+mod read;
 mod reason;
 mod standard;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::time::Duration;
 
 use http::StatusCode;
 use kubecodec_negotiation::{Refusal, Representation};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use reason::{Cause, Reason};
 
@@ -34,16 +36,24 @@ pub struct Status(Box<Inner>);
 #[derive(Clone, Debug)]
 struct Inner {
     code: StatusCode,
-    reason: Reason,
+    /// As text, since another server may give one that `Reason` lacks.
+    reason: Cow<'static, str>,
     message: String,
+    metadata: Metadata,
     details: Option<Details>,
     /// The form that was negotiated for the body.
     representation: Option<Representation>,
 }
 
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+struct Metadata {
+    #[serde(rename = "continue", skip_serializing_if = "Option::is_none")]
+    continue_token: Option<String>,
+}
+
 /// As in Go, a field that is empty or zero is left out.
-#[derive(Clone, Debug, Default, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
 struct Details {
     #[serde(skip_serializing_if = "String::is_empty")]
     name: String,
@@ -62,7 +72,14 @@ struct Details {
 impl Status {
     /// A Status with no details. It is a success if `code` is 2xx, and otherwise a failure.
     pub fn new(code: StatusCode, reason: Reason, message: impl Into<String>) -> Self {
-        Self(Box::new(Inner { code, reason, message: message.into(), details: None, representation: None }))
+        Self(Box::new(Inner {
+            code,
+            reason: reason.as_str().into(),
+            message: message.into(),
+            metadata: Metadata::default(),
+            details: None,
+            representation: None,
+        }))
     }
 
     /// Names the object concerned. `kind` is the plural resource, except in [`invalid`](Self::invalid).
@@ -102,9 +119,19 @@ impl Status {
         self.0.code
     }
 
-    /// Why the request failed.
+    /// Why the request failed. A reason that [`Reason`] lacks is `Unknown` here, but is kept for sending on.
     pub fn reason(&self) -> Reason {
-        self.0.reason
+        Reason::from_name(&self.0.reason)
+    }
+
+    /// The name of the object concerned.
+    pub fn name(&self) -> Option<&str> {
+        Some(&*self.0.details.as_ref()?.name).filter(|name| !name.is_empty())
+    }
+
+    /// In a 410 for an expired page, the token with which the list can go on at a later version.
+    pub fn continue_token(&self) -> Option<&str> {
+        self.0.metadata.continue_token.as_deref().filter(|token| !token.is_empty())
     }
 
     /// The description for people.
@@ -124,7 +151,8 @@ impl Status {
 
     /// How long the client should wait before it tries again.
     pub fn retry_after(&self) -> Option<Duration> {
-        Some(Duration::from_secs(self.0.details.as_ref()?.retry_after_seconds?.into()))
+        let seconds = self.0.details.as_ref()?.retry_after_seconds?;
+        (seconds > 0).then(|| Duration::from_secs(seconds.into()))
     }
 
     pub(crate) fn representation(&self) -> Option<&Representation> {

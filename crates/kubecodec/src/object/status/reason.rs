@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// Why a request failed, as clients test it: the `reason` of a [`Status`](super::Status).
 ///
@@ -53,6 +53,17 @@ pub enum Reason {
 }
 
 impl Reason {
+    pub(super) fn from_name(name: &str) -> Self {
+        use Reason::*;
+        #[rustfmt::skip]
+        let known = [
+            BadRequest, Unauthorized, Forbidden, NotFound, MethodNotAllowed, NotAcceptable,
+            AlreadyExists, Conflict, Gone, Expired, RequestEntityTooLarge, UnsupportedMediaType,
+            Invalid, TooManyRequests, InternalError, ServerTimeout, ServiceUnavailable, Timeout,
+        ];
+        known.into_iter().find(|reason| reason.as_str() == name).unwrap_or(Unknown)
+    }
+
     /// The reason as it is written on the wire. It is empty for [`Unknown`](Self::Unknown).
     pub const fn as_str(self) -> &'static str {
         match self {
@@ -92,13 +103,13 @@ impl fmt::Display for Reason {
 /// assert_eq!(cause.reason(), "FieldValueRequired");
 /// assert_eq!(cause.to_string(), "spec.size: Required value: a widget needs a size");
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub struct Cause {
-    #[serde(skip_serializing_if = "String::is_empty")]
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     reason: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     message: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     field: String,
 }
 

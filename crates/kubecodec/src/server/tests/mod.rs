@@ -142,13 +142,18 @@ fn other_paths_and_streams_are_untouched() {
 
 #[test]
 fn bodies_reach_the_service_as_json() {
-    let expected = parsed(&recorded("configmap.json"));
+    let expected = parsed(&recorded("configmap.omit.json"));
     for (method, content_type, name, seen_type) in [
-        (Method::POST, PROTOBUF, "configmap.pb", JSON),
-        (Method::POST, "application/yaml", "configmap.yaml", JSON),
-        (Method::POST, "application/cbor", "configmap.cbor", JSON),
-        (Method::POST, "", "configmap.json", JSON),
-        (Method::PATCH, "application/apply-patch+cbor", "configmap.cbor", "application/apply-patch+yaml"),
+        (Method::POST, PROTOBUF, "configmap.omit.pb", JSON),
+        (Method::POST, "application/yaml", "configmap.omit.yaml", JSON),
+        (Method::POST, "application/cbor", "configmap.omit.cbor", JSON),
+        (Method::POST, "", "configmap.omit.json", JSON),
+        (
+            Method::PATCH,
+            "application/apply-patch+cbor",
+            "configmap.omit.cbor",
+            "application/apply-patch+yaml",
+        ),
     ] {
         let write = request(
             method,

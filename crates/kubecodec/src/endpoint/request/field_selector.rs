@@ -1,5 +1,6 @@
 //! Field selectors, in the grammar of apimachinery's `fields.ParseSelector`.
 
+use std::fmt;
 use std::str::FromStr;
 
 use crate::object::status::Status;
@@ -17,11 +18,12 @@ use crate::object::status::Status;
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct FieldSelector {
-    terms: Vec<Term>,
+    terms: Vec<FieldTerm>,
 }
 
+/// One term of a [`FieldSelector`]. It displays as it is written in one.
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Term {
+pub struct FieldTerm {
     field: String,
     value: String,
     is_equal: bool,
@@ -33,13 +35,22 @@ impl FieldSelector {
         self.terms.is_empty()
     }
 
+    /// The terms in the order written, for a store that makes SQL of them or asks an index.
+    pub fn terms(&self) -> &[FieldTerm] {
+        &self.terms
+    }
+
+    pub(super) fn requiring(field: &str, value: &str) -> Self {
+        Self { terms: vec![FieldTerm { field: field.into(), value: value.into(), is_equal: true }] }
+    }
+
     /// Makes sure that the selector uses only fields that the server can look up.
     ///
     /// # Errors
     ///
     /// A 400 that names the first field that is not `supported`.
     pub fn check_fields(&self, supported: &[&str]) -> Result<(), Status> {
-        let Some(Term { field, .. }) = self.terms.iter().find(|term| !supported.contains(&&*term.field))
+        let Some(FieldTerm { field, .. }) = self.terms.iter().find(|term| !supported.contains(&&*term.field))
         else {
             return Ok(());
         };
@@ -72,7 +83,7 @@ impl FromStr for FieldSelector {
         };
         let mut terms = Vec::new();
         for text in text.split(ends_term).filter(|text| !text.is_empty()) {
-            let term = Term::parse(text)
+            let term = FieldTerm::parse(text)
                 .map_err(|why| Status::bad_request(format!("invalid field selector: {text:?} {why}")))?;
             // Go takes an operator with nothing on either side as no term.
             if !term.field.is_empty() || !term.value.is_empty() {
@@ -83,7 +94,37 @@ impl FromStr for FieldSelector {
     }
 }
 
-impl Term {
+/// Text that parses to an equal selector.
+impl fmt::Display for FieldSelector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&Vec::from_iter(self.terms.iter().map(FieldTerm::to_string)).join(","))
+    }
+}
+
+impl fmt::Display for FieldTerm {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let value = self.value.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
+        write!(f, "{}{}{value}", self.field, if self.is_equal { "=" } else { "!=" })
+    }
+}
+
+impl FieldTerm {
+    /// The field, such as `spec.nodeName`. It is the client's text until
+    /// [`check_fields`](FieldSelector::check_fields) has passed.
+    pub fn field(&self) -> &str {
+        &self.field
+    }
+
+    /// The value, with its escapes undone.
+    pub fn value(&self) -> &str {
+        &self.value
+    }
+
+    /// Whether the field must have the value, rather than any other.
+    pub fn is_equal(&self) -> bool {
+        self.is_equal
+    }
+
     fn parse(text: &str) -> Result<Self, &'static str> {
         let (left, right) = text.split_once('=').ok_or("has none of =, == and !=")?;
         let (field, is_equal, value) = match left.strip_suffix('!') {
