@@ -1,4 +1,4 @@
-//! A list handler on axum: `cargo run -p kubecodec --example axum --features axum [ADDRESS]`.
+//! A list and watch handler on axum: `cargo run -p kubecodec --example axum --features axum [ADDRESS]`.
 
 use std::sync::Arc;
 
@@ -6,18 +6,19 @@ use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::Response;
 use axum::routing::get;
-use kubecodec::{Body, ListMeta, Object, Resource, Shape, Status};
+use kubecodec::{Body, Broadcaster, Object, Resource, Status};
 
 const PATH: &str = "/apis/example.com/v1/widgets";
 
 struct Store {
     widgets: Resource,
     objects: Vec<Object>,
+    changes: Broadcaster,
 }
 
-async fn list(State(store): State<Arc<Store>>, request: Request) -> Result<Response<Body>, Status> {
-    let reply = store.widgets.negotiate(&request, Shape::List)?;
-    Ok(reply.list(ListMeta::new("1"), store.objects.iter().cloned()))
+async fn read(State(store): State<Arc<Store>>, request: Request) -> Result<Response<Body>, Status> {
+    let request = store.widgets.negotiate_request(&request)?;
+    Ok(request.respond_from("1", store.objects.iter().cloned(), &store.changes))
 }
 
 #[tokio::main]
@@ -27,8 +28,11 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         "metadata": {"name": "gear", "managedFields": [{"manager": "kubectl", "operation": "Apply"}]},
         "spec": {"teeth": 12},
     }))?;
-    let app =
-        Router::new().route(PATH, get(list)).with_state(Arc::new(Store { widgets, objects: vec![gear] }));
+    let app = Router::new().route(PATH, get(read)).with_state(Arc::new(Store {
+        widgets,
+        objects: vec![gear],
+        changes: Broadcaster::new(),
+    }));
 
     let address = std::env::args().nth(1).unwrap_or_else(|| "127.0.0.1:8080".into());
     let listener = tokio::net::TcpListener::bind(address).await?;

@@ -11,7 +11,7 @@ use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{Api, Client};
-use kubecodec::{Discovery, ListOptions, Reason, ResourcePath, Status, Verb, WriteOptions};
+use kubecodec::{Discovery, Reason, ResourcePath, Status, Verb, WriteOptions};
 
 use crate::auth::{FrontProxy, authorize};
 use crate::gadget::{GADGETS, GROUP, PLURAL, VERSION, is_dns_subdomain};
@@ -74,55 +74,50 @@ impl Server {
     }
 
     async fn gadgets(&self, path: &ResourcePath, head: &Parts, body: Body) -> Answer {
-        let (query, namespace) = (head.uri.query(), path.namespace());
-        let reply = GADGETS.negotiate(head, path.shape(&head.method, query))?;
+        let request = GADGETS.negotiate_request(head)?;
+        let (reply, namespace) = (request.reply(), request.namespace());
         let body = GADGETS.receive(head, body).await?;
         let key: Option<Key> =
             namespace.zip(path.name()).map(|(namespace, name)| (namespace.into(), name.into()));
 
-        match (path.verb(&head.method, query), namespace, key) {
-            (Some(Verb::Get), _, Some(key)) => Ok(reply.object(&self.store().get(&key)?)),
-            (Some(Verb::List), ..) => {
+        match (request.verb(), namespace, key) {
+            (Verb::Get, _, Some(key)) => Ok(reply.object(&self.store().get(&key)?)),
+            (Verb::List, ..) => {
                 let store = self.store();
-                let (meta, objects) =
-                    (store.list_meta(), store.list(namespace, &ListOptions::from_query(query)?)?);
+                let (meta, objects) = (store.list_meta(), store.list(&request)?);
                 drop(store);
                 Ok(reply.list(meta, objects))
             }
-            (Some(Verb::Watch), ..) if path.name().is_none() => {
-                Ok(reply.watch(self.store().watch(namespace, &ListOptions::from_query(query)?)?))
-            }
-            (Some(Verb::Create), Some(namespace), None) => {
+            (Verb::Watch, ..) => Ok(reply.watch(self.store().watch(&request)?)),
+            (Verb::Create, Some(namespace), None) => {
                 let (gadget, warnings) = body.value()?;
                 self.check_namespace(namespace).await?;
                 let created = writer(head)?.create(&mut self.store(), namespace, gadget)?;
                 Ok(warnings.attach(reply.created(&created)))
             }
-            (Some(Verb::Update), _, Some(key)) => {
+            (Verb::Update, _, Some(key)) => {
                 let (gadget, warnings) = body.value()?;
                 let updated = writer(head)?.update(&mut self.store(), &key, gadget)?;
                 Ok(warnings.attach(reply.object(&updated)))
             }
-            (Some(Verb::Patch), _, Some(key)) => {
+            (Verb::Patch, _, Some(key)) => {
                 let (patch, mut store) = (body.patch(&patch::ACCEPTED)?, self.store());
                 let (gadget, warnings) = patch.applied(patch::apply(&patch, &store.get(&key)?)?).value()?;
                 Ok(warnings.attach(reply.object(&writer(head)?.update(&mut store, &key, gadget)?)))
             }
-            (Some(Verb::Delete), _, Some(key)) => {
+            (Verb::Delete, _, Some(key)) => {
                 let deleted = lifecycle::delete(&mut self.store(), &key, &body.delete_options()?)?;
                 Ok(reply.object(&deleted))
             }
-            (Some(Verb::DeleteCollection), Some(namespace), None) => {
+            (Verb::DeleteCollection, Some(namespace), None) => {
                 let (options, mut store) = (body.delete_options()?, self.store());
-                let objects = store.list(Some(namespace), &ListOptions::from_query(query)?)?;
+                let objects = store.list(&request)?;
                 for name in objects.iter().filter_map(|object| object.name()) {
                     lifecycle::delete(&mut store, &(namespace.into(), name.into()), &options)?;
                 }
                 Ok(reply.list(store.list_meta(), objects))
             }
-            _ => {
-                Err(Status::method_not_allowed(GROUP, PLURAL, format!("{} {}", head.method, head.uri.path())))
-            }
+            _ => Err(GADGETS.method_not_allowed(format!("{} {}", head.method, head.uri.path()))),
         }
     }
 
@@ -135,9 +130,7 @@ impl Server {
         }
         let namespace = Api::<Namespace>::all(self.cluster.clone()).get_opt(name).await;
         match namespace.map_err(Status::internal)?.ok_or_else(not_found)?.metadata.deletion_timestamp {
-            Some(_) => {
-                Err(Status::forbidden(GROUP, PLURAL, "", format!("namespace {name} is being deleted")))
-            }
+            Some(_) => Err(GADGETS.forbidden("", format!("namespace {name} is being deleted"))),
             None => Ok(()),
         }
     }

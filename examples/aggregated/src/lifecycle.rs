@@ -5,7 +5,7 @@ use kubecodec::{DeleteOptions, Object, Status};
 use serde_json::json;
 use uuid::Uuid;
 
-use crate::gadget::{GADGETS, GROUP, Gadget, PLURAL, parse};
+use crate::gadget::{GADGETS, Gadget, parse};
 use crate::store::{Key, Store};
 
 const POLICY_FINALIZERS: [&str; 2] = ["orphan", "foregroundDeletion"];
@@ -23,7 +23,7 @@ impl Writer {
         let key = (namespace.to_owned(), gadget.name().to_owned());
         place(&mut gadget, &key)?;
         if store.get(&key).is_ok() {
-            return Err(Status::already_exists(GROUP, PLURAL, &key.1));
+            return Err(GADGETS.already_exists(&key.1));
         }
         let fresh = ObjectMeta {
             uid: Some(uid),
@@ -97,9 +97,7 @@ fn save(store: &mut Store, key: &Key, gadget: Gadget, is_dry_run: bool) -> Resul
     if is_dry_run {
         gadget.to_object()
     } else if deletion_timestamp.is_some() && finalizers.as_ref().is_none_or(Vec::is_empty) {
-        // Watchers have selected the object by its stored labels.
-        let last = parse(&store.get(key)?)?;
-        store.remove(key, last)
+        store.remove(key)
     } else {
         store.put(key, gadget)
     }
@@ -120,7 +118,7 @@ fn check_preconditions(stored: &Gadget, uid: Option<&str>, version: Option<&str>
     };
     if differs(uid, &stored.metadata.uid) || differs(version, &stored.metadata.resource_version) {
         let why = "the object has changed; read it again and retry";
-        return Err(Status::conflict(GROUP, PLURAL, stored.name(), why));
+        return Err(GADGETS.conflict(stored.name(), why));
     }
     Ok(())
 }

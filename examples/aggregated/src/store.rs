@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, SystemTime};
 
+use kubecodec::endpoint::ResourceRequest;
 use kubecodec::{
     Broadcaster, Change, Event, ListMeta, ListOptions, Object, ResourceVersionMatch, Status, Subscription,
 };
 
-use crate::gadget::{GROUP, Gadget, PLURAL};
+use crate::gadget::{GADGETS, Gadget};
 
 const HISTORY: usize = 1000;
 
@@ -31,27 +32,27 @@ impl Store {
     }
 
     pub fn get(&self, key: &Key) -> Result<Object, Status> {
-        self.objects.get(key).cloned().ok_or_else(|| Status::not_found(GROUP, PLURAL, &key.1))
+        self.objects.get(key).cloned().ok_or_else(|| GADGETS.not_found(&key.1))
     }
 
     /// Creates or replaces the object, under the next revision.
-    pub fn put(&mut self, key: &Key, gadget: Gadget) -> Result<Object, Status> {
-        let object = self.with_next_revision(gadget)?;
+    pub fn put(&mut self, key: &Key, mut gadget: Gadget) -> Result<Object, Status> {
+        gadget.metadata.resource_version = Some(self.next_revision());
+        let object = gadget.to_object()?;
         Ok(match self.objects.insert(key.clone(), object.clone()) {
             Some(previous) => self.record(Change::modified(previous, object)),
             None => self.record(Change::added(object)),
         })
     }
 
-    pub fn remove(&mut self, key: &Key, last: Gadget) -> Result<Object, Status> {
-        let object = self.with_next_revision(last)?;
+    pub fn remove(&mut self, key: &Key) -> Result<Object, Status> {
+        let change = Change::deleted_at(&self.get(key)?, &self.next_revision()).map_err(Status::internal)?;
         self.objects.remove(key);
-        Ok(self.record(Change::deleted(object)))
+        Ok(self.record(change))
     }
 
-    fn with_next_revision(&self, mut gadget: Gadget) -> Result<Object, Status> {
-        gadget.metadata.resource_version = Some((self.revision + 1).to_string());
-        gadget.to_object()
+    fn next_revision(&self) -> String {
+        (self.revision + 1).to_string()
     }
 
     fn record(&mut self, change: Change) -> Object {
@@ -69,30 +70,26 @@ impl Store {
     }
 
     /// All in one page: a server is free to ignore `limit`.
-    pub fn list(&self, namespace: Option<&str>, options: &ListOptions) -> Result<Vec<Object>, Status> {
+    pub fn list(&self, request: &ResourceRequest) -> Result<Vec<Object>, Status> {
+        let options = request.options();
         let is_exact = options.resource_version_match() == Some(ResourceVersionMatch::Exact);
         let is_past = self.revisions_since(options)?.is_some_and(|revisions| revisions > 0);
         if (is_exact && is_past) || options.continue_token().is_some() {
             return Err(Status::expired("only the present state can be listed"));
         }
-        let selects = selector(namespace, options)?;
-        Ok(self.objects.values().filter(|object| selects(object)).cloned().collect())
+        Ok(self.objects.values().filter(|object| request.matches(object)).cloned().collect())
     }
 
-    pub fn watch(&self, namespace: Option<&str>, options: &ListOptions) -> Result<Subscription, Status> {
-        let missed = self.revisions_since(options)?;
-        let events = self.broadcaster.subscribe_where(selector(namespace, options)?);
-        let objects = self.objects.values().cloned();
-        Ok(match (options.send_initial_events(), missed) {
-            (Some(true), _) => {
-                events.with_objects(objects).with_event(Event::initial_events_end(&self.revision.to_string()))
-            }
-            (Some(false), None) => events,
-            (None, None) => events.with_objects(objects),
-            (_, Some(missed)) => match (self.history.len() as u64).checked_sub(missed) {
-                Some(seen) => events.with_history(self.history.range(seen as usize..).cloned()),
-                None => events.with_event(Event::error(&Status::expired("the resourceVersion is too old"))),
-            },
+    pub fn watch(&self, request: &ResourceRequest) -> Result<Subscription, Status> {
+        let missed = self.revisions_since(request.options())?;
+        let events =
+            request.subscribe(&self.revision.to_string(), self.objects.values().cloned(), &self.broadcaster);
+        let Some(missed) = missed.filter(|_| !request.options().starts_with_objects()) else {
+            return Ok(events);
+        };
+        Ok(match (self.history.len() as u64).checked_sub(missed) {
+            Some(seen) => events.with_history(self.history.range(seen as usize..).cloned()),
+            None => events.with_event(Event::error(&Status::expired("the resourceVersion is too old"))),
         })
     }
 
@@ -111,18 +108,4 @@ impl Store {
             || Status::timeout(format!("Too large resource version: {text}"), Duration::from_secs(1));
         self.revision.checked_sub(version).map(Some).ok_or_else(too_large)
     }
-}
-
-fn selector(
-    namespace: Option<&str>,
-    options: &ListOptions,
-) -> Result<impl Fn(&Object) -> bool + use<>, Status> {
-    options.field_selector().check_fields(&["metadata.name", "metadata.namespace"])?;
-    let (namespace, options) = (namespace.map(String::from), options.clone());
-    Ok(move |object: &Object| {
-        let field = |name: &str| if name == "metadata.name" { object.name() } else { object.namespace() };
-        (namespace.is_none() || object.namespace().as_deref() == namespace.as_deref())
-            && options.label_selector().matches(|key| object.label(key))
-            && options.field_selector().matches(field)
-    })
 }

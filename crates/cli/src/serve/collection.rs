@@ -16,7 +16,6 @@ use serde::Deserialize;
 use crate::listen::Shutdown;
 
 const NAME: &str = "metadata.name";
-const NAMESPACE: &str = "metadata.namespace";
 
 /// An object, with what requests select it by, so that none of them has to read its metadata.
 pub struct Entry {
@@ -125,8 +124,7 @@ impl Collection {
 
     pub fn get(&self, reply: &Reply, namespace: Option<&str>, name: &str) -> Result<Response<Body>, Status> {
         let found = self.by_name.get(&(namespace.unwrap_or_default().to_owned(), name.to_owned()));
-        let not_found = || Status::not_found(self.resource.group(), self.resource.plural(), name);
-        Ok(reply.object(&found.ok_or_else(not_found)?.object))
+        Ok(reply.object(&found.ok_or_else(|| self.resource.not_found(name))?.object))
     }
 
     pub fn list(
@@ -135,7 +133,7 @@ impl Collection {
         namespace: Option<&str>,
         options: &ListOptions,
     ) -> Result<Response<Body>, Status> {
-        let candidates = self.candidates(namespace, options)?;
+        let candidates = self.candidates(namespace);
         let is_exact = options.resource_version_match() == Some(ResourceVersionMatch::Exact);
         if is_exact && options.resource_version() != Some(&self.resource_version) {
             return Err(Status::expired(format!("the only resourceVersion is {}", self.resource_version)));
@@ -168,31 +166,27 @@ impl Collection {
     pub fn watch(
         &self,
         reply: &Reply,
-        (namespace, name): (Option<&str>, Option<&str>),
+        namespace: Option<&str>,
         options: &ListOptions,
         shutdown: Shutdown,
-    ) -> Result<Response<Body>, Status> {
-        let candidates = self.candidates(namespace, options)?;
-        let sends_initial =
-            options.send_initial_events().unwrap_or(matches!(options.resource_version(), None | Some("0")));
-        let count = if sends_initial { candidates.len() } else { 0 };
+    ) -> Response<Body> {
+        let candidates = self.candidates(namespace);
+        let count = if options.starts_with_objects() { candidates.len() } else { 0 };
         let end = (options.send_initial_events() == Some(true))
             .then(|| Event::initial_events_end(&self.resource_version));
-        let (name, options) = (name.map(str::to_owned), options.clone());
+        let options = options.clone();
         let initial = (0..count).filter_map(move |index| {
             let entry = &candidates[index];
-            let is_wanted = name.as_ref().is_none_or(|name| *name == entry.name) && entry.matches(&options);
-            is_wanted.then(|| Event::added(entry.object.clone()))
+            entry.matches(&options).then(|| Event::added(entry.object.clone()))
         });
-        Ok(reply.watch(stream::iter(initial.chain(end)).chain(stream::pending()).take_until(shutdown.wait())))
+        reply.watch(stream::iter(initial.chain(end)).chain(stream::pending()).take_until(shutdown.wait()))
     }
 
-    fn candidates(&self, namespace: Option<&str>, options: &ListOptions) -> Result<Entries, Status> {
-        options.field_selector().check_fields(&[NAME, NAMESPACE])?;
-        Ok(match namespace {
+    fn candidates(&self, namespace: Option<&str>) -> Entries {
+        match namespace {
             Some(namespace) => self.by_namespace.get(namespace).cloned().unwrap_or_default(),
             None => self.all.clone(),
-        })
+        }
     }
 }
 

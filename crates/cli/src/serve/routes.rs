@@ -6,7 +6,7 @@ use bytes::Bytes;
 use http::header::{ALLOW, CONTENT_TYPE};
 use http::{HeaderValue, Method, Request, Response, StatusCode};
 use hyper::body::Incoming;
-use kubecodec::{Body, Cache, Discovery, ListOptions, Reason, ResourcePath, Shape, Status, Verb};
+use kubecodec::{Body, Cache, Discovery, Reason, ResourcePath, Status, Verb};
 
 use super::collection::Collection;
 use super::metrics;
@@ -51,26 +51,12 @@ impl Server {
 
     fn resource(&self, request: &Request<Incoming>, path: &ResourcePath) -> Result<Response<Body>, Status> {
         let (collection, namespace) = self.find(path).ok_or_else(no_such_path)?;
-        let (resource, method, query) = (collection.resource(), request.method(), request.uri().query());
-        let shape = match path.verb(method, query) {
-            Some(Verb::Get) if method == Method::GET => Shape::Object,
-            Some(Verb::List) if method == Method::GET => Shape::List,
-            Some(Verb::Watch) if method == Method::GET => Shape::Watch,
-            verb => {
-                let verb = verb.map_or(method.as_str(), |verb| verb.as_str());
-                return Err(Status::method_not_allowed(resource.group(), resource.plural(), verb));
-            }
-        };
-        let reply = resource.negotiate(request, shape)?;
-        match (shape, path.name()) {
-            (Shape::Watch, name) => collection.watch(
-                &reply,
-                (namespace, name),
-                &ListOptions::from_query(query)?,
-                self.shutdown.clone(),
-            ),
-            (_, Some(name)) => collection.get(&reply, namespace, name),
-            (_, None) => collection.list(&reply, namespace, &ListOptions::from_query(query)?),
+        let request = collection.resource().negotiate_request(request)?;
+        let (reply, options) = (request.reply(), request.options());
+        match (request.verb(), path.name()) {
+            (Verb::Watch, _) => Ok(collection.watch(reply, namespace, options, self.shutdown.clone())),
+            (_, Some(name)) => collection.get(reply, namespace, name),
+            (_, None) => collection.list(reply, namespace, options),
         }
     }
 

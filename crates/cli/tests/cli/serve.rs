@@ -113,8 +113,10 @@ fn pages_add_up_to_the_list() {
 fn a_watch_starts_as_its_options_say_and_ends_at_its_timeout() {
     let server = Server::over(PODS);
     let initial = "&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true";
-    let cases: [(&str, &[&str]); 5] = [
+    let cases: [(&str, &[&str]); 7] = [
         ("", &["ADDED c", "ADDED a"]),
+        ("&allowWatchBookmarks=true", &["ADDED c", "ADDED a", "BOOKMARK 31"]),
+        ("&sendInitialEvents=true&resourceVersionMatch=NotOlderThan", &["ADDED c", "ADDED a"]),
         ("&resourceVersion=0&labelSelector=tier%3Ddb", &["ADDED a"]),
         ("&resourceVersion=31", &[]),
         ("&sendInitialEvents=false&resourceVersionMatch=NotOlderThan", &[]),
@@ -186,6 +188,8 @@ fn refusals_are_statuses_in_the_accepted_format() {
         ("GET", "/api/v1/secrets?resourceVersion=9&resourceVersionMatch=Exact", 410, "Expired"),
         ("POST", "/api/v1/namespaces/shop/secrets", 405, "MethodNotAllowed"),
         ("DELETE", "/api/v1/namespaces/shop/secrets/key", 405, "MethodNotAllowed"),
+        ("GET", "/api/v1/secrets?watch=1&continue=x", 422, "Invalid"),
+        ("GET", "/api/v1/watch/namespaces/shop/secrets/key?fieldSelector=metadata.name=b", 400, "BadRequest"),
         ("DELETE", "/version", 405, "MethodNotAllowed"),
     ];
     for (method, target, code, reason) in cases {

@@ -65,13 +65,13 @@ impl Resource {
         if path.subresource().is_none() && !self.listing().verbs.contains(&verb) {
             return Err(self.method_not_allowed(verb));
         }
-        let reply = self.negotiate(request, path.shape(method, query))?;
         let options = match verb {
             Verb::Watch => ListOptions::from_query(query)?.for_watch(&path)?,
             Verb::List | Verb::DeleteCollection => ListOptions::from_query(query)?,
             _ => ListOptions::default(),
         };
         options.field_selector().check_fields(&self.selectable_fields())?;
+        let reply = self.negotiate(request, path.shape(method, query))?;
         Ok(Inner { resource: self.clone(), verb, path, options, reply })
     }
 
