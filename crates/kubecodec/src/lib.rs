@@ -48,6 +48,8 @@ pub mod encode;
 pub mod endpoint;
 mod error;
 mod format;
+#[cfg(test)]
+mod layers;
 mod limits;
 pub mod object;
 #[cfg(feature = "server")]
