@@ -1,14 +1,22 @@
 //! Adding kinds, messages and fields to the built-in ones.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::message::Form;
+use crate::release::Releases;
+use crate::rules::SharedRules;
 use crate::schema::Tables;
-use crate::{Field, FieldSpec, Layout, Message, MessageId, Schema, SchemaError, ValueType, builtin, check};
+use crate::{
+    Field, FieldSpec, Layout, MapType, Message, MessageId, Release, Schema, SchemaError, ValueType, builtin,
+    check,
+};
 
 type Result<T> = std::result::Result<T, SchemaError>;
 
 /// Describes kinds that are not built in. Messages may refer to each other in any order.
+///
+/// What you describe replaces a built-in kind, message or field that Kubernetes 1.34 lacks. So a description
+/// of something newer still builds when the table has caught up with it.
 ///
 /// ```
 /// use kubecodec_schema::{FieldSpec, Schema};
@@ -29,6 +37,8 @@ pub struct SchemaBuilder {
     messages: Vec<(String, Vec<FieldSpec>)>,
     extensions: Vec<(String, Vec<FieldSpec>)>,
     kinds: Vec<KindSpec>,
+    atomic: Vec<String>,
+    release: Option<Release>,
 }
 
 #[derive(Clone, Debug)]
@@ -69,6 +79,18 @@ impl SchemaBuilder {
         self
     }
 
+    /// Makes server-side apply treat a message as one value, like Go's `+structType=atomic`.
+    pub fn atomic(mut self, message: impl Into<String>) -> Self {
+        self.atomic.push(message.into());
+        self
+    }
+
+    /// Starts from [one release's](Schema::release) kinds instead of the default schema's.
+    pub fn release(mut self, release: Release) -> Self {
+        self.release = Some(release);
+        self
+    }
+
     /// Checks the description and builds the schema.
     ///
     /// # Errors
@@ -76,8 +98,7 @@ impl SchemaBuilder {
     /// Names the first fault, such as an unknown message, a number or name that is used twice, or a message
     /// that always contains itself.
     pub fn build(self) -> Result<Schema> {
-        let messages = builtin::MESSAGES.to_vec();
-        let mut tables = Tables { messages, added_names: BTreeMap::new(), added_kinds: BTreeMap::new() };
+        let mut tables = Tables::new(self.release);
         for (name, _) in &self.messages {
             tables.declare(name)?;
         }
@@ -90,20 +111,37 @@ impl SchemaBuilder {
         for kind in &self.kinds {
             tables.add_list_kind(kind)?;
         }
+        for name in &self.atomic {
+            let id = tables.existing_struct(name)?;
+            tables.messages[id.index()].map_type = Some(MapType::Atomic);
+        }
         check::messages(&tables.messages)?;
         Ok(Schema::extended(tables))
     }
 }
 
 impl Tables {
+    /// Whether a description cannot replace it.
+    fn is_fixed(&self, id: MessageId) -> bool {
+        let message = &self.messages[id.index()];
+        message.is_in(builtin::BASELINE) && self.release.is_none_or(|release| message.is_in(release))
+    }
+
+    fn has_fixed_kind(&self, api_version: &str, kind: &str) -> bool {
+        builtin::kind(api_version, kind).is_some_and(|id| self.is_fixed(id))
+    }
+
     fn declare(&mut self, name: &str) -> Result<()> {
-        if self.message(name).is_some() || ValueType::named(name).is_some() {
+        if self.message(name).is_some_and(|id| self.is_fixed(id)) || ValueType::named(name).is_some() {
             return Err(SchemaError::new(name, "a message or type of this name already exists"));
         }
         self.added_names.insert(name.to_owned(), MessageId::at(self.messages.len()));
         self.messages.push(Message {
             name: name.to_owned().into(),
             form: Form::Struct,
+            package: None,
+            releases: Releases::ALL,
+            map_type: None,
             fields: Vec::new().into(),
         });
         Ok(())
@@ -123,6 +161,9 @@ impl Tables {
             let fault = |cause| SchemaError::new(message, format!("field `{}` {cause}", spec.name));
             let field = self.resolve(spec).map_err(fault)?;
             let fields = self.messages[id.index()].fields.to_mut();
+            fields.retain(|known| {
+                known.is_in(builtin::BASELINE) || (known.number != field.number && known.name != field.name)
+            });
             let position = match &spec.after {
                 None => fields.len(),
                 Some(name) => match fields.iter().position(|field| field.name() == name) {
@@ -148,15 +189,23 @@ impl Tables {
         };
         let is_struct = matches!(layout, Layout::Plain | Layout::Inline)
             && !matches!(value_type, Bool | Int32 | Int64 | Double | String | Bytes);
-        let omits_empty = spec.omits_empty && !is_struct;
-        Ok(Field { number: spec.number, name: spec.name.clone().into(), value_type, layout, omits_empty })
+        Ok(Field {
+            number: spec.number,
+            name: spec.name.clone().into(),
+            value_type,
+            layout,
+            omits_empty: spec.omits_empty && !is_struct,
+            writes_zero: matches!(layout, Layout::Plain | Layout::Inline),
+            releases: Releases::ALL,
+            rules: SharedRules::Built(Arc::new(spec.rules.clone())),
+        })
     }
 
     fn add_kind(&mut self, KindSpec { api_version, kind, message }: &KindSpec) -> Result<()> {
         let id = self.existing_struct(message)?;
         self.messages[id.index()].form = Form::Object;
         let earlier = self.added_kinds.entry(api_version.clone()).or_default().insert(kind.clone(), id);
-        if earlier.or_else(|| builtin::kind(api_version, kind)).is_some() {
+        if earlier.is_some() || self.has_fixed_kind(api_version, kind) {
             return Err(SchemaError::new(&format!("{api_version} {kind}"), "this kind already exists"));
         }
         Ok(())
@@ -165,12 +214,12 @@ impl Tables {
     fn add_list_kind(&mut self, item: &KindSpec) -> Result<()> {
         let kind = format!("{}List", item.kind);
         let is_described = self.added_kinds[&item.api_version].contains_key(&kind)
-            || builtin::kind(&item.api_version, &kind).is_some();
+            || self.has_fixed_kind(&item.api_version, &kind);
         if is_described || !self.messages[self.existing_struct(&item.message)?.index()].has_object_meta() {
             return Ok(());
         }
         let message = format!("{}List", item.message);
-        if self.message(&message).is_none() {
+        if !self.message(&message).is_some_and(|id| self.is_fixed(id)) {
             let items = FieldSpec::new(2, "items", &item.message).repeated();
             self.declare(&message)?;
             self.add_fields(&message, &[FieldSpec::new(1, "metadata", "meta.v1.ListMeta"), items])?;

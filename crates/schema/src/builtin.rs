@@ -1,9 +1,20 @@
 //! The tables that `build.rs` makes from `builtin.txt`: messages sorted by name, and kinds sorted by
-//! apiVersion and kind.
+//! apiVersion and kind. They are the default schema.
 
-use std::borrow::Cow::Borrowed;
+use std::borrow::Cow::{self, Borrowed};
 
 use crate::message::{Field, Form, Layout, Message, MessageId, ValueType};
+use crate::release::{Release, Releases};
+use crate::rules::SharedRules::Static;
+use crate::rules::{ListType, MapType, PatchStrategy, Rules};
+
+/// A message as some releases have it, where that is not as in the default schema.
+struct Variant {
+    message: MessageId,
+    releases: Releases,
+    map_type: Option<MapType>,
+    fields: Cow<'static, [Field]>,
+}
 
 include!(concat!(env!("OUT_DIR"), "/builtin.rs"));
 
@@ -18,6 +29,18 @@ const OPTIONS: [&str; 6] =
 /// These belong to no group, but their names are fair ones for a custom resource.
 const UNVERSIONED: [&str; 6] =
     ["APIGroup", "APIGroupList", "APIResourceList", "APIVersions", "Status", "WatchEvent"];
+
+/// The messages of a release, or of the default schema. Those that a release lacks stay, so that ids hold.
+pub(crate) fn messages(release: Option<Release>) -> Vec<Message> {
+    let mut messages = MESSAGES.to_vec();
+    for variant in
+        VARIANTS.iter().filter(|variant| release.is_some_and(|release| variant.releases.has(release)))
+    {
+        let message = &mut messages[variant.message.index()];
+        (message.map_type, message.fields) = (variant.map_type, variant.fields.clone());
+    }
+    messages
+}
 
 pub(crate) fn message(name: &str) -> Option<MessageId> {
     MESSAGES.binary_search_by_key(&name, Message::name).ok().map(MessageId::at)

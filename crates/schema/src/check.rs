@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Field, Layout, Message, SchemaError, ValueType};
+use crate::rules::SharedRules;
+use crate::{Field, Layout, ListType, Message, SchemaError, ValueType};
 
 const MAX_FIELD_NUMBER: u32 = (1 << 29) - 1;
 
@@ -18,6 +19,7 @@ pub(crate) fn messages(messages: &[Message]) -> Result<(), SchemaError> {
         }
         numbers(message)
             .and_then(|()| json_names(messages, message, &mut names))
+            .and_then(|()| message.fields().iter().try_for_each(|field| merge_rules(messages, field)))
             .map_err(|cause| SchemaError::new(message.name(), cause))?;
     }
     Ok(())
@@ -54,6 +56,36 @@ fn json_names<'a>(
         }
     }
     Ok(())
+}
+
+fn merge_rules(all: &[Message], field: &Field) -> Result<(), String> {
+    // Upstream has a few markers that mean nothing where they stand, and OpenAPI shows them all the same.
+    if matches!(field.rules, SharedRules::Static(_)) {
+        return Ok(());
+    }
+    let fault = |cause: &str| Err(format!("field `{}` {cause}", field.name));
+    if field.layout != Layout::Repeated && (field.list_type().is_some() || field.patch_merge_key().is_some())
+    {
+        return fault("has a list type or merge key, but is not repeated");
+    }
+    if (field.list_type() == Some(ListType::Map)) != (field.list_map_keys().len() > 0) {
+        return fault("needs both the list type Map and list map keys, or neither");
+    }
+    let mut members = BTreeSet::new();
+    if let ValueType::Message(id) = field.value_type {
+        json_names(all, &all[id.index()], &mut members)?;
+    }
+    if field.map_type().is_some()
+        && field.layout != Layout::Map
+        && members.is_empty()
+        && field.value_type != ValueType::Json
+    {
+        return fault("has a map type, but is neither a map nor a message with fields");
+    }
+    match field.list_map_keys().chain(field.patch_merge_key()).find(|key| !members.contains(key)) {
+        Some(key) => fault(&format!("has the key `{key}`, which its elements lack")),
+        None => Ok(()),
+    }
 }
 
 #[derive(Clone, Copy)]

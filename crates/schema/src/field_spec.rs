@@ -1,6 +1,7 @@
 //! A field as its author describes it.
 
-use crate::Layout;
+use crate::rules::Rules;
+use crate::{Layout, ListType, MapType, PatchStrategy};
 
 /// Describes a field to a [`SchemaBuilder`](crate::SchemaBuilder).
 ///
@@ -22,6 +23,7 @@ pub struct FieldSpec {
     pub(crate) layouts: Vec<Layout>,
     pub(crate) omits_empty: bool,
     pub(crate) after: Option<String>,
+    pub(crate) rules: Rules,
 }
 
 impl FieldSpec {
@@ -31,7 +33,15 @@ impl FieldSpec {
     /// `Time`, `MicroTime`, `Duration`, `Quantity`, `IntOrString`, `Json` and `TypedJson`.
     pub fn new(number: u32, name: impl Into<String>, type_name: impl Into<String>) -> Self {
         let (name, type_name) = (name.into(), type_name.into());
-        Self { number, name, type_name, layouts: Vec::new(), omits_empty: false, after: None }
+        Self {
+            number,
+            name,
+            type_name,
+            layouts: Vec::new(),
+            omits_empty: false,
+            after: None,
+            rules: Rules::default(),
+        }
     }
 
     /// Makes it a pointer, which keeps zero apart from unset.
@@ -63,6 +73,50 @@ impl FieldSpec {
     /// Places it in JSON directly after the field of this name, instead of last.
     pub fn after(mut self, name: impl Into<String>) -> Self {
         self.after = Some(name.into());
+        self
+    }
+
+    /// Lists it as required in OpenAPI.
+    pub fn required(mut self) -> Self {
+        self.rules.is_required = true;
+        self
+    }
+
+    /// Adds a word of Go's `patchStrategy` tag.
+    pub fn patch_strategy(mut self, strategy: PatchStrategy) -> Self {
+        if !self.rules.patch_strategies.contains(&strategy) {
+            self.rules.patch_strategies.to_mut().push(strategy);
+        }
+        self
+    }
+
+    /// Go's `patchMergeKey` tag: the member by which [`PatchStrategy::Merge`] matches elements.
+    pub fn patch_merge_key(mut self, key: impl Into<String>) -> Self {
+        self.rules.patch_merge_key = Some(key.into().into());
+        self
+    }
+
+    /// The marker `+listType`.
+    pub fn list_type(mut self, list_type: ListType) -> Self {
+        self.rules.list_type = Some(list_type);
+        self
+    }
+
+    /// The markers `+listMapKey`. This makes it a [`ListType::Map`].
+    pub fn list_map_keys(mut self, keys: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.rules.list_map_keys = keys.into_iter().map(|key| key.into().into()).collect();
+        self.list_type(ListType::Map)
+    }
+
+    /// The marker `+mapType` or `+structType`.
+    pub fn map_type(mut self, map_type: MapType) -> Self {
+        self.rules.map_type = Some(map_type);
+        self
+    }
+
+    /// The marker `+default`, as JSON text such as `"TCP"` with its quotes.
+    pub fn default_json(mut self, json: impl Into<String>) -> Self {
+        self.rules.default_json = Some(json.into().into());
         self
     }
 

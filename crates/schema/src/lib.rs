@@ -1,7 +1,9 @@
 //! What it takes to turn a Kubernetes object's JSON into its protobuf and back, byte for byte: each field's
 //! number, JSON name and type, whether Go holds it by pointer, and whether JSON leaves it out when empty.
+//! Fields also say how patches merge them.
 //!
-//! [`Schema::builtin`] is static data that covers Kubernetes 1.34. [`Schema::builder`] adds other kinds.
+//! [`Schema::builtin`] is static data that reads every [`Release`] from Kubernetes 1.33 on, and
+//! [`Schema::release`] is exactly one of them. [`Schema::builder`] adds other kinds.
 //!
 //! ```
 //! use kubecodec_schema::{Layout, Schema};
@@ -22,10 +24,14 @@ mod derived;
 mod error;
 mod field_spec;
 mod message;
+mod release;
+mod rules;
 mod schema;
 
 pub use builder::SchemaBuilder;
 pub use error::SchemaError;
 pub use field_spec::FieldSpec;
 pub use message::{Field, Layout, Message, MessageId, ValueType};
+pub use release::{Release, UnknownRelease};
+pub use rules::{ListType, MapType, PatchStrategy};
 pub use schema::Schema;

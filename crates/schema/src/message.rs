@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+use crate::release::{Release, Releases};
+use crate::rules::{MapType, SharedRules};
+
 /// Names a message of the [`Schema`](crate::Schema) that gave it out. Built-in messages have the same id in
 /// every schema.
 ///
@@ -24,6 +27,9 @@ pub struct MessageId(pub(crate) u32);
 pub struct Message {
     pub(crate) name: Cow<'static, str>,
     pub(crate) form: Form,
+    pub(crate) package: Option<&'static str>,
+    pub(crate) releases: Releases,
+    pub(crate) map_type: Option<MapType>,
     pub(crate) fields: Cow<'static, [Field]>,
 }
 
@@ -50,6 +56,9 @@ pub struct Field {
     pub(crate) value_type: ValueType,
     pub(crate) layout: Layout,
     pub(crate) omits_empty: bool,
+    pub(crate) writes_zero: bool,
+    pub(crate) releases: Releases,
+    pub(crate) rules: SharedRules,
 }
 
 /// How a field holds its values.
@@ -64,7 +73,7 @@ pub struct Field {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Layout {
-    /// One value, which protobuf writes even when it is zero.
+    /// One value, which protobuf [writes even when it is zero](Field::writes_zero).
     Plain,
     /// One value or none: a pointer in Go.
     Optional,
@@ -136,6 +145,21 @@ impl Message {
         &self.name
     }
 
+    /// The import path of a built-in message's Go package, such as `k8s.io/api/core/v1`.
+    pub fn go_package(&self) -> Option<&str> {
+        self.package
+    }
+
+    /// Whether this release has it. Messages of your own are in every release.
+    pub fn is_in(&self, release: Release) -> bool {
+        self.releases.has(release)
+    }
+
+    /// How server-side apply treats it, unless [the field that holds it](Field::map_type) says otherwise.
+    pub fn map_type(&self) -> Option<MapType> {
+        self.map_type
+    }
+
     /// The fields in the order of JSON. Protobuf goes by number.
     pub fn fields(&self) -> &[Field] {
         &self.fields
@@ -194,6 +218,17 @@ impl Field {
     /// Whether JSON leaves out an unset pointer, an empty array or map, or a plain field's zero value.
     pub fn omits_empty(&self) -> bool {
         self.omits_empty
+    }
+
+    /// Whether protobuf has its zero value when JSON lacks it. That holds for plain and inline fields, except
+    /// the plain ones that the default schema writes only when they are present.
+    pub fn writes_zero(&self) -> bool {
+        self.writes_zero
+    }
+
+    /// Whether this release has it. Fields of your own are in every release.
+    pub fn is_in(&self, release: Release) -> bool {
+        self.releases.has(release)
     }
 }
 

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Index;
 use std::panic::{RefUnwindSafe, UnwindSafe};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use crate::derived::Derived;
-use crate::{Message, MessageId, SchemaBuilder, builtin};
+use crate::{Message, MessageId, Release, SchemaBuilder, builtin};
 
 /// The kinds that have a protobuf form, and their messages. Clones share one table.
 ///
@@ -32,6 +32,7 @@ struct Extended {
 }
 
 pub(crate) struct Tables {
+    pub(crate) release: Option<Release>,
     /// The built-in messages come first.
     pub(crate) messages: Vec<Message>,
     pub(crate) added_names: BTreeMap<String, MessageId>,
@@ -40,15 +41,64 @@ pub(crate) struct Tables {
 }
 
 impl Tables {
+    pub(crate) fn new(release: Option<Release>) -> Self {
+        let messages = builtin::messages(release);
+        Self { release, messages, added_names: BTreeMap::new(), added_kinds: BTreeMap::new() }
+    }
+
     pub(crate) fn message(&self, name: &str) -> Option<MessageId> {
-        builtin::message(name).or_else(|| self.added_names.get(name).copied())
+        self.added_names.get(name).copied().or_else(|| builtin::message(name).filter(|&id| self.has(id)))
+    }
+
+    fn has(&self, id: MessageId) -> bool {
+        self.release.is_none_or(|release| self.messages[id.index()].is_in(release))
+    }
+
+    fn added_kind(&self, api_version: &str, kind: &str) -> Option<MessageId> {
+        self.added_kinds.get(api_version)?.get(kind).copied()
     }
 }
 
 impl Schema {
-    /// The kinds of Kubernetes 1.34. This allocates nothing.
+    /// The default schema, which reads every kind and field of every [`Release`]. This allocates nothing.
+    ///
+    /// An object that has only the fields of Kubernetes 1.34 is written as that release does. Other fields are
+    /// written when they are present.
     pub const fn builtin() -> Self {
         Self(None)
+    }
+
+    /// The kinds and fields of one release, which are written as that release does, zeros included.
+    ///
+    /// ```
+    /// use kubecodec_schema::Schema;
+    ///
+    /// let (older, newer) = (Schema::release("1.33".parse()?), Schema::release("1.34".parse()?));
+    /// assert!(older.kind("resource.k8s.io/v1", "ResourceClaim").is_none());
+    /// assert!(newer.kind("resource.k8s.io/v1", "ResourceClaim").is_some());
+    /// # Ok::<(), kubecodec_schema::UnknownRelease>(())
+    /// ```
+    pub fn release(release: Release) -> Self {
+        const COUNT: usize = builtin::RELEASES.len();
+        static SCHEMAS: [OnceLock<Schema>; COUNT] = [const { OnceLock::new() }; COUNT];
+        SCHEMAS[usize::from(release.0)].get_or_init(|| Self::extended(Tables::new(Some(release)))).clone()
+    }
+
+    /// The release that it is limited to, if any.
+    pub fn only_release(&self) -> Option<Release> {
+        self.tables()?.release
+    }
+
+    fn tables(&self) -> Option<&Tables> {
+        self.0.as_ref().map(|extended| &extended.tables)
+    }
+
+    fn has(&self, id: MessageId) -> bool {
+        self.tables().is_none_or(|tables| tables.has(id))
+    }
+
+    fn added_kind(&self, api_version: &str, kind: &str) -> Option<MessageId> {
+        self.tables()?.added_kind(api_version, kind)
     }
 
     /// Starts a schema with the built-in kinds, to which you add your own.
@@ -62,7 +112,7 @@ impl Schema {
         Self(Some(Arc::new(Extended { id, tables, derived: Derived::new() })))
     }
 
-    /// A cache key: 0 for the built-in schema, and unique in this process for each one that was built.
+    /// A cache key: 0 for the default schema, and unique in this process for each other one.
     pub fn id(&self) -> u64 {
         self.0.as_ref().map_or(0, |extended| extended.id)
     }
@@ -73,8 +123,8 @@ impl Schema {
     /// `WatchEvent` and the discovery kinds are found under an empty or built-in one, since in any other
     /// group those names could be a custom resource's.
     pub fn kind(&self, api_version: &str, kind: &str) -> Option<MessageId> {
-        builtin::kind(api_version, kind)
-            .or_else(|| self.0.as_ref()?.tables.added_kinds.get(api_version)?.get(kind).copied())
+        self.added_kind(api_version, kind)
+            .or_else(|| builtin::kind(api_version, kind).filter(|&id| self.has(id)))
             .or_else(|| builtin::shared_kind(api_version, kind))
     }
 
@@ -84,7 +134,9 @@ impl Schema {
         let added = groups.flat_map(|(api_version, kinds)| {
             kinds.iter().map(move |(kind, &message)| (api_version.as_str(), kind.as_str(), message))
         });
-        builtin::KINDS.iter().copied().chain(added)
+        let is_known =
+            |&(api_version, kind, id): &_| self.has(id) && self.added_kind(api_version, kind).is_none();
+        builtin::KINDS.iter().copied().filter(is_known).chain(added)
     }
 
     /// The message with this name, such as `core.v1.PodSpec` or `meta.v1.ObjectMeta`.
@@ -92,7 +144,8 @@ impl Schema {
         self.0.as_ref().map_or_else(|| builtin::message(name), |extended| extended.tables.message(name))
     }
 
-    /// Every message, in the order of [`MessageId::index`].
+    /// Every message, in the order of [`MessageId::index`]. That includes the built-in ones that
+    /// [its release lacks](Message::is_in), which none of its kinds use.
     #[inline]
     pub fn messages(&self) -> &[Message] {
         self.0.as_ref().map_or(builtin::MESSAGES, |extended| &extended.tables.messages)

@@ -1,200 +1,239 @@
-//! The Go runtime's type data, as `internal/abi` lays it out on amd64.
+//! The declarations of Go packages: types with their tags and comment markers, and string constants.
 
-use anyhow::{Context, Result, bail, ensure};
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::elf::{self, Section, array, slice};
+use anyhow::{Context, Result};
+use gosyn::ast::{self, Declaration, Expression};
 
-/// The layout is private to the runtime, so each release has to be checked before it is added.
-const KNOWN_RELEASES: [&str; 2] = ["go1.25", "go1.26"];
-const BUILD_INFO_VERSION: usize = 32;
+/// By import path.
+#[derive(Default)]
+pub struct Packages(pub BTreeMap<String, Package>);
 
-const TYPE_FLAGS: usize = 20;
-const TYPE_KIND: usize = 23;
-const TYPE_NAME: usize = 40;
-const TYPE_ELEMENT: usize = 48;
-const MAP_VALUE: usize = 56;
-const STRUCT_FIELDS: usize = 56;
-const STRUCT_FIELD_COUNT: usize = 64;
-const FIELD_SIZE: usize = 24;
-const METHOD_SIZE: usize = 16;
-
-const TYPE_HAS_METHODS: u8 = 1;
-const NAME_HAS_TAG: u8 = 2;
-const NAME_IS_EMBEDDED: u8 = 8;
-
-#[derive(Clone, Copy)]
-pub struct Program<'a> {
-    types: Section<'a>,
-    links: &'a [u8],
+#[derive(Default)]
+pub struct Package {
+    pub types: BTreeMap<String, TypeDeclaration>,
+    /// The literal of each constant that has one, quotes included.
+    pub constants: BTreeMap<String, String>,
+    /// As type and method.
+    pub methods: BTreeSet<(String, String)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Bool,
-    Int32,
-    Int64,
-    Uint8,
-    Float64,
-    Map,
-    Pointer,
-    Slice,
-    String,
-    Struct,
+pub struct TypeDeclaration {
+    /// `FILE:LINE`
+    pub place: String,
+    pub is_alias: bool,
+    pub ty: Type,
+    /// Those of the comment directly above.
+    pub markers: Markers,
+    /// Those of that comment and of the one before it, where code generators look too.
+    pub generator_markers: Markers,
+}
+
+pub enum Type {
+    /// A predeclared type has the package that mentions it.
+    Named {
+        package: String,
+        name: String,
+    },
+    Pointer(Box<Type>),
+    Slice(Box<Type>),
+    Map(Box<Type>, Box<Type>),
+    Struct(Vec<StructField>),
+    /// An error only if an API type uses it.
     Other,
 }
 
-#[derive(Clone, Copy)]
-pub struct Type<'a> {
-    program: Program<'a>,
-    start: usize,
-}
-
-pub struct StructField<'a> {
-    pub name: &'a str,
+pub struct StructField {
+    pub place: String,
+    pub name: String,
     pub is_embedded: bool,
-    pub ty: Type<'a>,
-    tags: &'a str,
+    pub ty: Type,
+    pub markers: Markers,
+    tags: String,
 }
 
-impl<'a> Program<'a> {
-    pub fn parse(file: &'a [u8]) -> Result<Self> {
-        let (version, _) = text(elf::section(file, ".go.buildinfo")?.bytes, BUILD_INFO_VERSION)?;
-        ensure!(
-            KNOWN_RELEASES.iter().any(|release| version.starts_with(release)),
-            "built with {version}, but only the type data of {KNOWN_RELEASES:?} is known"
-        );
-        let links = elf::section(file, ".data.rel.ro.typelink")?.bytes;
-        Ok(Self { types: elf::section(file, ".data.rel.ro")?, links })
+/// Comment lines such as `+listType=map`, without the plus.
+#[derive(Clone, Default)]
+pub struct Markers(Vec<String>);
+
+impl Markers {
+    /// A marker without `=` has an empty value.
+    pub fn all(&self, key: &str) -> impl Iterator<Item = &str> {
+        let pairs = self.0.iter().map(|marker| marker.split_once('=').unwrap_or((marker, "")));
+        pairs.filter(move |(name, _)| *name == key).map(|(_, value)| value)
     }
 
-    /// The types that reflection can look up, which include the pointer to each kind.
-    pub fn roots(self) -> Result<Vec<Type<'a>>> {
-        self.links.chunks(4).map(|link| Ok(Type { program: self, start: offset(link, 0)? })).collect()
-    }
-
-    fn byte(self, at: usize) -> Result<u8> {
-        array(self.types.bytes, at).map(|[byte]| byte)
-    }
-
-    fn word(self, at: usize) -> Result<u64> {
-        array(self.types.bytes, at).map(u64::from_le_bytes)
-    }
-
-    fn follow(self, at: usize) -> Result<usize> {
-        let position = self.word(at)?.checked_sub(self.types.address);
-        Ok(position.context("a pointer leads out of the type data")?.try_into()?)
-    }
-
-    fn type_at(self, pointer: usize) -> Result<Type<'a>> {
-        Ok(Type { program: self, start: self.follow(pointer)? })
-    }
-
-    fn name_at(self, reference: usize) -> Result<&'a str> {
-        Ok(text(self.types.bytes, offset(self.types.bytes, reference)? + 1)?.0)
-    }
-
-    fn field_at(self, start: usize) -> Result<StructField<'a>> {
-        let name_start = self.follow(start)?;
-        let flags = self.byte(name_start)?;
-        let (name, end) = text(self.types.bytes, name_start + 1)?;
-        let tags = if flags & NAME_HAS_TAG == 0 { "" } else { text(self.types.bytes, end)?.0 };
-        Ok(StructField {
-            name,
-            tags,
-            is_embedded: flags & NAME_IS_EMBEDDED != 0,
-            ty: self.type_at(start + 8)?,
-        })
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.all(key).next()
     }
 }
 
-impl<'a> Type<'a> {
-    pub fn kind(self) -> Result<Kind> {
-        Ok(match self.program.byte(self.start + TYPE_KIND)? & 31 {
-            1 => Kind::Bool,
-            5 => Kind::Int32,
-            6 => Kind::Int64,
-            8 => Kind::Uint8,
-            14 => Kind::Float64,
-            21 => Kind::Map,
-            22 => Kind::Pointer,
-            23 => Kind::Slice,
-            24 => Kind::String,
-            25 => Kind::Struct,
-            _ => Kind::Other,
-        })
-    }
-
-    /// The name without its package.
-    pub fn name(self) -> Result<&'a str> {
-        let qualified = self.program.name_at(self.start + TYPE_NAME)?;
-        Ok(qualified.rsplit(['.', '*']).next().unwrap_or(qualified))
-    }
-
-    /// The import path, or nothing for an unnamed or predeclared type.
-    pub fn package(self) -> Result<&'a str> {
-        match self.method_block()? {
-            Some(block) if offset(self.program.types.bytes, block)? != 0 => self.program.name_at(block),
-            _ => Ok(""),
-        }
-    }
-
-    /// What a pointer points at, or what a slice or map holds.
-    pub fn element(self) -> Result<Self> {
-        self.program.type_at(self.start + if self.kind()? == Kind::Map { MAP_VALUE } else { TYPE_ELEMENT })
-    }
-
-    pub fn fields(self) -> Result<Vec<StructField<'a>>> {
-        let count = usize::try_from(self.program.word(self.start + STRUCT_FIELD_COUNT)?)?;
-        let field = |index| self.program.field_at(self.program.follow(self.start + STRUCT_FIELDS)? + index);
-        (0..count).map(|index| field(index * FIELD_SIZE)).collect()
-    }
-
-    pub fn has_method(self, name: &str) -> Result<bool> {
-        let Some(block) = self.method_block()? else { return Ok(false) };
-        let bytes = self.program.types.bytes;
-        let first = block + offset(bytes, block + 8)?;
-        for index in 0..usize::from(u16::from_le_bytes(array(bytes, block + 4)?)) {
-            if self.program.name_at(first + index * METHOD_SIZE)? == name {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// Where `abi.UncommonType` lies: after the part that depends on the kind.
-    fn method_block(self) -> Result<Option<usize>> {
-        let size = match self.kind()? {
-            Kind::Struct => 80,
-            Kind::Pointer | Kind::Slice => 56,
-            Kind::Map => 112,
-            Kind::Other => return Ok(None),
-            _ => 48,
-        };
-        Ok((self.program.byte(self.start + TYPE_FLAGS)? & TYPE_HAS_METHODS != 0).then_some(self.start + size))
-    }
-}
-
-impl<'a> StructField<'a> {
-    pub fn tag(&self, key: &str) -> Option<&'a str> {
+impl StructField {
+    pub fn tag(&self, key: &str) -> Option<&str> {
         let (_, rest) = self.tags.split_once(&format!("{key}:\""))?;
         rest.split('"').next()
     }
 }
 
-fn offset(bytes: &[u8], at: usize) -> Result<usize> {
-    Ok(u32::from_le_bytes(array(bytes, at)?).try_into()?)
+impl Packages {
+    pub fn add_file(&mut self, import_path: &str, file_name: &str, text: &str) -> Result<()> {
+        let path = format!("{import_path}/{file_name}");
+        let file = gosyn::parse_source(text).map_err(|error| {
+            let line = match error.downcast_ref() {
+                Some(
+                    gosyn::Error::UnexpectedToken { location, .. } | gosyn::Error::Else { location, .. },
+                ) => location.0,
+                _ => 1,
+            };
+            error.context(format!("{path}:{line}: this is not Go"))
+        })?;
+        let source = Source::new(import_path, &path, text, &file);
+        let package = self.0.entry(import_path.to_owned()).or_default();
+        for declaration in &file.decl {
+            match declaration {
+                Declaration::Type(group) => {
+                    package.types.extend(group.specs.iter().map(|spec| source.declaration(spec)));
+                }
+                Declaration::Const(group) => {
+                    for (name, value) in
+                        group.specs.iter().flat_map(|spec| spec.name.iter().zip(&spec.values))
+                    {
+                        if let Expression::BasicLit(literal) = value {
+                            package.constants.insert(name.name.clone(), literal.value.clone());
+                        }
+                    }
+                }
+                Declaration::Function(function) => {
+                    let receiver = function.recv.iter().flat_map(|receivers| &receivers.list).next();
+                    if let Some(name) = receiver.and_then(|field| source.ty(&field.typ).name()) {
+                        package.methods.insert((name, function.name.name.clone()));
+                    }
+                }
+                Declaration::Variable(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    pub fn declaration(&self, package: &str, name: &str) -> Result<&TypeDeclaration> {
+        let found = self.0.get(package).and_then(|package| package.types.get(name));
+        found.with_context(|| format!("the type {name} of {package} is not supported"))
+    }
 }
 
-/// Reads text that follows its varint length, and says where it ends.
-fn text(bytes: &[u8], at: usize) -> Result<(&str, usize)> {
-    let mut length = 0;
-    for index in 0..4 {
-        let [byte] = array(bytes, at + index)?;
-        length |= usize::from(byte & 0x7f) << (7 * index);
-        if byte < 0x80 {
-            let start = at + index + 1;
-            return Ok((str::from_utf8(slice(bytes, start, length)?)?, start + length));
+impl Type {
+    fn name(&self) -> Option<String> {
+        match self {
+            Self::Named { name, .. } => Some(name.clone()),
+            Self::Pointer(target) => target.name(),
+            _ => None,
         }
     }
-    bail!("the name at offset {at} is too long")
+}
+
+struct Source<'a> {
+    package: &'a str,
+    path: &'a str,
+    lines: Vec<&'a str>,
+    /// In characters, as the parser counts.
+    line_starts: Vec<usize>,
+    /// The lines that hold nothing but a comment.
+    comments: BTreeMap<usize, &'a str>,
+    imports: BTreeMap<&'a str, &'a str>,
+}
+
+impl<'a> Source<'a> {
+    fn new(package: &'a str, path: &'a str, text: &'a str, file: &'a ast::File) -> Self {
+        let breaks = text.chars().enumerate().filter(|&(_, character)| character == '\n');
+        let line_starts = [0].into_iter().chain(breaks.map(|(at, _)| at + 1)).collect();
+        let imports = file.imports.iter().map(|import| {
+            let path = import.path.value.trim_matches('"');
+            let last = path.rsplit('/').next().unwrap_or(path);
+            (import.name.as_ref().map_or(last, |name| &name.name), path)
+        });
+        let (lines, imports) = (text.split('\n').collect(), imports.collect());
+        let mut source = Self { package, path, lines, line_starts, comments: BTreeMap::new(), imports };
+        for comment in &file.comments {
+            let line = source.line(comment.pos);
+            if let Some(text) = source.lines[line].trim().strip_prefix("//") {
+                source.comments.insert(line, text.trim());
+            }
+        }
+        source
+    }
+
+    fn line(&self, position: usize) -> usize {
+        self.line_starts.partition_point(|&start| start <= position) - 1
+    }
+
+    fn place(&self, line: usize) -> String {
+        format!("{}:{}", self.path, line + 1)
+    }
+
+    /// The first line of the comment that ends directly above `line`.
+    fn comment_start(&self, line: usize) -> usize {
+        (0..line).rev().take_while(|above| self.comments.contains_key(above)).last().unwrap_or(line)
+    }
+
+    fn markers(&self, start: usize, end: usize) -> Markers {
+        let texts = self.comments.range(start..end).filter_map(|(_, text)| text.strip_prefix('+'));
+        // A marker can be followed by a comment of its own.
+        Markers(texts.map(|text| text.split(" //").next().unwrap_or(text).trim().to_owned()).collect())
+    }
+
+    fn declaration(&self, spec: &ast::TypeSpec) -> (String, TypeDeclaration) {
+        let line = self.line(spec.name.pos);
+        let start = self.comment_start(line);
+        let gap = start.checked_sub(1).filter(|&above| self.lines[above].trim().is_empty());
+        let declaration = TypeDeclaration {
+            place: self.place(line),
+            is_alias: spec.alias,
+            ty: if spec.params.list.is_empty() { self.ty(&spec.typ) } else { Type::Other },
+            markers: self.markers(start, line),
+            generator_markers: self.markers(gap.map_or(start, |gap| self.comment_start(gap)), line),
+        };
+        (spec.name.name.clone(), declaration)
+    }
+
+    fn ty(&self, expression: &Expression) -> Type {
+        let boxed = |expression| Box::new(self.ty(expression));
+        let named = |package: &str, name: &ast::Ident| Type::Named {
+            package: package.to_owned(),
+            name: name.name.clone(),
+        };
+        match expression {
+            Expression::Ident(name) => named(self.package, name),
+            Expression::Selector(ast::Selector { x, sel, .. }) => match &**x {
+                Expression::Ident(import) => {
+                    self.imports.get(&*import.name).map_or(Type::Other, |package| named(package, sel))
+                }
+                _ => Type::Other,
+            },
+            Expression::TypePointer(pointer) => Type::Pointer(boxed(&pointer.typ)),
+            Expression::Star(pointer) => Type::Pointer(boxed(&pointer.right)),
+            Expression::TypeSlice(slice) => Type::Slice(boxed(&slice.typ)),
+            Expression::TypeMap(map) => Type::Map(boxed(&map.key), boxed(&map.val)),
+            Expression::TypeStruct(body) => {
+                Type::Struct(body.fields.iter().flat_map(|field| self.fields(field)).collect())
+            }
+            _ => Type::Other,
+        }
+    }
+
+    /// One declaration can have several names.
+    fn fields(&self, field: &ast::Field) -> Vec<StructField> {
+        let line = self.line(field.name.first().map_or_else(|| field.typ.pos(), |name| name.pos));
+        let named = |name| StructField {
+            place: self.place(line),
+            name,
+            is_embedded: field.name.is_empty(),
+            ty: self.ty(&field.typ),
+            markers: self.markers(self.comment_start(line), line),
+            tags: field.tag.as_ref().map(|tag| tag.value.clone()).unwrap_or_default(),
+        };
+        if field.name.is_empty() {
+            return vec![named(self.ty(&field.typ).name().unwrap_or_default())];
+        }
+        field.name.iter().map(|name| named(name.name.clone())).collect()
+    }
 }

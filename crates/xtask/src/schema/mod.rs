@@ -1,11 +1,13 @@
-//! Reads the field table out of the Go type data in the Kubernetes programs.
+//! Reads the table of the built-in kinds out of Kubernetes' Go source.
 //!
 //! The `.proto` files and OpenAPI do not say which fields are pointers or `omitempty`, and exact bytes
 //! depend on both.
 
-mod elf;
 mod go;
+mod messages;
 mod naming;
+mod rules;
+mod sources;
 mod table;
 
 use std::fs;
@@ -13,43 +15,50 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use self::go::Program;
+use self::sources::{Release, Sources};
 use self::table::Table;
-
-/// The controller manager adds the metrics kinds.
-const PROGRAMS: [&str; 2] = ["kube-apiserver", "kube-controller-manager"];
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Folder with kube-apiserver and kube-controller-manager, built for linux/amd64
-    folder: PathBuf,
-    /// Write nothing, and fail if the checked-in table differs
+    /// Folder with git clones of k8s.io's api, apimachinery, apiextensions-apiserver, kube-aggregator, metrics
+    /// and apiserver
+    clones: PathBuf,
+    /// Add this release, such as 1.38, or move it to its newest tags
+    #[arg(long, value_name = "RELEASE")]
+    add: Option<Release>,
+    /// Write nothing, and fail if the checked-in files differ
     #[arg(long)]
     check: bool,
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    let mut sources = Sources::parse(&read("sources.txt")?).context("in sources.txt")?;
+    if let Some(release) = args.add {
+        sources.add(release, &args.clones)?;
+    }
     let mut table = Table::default();
-    for name in PROGRAMS {
-        let path = args.folder.join(name);
-        add_program(&mut table, &path).with_context(|| format!("reading {}", path.display()))?;
+    for release in sources.releases() {
+        let mut add = || {
+            let packages = sources.read(release, &args.clones)?;
+            table.add(release, &messages::read(&packages)?)
+        };
+        add().with_context(|| format!("in Kubernetes {release}"))?;
     }
-    let text = table.render();
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("schema").join("builtin.txt");
-    if args.check {
-        let current = fs::read_to_string(&path).with_context(|| format!("reading {}", path.display()))?;
-        ensure!(current == text, "{} is out of date; run this command without --check", path.display());
-    } else {
-        fs::write(&path, text).with_context(|| format!("writing {}", path.display()))?;
+    for (name, text) in [("sources.txt", sources.render()), ("builtin.txt", table.render()?)] {
+        if args.check {
+            ensure!(read(name)? == text, "{name} is out of date; run this command without --check");
+        } else {
+            fs::write(path(name), text).with_context(|| format!("writing {name}"))?;
+        }
     }
-    eprintln!("{}: {}", path.display(), table.summary());
+    eprintln!("{}", table.summary());
     Ok(())
 }
 
-fn add_program(table: &mut Table, path: &Path) -> Result<()> {
-    let file = fs::read(path)?;
-    for root in Program::parse(&file)?.roots()? {
-        table.add_if_kind(root)?;
-    }
-    Ok(())
+fn path(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("schema").join(name)
+}
+
+fn read(name: &str) -> Result<String> {
+    fs::read_to_string(path(name)).with_context(|| format!("reading {}", path(name).display()))
 }

@@ -1,41 +1,39 @@
-//! From Go import paths to API groups and message names.
+//! Which Go packages hold API types, and what the table calls them.
 
-/// Import paths under which each `GROUP/VERSION` folder holds API types.
-const API_ROOTS: [&str; 6] = [
-    "k8s.io/api/",
-    "k8s.io/apimachinery/pkg/apis/",
-    "k8s.io/apiextensions-apiserver/pkg/apis/",
-    "k8s.io/kube-aggregator/pkg/apis/",
-    "k8s.io/metrics/pkg/apis/",
-    "k8s.io/apiserver/pkg/apis/",
+/// The repositories under `k8s.io/`, each with the folder in which every `GROUP/VERSION` holds API types.
+pub const REPOSITORIES: [(&str, &str); 6] = [
+    ("api", ""),
+    ("apimachinery", "pkg/apis/"),
+    ("apiextensions-apiserver", "pkg/apis/"),
+    ("kube-aggregator", "pkg/apis/"),
+    ("metrics", "pkg/apis/"),
+    ("apiserver", "pkg/apis/"),
 ];
 
+/// Groups that exist only for upstream's tests.
+const TEST_GROUPS: [&str; 3] = ["example", "example2", "testapigroup"];
+
+/// Has the string types, such as `UID`, that API types use.
+pub const HELPER_PACKAGE: &str = "k8s.io/apimachinery/pkg/types";
+
 pub struct ApiPackage<'a> {
-    folder: &'a str,
-    version: &'a str,
+    pub folder: &'a str,
+    pub version: &'a str,
 }
 
 impl<'a> ApiPackage<'a> {
     pub fn parse(import_path: &'a str) -> Option<Self> {
-        let (folder, version) =
-            API_ROOTS.iter().find_map(|root| import_path.strip_prefix(root))?.split_once('/')?;
-        (version.starts_with('v') && !version.contains('/')).then_some(Self { folder, version })
+        let (repository, path) = import_path.strip_prefix("k8s.io/")?.split_once('/')?;
+        let (_, root) = REPOSITORIES.iter().find(|(name, _)| *name == repository)?;
+        let (folder, version) = path.strip_prefix(root)?.split_once('/')?;
+        let is_version = version.strip_prefix('v')?.starts_with(|first: char| first.is_ascii_digit());
+        (is_version && !version.contains('/') && !TEST_GROUPS.contains(&folder))
+            .then_some(Self { folder, version })
     }
 
-    pub fn message_name(&self, type_name: &str) -> String {
-        format!("{}.{}.{type_name}", self.folder, self.version)
-    }
-
-    pub fn api_version(&self) -> String {
-        let Self { folder, version } = *self;
-        match folder {
-            "core" => version.to_owned(),
-            "apps" | "autoscaling" | "batch" | "extensions" | "policy" => format!("{folder}/{version}"),
-            "rbac" => format!("rbac.authorization.k8s.io/{version}"),
-            "flowcontrol" => format!("flowcontrol.apiserver.k8s.io/{version}"),
-            "apiserverinternal" => format!("internal.apiserver.k8s.io/{version}"),
-            _ => format!("{}.k8s.io/{version}", folder.replace('_', ".")),
-        }
+    /// What the names of its messages start with.
+    pub fn prefix(&self) -> String {
+        format!("{}.{}", self.folder, self.version)
     }
 }
 
@@ -61,15 +59,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn derives_the_api_version_from_the_import_path() {
-        let api_version = |path| ApiPackage::parse(path).map(|package| package.api_version());
-        assert_eq!(api_version("k8s.io/api/core/v1").unwrap(), "v1");
-        assert_eq!(api_version("k8s.io/api/node/v1beta1").unwrap(), "node.k8s.io/v1beta1");
+    fn tells_api_packages_by_their_import_path() {
+        let prefix = |path| ApiPackage::parse(path).map(|package| package.prefix());
+        assert_eq!(prefix("k8s.io/api/core/v1").unwrap(), "core.v1");
         assert_eq!(
-            api_version("k8s.io/metrics/pkg/apis/custom_metrics/v1beta2").unwrap(),
-            "custom.metrics.k8s.io/v1beta2"
+            prefix("k8s.io/metrics/pkg/apis/custom_metrics/v1beta2").unwrap(),
+            "custom_metrics.v1beta2"
         );
-        assert_eq!(api_version("k8s.io/apimachinery/pkg/apis/meta/internalversion"), None);
-        assert_eq!(api_version("k8s.io/kubernetes/pkg/apis/core/v1"), None);
+        assert_eq!(prefix("k8s.io/apimachinery/pkg/apis/meta/internalversion"), None);
+        assert_eq!(prefix("k8s.io/apiserver/pkg/apis/audit/validation"), None);
+        assert_eq!(prefix("k8s.io/apiserver/pkg/apis/example/v1"), None);
+        assert_eq!(prefix("k8s.io/kubernetes/pkg/apis/core/v1"), None);
     }
 }

@@ -128,6 +128,7 @@ impl Generator {
         let is_zero = matches!(&*sample.json, "false" | "0" | "null" | r#""""#);
         match field.layout() {
             Layout::Inline => sample,
+            Layout::Plain if is_zero && !field.writes_zero() => Sample::default(),
             Layout::Plain if field.omits_empty() && is_zero => sample.without_json(),
             _ => sample.keyed(field.name()),
         }

@@ -179,6 +179,7 @@ impl Prefix {
 fn zero(field: &Field, plans: &Plans<'_, ProtobufPlan>) -> Vec<u8> {
     let mut out = Vec::new();
     match (field.layout(), field.value_type()) {
+        _ if !field.writes_zero() => {}
         (Layout::Inline, ValueType::Message(id)) => {
             write_header(&mut out, field.number(), plans.get(id).zeros.all().len());
         }
