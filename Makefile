@@ -18,7 +18,7 @@ lint:
 	cargo fmt --all --check
 	rustfmt --check --edition 2024 fuzz/targets/*.rs
 	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
-	for features in '' axum08 client kube5 prost014 server; do \
+	for features in '' axum08 client kube5 patch prost014 server; do \
 		K8S_OPENAPI_ENABLED_VERSION=1.34 cargo clippy --locked --package kubecodec --features "$$features" \
 			--target-dir target/features -- -D warnings || exit; \
 	done

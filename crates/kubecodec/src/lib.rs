@@ -36,6 +36,7 @@
 //! | `axum08` | [`Status`] as the error of an axum 0.8 handler |
 //! | `client` | `client`: a tower layer that omits fields on any cluster |
 //! | `kube5` | That layer, and `client::drop_managed_fields` for kube-rs watchers |
+//! | `patch` | `patch`: every patch type and managedFields; a [`Resource`] from a CustomResourceDefinition |
 //! | `prost014` | `Object::from_prost` |
 //! | `server` | `server`: a tower layer for services that only speak JSON |
 
@@ -52,6 +53,8 @@ mod format;
 mod layers;
 mod limits;
 pub mod object;
+#[cfg(feature = "patch")]
+pub mod patch;
 #[cfg(feature = "server")]
 pub mod server;
 pub mod stream;

@@ -1,6 +1,7 @@
 //! The values that Go spells in a way of their own.
 
 pub(crate) mod duration;
+pub(crate) mod names;
 pub(crate) mod number;
 pub(crate) mod quantity;
 pub(crate) mod time;

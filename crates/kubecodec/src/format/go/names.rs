@@ -1,0 +1,43 @@
+//! The shapes that Kubernetes allows a name.
+
+/// The key of a label or an annotation, or a finalizer.
+pub(crate) fn is_label_key(key: &str) -> bool {
+    match key.split_once('/') {
+        Some((prefix, name)) => is_dns_subdomain(prefix) && is_name(name),
+        None => is_name(key),
+    }
+}
+
+pub(crate) fn is_label_value(value: &str) -> bool {
+    value.is_empty() || is_name(value)
+}
+
+/// As in RFC 1123, in lower case.
+pub(crate) fn is_dns_label(label: &str) -> bool {
+    label.len() <= 63 && is_joined(label, is_lower_or_digit, b"-")
+}
+
+/// A DNS label that starts with a letter, as in RFC 1035.
+pub(crate) fn is_letter_label(label: &str) -> bool {
+    is_dns_label(label) && label.starts_with(|first: char| first.is_ascii_lowercase())
+}
+
+pub(crate) fn is_dns_subdomain(domain: &str) -> bool {
+    domain.len() <= 253 && domain.split('.').all(|label| is_joined(label, is_lower_or_digit, b"-"))
+}
+
+fn is_name(name: &str) -> bool {
+    name.len() <= 63 && is_joined(name, u8::is_ascii_alphanumeric, b"-_.")
+}
+
+fn is_lower_or_digit(byte: &u8) -> bool {
+    byte.is_ascii_lowercase() || byte.is_ascii_digit()
+}
+
+/// Whether `text` starts and ends with a plain byte, and holds only plain bytes and `joiners`.
+fn is_joined(text: &str, is_plain: fn(&u8) -> bool, joiners: &[u8]) -> bool {
+    let bytes = text.as_bytes();
+    bytes.first().is_some_and(is_plain)
+        && bytes.last().is_some_and(is_plain)
+        && bytes.iter().all(|byte| is_plain(byte) || joiners.contains(byte))
+}

@@ -1,0 +1,27 @@
+//! How large a tree is.
+
+use serde_json::Value;
+
+/// The bytes of its compact JSON, not counting escapes.
+pub(super) fn size(value: &Value) -> usize {
+    match value {
+        Value::Null | Value::Bool(true) => 4,
+        Value::Bool(false) => 5,
+        Value::Number(number) => number.to_string().len(),
+        Value::String(text) => text.len() + 2,
+        Value::Array(elements) => 1 + elements.len().max(1) + elements.iter().map(size).sum::<usize>(),
+        Value::Object(members) => {
+            let content = members.iter().map(|(name, member)| name.len() + 3 + size(member));
+            1 + members.len().max(1) + content.sum::<usize>()
+        }
+    }
+}
+
+/// Its levels of maps and arrays.
+pub(super) fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(elements) => 1 + elements.iter().map(depth).max().unwrap_or(0),
+        Value::Object(members) => 1 + members.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}

@@ -1,0 +1,131 @@
+//! The causes of a 422, spelled as kube-apiserver spells them, since clients match on them.
+
+use std::collections::HashSet;
+use std::fmt::{Display, Write};
+
+use serde_json::Value;
+use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
+
+use crate::format::json::compact::shortest_scientific;
+use crate::format::json::serialize;
+use crate::object::status::Cause;
+
+/// Otherwise a small body could get an answer hundreds of times its size.
+const MAX_CAUSES: usize = 1000;
+
+#[derive(Default)]
+pub(super) struct Causes(Vec<Cause>);
+
+impl Causes {
+    pub(super) fn push(&mut self, cause: Cause) {
+        if !self.is_full() {
+            self.0.push(cause);
+        }
+    }
+
+    pub(super) fn append(&mut self, other: Self) {
+        other.0.into_iter().for_each(|cause| self.push(cause));
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.0.len() >= MAX_CAUSES
+    }
+
+    /// Without the repeats that come from two schemas with the same rule.
+    pub(super) fn finish(mut self) -> Vec<Cause> {
+        let mut seen = HashSet::new();
+        self.0.retain(|cause| seen.insert(cause.to_string()));
+        self.0
+    }
+}
+
+pub(super) fn required(field: impl Display) -> Cause {
+    Cause::new("FieldValueRequired", field.to_string(), "Required value")
+}
+
+pub(super) fn invalid(field: impl Display, value: &Value, detail: impl Display) -> Cause {
+    Cause::invalid(field.to_string(), format_args!("{}: {detail}", shown(value)))
+}
+
+pub(super) fn wrong_type(field: String, found: &str, detail: impl Display) -> Cause {
+    Cause::new("FieldValueTypeInvalid", field, format!("Invalid value: {}: {detail}", quoted(found)))
+}
+
+pub(super) fn duplicate(field: impl Display, value: &Value) -> Cause {
+    Cause::new("FieldValueDuplicate", field.to_string(), format!("Duplicate value: {}", shown(value)))
+}
+
+pub(super) fn too_long(field: impl Display, max: i64) -> Cause {
+    let message = format!("Too long: may not be more than {max} byte{}", plural(max));
+    Cause::new("FieldValueTooLong", field.to_string(), message)
+}
+
+pub(super) fn too_many(field: String, count: usize, max: i64) -> Cause {
+    Cause::new(
+        "FieldValueTooMany",
+        field,
+        format!("Too many: {count}: must have at most {max} item{}", plural(max)),
+    )
+}
+
+pub(super) fn not_supported(field: String, value: &Value, choices: &[Value]) -> Cause {
+    let choices: Vec<_> =
+        choices.iter().map(|choice| choice.as_str().map_or_else(|| quoted(&json(choice)), quoted)).collect();
+    let message = format!("Unsupported value: {}: supported values: {}", shown(value), choices.join(", "));
+    Cause::new("FieldValueNotSupported", field, message)
+}
+
+fn plural(count: i64) -> &'static str {
+    if count == 1 { "" } else { "s" }
+}
+
+pub(super) fn shown(value: &Value) -> String {
+    match (value, value.as_f64()) {
+        (Value::String(text), _) => quoted(text),
+        (_, Some(float)) if !value.is_i64() => float_text(float),
+        _ => json(value),
+    }
+}
+
+/// What Go's `json.Marshal` writes.
+pub(super) fn json(value: &Value) -> String {
+    let (mut value, mut text) = (value.clone(), Vec::new());
+    value.sort_all_objects();
+    serialize(&value, &mut text).expect("a tree has only strings for keys");
+    String::from_utf8_lossy(&text).into_owned()
+}
+
+/// Go's `%v`.
+fn float_text(value: f64) -> String {
+    let scientific = shortest_scientific(value);
+    match scientific.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?))) {
+        Some((digits, power @ (..-4 | 6..))) => format!("{digits}e{power:+03}"),
+        _ => value.to_string(),
+    }
+}
+
+/// Go's `%q`.
+pub(super) fn quoted(text: &str) -> String {
+    use GeneralCategoryGroup::{Other, Separator};
+
+    let mut out = String::from('"');
+    for character in text.chars() {
+        let code = u32::from(character);
+        _ = match character {
+            '"' | '\\' => write!(out, "\\{character}"),
+            '\x07'..='\r' => write!(out, "\\{}", char::from(b"abtnvfr"[code as usize - 7])),
+            ..' ' | '\x7f' => write!(out, "\\x{code:02x}"),
+            ' '..='~' => out.write_char(character),
+            _ if !matches!(character.general_category_group(), Other | Separator) => {
+                out.write_char(character)
+            }
+            ..='\u{ffff}' => write!(out, "\\u{code:04x}"),
+            _ => write!(out, "\\U{code:08x}"),
+        };
+    }
+    out + "\""
+}

@@ -1,0 +1,88 @@
+//! The structural schema of one version of a CustomResourceDefinition, and what a server does with it.
+
+mod cause;
+mod defaults;
+mod embedded;
+mod formats;
+mod invariants;
+mod lists;
+mod node;
+mod parse;
+mod pattern;
+mod prune;
+mod ratchet;
+mod scalars;
+mod validate;
+
+pub(crate) use node::{Additional, ListType, Node, Type};
+use serde_json::Value;
+
+use self::cause::Causes;
+use super::place::Place;
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::object::status::Cause;
+
+/// Every method recurses, so the caller bounds the depth of the trees.
+#[derive(Debug)]
+pub(crate) struct Structural {
+    raw: Value,
+    root: Node,
+}
+
+impl Structural {
+    /// Reads an `openAPIV3Schema`, and refuses one that is not structural.
+    pub(crate) fn parse(schema: &Value) -> Result<Self> {
+        let root = parse::node(schema, parse::Role::Structure)?;
+        invariants::check_root(&root)?;
+        Ok(Self { raw: schema.clone(), root })
+    }
+
+    /// The schema as it was written.
+    pub(crate) fn raw(&self) -> &Value {
+        &self.raw
+    }
+
+    /// It has `apiVersion`, `kind` and `metadata` only if they were written.
+    pub(crate) fn root(&self) -> &Node {
+        &self.root
+    }
+
+    /// Drops the fields that the schema lacks and gives their paths, and drops the nulls that are neither
+    /// allowed nor defaulted. The root's `apiVersion`, `kind` and `metadata` are the caller's to check.
+    ///
+    /// It fails if an embedded resource has one of those three with a wrong type.
+    pub(crate) fn prune(&self, object: &mut Value) -> Result<Vec<String>> {
+        prune::prune(object, &self.root, true)
+    }
+
+    /// It fails if the defaults alone are past the object size limit.
+    pub(crate) fn apply_defaults(&self, object: &mut Value, limits: &Limits) -> Result<()> {
+        defaults::apply(object, &self.root, limits, &mut 0)
+    }
+
+    /// What is wrong with a pruned and defaulted object, apart from values that `old` has too.
+    pub(crate) fn validate(&self, new: &Value, old: Option<&Value>) -> Vec<Cause> {
+        let mut causes = Causes::default();
+        validate::validate(new, old, &self.root, None, &mut causes);
+        embedded::validate_below(new, &self.root, &Place::Root, &mut causes);
+        lists::validate(new, old, &self.root, &mut causes);
+        causes.finish()
+    }
+
+    /// The same for a write to the status subresource. Both arguments are whole objects.
+    pub(crate) fn validate_status(&self, new: &Value, old: Option<&Value>) -> Vec<Cause> {
+        let mut causes = Causes::default();
+        if let (Some(status), Some(node)) = (new.get("status"), self.root.properties.get("status")) {
+            validate::validate(
+                status,
+                old.and_then(|old| old.get("status")),
+                node,
+                Some("status"),
+                &mut causes,
+            );
+        }
+        lists::validate(new, old, &self.root, &mut causes);
+        causes.finish()
+    }
+}

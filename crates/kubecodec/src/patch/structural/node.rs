@@ -1,0 +1,176 @@
+//! What a schema says of one value.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::formats::Format;
+use super::pattern::Pattern;
+use crate::patch::place::Place;
+
+#[derive(Debug, Default)]
+pub(crate) struct Node {
+    pub value_type: Option<Type>,
+    pub nullable: bool,
+    pub default: Option<Value>,
+    pub properties: BTreeMap<String, Node>,
+    pub additional: Additional,
+    pub items: Option<Box<Node>>,
+    pub list_type: Option<ListType>,
+    pub list_map_keys: Vec<String>,
+    pub atomic_map: bool,
+    pub preserve_unknown_fields: bool,
+    pub embedded_resource: bool,
+    pub int_or_string: bool,
+    /// As it was written, even if validation ignores it.
+    pub format: Option<String>,
+    pub(super) rules: Box<Rules>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Type {
+    Object,
+    Array,
+    String,
+    Integer,
+    Number,
+    Boolean,
+}
+
+/// `additionalProperties`.
+#[derive(Debug, Default)]
+pub(crate) enum Additional {
+    #[default]
+    Absent,
+    Allowed(bool),
+    Schema(Box<Node>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ListType {
+    Atomic,
+    Set,
+    Map,
+}
+
+/// What only validation reads.
+#[derive(Debug, Default)]
+pub(super) struct Rules {
+    pub format: Option<Format>,
+    pub pattern: Option<Pattern>,
+    /// `enum`. If it is empty, any value will do.
+    pub choices: Vec<Value>,
+    pub minimum: Option<Bound>,
+    pub maximum: Option<Bound>,
+    pub multiple_of: Option<f64>,
+    pub length: Count,
+    pub items: Count,
+    pub properties: Count,
+    pub required: Vec<String>,
+    pub all_of: Vec<Node>,
+    pub any_of: Vec<Node>,
+    pub one_of: Vec<Node>,
+    pub not: Option<Node>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Bound {
+    pub limit: f64,
+    pub is_exclusive: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Count {
+    pub min: Option<i64>,
+    pub max: Option<i64>,
+}
+
+impl Node {
+    /// The schema of a member: its property's, or else that of `additionalProperties`.
+    pub(crate) fn member(&self, name: &str) -> Option<&Self> {
+        self.properties.get(name).or(match &self.additional {
+            Additional::Schema(node) => Some(node),
+            _ => None,
+        })
+    }
+
+    /// Calls `visit` with each member or element of `value` that has a schema.
+    pub(super) fn visit_children(
+        &self,
+        value: &Value,
+        place: &Place<'_>,
+        mut visit: impl FnMut(&Value, &Self, &Place<'_>),
+    ) {
+        match (value, &self.items) {
+            (Value::Object(members), _) => {
+                for (name, member) in sorted(members) {
+                    match (self.properties.get(name), &self.additional) {
+                        (Some(node), _) => visit(member, node, &place.field(name)),
+                        (_, Additional::Schema(node)) => visit(member, node, &Place::Key(place, name)),
+                        _ => {}
+                    }
+                }
+            }
+            (Value::Array(elements), Some(node)) => {
+                elements
+                    .iter()
+                    .enumerate()
+                    .for_each(|(index, element)| visit(element, node, &place.index(index)));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// By name, whether or not serde_json has `preserve_order`.
+pub(super) fn sorted(members: &serde_json::Map<String, Value>) -> Vec<(&String, &Value)> {
+    let mut members: Vec<_> = members.iter().collect();
+    members.sort_unstable_by_key(|&(name, _)| name);
+    members
+}
+
+/// The members that every resource has, whatever its schema says.
+pub(super) fn is_standard_member(name: &str) -> bool {
+    matches!(name, "apiVersion" | "kind" | "metadata")
+}
+
+impl Type {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Object => "object",
+            Self::Array => "array",
+            Self::String => "string",
+            Self::Integer => "integer",
+            Self::Number => "number",
+            Self::Boolean => "boolean",
+        }
+    }
+
+    /// `None` for null. A number is an integer only if Go would hold it as one.
+    pub(super) fn of(value: &Value) -> Option<Self> {
+        Some(match value {
+            Value::Null => return None,
+            Value::Bool(_) => Self::Boolean,
+            Value::Number(number) if number.is_i64() => Self::Integer,
+            Value::Number(_) => Self::Number,
+            Value::String(_) => Self::String,
+            Value::Array(_) => Self::Array,
+            Value::Object(_) => Self::Object,
+        })
+    }
+}
+
+impl Count {
+    /// The minimum, if `count` is below it.
+    pub(super) fn missed_min(self, count: usize) -> Option<i64> {
+        self.min.filter(|&min| (count as i64) < min)
+    }
+
+    /// The maximum, if `count` is above it.
+    pub(super) fn passed_max(self, count: usize) -> Option<i64> {
+        self.max.filter(|&max| count as i64 > max)
+    }
+}

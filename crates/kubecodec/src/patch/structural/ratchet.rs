@@ -1,0 +1,53 @@
+//! Finding what an update left as it was, so that a schema can tighten without locking old objects.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::node::Node;
+use crate::patch::identity::Identity;
+
+/// The elements of a list before the update. Only a list of type map can tell which is which.
+pub(super) struct OldElements<'a> {
+    keys: &'a [String],
+    by_key: HashMap<Vec<Identity>, &'a Value>,
+}
+
+impl<'a> OldElements<'a> {
+    pub(super) fn new(old: Option<&'a Value>, list: &'a Node) -> Self {
+        let keys = &list.list_map_keys[..];
+        let elements = old.and_then(Value::as_array).filter(|_| !keys.is_empty()).into_iter().flatten();
+        // Backwards, so that the first with each key stays.
+        let by_key = elements.rev().filter_map(|element| Some((key_of(element, keys)?, element))).collect();
+        Self { keys, by_key }
+    }
+
+    pub(super) fn find(&self, element: &Value) -> Option<&'a Value> {
+        if self.by_key.is_empty() { None } else { self.by_key.get(&key_of(element, self.keys)?).copied() }
+    }
+}
+
+fn key_of(element: &Value, keys: &[String]) -> Option<Vec<Identity>> {
+    keys.iter().map(|key| Identity::of(&element[key]).filter(|part| *part != Identity::Null)).collect()
+}
+
+/// The order of a list of type map does not count. An object with a member that has no schema always counts
+/// as changed, and so does every resource, for its metadata.
+pub(super) fn is_unchanged(new: &Value, old: &Value, node: &Node) -> bool {
+    match (new, old, &node.items) {
+        (Value::Object(new), Value::Object(old), _) => {
+            new.len() == old.len()
+                && new.iter().all(|(name, new)| {
+                    old.get(name)
+                        .zip(node.member(name))
+                        .is_some_and(|(old, node)| is_unchanged(new, old, node))
+                })
+        }
+        (Value::Array(elements), Value::Array(before), Some(items)) if !node.list_map_keys.is_empty() => {
+            let old = OldElements::new(Some(old), node);
+            elements.len() == before.len()
+                && elements.iter().all(|new| old.find(new).is_some_and(|old| is_unchanged(new, old, items)))
+        }
+        _ => new == old,
+    }
+}
