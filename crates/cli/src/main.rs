@@ -10,6 +10,7 @@ mod inspect;
 mod listen;
 mod output;
 mod proxy;
+mod release;
 mod serve;
 
 use std::fmt;

@@ -1,6 +1,7 @@
 //! Turns the text tables into static data, so that nothing is parsed at run time.
 
 mod messages;
+mod resources;
 mod table;
 
 use std::error::Error;
@@ -10,8 +11,17 @@ use std::{env, fs};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
-    println!("cargo::rerun-if-changed=builtin.txt");
-    let text = fs::read_to_string("builtin.txt")?;
+    let text = read("builtin.txt")?;
     let table = table::Table::parse(&text)?;
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("builtin.rs"), messages::code(&table)?)?)
+    write("builtin.rs", &messages::code(&table)?)?;
+    write("resources.rs", &resources::code(&read("resources.txt")?, &table)?)
+}
+
+fn read(name: &str) -> Result<String> {
+    println!("cargo::rerun-if-changed={name}");
+    Ok(fs::read_to_string(name)?)
+}
+
+fn write(name: &str, code: &str) -> Result<()> {
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join(name), code)?)
 }

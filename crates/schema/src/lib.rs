@@ -4,6 +4,7 @@
 //!
 //! [`Schema::builtin`] is static data that reads every [`Release`] from Kubernetes 1.33 on, and
 //! [`Schema::release`] is exactly one of them. [`Schema::builder`] adds other kinds.
+//! [`BuiltinResource`] has the names, scope and verbs of each resource.
 //!
 //! ```
 //! use kubecodec_schema::{Layout, Schema};
@@ -19,6 +20,7 @@
 
 mod builder;
 mod builtin;
+mod catalogue;
 mod check;
 mod derived;
 mod error;
@@ -29,6 +31,7 @@ mod rules;
 mod schema;
 
 pub use builder::SchemaBuilder;
+pub use catalogue::{BuiltinResource, BuiltinSubresource};
 pub use error::SchemaError;
 pub use field_spec::FieldSpec;
 pub use message::{Field, Layout, Message, MessageId, ValueType};

@@ -11,6 +11,7 @@ use kubecodec::{Cache, Codec};
 
 use crate::input::Input;
 use crate::output::Output;
+use crate::release::Kubernetes;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -23,7 +24,9 @@ pub struct Arguments {
     /// Read a stream of watch events, and write each as it comes
     #[arg(long)]
     watch: bool,
-    /// On the way to or from protobuf, drop fields that Kubernetes 1.34 lacks instead of failing
+    #[command(flatten)]
+    kubernetes: Kubernetes,
+    /// On the way to or from protobuf, drop fields that the schema lacks instead of failing
     #[arg(long)]
     drop_unknown_fields: bool,
     /// JSON, YAML, protobuf or CBOR, perhaps gzipped [default: standard input, also spelled -]
@@ -34,6 +37,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let wanted = arguments.wanted.parse()?;
     // Each object is encoded once, so a cache would only hold on to memory.
     let codec = Codec::new()
+        .with_schema(arguments.kubernetes.schema())
         .with_cache(Cache::new(0))
         .with_write_guard(false)
         .with_apply_configuration(true)

@@ -1,11 +1,9 @@
-//! The names, scope and columns of a kind: from a CRD, or from the table of built-in kinds.
+//! The names, scope and columns of a kind: from a CRD, or from the catalogue of built-in resources.
 
 use anyhow::{Context, Result};
-use kubecodec::schema::Schema;
+use kubecodec::schema::{BuiltinResource, Schema};
 use kubecodec::{Columns, Object, Resource, ResourceBuilder};
 use serde::Deserialize;
-
-const BUILT_IN: &str = include_str!("builtin.txt");
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Kind {
@@ -29,21 +27,19 @@ impl Kind {
     /// Describes a kind that has no CRD. One that is not built in either is namespaced if `has_namespaces`.
     pub fn builder(&self, has_namespaces: bool) -> ResourceBuilder {
         let builder = Resource::builder(&self.group, &self.version, &self.name);
-        let group = if self.group.is_empty() { "-" } else { &self.group };
-        let mut rows = BUILT_IN.lines().map(|line| line.split(' ').collect::<Vec<_>>());
-        let row = rows.find(|row| row.starts_with(&[group, &self.name]));
-        let Some(&[_, _, scope, plural, short_names, categories]) = row.as_deref() else {
+        // The names and scope of a kind are the same in all its versions, those that are too new included.
+        let mut known = BuiltinResource::all().iter();
+        let Some(found) = known.find(|found| found.group() == self.group && found.kind() == self.name) else {
             let api_version = format!("{}/{}", self.group, self.version);
             let is_built_in =
                 Schema::builtin().kind(api_version.trim_start_matches('/'), &self.name).is_some();
             return builder.namespaced(is_built_in || has_namespaces);
         };
-        let words = |cell: &'static str| cell.split(',').filter(|&word| word != "-");
-        let builder = words(plural).fold(builder, ResourceBuilder::plural);
         builder
-            .namespaced(scope == "Namespaced")
-            .short_names(words(short_names))
-            .categories(words(categories))
+            .plural(found.plural())
+            .namespaced(found.is_namespaced())
+            .short_names(found.short_names().iter().copied())
+            .categories(found.categories().iter().copied())
     }
 }
 

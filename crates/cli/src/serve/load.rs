@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Context, Result, bail, ensure};
 use kubecodec::{
-    AllowedFilters, Cache, Codec, Document, Format, List, Object, Representation, Resource, Verb,
+    AllowedFilters, Cache, Codec, Document, Format, List, Object, Representation, ResourceBuilder, Verb,
 };
 
 use super::collection::{Collection, Entry};
@@ -45,7 +45,7 @@ impl Loader {
     }
 
     /// Sorting waits until now, because a CRD may come after its objects.
-    pub fn finish(mut self, filters: &AllowedFilters) -> Result<Vec<Collection>> {
+    pub fn finish(mut self, codec: &Codec, filters: &AllowedFilters) -> Result<Vec<Collection>> {
         for (place, document) in std::mem::take(&mut self.documents) {
             self.sort(&place, document).with_context(|| place.clone())?;
         }
@@ -55,7 +55,8 @@ impl Loader {
         let latest = self.found.values().flat_map(Found::versions).max().unwrap_or(1).max(1).to_string();
         let (mut collections, mut kinds_by_path) = (Vec::new(), HashMap::new());
         for (kind, found) in std::mem::take(&mut self.found) {
-            let resource = self.resource(&kind, &found, filters)?;
+            let resource =
+                self.describe(&kind, &found)?.codec(codec.clone()).filters(filters.clone()).build();
             let path = format!("{}/{}", resource.api_version(), resource.plural());
             if let Some(other) = kinds_by_path.insert(path.clone(), kind.name) {
                 bail!("the kinds {other:?} and {:?} would both be served as {path}", resource.kind());
@@ -133,12 +134,12 @@ impl Loader {
         Ok(())
     }
 
-    fn resource(&self, kind: &Kind, found: &Found, filters: &AllowedFilters) -> Result<Resource> {
+    fn describe(&self, kind: &Kind, found: &Found) -> Result<ResourceBuilder> {
         let builder = match self.definitions.iter().find(|definition| definition.defines(kind)) {
             Some(definition) => definition.builder(&kind.version)?,
             None => kind.builder(found.entries.is_empty() || found.entries.iter().any(Entry::has_namespace)),
         };
-        Ok(builder.verbs([Verb::Get, Verb::List, Verb::Watch]).filters(filters.clone()).build())
+        Ok(builder.verbs([Verb::Get, Verb::List, Verb::Watch]))
     }
 }
 

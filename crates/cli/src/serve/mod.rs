@@ -18,6 +18,7 @@ use routes::Server;
 
 use crate::input::Input;
 use crate::listen;
+use crate::release::Kubernetes;
 
 const SAMPLES: &str = include_str!("../../samples.json");
 
@@ -25,6 +26,8 @@ const SAMPLES: &str = include_str!("../../samples.json");
 pub struct Arguments {
     #[command(flatten)]
     listen: listen::Arguments,
+    #[command(flatten)]
+    kubernetes: Kubernetes,
     /// Let clients use omit=, keep= and manager= on any field, and not only omit managedFields
     #[arg(long)]
     allow_filters: bool,
@@ -38,7 +41,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     Cache::global().set_budget(arguments.cache_mib.saturating_mul(1 << 20));
-    let (codec, mut loader) = (Codec::new(), Loader::default());
+    let (codec, mut loader) = (Codec::new().with_schema(arguments.kubernetes.schema()), Loader::default());
     if arguments.files.is_empty() {
         loader.add("the samples", codec.read_file(SAMPLES)?.1)?;
     }
@@ -48,7 +51,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     let filters =
         if arguments.allow_filters { AllowedFilters::any() } else { AllowedFilters::managed_fields() };
-    let collections = loader.finish(&filters)?;
+    let collections = loader.finish(&codec, &filters)?;
 
     crate::block_on(async {
         let listener = arguments.listen.bind().await?;

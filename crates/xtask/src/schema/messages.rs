@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::go::{Packages, StructField, Type, TypeDeclaration};
+use super::go::{Markers, Packages, StructField, Type, TypeDeclaration};
 use super::naming::{ApiPackage, special_type};
 use super::rules;
 
@@ -18,6 +18,7 @@ pub struct Message {
     pub package: String,
     pub form: &'static str,
     pub api_version: Option<String>,
+    pub markers: Markers,
     pub map_type: Option<String>,
     pub fields: Vec<Field>,
 }
@@ -43,6 +44,7 @@ pub fn read(packages: &Packages) -> Result<BTreeMap<String, Message>> {
                 let api_version = format!("{}/{}", group.trim_matches('"'), api.version);
                 let name = reader.add_message(path, name)?;
                 let message = reader.messages.entry(name).or_default();
+                message.markers = declaration.generator_markers.clone();
                 message.api_version = Some(api_version.trim_start_matches('/').to_owned());
             }
         }

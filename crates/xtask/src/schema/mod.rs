@@ -6,15 +6,19 @@
 mod go;
 mod messages;
 mod naming;
+mod resources;
 mod rules;
 mod sources;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use self::resources::Catalogue;
 use self::sources::{Release, Sources};
 use self::table::Table;
 
@@ -36,15 +40,21 @@ pub fn run(args: &Args) -> Result<()> {
     if let Some(release) = args.add {
         sources.add(release, &args.clones)?;
     }
-    let mut table = Table::default();
+    let (mut table, mut catalogue) = (Table::default(), Catalogue::new(&read("served.txt")?)?);
     for release in sources.releases() {
         let mut add = || {
-            let packages = sources.read(release, &args.clones)?;
-            table.add(release, &messages::read(&packages)?)
+            let messages = messages::read(&sources.read(release, &args.clones)?)?;
+            table.add(release, &messages)?;
+            catalogue.add(release, &messages)
         };
         add().with_context(|| format!("in Kubernetes {release}"))?;
     }
-    for (name, text) in [("sources.txt", sources.render()), ("builtin.txt", table.render()?)] {
+    let files = [
+        ("sources.txt", sources.render()),
+        ("builtin.txt", table.render()?),
+        ("resources.txt", catalogue.render()?),
+    ];
+    for (name, text) in files {
         if args.check {
             ensure!(read(name)? == text, "{name} is out of date; run this command without --check");
         } else {

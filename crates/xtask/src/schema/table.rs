@@ -37,10 +37,10 @@ struct FieldEntry {
 
 /// The ways that releases spell one line.
 #[derive(Default)]
-pub struct Variants(pub Vec<(String, Vec<Release>)>);
+struct Variants(Vec<(String, Vec<Release>)>);
 
 impl Variants {
-    pub fn add(&mut self, line: String, release: Release) {
+    fn add(&mut self, line: String, release: Release) {
         match self.0.iter_mut().find(|(known, _)| *known == line) {
             Some((_, releases)) => releases.push(release),
             None => self.0.push((line, vec![release])),
@@ -67,15 +67,15 @@ impl Table {
             writeln!(text, "package {prefix} {path}")?;
         }
         for (name, entry) in &self.messages {
-            writeln!(text, "\n{name} {}{}", entry.header, suffix(&entry.releases, &self.releases))?;
+            writeln!(
+                text,
+                "\n{name} {}{}",
+                entry.header,
+                suffix(&entry.releases, &self.releases, &self.releases)
+            )?;
             let fields = entry.fields.iter().flat_map(|field| &field.lines.0);
             for (line, releases) in entry.map_types.0.iter().chain(fields) {
-                let suffix = if *releases == entry.releases {
-                    String::new()
-                } else {
-                    suffix(releases, &self.releases)
-                };
-                writeln!(text, "  {line}{suffix}")?;
+                writeln!(text, "  {line}{}", suffix(releases, &entry.releases, &self.releases))?;
             }
         }
         Ok(text)
@@ -137,15 +137,17 @@ impl Entry {
     }
 }
 
-/// Such as ` @1.33-1.34` or ` @1.36+`. The open end keeps most lines as they are when a release is added.
-pub fn suffix(releases: &[Release], all: &[Release]) -> String {
-    if releases == all {
-        return String::new();
-    }
+/// What ends a line whose releases are not those of its parent.
+pub fn suffix(releases: &[Release], parent: &[Release], all: &[Release]) -> String {
+    if releases == parent { String::new() } else { format!(" @{}", ranges(releases, all)) }
+}
+
+/// Such as `1.33-1.34` or `1.36+`. The open end keeps most lines as they are when a release is added.
+pub fn ranges(releases: &[Release], all: &[Release]) -> String {
     let range = |run: &[Release]| match (run[0], run[run.len() - 1]) {
         (first, last) if Some(&last) == all.last() => format!("{first}+"),
         (first, last) if first == last => first.to_string(),
         (first, last) => format!("{first}-{last}"),
     };
-    format!(" @{}", releases.chunk_by(|a, b| a.0 + 1 == b.0).map(range).collect::<Vec<_>>().join(","))
+    releases.chunk_by(|a, b| a.0 + 1 == b.0).map(range).collect::<Vec<_>>().join(",")
 }

@@ -1,5 +1,6 @@
 //! One kind that a server serves.
 
+mod builtin;
 mod listing;
 mod selectable;
 mod status;
