@@ -1,8 +1,8 @@
-//! Bounds on input.
+//! Bounds on input and output.
 
 use crate::error::{Error, ErrorKind, Result};
 
-/// Bounds on what is read. Past one comes an error that names it.
+/// Bounds on what is read, and on what is made of it. Past one comes an error that names it and its setter.
 ///
 /// ```
 /// let limits = kubecodec::Limits::new().with_request_body(1 << 20);
@@ -13,14 +13,22 @@ use crate::error::{Error, ErrorKind, Result};
 pub struct Limits {
     request_body: usize,
     object_size: usize,
+    output_size: usize,
     nesting: usize,
     gzip_ratio: usize,
 }
 
 impl Limits {
-    /// The defaults: 3 MiB for a request body, 16 MiB for an object, 10,000 levels, and gzip of 200 to 1.
+    /// The defaults: 3 MiB for a request body, 16 MiB for an object and 256 MiB for its output, 10,000
+    /// levels, and gzip of 200 to 1.
     pub const fn new() -> Self {
-        Self { request_body: 3 << 20, object_size: 16 << 20, nesting: 10_000, gzip_ratio: 200 }
+        Self {
+            request_body: 3 << 20,
+            object_size: 16 << 20,
+            output_size: 256 << 20,
+            nesting: 10_000,
+            gzip_ratio: 200,
+        }
     }
 
     /// The most bytes in a request body, after decompression.
@@ -31,6 +39,12 @@ impl Limits {
     /// The most bytes in one object or watch event, YAML aliases expanded. Lists have no limit.
     pub const fn object_size(&self) -> usize {
         self.object_size
+    }
+
+    /// The most bytes that one object, Table row or watch event is turned into, in any format or on the way
+    /// to it. Indentation and Go's zero values can make that thousands of times the object's own size.
+    pub const fn output_size(&self) -> usize {
+        self.output_size
     }
 
     /// The most levels of maps and arrays in one object, which counts as the first.
@@ -54,6 +68,13 @@ impl Limits {
     #[must_use]
     pub const fn with_object_size(mut self, bytes: usize) -> Self {
         self.object_size = bytes;
+        self
+    }
+
+    /// Sets [`output_size`](Self::output_size).
+    #[must_use]
+    pub const fn with_output_size(mut self, bytes: usize) -> Self {
+        self.output_size = bytes;
         self
     }
 
@@ -81,24 +102,30 @@ impl Limits {
     }
 
     pub(crate) fn object_too_large(&self) -> Error {
-        Error::new(ErrorKind::Limit, format!("over the object size limit of {} bytes", self.object_size))
+        over("object size", self.object_size, "bytes", "with_object_size")
     }
 
     pub(crate) fn body_too_large(&self) -> Error {
-        Error::new(ErrorKind::Limit, format!("over the request body limit of {} bytes", self.request_body))
+        over("request body", self.request_body, "bytes", "with_request_body")
     }
 
     pub(crate) fn inflates_too_much(&self) -> Error {
         let (ratio, size) = (self.gzip_ratio, self.object_size);
         let cause = format!(
-            "inflates past the gzip ratio limit of {ratio} to 1 and the object size limit of {size} bytes"
+            "inflates past the gzip ratio limit of {ratio} to 1 (Limits::with_gzip_ratio) \
+             and the object size limit of {size} bytes"
         );
         Error::new(ErrorKind::Limit, cause)
     }
 
     pub(crate) fn too_deep(&self) -> Error {
-        Error::new(ErrorKind::Limit, format!("over the nesting limit of {} levels", self.nesting))
+        over("nesting", self.nesting, "levels", "with_nesting")
     }
+}
+
+#[cold]
+fn over(name: &str, limit: usize, unit: &str, setter: &str) -> Error {
+    Error::new(ErrorKind::Limit, format!("over the {name} limit of {limit} {unit} (Limits::{setter})"))
 }
 
 impl Default for Limits {

@@ -215,6 +215,9 @@ mod tests {
         let message = |text: &[u8]| compacted(text).unwrap_err().to_string();
         assert_eq!(message(b"[1,]"), "invalid JSON: expected a value, found `]` at byte offset 3");
         assert_eq!(message(b"\"a\xff\""), "invalid UTF-8 in a JSON string at byte offset 2");
-        assert_eq!(message(&[b'['; 10_001]), "over the nesting limit of 10000 levels at byte offset 10000");
+        assert_eq!(
+            message(&[b'['; 10_001]),
+            "over the nesting limit of 10000 levels (Limits::with_nesting) at byte offset 10000"
+        );
     }
 }
