@@ -16,11 +16,13 @@ pub struct Limits {
     output_size: usize,
     nesting: usize,
     gzip_ratio: usize,
+    gzip_items: usize,
+    held_list: usize,
 }
 
 impl Limits {
     /// The defaults: 3 MiB for a request body, 16 MiB for an object and 256 MiB for its output, 10,000
-    /// levels, and gzip of 200 to 1.
+    /// levels, gzip of 200 to 1 with a million items, and 1 GiB for a held list.
     pub const fn new() -> Self {
         Self {
             request_body: 3 << 20,
@@ -28,6 +30,8 @@ impl Limits {
             output_size: 256 << 20,
             nesting: 10_000,
             gzip_ratio: 200,
+            gzip_items: 1_000_000,
+            held_list: 1 << 30,
         }
     }
 
@@ -36,7 +40,7 @@ impl Limits {
         self.request_body
     }
 
-    /// The most bytes in one object or watch event, YAML aliases expanded. Lists have no limit.
+    /// The most bytes in one object or watch event, YAML aliases expanded. In a list, each item has this limit.
     pub const fn object_size(&self) -> usize {
         self.object_size
     }
@@ -55,6 +59,16 @@ impl Limits {
     /// How many times its own size a gzip file may inflate to, once it is past the object size limit.
     pub const fn gzip_ratio(&self) -> usize {
         self.gzip_ratio
+    }
+
+    /// The most documents and list items, counted together, in a gzip file. Each costs memory however small it is.
+    pub const fn gzip_items(&self) -> usize {
+        self.gzip_items
+    }
+
+    /// The most bytes that a transformer holds of a list that it cannot write before the list has ended.
+    pub const fn held_list(&self) -> usize {
+        self.held_list
     }
 
     /// Sets [`request_body`](Self::request_body).
@@ -89,6 +103,20 @@ impl Limits {
     #[must_use]
     pub const fn with_gzip_ratio(mut self, ratio: usize) -> Self {
         self.gzip_ratio = ratio;
+        self
+    }
+
+    /// Sets [`gzip_items`](Self::gzip_items).
+    #[must_use]
+    pub const fn with_gzip_items(mut self, count: usize) -> Self {
+        self.gzip_items = count;
+        self
+    }
+
+    /// Sets [`held_list`](Self::held_list).
+    #[must_use]
+    pub const fn with_held_list(mut self, bytes: usize) -> Self {
+        self.held_list = bytes;
         self
     }
 
