@@ -4,6 +4,8 @@ mod fault;
 mod list;
 mod order;
 mod shape;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashSet;
 

@@ -12,9 +12,13 @@ mod pattern;
 mod prune;
 mod ratchet;
 mod scalars;
+mod scale;
+#[cfg(test)]
+mod tests;
 mod validate;
 
 pub(crate) use node::{Additional, ListType, Node, Type};
+pub(crate) use scale::ScalePaths;
 use serde_json::Value;
 
 use self::cause::Causes;
@@ -28,6 +32,7 @@ use crate::object::status::Cause;
 pub(crate) struct Structural {
     raw: Value,
     root: Node,
+    scale: Option<ScalePaths>,
 }
 
 impl Structural {
@@ -35,7 +40,16 @@ impl Structural {
     pub(crate) fn parse(schema: &Value) -> Result<Self> {
         let root = parse::node(schema, parse::Role::Structure)?;
         invariants::check_root(&root)?;
-        Ok(Self { raw: schema.clone(), root })
+        Ok(Self { raw: schema.clone(), root, scale: None })
+    }
+
+    /// Makes validation cover the fields behind the scale subresource.
+    pub(crate) fn with_scale(self, scale: Option<ScalePaths>) -> Self {
+        Self { scale, ..self }
+    }
+
+    pub(crate) fn scale(&self) -> Option<&ScalePaths> {
+        self.scale.as_ref()
     }
 
     /// The schema as it was written.
@@ -65,6 +79,10 @@ impl Structural {
     pub(crate) fn validate(&self, new: &Value, old: Option<&Value>) -> Vec<Cause> {
         let mut causes = Causes::default();
         validate::validate(new, old, &self.root, None, &mut causes);
+        if let Some(scale) = &self.scale {
+            scale.validate_spec(new, &mut causes);
+            scale.validate_status(new, &mut causes);
+        }
         embedded::validate_below(new, &self.root, &Place::Root, &mut causes);
         lists::validate(new, old, &self.root, &mut causes);
         causes.finish()
@@ -81,6 +99,9 @@ impl Structural {
                 Some("status"),
                 &mut causes,
             );
+        }
+        if let Some(scale) = &self.scale {
+            scale.validate_status(new, &mut causes);
         }
         lists::validate(new, old, &self.root, &mut causes);
         causes.finish()

@@ -1,6 +1,9 @@
 //! JSON patch and merge patch. The `json-patch` crate follows the RFCs, and this adds kube-apiserver's bounds
 //! and its departures from them.
 
+#[cfg(test)]
+mod tests;
+
 use http::StatusCode;
 use json_patch::jsonptr::PointerBuf;
 use json_patch::{AddOperation, PatchOperation, RemoveOperation, ReplaceOperation};
