@@ -3,6 +3,7 @@
 use kubecodec_schema::{Field, Layout, MessageId, PatchStrategy, Schema, ValueType};
 
 use super::fault::unmergeable;
+use crate::format::schema::json_field;
 use crate::object::status::Status;
 use crate::patch::place::Place;
 
@@ -51,18 +52,12 @@ impl Shape {
     fn field<'a>(self, name: &str, schema: &'a Schema, place: &Place<'_>) -> Result<&'a Field, Status> {
         match self {
             Self::Struct(message) if !schema[message].is_union() => {
-                find(schema, message, name).ok_or_else(|| unmergeable(place, "there is no such field"))
+                json_field(schema, &schema[message], name.as_bytes())
+                    .ok_or_else(|| unmergeable(place, "there is no such field"))
             }
             _ => Err(unmergeable(place, "nothing inside a map or raw JSON can be merged; use a merge patch")),
         }
     }
-}
-
-fn find<'a>(schema: &'a Schema, message: MessageId, name: &str) -> Option<&'a Field> {
-    schema[message].fields().iter().find_map(|field| match (field.layout(), field.value_type()) {
-        (Layout::Inline, ValueType::Message(inlined)) => find(schema, inlined, name),
-        _ => (field.name() == name).then_some(field),
-    })
 }
 
 impl<'a> Rule<'a> {

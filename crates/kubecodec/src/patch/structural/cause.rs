@@ -6,7 +6,7 @@ use std::fmt::{Display, Write};
 use serde_json::Value;
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
-use crate::format::json::compact::shortest_scientific;
+use crate::format::go::number::format_g;
 use crate::format::json::serialize;
 use crate::object::status::Cause;
 
@@ -86,7 +86,7 @@ fn plural(count: i64) -> &'static str {
 pub(super) fn shown(value: &Value) -> String {
     match (value, value.as_f64()) {
         (Value::String(text), _) => quoted(text),
-        (_, Some(float)) if !value.is_i64() => float_text(float),
+        (_, Some(float)) if !value.is_i64() => format_g(float),
         _ => json(value),
     }
 }
@@ -97,15 +97,6 @@ pub(super) fn json(value: &Value) -> String {
     value.sort_all_objects();
     serialize(&value, &mut text).expect("a tree has only strings for keys");
     String::from_utf8_lossy(&text).into_owned()
-}
-
-/// Go's `%v`.
-fn float_text(value: f64) -> String {
-    let scientific = shortest_scientific(value);
-    match scientific.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?))) {
-        Some((digits, power @ (..-4 | 6..))) => format!("{digits}e{power:+03}"),
-        _ => value.to_string(),
-    }
 }
 
 /// Go's `%q`.
