@@ -28,7 +28,6 @@ pub(super) fn coerce(name: &str, member: &mut Value, node: Option<&Node>) -> Res
             let message = schema.message("meta.v1.ObjectMeta").expect("ObjectMeta is built in");
             let mut transcoder = Transcoder {
                 schema: &schema,
-                omit_managed_fields: false,
                 unknown: Unknown::Collect(&mut unknown),
                 limits: Limits::new(),
             };
