@@ -48,6 +48,7 @@ mod codec;
 pub mod encode;
 pub mod endpoint;
 mod error;
+pub mod fieldset;
 mod format;
 #[cfg(test)]
 mod layers;

@@ -14,6 +14,7 @@ mod serialize;
 pub(crate) mod simd;
 mod splitter;
 mod token;
+pub(crate) mod tree;
 mod validate;
 
 pub(crate) use cuts::{kept_ranges, write_except};

@@ -1,0 +1,185 @@
+//! `metadata.managedFields`: which manager owns which fields.
+
+use std::time::{Duration, SystemTime};
+
+use kubecodec_schema::Schema;
+
+use super::rules::{Rules, Type};
+use super::{FieldSet, Path};
+use crate::codec::Codec;
+use crate::error::{Error, Result};
+use crate::format::go::time::{self, Instant, Precision};
+use crate::format::json::compact::{Kind, Value, write_string};
+use crate::object::Object;
+
+/// How a manager came by its fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Operation {
+    /// By server-side apply.
+    Apply,
+    /// By any other write.
+    Update,
+}
+
+/// One entry of managedFields.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub(crate) manager: String,
+    pub(crate) operation: Operation,
+    pub(crate) api_version: String,
+    /// Seconds since 1970.
+    pub(crate) time: Option<i64>,
+    pub(crate) fields: FieldSet,
+    pub(crate) subresource: String,
+}
+
+impl Entry {
+    /// The name of the field manager.
+    pub fn manager(&self) -> &str {
+        &self.manager
+    }
+
+    /// How it came by the fields.
+    pub fn operation(&self) -> Operation {
+        self.operation
+    }
+
+    /// The version of the kind to which the paths refer.
+    pub fn api_version(&self) -> &str {
+        &self.api_version
+    }
+
+    /// When the manager last changed the object.
+    pub fn time(&self) -> Option<SystemTime> {
+        let seconds = self.time?;
+        let distance = Duration::from_secs(seconds.unsigned_abs());
+        let shift = if seconds < 0 { SystemTime::checked_sub } else { SystemTime::checked_add };
+        shift(&SystemTime::UNIX_EPOCH, distance)
+    }
+
+    /// The subresource that it wrote to, if any.
+    pub fn subresource(&self) -> Option<&str> {
+        Some(&*self.subresource).filter(|name| !name.is_empty())
+    }
+
+    /// The fields that it owns.
+    pub fn fields(&self) -> &FieldSet {
+        &self.fields
+    }
+
+    /// Reads the compact JSON of managedFields.
+    pub(crate) fn read_all(entries: Value<'_>) -> Result<Vec<Self>> {
+        let read = |(index, entry)| Self::read(entry).map_err(|error| error.in_element(index));
+        match entries.kind() {
+            Kind::Array | Kind::Null => entries.elements().enumerate().map(read).collect(),
+            other => Err(Error::invalid(format!("expected an array, found {}", other.described()))),
+        }
+        .map_err(|error| error.in_field("managedFields").in_field("metadata"))
+    }
+
+    fn read(entry: Value<'_>) -> Result<Self> {
+        let members: Vec<_> = entry.members().filter(|member| member.value.kind() != Kind::Null).collect();
+        let get = |name| members.iter().rfind(|member| member.key.is(name)).map(|member| member.value);
+        let expected = |what: &str, name| Error::invalid(format!("expected {what}")).in_field(name);
+        let text = |name| match get(name) {
+            Some(value) => value.as_text().map(String::from).ok_or_else(|| expected("a string", name)),
+            None => Ok(String::new()),
+        };
+        let operation = match &*text("operation")? {
+            "Apply" => Operation::Apply,
+            "Update" => Operation::Update,
+            _ => return Err(expected("Apply or Update", "operation")),
+        };
+        let api_version = text("apiVersion")?;
+        if api_version.is_empty() {
+            return Err(expected("a version", "apiVersion"));
+        }
+        if text("fieldsType")? != "FieldsV1" {
+            return Err(expected("FieldsV1", "fieldsType"));
+        }
+        let time = match text("time")?.as_bytes() {
+            [] => None,
+            time => {
+                Some(time::parse(time, Precision::Seconds).ok_or_else(|| expected("a time", "time"))?.seconds)
+            }
+        };
+        let fields =
+            get("fieldsV1").map(FieldSet::read).transpose().map_err(|error| error.in_field("fieldsV1"))?;
+        let (manager, subresource) = (text("manager")?, text("subresource")?);
+        Ok(Self { manager, operation, api_version, time, fields: fields.unwrap_or_default(), subresource })
+    }
+
+    /// Appends the entry as JSON.
+    pub(crate) fn write(&self, out: &mut Vec<u8>) {
+        let operation = if self.operation == Operation::Apply { "Apply" } else { "Update" };
+        let time = self.time.map(format_time).unwrap_or_default();
+        out.push(b'{');
+        let texts = [
+            ("manager", &*self.manager),
+            ("operation", operation),
+            ("apiVersion", &self.api_version),
+            ("time", &time),
+            ("subresource", &self.subresource),
+        ];
+        for (name, text) in texts.into_iter().filter(|(_, text)| !text.is_empty()) {
+            write_string(out, name.as_bytes());
+            out.push(b':');
+            write_string(out, text.as_bytes());
+            out.push(b',');
+        }
+        out.extend_from_slice(br#""fieldsType":"FieldsV1","fieldsV1":"#);
+        out.extend_from_slice(self.fields.to_json().as_bytes());
+        out.push(b'}');
+    }
+}
+
+/// RFC 3339.
+pub(crate) fn format_time(seconds: i64) -> String {
+    let mut text = Vec::new();
+    time::write(&mut text, Instant { seconds, nanos: 0 }, Precision::Seconds);
+    String::from_utf8_lossy(&text).into_owned()
+}
+
+/// The managedFields of one object. See the [module](super) for an example.
+#[derive(Clone, Debug)]
+pub struct ManagedFields {
+    entries: Vec<Entry>,
+    /// Those of a built-in kind.
+    rules: Option<&'static Rules>,
+}
+
+impl ManagedFields {
+    /// Reads the entries of an object in any format. It may have none.
+    ///
+    /// # Errors
+    /// If an entry is malformed, or lacks its operation, version or `fieldsType`.
+    pub fn of(object: &Object) -> Result<Self> {
+        static BUILT_IN: Schema = Schema::builtin();
+        let json = Codec::new().field_json(object, &["metadata", "managedFields"])?;
+        let entries = json.map(|json| Entry::read_all(Value::new(&json)));
+        let message = BUILT_IN.kind(object.type_meta().api_version(), object.type_meta().kind());
+        let rules = message.map(|message| &**Rules::of_message(&BUILT_IN, message));
+        Ok(Self { entries: entries.transpose()?.unwrap_or_default(), rules })
+    }
+
+    /// The entries, in the object's order.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// The entries that own `path`, or the atomic value that it leads into, such as a Deployment's selector.
+    ///
+    /// Which values are atomic is known for built-in kinds. In others, a value counts as atomic if nobody
+    /// owns a part of it.
+    pub fn owners(&self, path: &Path) -> impl Iterator<Item = &Entry> + use<'_> {
+        let nodes =
+            |length: usize| self.entries.iter().filter_map(move |entry| entry.fields.at(&path.0[..length]));
+        let known = (1..=path.0.len()).take_while(|&length| nodes(length).next().is_some()).count();
+        let is_atomic = nodes(known).all(|node| node.children.is_empty())
+            && (self.rules.and_then(|rules| path.0[..known].iter().try_fold(rules.root(), Type::at)))
+                .is_none_or(|value| !value.is_always_granular());
+        let owned = if is_atomic { Path(path.0[..known].to_vec()) } else { path.clone() };
+        self.entries.iter().filter(move |entry| entry.fields.contains(&owned))
+    }
+}
