@@ -1,8 +1,41 @@
-//! The four patch types, and keeping managedFields.
+//! Creates, updates and the four patch types, with managedFields kept as kube-apiserver keeps them.
+//!
+//! A [`Writer`] takes the live object or none, a [`Write`] and the time, and gives the object to store or a
+//! [`Status`](crate::Status). It does no I/O.
+//!
+//! ```
+//! use std::time::SystemTime;
+//!
+//! use kubecodec::Resource;
+//! use kubecodec::negotiation::PatchType;
+//! use kubecodec::patch::Write;
+//!
+//! let writer = Resource::builder("", "v1", "ConfigMap").build().writer();
+//! let apply = |manager: &str, hue: &str| {
+//!     let json = format!(
+//!         r#"{{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {{"name": "paint"}}, "data": {{"hue": "{hue}"}}}}"#
+//!     );
+//!     Write::patch(PatchType::ApplyYaml, json).with_manager(manager)
+//! };
+//!
+//! let created = writer.write(None, &apply("helm", "teal"), SystemTime::now())?;
+//! let conflict = writer.write(Some(created.object()), &apply("me", "red"), SystemTime::now()).unwrap_err();
+//! assert_eq!(conflict.code(), 409);
+//! assert_eq!(conflict.causes()[0].field(), ".data.hue");
+//! # Ok::<(), kubecodec::Status>(())
+//! ```
 
+mod fields;
 mod identity;
 pub(crate) mod json;
+pub(crate) mod kind;
 mod measure;
+mod ownership;
 mod place;
 pub(crate) mod strategic;
 pub(crate) mod structural;
+mod write;
+mod writer;
+
+pub use write::{Write, Written};
+pub use writer::Writer;

@@ -15,6 +15,8 @@ mod patch;
 mod path;
 mod query;
 mod warnings;
+#[cfg(feature = "patch")]
+mod write;
 mod write_options;
 
 pub use body::RequestBody;

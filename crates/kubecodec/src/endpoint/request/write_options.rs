@@ -7,7 +7,7 @@ use kubecodec_negotiation::{PatchType, RequestHead};
 use super::query::Query;
 use crate::object::status::{Cause, Status};
 
-const MAX_FIELD_MANAGER_BYTES: usize = 128;
+pub(super) const MAX_FIELD_MANAGER_BYTES: usize = 128;
 
 /// What happens to unknown fields in the body of a request: the query parameter `fieldValidation`.
 ///
@@ -146,7 +146,7 @@ fn field_manager_faults(name: &str) -> Vec<Cause> {
 }
 
 /// Go's `unicode.IsPrint`. Past the start of a string, `escape_debug` escapes the same categories.
-fn is_printable(character: char) -> bool {
+pub(super) fn is_printable(character: char) -> bool {
     matches!(character, ' '..='~') || format!(" {character}").escape_debug().count() == 2
 }
 

@@ -54,6 +54,36 @@ impl Codec {
         Ok((format, documents))
     }
 
+    /// Reads a file that holds one patch of any type, as JSON, YAML or CBOR and in any encoding that
+    /// [`read_file`](Self::read_file) takes. It gives the format, and the patch as compact JSON.
+    ///
+    /// ```
+    /// let (_, json) = kubecodec::Codec::new().read_patch_file("- {op: remove, path: /spec}")?;
+    /// assert_eq!(json, r#"[{"op":"remove","path":"/spec"}]"#);
+    /// # Ok::<(), kubecodec::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the file is malformed, passes a limit, or does not hold exactly one document.
+    pub fn read_patch_file(&self, bytes: impl Into<Bytes>) -> Result<(Format, Bytes)> {
+        let bytes = self.inflate(bytes.into())?;
+        let (format, bytes) = if is_cbor(&bytes) {
+            (Format::Cbor, bytes)
+        } else {
+            let text = text::to_utf8(bytes)?;
+            // A key in double quotes tells JSON from YAML in flow style.
+            let first = text.iter().find(|byte| !b"[{ \t\r\n".contains(byte));
+            let is_json =
+                matches!((text.trim_ascii_start(), first), ([b'[' | b'{', ..], Some(b'"' | b']' | b'}')));
+            (if is_json { Format::Json } else { Format::Yaml }, text)
+        };
+        let mut documents = self.json_documents(bytes, format)?;
+        documents.retain(|json| json != "null");
+        let mut compact = Vec::new();
+        crate::format::json::compact(&super::only(documents)?, &self.limits, &mut compact)?;
+        Ok((format, compact.into()))
+    }
+
     /// A reader that has been given a whole saved watch, in whatever format and encoding it is.
     ///
     /// # Errors

@@ -1,0 +1,88 @@
+//! The fields in which two objects differ.
+
+use std::collections::BTreeMap;
+use std::mem::discriminant;
+
+use serde_json::Value;
+
+use super::{elements, has_elements, has_members};
+use crate::fieldset::FieldSet;
+use crate::fieldset::path::Step;
+use crate::fieldset::rules::{Form, List, Type};
+
+#[derive(Default)]
+pub(crate) struct Difference {
+    /// Added or modified, which ownership does not tell apart.
+    pub changed: FieldSet,
+    pub removed: FieldSet,
+}
+
+pub(crate) fn compare(root: Type<'_>, old: &Value, new: &Value) -> Difference {
+    let mut difference = values(root, Some(old), Some(new));
+    difference.changed.is_member = false;
+    difference
+}
+
+fn values(value_type: Type<'_>, old: Option<&Value>, new: Option<&Value>) -> Difference {
+    let mut difference = Difference::default();
+    let [old_form, new_form] = [old, new].map(|value| value.map(|value| value_type.form_of(value)));
+    // A free-form value may turn from a map into a string, which both removes and changes.
+    let old_form = old_form.filter(|old| new_form.is_none_or(|new| discriminant(old) != discriminant(&new)));
+    for form in old_form.into_iter().chain(new_form) {
+        match form {
+            Form::List(list) if !list.is_atomic() && (has_elements(old) || has_elements(new)) => {
+                difference.add_elements(value_type.element(), list, old, new);
+            }
+            Form::Map(map) if !map.is_atomic && (has_members(old) || has_members(new)) => {
+                difference.add_members(value_type, old, new);
+            }
+            _ => difference.changed.is_member |= new.is_some() && old != new,
+        }
+    }
+    difference.changed.is_member |= old.is_none();
+    difference.removed.is_member |= new.is_none();
+    difference
+}
+
+impl Difference {
+    fn attach(&mut self, step: impl Fn() -> Step, part: Self) {
+        self.changed.attach(&step, part.changed);
+        self.removed.attach(&step, part.removed);
+    }
+
+    fn add_members(&mut self, map_type: Type<'_>, old: Option<&Value>, new: Option<&Value>) {
+        let [old, new] = [old, new].map(|value| value.and_then(Value::as_object));
+        let added =
+            new.into_iter().flatten().filter(|(name, _)| !old.is_some_and(|old| old.contains_key(*name)));
+        for (name, _) in old.into_iter().flatten().chain(added) {
+            let [old, new] = [old, new].map(|members| members?.get(name));
+            self.attach(|| Step::field(name), values(map_type.member_or_atomic(name), old, new));
+        }
+    }
+
+    /// Elements that share a key are owned together, as one atomic value.
+    fn add_elements(
+        &mut self,
+        element_type: Type<'_>,
+        list: &List,
+        old: Option<&Value>,
+        new: Option<&Value>,
+    ) {
+        let mut by_key = BTreeMap::<_, [Vec<_>; 2]>::new();
+        for (side, value) in [old, new].into_iter().enumerate() {
+            elements(list, value)
+                .for_each(|(step, element)| by_key.entry(step).or_default()[side].push(element));
+        }
+        for (step, [old, new]) in by_key {
+            let [only_old, only_new] =
+                [&old, &new].map(|all| all.first().copied().filter(|_| all.len() == 1));
+            let mut part = match (only_old, only_new) {
+                (None, None) => Self::default(),
+                _ => values(element_type, only_old, only_new),
+            };
+            part.changed.is_member |= new.len() > 1 && old != new;
+            part.removed.is_member |= old.len() > 1 && new.len() <= 1;
+            self.attach(|| step.clone(), part);
+        }
+    }
+}

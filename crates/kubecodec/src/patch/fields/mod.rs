@@ -1,0 +1,30 @@
+//! Values and sets of fields under a kind's [rules](crate::fieldset::rules), as in structured-merge-diff's
+//! package `typed`. Everything but [`check`] takes values that have passed it.
+
+mod check;
+mod compare;
+mod merge;
+mod sets;
+
+pub(super) use check::{Repeats, check};
+pub(super) use compare::{Difference, compare};
+pub(super) use merge::{merge, remove};
+use serde_json::Value;
+pub(super) use sets::{collapse_atomic, fields_of, with_struct_fields};
+
+use crate::fieldset::path::Step;
+use crate::fieldset::rules::List;
+
+/// The elements of a list that is not atomic, each with the step to it. Any other value has none.
+fn elements<'v>(list: &List, value: Option<&'v Value>) -> impl Iterator<Item = (Step, &'v Value)> {
+    let elements = value.and_then(Value::as_array).into_iter().flatten();
+    elements.filter_map(|element| Some((list.step(element).ok()?, element)))
+}
+
+fn has_elements(value: Option<&Value>) -> bool {
+    value.and_then(Value::as_array).is_some_and(|elements| !elements.is_empty())
+}
+
+fn has_members(value: Option<&Value>) -> bool {
+    value.and_then(Value::as_object).is_some_and(|members| !members.is_empty())
+}

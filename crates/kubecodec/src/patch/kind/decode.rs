@@ -1,0 +1,173 @@
+//! Between objects and trees, by way of what a server's decoder would do to them.
+
+use kubecodec_schema::MessageId;
+use serde_json::{Value, json};
+
+use super::{Description, Kind, failure};
+use crate::error::{Error, Result};
+use crate::fieldset::rules::{Form, Identity, Type};
+use crate::format::json::{self, tree};
+use crate::format::transcode::{Transcoder, Unknown};
+use crate::object::{Layout, Object, Status};
+use crate::patch::ownership::Entries;
+
+impl Kind {
+    /// The object as it is, apart from type fields that it lacks.
+    pub(crate) fn tree_of(&self, object: &Object) -> Result<Value> {
+        let type_meta = object.type_meta().or(&self.type_meta);
+        let mut value = tree::parse(&self.codec.to_json(object)?)?;
+        value["apiVersion"] = type_meta.api_version().into();
+        value["kind"] = type_meta.kind().into();
+        Ok(value)
+    }
+
+    /// What a create starts from, which has Go's zero values.
+    pub(crate) fn empty(&self) -> Result<Value, Status> {
+        let empty = json!({"apiVersion": self.api_version(), "kind": self.type_meta.kind()});
+        self.decode(empty, &mut Vec::new()).map_err(|error| failure("the empty object", error))
+    }
+
+    /// Checks the types that a decoder checks, and drops unknown fields, whose paths go to `unknown`.
+    pub(crate) fn decode(&self, mut value: Value, unknown: &mut Vec<String>) -> Result<Value> {
+        if !value.is_object() {
+            return Err(Error::invalid(format!(
+                "expected an object, found {}",
+                tree::kind(&value).described()
+            )));
+        }
+        if let Description::Message(message) = self.description {
+            let mut decoded = tree::parse(&self.round_trip(message, &tree::to_vec(&value), unknown)?)?;
+            restore_empty(&mut decoded, &value);
+            value = decoded;
+        } else if let (Some(metadata), Some(message)) =
+            (value.get_mut("metadata"), self.codec.schema.message("meta.v1.ObjectMeta"))
+        {
+            let (json, known) =
+                (if metadata.is_null() { b"{}".into() } else { tree::to_vec(metadata) }, unknown.len());
+            *metadata = tree::parse(
+                &self.round_trip(message, &json, unknown).map_err(|error| error.in_field("metadata"))?,
+            )?;
+            unknown[known..].iter_mut().for_each(|path| path.insert_str(0, "metadata."));
+        }
+        if let Description::Structural(structural) = &self.description {
+            unknown.extend(structural.prune(&mut value)?);
+        }
+        value["apiVersion"] = self.api_version().into();
+        value["kind"] = self.type_meta.kind().into();
+        Ok(value)
+    }
+
+    /// What is read back after `value` was stored. Protobuf has no empty list.
+    pub(crate) fn as_stored(&self, value: Value, unknown: &mut Vec<String>) -> Result<Value> {
+        let Description::Message(message) = self.description else { return self.decode(value, unknown) };
+        let mut stored = tree::parse(&self.round_trip(message, &tree::to_vec(&value), unknown)?)?;
+        stored["apiVersion"] = self.api_version().into();
+        stored["kind"] = self.type_meta.kind().into();
+        Ok(stored)
+    }
+
+    fn round_trip(&self, message: MessageId, json: &[u8], unknown: &mut Vec<String>) -> Result<Vec<u8>> {
+        let (mut protobuf, mut out) = (Vec::new(), Vec::new());
+        let mut transcoder = Transcoder { unknown: Unknown::Collect(unknown), ..self.codec.transcoder() };
+        transcoder.to_protobuf(message, json, &mut protobuf).map_err(Error::without_offset)?;
+        transcoder.to_json(message, &protobuf, &mut out).map_err(Error::without_offset)?;
+        Ok(out)
+    }
+
+    /// The defaults that the description has. Of a message those are the list keys' alone.
+    pub(crate) fn apply_defaults(&self, value: &mut Value) -> Result<()> {
+        match &self.description {
+            Description::Message(_) => default_keys(self.root(), value),
+            Description::Structural(structural) => structural.apply_defaults(value, &self.codec.limits)?,
+            Description::None => {}
+        }
+        Ok(())
+    }
+
+    /// The object, with the bytes that kube-apiserver would answer with.
+    pub(crate) fn encode(&self, mut value: Value, entries: &Entries) -> Result<Object> {
+        let managed_fields = entries.to_json();
+        let mut json = Vec::new();
+        if let Description::Message(message) = self.description {
+            // FieldsV1 is spliced in as text, since its order is not a map's.
+            let metadata = value.as_object_mut().and_then(|members| members.remove("metadata"));
+            let mut whole = br#"{"metadata":"#.to_vec();
+            tree::write(&metadata.unwrap_or_else(|| json!({})), &mut whole);
+            if let Some(managed_fields) = managed_fields {
+                append_members(&mut whole, &[br#"{"managedFields":"#, &managed_fields[..], b"}"].concat());
+            }
+            whole.push(b'}');
+            append_members(&mut whole, &tree::to_vec(&value));
+            self.type_meta.open_json(Layout::BuiltIn, &mut json);
+            json.extend_from_slice(&self.round_trip(message, &whole, &mut Vec::new())?[1..]);
+        } else {
+            if let Some(managed_fields) = managed_fields {
+                value["metadata"]["managedFields"] = tree::parse(&managed_fields)?;
+            }
+            tree::write(&value, &mut json);
+        }
+        self.codec.limits.check_object_size(json.len())?;
+        // What is stored must be readable by the next write, managedFields included.
+        json::compact(&json, &self.codec.limits.with_nesting(tree::MAX_DEPTH), &mut Vec::new())
+            .map_err(|_| tree::too_deep())?;
+        Object::from_compact(json.into_boxed_slice(), &self.type_meta)
+    }
+}
+
+/// Adds the members of the object `more`, which has some, to the object with which `json` ends.
+fn append_members(json: &mut Vec<u8>, more: &[u8]) {
+    json.pop();
+    if json.last() != Some(&b'{') {
+        json.push(b',');
+    }
+    json.extend_from_slice(&more[1..]);
+}
+
+/// Go's types tell an empty list or map from a missing one, which protobuf cannot. An empty managedFields
+/// has a meaning too, though JSON would leave it out.
+fn restore_empty(decoded: &mut Value, sent: &Value) {
+    if sent["metadata"]["managedFields"].as_array().is_some_and(Vec::is_empty) {
+        decoded["metadata"]["managedFields"] = json!([]);
+    }
+    restore_within(decoded, sent);
+}
+
+fn restore_within(decoded: &mut Value, sent: &Value) {
+    match (decoded, sent) {
+        (decoded @ Value::Null, Value::Array(_) | Value::Object(_)) => *decoded = sent.clone(),
+        (Value::Array(decoded), Value::Array(sent)) => {
+            decoded.iter_mut().zip(sent).for_each(|(decoded, sent)| restore_within(decoded, sent));
+        }
+        (Value::Object(decoded), Value::Object(_)) => {
+            decoded.iter_mut().for_each(|(name, decoded)| restore_within(decoded, &sent[name]));
+        }
+        _ => {}
+    }
+}
+
+/// Gives list elements the key fields by which they are owned, such as a port's `protocol`.
+fn default_keys(value_type: Type<'_>, value: &mut Value) {
+    match (value_type.form_of(value), value) {
+        (Form::Map(_), Value::Object(members)) => {
+            members
+                .iter_mut()
+                .for_each(|(name, member)| default_keys(value_type.member_or_atomic(name), member));
+        }
+        (Form::List(list), Value::Array(elements)) => {
+            let keys = if let Identity::Keys(keys) = &list.identity { &keys[..] } else { &[] };
+            // Go leaves out a zero.
+            let defaults = keys.iter().filter_map(|(name, default)| Some((name, default.as_ref()?)));
+            let defaults =
+                defaults.filter(|(_, default)| **default != "" && **default != 0 && **default != false);
+            for element in elements {
+                for (name, default) in defaults.clone() {
+                    element
+                        .as_object_mut()
+                        .map(|members| members.entry(name).or_insert_with(|| default.clone()));
+                }
+                default_keys(value_type.element(), element);
+            }
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,71 @@
+//! The other versions of a kind, in whose paths some entries are.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{Description, Kind, failure, group_of};
+use crate::object::Status;
+use crate::patch::fields::Repeats;
+
+pub(crate) type Conversion = dyn Fn(Value, &str) -> Result<Value, Status> + Send + Sync;
+
+#[derive(Clone, Default)]
+pub(crate) struct Versions {
+    /// `None` if the author did not say which there are.
+    pub others: Option<Vec<Kind>>,
+    pub conversion: Option<Arc<Conversion>>,
+}
+
+impl Versions {
+    /// The kind by which to read an entry of `api_version`, or `None` if the entry is obsolete.
+    pub(crate) fn find<'a>(&'a self, own: &'a Kind, api_version: &str) -> Result<Option<&'a Kind>, Status> {
+        let mut known = [own].into_iter().chain(self.others.iter().flatten());
+        if let Some(kind) = known.find(|kind| kind.api_version() == api_version) {
+            return Ok(Some(kind));
+        }
+        // An entry of a version that may well be served is better read in this version's paths than lost.
+        let may_be_served = self.others.is_none()
+            && match own.description {
+                Description::Message(_) => {
+                    own.codec.schema.kind(api_version, own.type_meta.kind()).is_some()
+                        && (is_stable(api_version) || !is_stable(own.api_version()))
+                }
+                _ => group_of(api_version) == own.group(),
+            };
+        match own.description {
+            _ if may_be_served => Ok(Some(own)),
+            Description::Structural(_) => Err(failure(
+                "metadata.managedFields",
+                format_args!("the kind has no version {api_version:?}"),
+            )),
+            _ => Ok(None),
+        }
+    }
+
+    pub(crate) fn convert(&self, object: Value, to: &Kind) -> Result<Value, Status> {
+        if object["apiVersion"] == to.api_version() {
+            return Ok(object);
+        }
+        let converted = match &self.conversion {
+            Some(convert) => convert(object, to.api_version())?,
+            None => object,
+        };
+        let what = format!("the object as {}", to.api_version());
+        let converted = to.decode(converted, &mut Vec::new()).map_err(|error| failure(&what, error))?;
+        to.check(&converted, Repeats::Allowed, &what)?;
+        Ok(converted)
+    }
+}
+
+fn is_stable(api_version: &str) -> bool {
+    let version = api_version.rsplit('/').next().unwrap_or_default();
+    !version.contains("alpha") && !version.contains("beta")
+}
+
+impl fmt::Debug for Versions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.others.iter().flatten().map(Kind::api_version)).finish()
+    }
+}

@@ -1,0 +1,68 @@
+//! The 409 of an apply. Clients parse its texts, so they have kube-apiserver's form.
+
+use std::fmt::Write;
+
+use http::StatusCode;
+
+use super::{Differences, Entries, Id};
+use crate::fieldset::path::Quoted;
+use crate::fieldset::{FieldSet, Operation};
+use crate::object::{Cause, Reason, Status};
+
+/// For each other owner, its fields that the apply would change.
+pub(super) struct Conflicts<'a>(Vec<(&'a Id, FieldSet)>);
+
+impl<'a> Conflicts<'a> {
+    pub(super) fn find(entries: &'a Entries, differences: &Differences, applier: &Id) -> Self {
+        let others = entries.0.iter().filter(|(id, _)| *id != applier);
+        let contested = others.filter_map(|(id, entry)| {
+            Some((id, entry.fields.intersection(&differences.get(&entry.api_version)?.changed)))
+        });
+        Self(contested.filter(|(_, fields)| !fields.is_empty()).collect())
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn allow(&mut self, allowed: &FieldSet) {
+        self.0.retain_mut(|(_, fields)| {
+            fields.subtract(allowed);
+            !fields.is_empty()
+        });
+    }
+
+    pub(super) fn into_result(self) -> Result<(), Status> {
+        let (mut causes, mut listing) = (Vec::new(), String::new());
+        for (id, fields) in self.0 {
+            let owner = owner(id);
+            _ = writeln!(listing, "conflicts with {owner}:");
+            for path in fields.paths() {
+                _ = writeln!(listing, "- {path}");
+                causes.push(Cause::new(
+                    "FieldManagerConflict",
+                    path.to_string(),
+                    format!("conflict with {owner}"),
+                ));
+            }
+        }
+        listing.pop();
+        let message = match &causes[..] {
+            [] => return Ok(()),
+            [only] => format!("Apply failed with 1 conflict: {}: {}", only.message(), only.field()),
+            many => format!("Apply failed with {} conflicts: {listing}", many.len()),
+        };
+        Err(Status::new(StatusCode::CONFLICT, Reason::Conflict, message).with_causes(causes))
+    }
+}
+
+fn owner(id: &Id) -> String {
+    let mut owner = Quoted(&id.manager).to_string();
+    if !id.subresource.is_empty() {
+        _ = write!(owner, " with subresource {}", Quoted(&id.subresource));
+    }
+    if id.operation == Operation::Update {
+        _ = write!(owner, " using {}", id.api_version);
+    }
+    owner
+}

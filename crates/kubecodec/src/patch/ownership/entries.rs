@@ -1,0 +1,108 @@
+//! The entries of one object while a write changes them.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde_json::Value;
+
+use crate::error::Result;
+use crate::fieldset::{Entry, Operation};
+use crate::format::json::{compact, tree};
+
+const MAX_UPDATE_ENTRIES: usize = 10;
+/// Takes over the fields of the oldest updates.
+const OLD_UPDATES: &str = "ancient-changes";
+
+/// What makes two entries the same one.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Id {
+    pub manager: String,
+    pub operation: Operation,
+    /// Empty for an apply, which replaces the manager's last one in any version.
+    pub api_version: String,
+    pub subresource: String,
+}
+
+impl Id {
+    pub(crate) fn of(entry: &Entry) -> Self {
+        Self {
+            manager: entry.manager.clone(),
+            operation: entry.operation,
+            api_version: if entry.operation == Operation::Apply {
+                String::new()
+            } else {
+                entry.api_version.clone()
+            },
+            subresource: entry.subresource.clone(),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Entries(pub BTreeMap<Id, Entry>);
+
+impl Entries {
+    /// Of entries with one id, the last counts.
+    pub(crate) fn read(managed_fields: &Value) -> Result<Self> {
+        let entries = Entry::read_all(compact::Value::new(&tree::to_vec(managed_fields)))?;
+        Ok(entries.into_iter().collect())
+    }
+
+    /// managedFields as JSON, unless there are none. Applies come first, and then the oldest.
+    pub(crate) fn to_json(&self) -> Option<Vec<u8>> {
+        let mut entries: Vec<_> = self.0.values().collect();
+        entries.sort_by_key(|&entry| {
+            (entry.operation, entry.time.unwrap_or(0), &entry.manager, &entry.api_version, &entry.subresource)
+        });
+        let mut json = Vec::new();
+        for entry in entries {
+            json.push(if json.is_empty() { b'[' } else { b',' });
+            entry.write(&mut json);
+        }
+        (!json.is_empty()).then(|| [&json[..], b"]"].concat())
+    }
+
+    pub(crate) fn to_value(&self) -> Result<Value> {
+        self.to_json().map_or(Ok(Value::Null), |json| tree::parse(&json))
+    }
+
+    pub(crate) fn equals_but_for_times(&self, other: &Self) -> bool {
+        self.0.len() == other.0.len()
+            && self.0.values().all(|ours| {
+                let theirs = other.0.get(&Id::of(ours));
+                theirs.is_some_and(|theirs| {
+                    ours.api_version == theirs.api_version && ours.fields == theirs.fields
+                })
+            })
+    }
+
+    /// Merges the oldest updates, version by version, until few enough are left.
+    pub(crate) fn cap_updates(&mut self) {
+        let updates = self.0.iter().filter(|(id, _)| id.operation == Operation::Update);
+        let mut updates: Vec<_> = updates.map(|(id, entry)| (entry.time.unwrap_or(0), id.clone())).collect();
+        updates.sort();
+        let mut excess = updates.len().saturating_sub(MAX_UPDATE_ENTRIES);
+        let mut oldest = HashMap::new();
+        for (_, id) in &updates {
+            if excess == 0 {
+                break;
+            }
+            let first = *oldest.entry(&id.api_version).or_insert(id);
+            if first == id {
+                continue;
+            }
+            let bucket = Id { manager: OLD_UPDATES.into(), subresource: String::new(), ..id.clone() };
+            // Were the bucket not the oldest, upstream would merge it into itself and so lose its fields.
+            let earlier = if *id == bucket || !self.0.contains_key(&bucket) { first } else { &bucket };
+            let (earlier, Some(mut entry)) = (self.0.remove(earlier), self.0.remove(id)) else { continue };
+            entry.fields.add(earlier.map(|earlier| earlier.fields).unwrap_or_default());
+            self.0.insert(bucket, Entry { manager: OLD_UPDATES.into(), subresource: String::new(), ..entry });
+            excess -= 1;
+        }
+    }
+}
+
+impl FromIterator<Entry> for Entries {
+    fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
+        Self(entries.into_iter().map(|entry| (Id::of(&entry), entry)).collect())
+    }
+}

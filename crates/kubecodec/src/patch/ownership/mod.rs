@@ -1,0 +1,154 @@
+//! Who owns what after a write, as in apimachinery's `managedfields` and structured-merge-diff's `merge`.
+
+mod apply;
+mod conflict;
+mod entries;
+mod last_applied;
+
+use std::collections::HashMap;
+
+pub(super) use entries::{Entries, Id};
+use serde_json::Value;
+
+use super::fields::{Difference, Repeats, collapse_atomic, compare};
+use super::kind::{Kind, Versions};
+use crate::fieldset::{Entry, FieldSet, Operation, Path};
+use crate::object::Status;
+
+/// The fields of metadata that belong to the server.
+const UNOWNED_METADATA: [&str; 9] = [
+    "name",
+    "namespace",
+    "creationTimestamp",
+    "selfLink",
+    "uid",
+    "clusterName",
+    "generation",
+    "managedFields",
+    "resourceVersion",
+];
+
+/// Keeps the entries for one write. The objects that it is given have no managedFields.
+pub(super) struct Tracker<'a> {
+    pub kind: &'a Kind,
+    pub versions: &'a Versions,
+    pub subresource: &'a str,
+    /// What this endpoint cannot change, and so neither claims nor conflicts over.
+    pub ignored: FieldSet,
+    /// Seconds since 1970.
+    pub now: i64,
+}
+
+/// What a write changed, in the paths of each version that has entries.
+type Differences = HashMap<String, Difference>;
+
+impl Tracker<'_> {
+    /// The entries after a write that is no apply. `stored` is `None` for a create, and `sent` is the
+    /// managedFields of the new object. Such a write never fails over ownership: tracking stops instead.
+    pub(super) fn update(
+        &self,
+        manager: &str,
+        old: &Value,
+        new: &Value,
+        stored: Option<&Value>,
+        sent: &Value,
+    ) -> Entries {
+        let sent = if self.subresource.is_empty() { sent } else { &Value::Null };
+        let is_reset = sent.as_array().is_some_and(|entries| match &entries[..] {
+            [] => true,
+            [only] => only.as_object().is_some_and(|entry| entry.is_empty()),
+            _ => false,
+        });
+        let read = |entries| Entries::read(entries).ok().filter(|entries| !entries.0.is_empty());
+        let mut entries = match if is_reset { None } else { read(sent).or_else(|| read(stored?)) } {
+            Some(entries) => entries,
+            None if stored.is_none() => Entries::default(),
+            None => return Entries::default(),
+        };
+        self.record_update(manager, old, new, &mut entries).map(|()| entries).unwrap_or_default()
+    }
+
+    fn record_update(
+        &self,
+        manager: &str,
+        old: &Value,
+        new: &Value,
+        entries: &mut Entries,
+    ) -> Result<(), Status> {
+        self.kind.check(new, Repeats::Allowed, "the new object")?;
+        self.kind.check(old, Repeats::Allowed, "the live object")?;
+        self.reconcile(entries)?;
+        let mut differences = self.differences(old, new, entries)?;
+        release(entries, &differences, None);
+
+        let changed = differences.remove(self.kind.api_version()).unwrap_or_default().changed;
+        let mut entry = self.entry(manager, Operation::Update, changed);
+        entry.fields.subtract(&unowned());
+        if !entry.fields.is_empty() {
+            let id = Id::of(&entry);
+            entry.fields.add(entries.0.remove(&id).map(|earlier| earlier.fields).unwrap_or_default());
+            entries.0.insert(id, entry);
+        }
+        entries.cap_updates();
+        Ok(())
+    }
+
+    fn entry(&self, manager: &str, operation: Operation, fields: FieldSet) -> Entry {
+        Entry {
+            manager: if manager.is_empty() { "unknown" } else { manager }.to_owned(),
+            operation,
+            api_version: self.kind.api_version().to_owned(),
+            time: Some(self.now),
+            fields,
+            subresource: self.subresource.to_owned(),
+        }
+    }
+
+    /// Drops the entries of versions that are gone, and fits the others to today's schema.
+    fn reconcile(&self, entries: &mut Entries) -> Result<(), Status> {
+        for (id, mut entry) in std::mem::take(&mut entries.0) {
+            if let Some(kind) = self.versions.find(self.kind, &entry.api_version)? {
+                collapse_atomic(kind.root(), &mut entry.fields);
+                entries.0.insert(id, entry);
+            }
+        }
+        Ok(())
+    }
+
+    fn differences(&self, old: &Value, new: &Value, entries: &Entries) -> Result<Differences, Status> {
+        let mut own = compare(self.kind.root(), old, new);
+        own.changed.subtract_trees(&self.ignored);
+        own.removed.subtract_trees(&self.ignored);
+        let mut differences = HashMap::from([(self.kind.api_version().to_owned(), own)]);
+        for Entry { api_version, .. } in entries.0.values() {
+            if !differences.contains_key(api_version)
+                && let Some(kind) = self.versions.find(self.kind, api_version)?
+            {
+                let (old, new) =
+                    (self.versions.convert(old.clone(), kind)?, self.versions.convert(new.clone(), kind)?);
+                differences.insert(api_version.clone(), compare(kind.root(), &old, &new));
+            }
+        }
+        Ok(differences)
+    }
+}
+
+/// Everyone but the applier loses what was changed or removed.
+fn release(entries: &mut Entries, differences: &Differences, applier: Option<&Id>) {
+    entries.0.retain(|id, entry| {
+        if let Some(difference) = differences.get(&entry.api_version).filter(|_| Some(id) != applier) {
+            entry.fields.subtract(&difference.changed);
+            entry.fields.subtract(&difference.removed);
+        }
+        !entry.fields.is_empty()
+    });
+}
+
+fn unowned() -> FieldSet {
+    let in_metadata = UNOWNED_METADATA.map(|name| Path::from_iter(["metadata", name]));
+    ["apiVersion", "kind", "metadata"]
+        .map(|name| Path::new().field(name))
+        .into_iter()
+        .chain(in_metadata)
+        .collect()
+}
