@@ -75,6 +75,20 @@ impl Error {
         Self::new(ErrorKind::InvalidValue, cause)
     }
 
+    /// A value that does not fit a serde type, with its path.
+    pub(crate) fn from_serde(error: serde_path_to_error::Error<serde_json::Error>) -> Self {
+        use serde_path_to_error::Segment;
+
+        // The position is one in converted text, which the client has never seen.
+        let text = error.inner().to_string();
+        let cause = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause);
+        error.path().iter().rev().fold(Self::invalid(cause.to_owned()), |error, segment| match segment {
+            Segment::Seq { index } => error.in_element(*index),
+            Segment::Map { key } | Segment::Enum { variant: key } => error.in_field(key),
+            Segment::Unknown => error,
+        })
+    }
+
     pub(crate) fn unsupported(cause: impl Into<Cow<'static, str>>) -> Self {
         Self::new(ErrorKind::Unsupported, cause)
     }

@@ -95,3 +95,7 @@ pub use {
 #[doc = include_str!("../../../docs/schema.md")]
 #[doc = include_str!("../../../docs/server-layer.md")]
 struct Manual;
+
+#[cfg(all(doctest, feature = "patch"))]
+#[doc = include_str!("../../../docs/custom-kinds.md")]
+struct CustomKindsManual;

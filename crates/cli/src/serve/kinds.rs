@@ -1,9 +1,9 @@
 //! The names, scope and columns of a kind: from a CRD, or from the catalogue of built-in resources.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use kubecodec::endpoint::CustomResourceDefinition;
 use kubecodec::schema::{BuiltinResource, Schema};
-use kubecodec::{Columns, Object, Resource, ResourceBuilder};
-use serde::Deserialize;
+use kubecodec::{Object, Resource, ResourceBuilder};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Kind {
@@ -43,91 +43,40 @@ impl Kind {
     }
 }
 
-/// The `spec` of a CustomResourceDefinition.
-#[derive(Deserialize)]
-pub struct Definition {
-    group: String,
-    names: Names,
-    scope: Scope,
-    versions: Vec<Version>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Names {
-    kind: String,
-    plural: String,
-    singular: Option<String>,
-    list_kind: Option<String>,
-    short_names: Option<Vec<String>>,
-    categories: Option<Vec<String>>,
-}
-
-#[derive(Deserialize, PartialEq)]
-enum Scope {
-    Namespaced,
-    Cluster,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Version {
-    name: String,
-    #[serde(default)]
-    storage: bool,
-    #[serde(default)]
-    additional_printer_columns: serde_json::Value,
-}
+pub struct Definition(CustomResourceDefinition);
 
 impl Definition {
     pub fn read(object: &Object) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Whole {
-            spec: Definition,
+        const COLUMNS: &str = "additionalPrinterColumns";
+        match CustomResourceDefinition::from_object(object) {
+            Ok(definition) => Ok(Self(definition)),
+            Err(error) if error.path().is_some_and(|path| path.contains(COLUMNS)) => {
+                Err(anyhow::Error::new(error).context(COLUMNS))
+            }
+            Err(error) => Err(error.into()),
         }
-        let definition = object.to_serde::<Whole>()?.spec;
-        definition.versions.iter().try_for_each(|version| version.columns().map(drop))?;
-        Ok(definition)
     }
 
     pub fn defines(&self, kind: &Kind) -> bool {
-        self.group == kind.group && self.names.kind == kind.name
+        self.0.group() == kind.group && self.0.kind() == kind.name
     }
 
     /// The kind of the items, if `kind` is that of this definition's lists.
     pub fn item_kind(&self, kind: &Kind) -> Option<Kind> {
-        let is_list = self.group == kind.group && self.names.list_kind.as_ref() == Some(&kind.name);
-        is_list.then(|| Kind { name: self.names.kind.clone(), ..kind.clone() })
+        let is_list = self.0.group() == kind.group && self.0.list_kind() == kind.name;
+        is_list.then(|| Kind { name: self.0.kind().into(), ..kind.clone() })
     }
 
-    pub fn stored_kind(&self) -> Option<Kind> {
-        let version = self.versions.iter().find(|version| version.storage).or(self.versions.first())?;
-        Some(Kind { group: self.group.clone(), version: version.name.clone(), name: self.names.kind.clone() })
+    pub fn stored_kind(&self) -> Kind {
+        Kind {
+            group: self.0.group().into(),
+            version: self.0.storage_version().into(),
+            name: self.0.kind().into(),
+        }
     }
 
-    pub fn builder(&self, version: &str) -> Result<ResourceBuilder> {
-        let names = &self.names;
-        let mut builder = Resource::builder(&self.group, version, &names.kind)
-            .plural(&names.plural)
-            .namespaced(self.scope == Scope::Namespaced)
-            .short_names(names.short_names.iter().flatten())
-            .categories(names.categories.iter().flatten());
-        if let Some(singular) = &names.singular {
-            builder = builder.singular(singular);
-        }
-        if let Some(list_kind) = &names.list_kind {
-            builder = builder.list_kind(list_kind);
-        }
-        if let Some(version) = self.versions.iter().find(|defined| defined.name == version) {
-            builder = builder.columns(version.columns()?);
-        }
-        Ok(builder)
-    }
-}
-
-impl Version {
-    fn columns(&self) -> Result<Columns> {
-        Columns::from_printer_columns(&serde_json::to_vec(&self.additional_printer_columns)?)
-            .with_context(|| format!("additionalPrinterColumns of version {:?}", self.name))
+    /// The files may hold objects of a version that the definition no longer lists.
+    pub fn builder(&self, version: &str) -> ResourceBuilder {
+        self.0.builder(version).unwrap_or_else(|_| self.0.bare_builder(version)).without_subresources()
     }
 }

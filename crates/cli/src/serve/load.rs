@@ -112,7 +112,7 @@ impl Loader {
     fn add_defined_kinds(&mut self) {
         for definition in &self.definitions {
             if !self.found.keys().any(|kind| definition.defines(kind)) {
-                self.found.extend(definition.stored_kind().map(|kind| (kind, Found::default())));
+                self.found.insert(definition.stored_kind(), Found::default());
             }
         }
     }
@@ -136,7 +136,7 @@ impl Loader {
 
     fn describe(&self, kind: &Kind, found: &Found) -> Result<ResourceBuilder> {
         let builder = match self.definitions.iter().find(|definition| definition.defines(kind)) {
-            Some(definition) => definition.builder(&kind.version)?,
+            Some(definition) => definition.builder(&kind.version),
             None => kind.builder(found.entries.is_empty() || found.entries.iter().any(Entry::has_namespace)),
         };
         Ok(builder.verbs([Verb::Get, Verb::List, Verb::Watch]))

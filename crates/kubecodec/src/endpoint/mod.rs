@@ -24,4 +24,6 @@ pub use request::{
     ListOptions, Patch, PropagationPolicy, RequestBody, ResourcePath, ResourceVersionMatch, Warnings,
     WriteOptions,
 };
+#[cfg(feature = "patch")]
+pub use resource::CustomResourceDefinition;
 pub use resource::{Resource, ResourceBuilder, Subresource, Verb};

@@ -91,7 +91,8 @@ impl RequestBody<'_> {
     /// `"managedFields":[]`, which asks for them to be erased, stays as it was sent.
     ///
     /// Unknown and repeated fields are dropped, with the warnings that `fieldValidation` asks for. The
-    /// schema says which fields are known; of a kind that it lacks, only the metadata is checked.
+    /// schema says which fields are known; of a kind that it lacks, only the metadata is checked. A
+    /// resource that was made from a CustomResourceDefinition prunes and defaults by that.
     ///
     /// # Errors
     /// - 415 for a format that the resource does not have.
@@ -155,6 +156,11 @@ impl RequestBody<'_> {
             .map_err(|error| self.malformed(error))?;
         if sent.is_partial() || object.is_partial() {
             return Err(self.partial(&object.name().unwrap_or_default()));
+        }
+        #[cfg(feature = "patch")]
+        if let Some(schema) = self.resource.and_then(Resource::structural) {
+            return decode::pruned_and_defaulted(self.codec, &object, schema, faults)
+                .map_err(|error| self.malformed(error));
         }
         Ok(object)
     }

@@ -18,6 +18,8 @@ use crate::format::transcode::{Transcoder, Unknown};
 use crate::format::{scratch, yaml};
 use crate::object::read::only;
 use crate::object::{Content, Layout, Object, TypeMeta};
+#[cfg(feature = "patch")]
+use crate::{format::json::tree, patch::structural::Structural};
 
 /// serde_json reads no deeper.
 const MAX_SERDE_DEPTH: usize = 128;
@@ -176,7 +178,7 @@ pub(super) fn deserialize<T: DeserializeOwned>(json: &[u8], faults: &mut Warning
     };
     let mut reader = serde_json::Deserializer::from_slice(json);
     serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&mut reader, &mut report))
-        .map_err(placed)
+        .map_err(Error::from_serde)
 }
 
 /// Recurses no deeper than serde_json, which stops at 128 levels.
@@ -194,15 +196,18 @@ fn dotted(path: &Path<'_>) -> String {
     }
 }
 
-fn placed(error: serde_path_to_error::Error<serde_json::Error>) -> Error {
-    use serde_path_to_error::Segment;
-
-    // The position is one in converted text, which the client has never seen.
-    let text = error.inner().to_string();
-    let cause = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause);
-    error.path().iter().rev().fold(Error::invalid(cause.to_owned()), |error, segment| match segment {
-        Segment::Seq { index } => error.in_element(*index),
-        Segment::Map { key } | Segment::Enum { variant: key } => error.in_field(key),
-        Segment::Unknown => error,
-    })
+/// A custom resource without the fields that its schema lacks, and with its defaults.
+#[cfg(feature = "patch")]
+pub(super) fn pruned_and_defaulted(
+    codec: &Codec,
+    object: &Object,
+    schema: &Structural,
+    faults: &mut Warnings,
+) -> Result<Object> {
+    let mut value = tree::parse(object.bytes())?;
+    schema.prune(&mut value)?.iter().for_each(|path| faults.push_field("unknown", path));
+    schema.apply_defaults(&mut value, &codec.limits)?;
+    let json = tree::to_vec(&value);
+    codec.limits.check_object_size(json.len())?;
+    Object::from_compact(json.into_boxed_slice(), object.type_meta())
 }

@@ -1,6 +1,8 @@
 //! One kind that a server serves.
 
 mod builtin;
+#[cfg(feature = "patch")]
+mod crd;
 mod listing;
 mod selectable;
 mod status;
@@ -8,6 +10,8 @@ mod verb;
 
 use std::sync::Arc;
 
+#[cfg(feature = "patch")]
+pub use crd::CustomResourceDefinition;
 use kubecodec_negotiation::{AllowedFilters, Format, Offer, Representation};
 use listing::Listing;
 pub use listing::Subresource;
@@ -17,6 +21,8 @@ use crate::codec::Codec;
 use crate::encode::table::Columns;
 use crate::encode::{Encoder, Served};
 use crate::object::{Layout, List, ListMeta, Object, TypeMeta};
+#[cfg(feature = "patch")]
+use crate::patch::structural::Structural;
 
 /// One kind that a server serves, and the representations that it offers. Build it at start-up; clones
 /// are cheap.
@@ -44,6 +50,8 @@ struct Inner {
     served: Served,
     offer: Offer,
     selectable_fields: Vec<String>,
+    #[cfg(feature = "patch")]
+    structural: Option<Arc<Structural>>,
     codec: Codec,
 }
 
@@ -66,6 +74,8 @@ impl Resource {
             offer: None,
             filters: None,
             selectable_fields: Vec::new(),
+            #[cfg(feature = "patch")]
+            structural: None,
             codec: Codec::new(),
         }
     }
@@ -142,6 +152,8 @@ pub struct ResourceBuilder {
     offer: Option<Offer>,
     filters: Option<AllowedFilters>,
     selectable_fields: Vec<String>,
+    #[cfg(feature = "patch")]
+    structural: Option<Arc<Structural>>,
     codec: Codec,
 }
 
@@ -187,6 +199,12 @@ impl ResourceBuilder {
     /// Adds a subresource to discovery.
     pub fn subresource(mut self, subresource: Subresource) -> Self {
         self.listing.subresources.push(subresource);
+        self
+    }
+
+    /// Takes every subresource out again, such as those of a definition that you do not serve.
+    pub fn without_subresources(mut self) -> Self {
+        self.listing.subresources.clear();
         self
     }
 
@@ -266,6 +284,8 @@ impl ResourceBuilder {
             served,
             offer,
             selectable_fields,
+            #[cfg(feature = "patch")]
+            structural: self.structural,
             codec,
         }))
     }

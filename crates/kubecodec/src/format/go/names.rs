@@ -13,11 +13,13 @@ pub(crate) fn is_label_value(value: &str) -> bool {
 }
 
 /// As in RFC 1123, in lower case.
+#[cfg(feature = "patch")]
 pub(crate) fn is_dns_label(label: &str) -> bool {
     label.len() <= 63 && is_joined(label, is_lower_or_digit, b"-")
 }
 
 /// A DNS label that starts with a letter, as in RFC 1035.
+#[cfg(feature = "patch")]
 pub(crate) fn is_letter_label(label: &str) -> bool {
     is_dns_label(label) && label.starts_with(|first: char| first.is_ascii_lowercase())
 }

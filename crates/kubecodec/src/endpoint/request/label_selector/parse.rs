@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use super::{LabelOperator, LabelSelector, LabelTerm};
+use crate::format::go::names::{is_label_key, is_label_value};
 use crate::object::status::Status;
 
 const SYMBOLS: [char; 7] = ['=', '!', '(', ')', ',', '<', '>'];
@@ -33,7 +34,7 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn term(&mut self) -> Result<LabelTerm, Status> {
         let is_negated = self.take("!");
-        let key = self.word(is_key, "a label key such as app or example.com/tier")?;
+        let key = self.word(is_label_key, "a label key such as app or example.com/tier")?;
         let operator = match self.peek() {
             _ if is_negated => LabelOperator::DoesNotExist,
             "" | "," => LabelOperator::Exists,
@@ -62,13 +63,13 @@ impl<'a> Parser<'a> {
         if matches!(self.peek(), "" | "," | ")") {
             return Ok(String::new());
         }
-        self.word(is_name, "a label value: up to 63 letters and digits, with -, _ or . between them")
+        self.word(is_label_value, "a label value: up to 63 letters and digits, with -, _ or . between them")
     }
 
     fn bound(&mut self) -> Result<i64, Status> {
         let token = self.peek();
         // The bound must also be a label value, which rules out a sign.
-        let bound = token.parse().ok().filter(|_| is_name(token));
+        let bound = token.parse().ok().filter(|_| is_label_value(token));
         let bound = bound.ok_or_else(|| self.unexpected("an integer without a sign"))?;
         self.take(token);
         Ok(bound)
@@ -112,28 +113,4 @@ impl<'a> Parser<'a> {
             "invalid label selector: found {found} at byte {at}, but expected {expected}"
         ))
     }
-}
-
-pub(super) fn is_key(key: &str) -> bool {
-    match key.split_once('/') {
-        Some((prefix, name)) => is_dns_subdomain(prefix) && is_name(name),
-        None => is_name(key),
-    }
-}
-
-pub(super) fn is_name(name: &str) -> bool {
-    name.len() <= 63 && is_joined(name, u8::is_ascii_alphanumeric, b"-_.")
-}
-
-fn is_dns_subdomain(domain: &str) -> bool {
-    let is_plain = |byte: &u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
-    domain.len() <= 253 && domain.split('.').all(|label| is_joined(label, is_plain, b"-"))
-}
-
-/// Whether `text` starts and ends with a plain byte, and holds only plain bytes and `joiners`.
-fn is_joined(text: &str, is_plain: fn(&u8) -> bool, joiners: &[u8]) -> bool {
-    let bytes = text.as_bytes();
-    bytes.first().is_some_and(is_plain)
-        && bytes.last().is_some_and(is_plain)
-        && bytes.iter().all(|byte| is_plain(byte) || joiners.contains(byte))
 }

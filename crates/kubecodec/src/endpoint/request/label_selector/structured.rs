@@ -5,8 +5,8 @@ use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 
-use super::parse::{is_key, is_name};
 use super::{LabelOperator, LabelSelector, LabelTerm};
+use crate::format::go::names::{is_label_key, is_label_value};
 use crate::object::status::Status;
 
 /// Other members are refused, or a plain map of labels would read as a selector of everything.
@@ -60,10 +60,10 @@ impl LabelSelector {
 }
 
 fn term(key: String, operator: &str, values: Vec<String>) -> Result<LabelTerm, Status> {
-    if !is_key(&key) {
+    if !is_label_key(&key) {
         return Err(invalid(format_args!("{key:?} is not a label key")));
     }
-    if let Some(value) = values.iter().find(|value| !value.is_empty() && !is_name(value)) {
+    if let Some(value) = values.iter().find(|value| !is_label_value(value)) {
         return Err(invalid(format_args!("{value:?}, for {key}, is not a label value")));
     }
     let operator = match (operator, values.is_empty()) {
