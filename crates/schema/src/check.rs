@@ -75,12 +75,9 @@ fn merge_rules(all: &[Message], field: &Field) -> Result<(), String> {
     if let ValueType::Message(id) = field.value_type {
         json_names(all, &all[id.index()], &mut members)?;
     }
-    if field.map_type().is_some()
-        && field.layout != Layout::Map
-        && members.is_empty()
-        && field.value_type != ValueType::Json
-    {
-        return fault("has a map type, but is neither a map nor a message with fields");
+    let is_object = matches!(field.value_type, ValueType::Message(_) | ValueType::Json);
+    if field.map_type().is_some() && field.layout != Layout::Map && !is_object {
+        return fault("has a map type, but is not an object");
     }
     match field.list_map_keys().chain(field.patch_merge_key()).find(|key| !members.contains(key)) {
         Some(key) => fault(&format!("has the key `{key}`, which its elements lack")),

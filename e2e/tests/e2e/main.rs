@@ -8,6 +8,7 @@ mod filters;
 mod fixtures;
 mod harness;
 mod proxy;
+mod releases;
 mod serve;
 mod server_layer;
 mod tables;

@@ -4,6 +4,7 @@ mod convert;
 mod help;
 mod inspect;
 mod listen;
+mod releases;
 mod serve;
 mod support;
 mod watch;

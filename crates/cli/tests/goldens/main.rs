@@ -16,19 +16,24 @@ const FAILURES_SHOWN: usize = 20;
 
 #[test]
 fn convert_writes_what_the_server_wrote() {
-    run_all(convert);
+    run_all("conformance", convert);
+}
+
+#[test]
+fn convert_has_the_fields_of_other_releases() {
+    run_all("conformance/newer", convert);
 }
 
 #[test]
 fn a_reply_writes_what_the_server_wrote() {
-    run_all(reply::write);
+    run_all("conformance", |input, is_watch, accept, _| reply::write(input, is_watch, accept));
 }
 
-/// Takes the input, whether it is a watch, and the Accept header.
-type Write = fn(&Path, bool, &str) -> Result<Vec<u8>>;
+/// Takes the input, whether it is a watch, the Accept header, and the release.
+type Write = fn(&Path, bool, &str, Option<&str>) -> Result<Vec<u8>>;
 
-fn run_all(write: Write) {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../conformance");
+fn run_all(folder: &str, write: Write) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(folder);
     let table = fs::read_to_string(folder.join("cases.tsv")).unwrap();
     let rows: Vec<_> = table.lines().skip(1).collect();
     assert!(!rows.is_empty(), "cases.tsv has no cases");
@@ -52,10 +57,11 @@ fn values_differ_in_everything_but_key_order() {
     assert!(compare(b"\x01", b"\x01\x02").is_err(), "a missing event");
 }
 
-fn convert(input: &Path, is_watch: bool, accept: &str) -> Result<Vec<u8>> {
+fn convert(input: &Path, is_watch: bool, accept: &str, release: Option<&str>) -> Result<Vec<u8>> {
     let output = Command::new(env!("CARGO_BIN_EXE_kubecodec"))
         .args(["convert", "--accept", accept])
         .args(is_watch.then_some("--watch"))
+        .args(release.map(|name| format!("--kubernetes={name}")))
         .arg(input)
         .output()?;
     ensure!(output.status.success(), "{}: {}", output.status, String::from_utf8_lossy(&output.stderr).trim());
@@ -63,11 +69,13 @@ fn convert(input: &Path, is_watch: bool, accept: &str) -> Result<Vec<u8>> {
 }
 
 fn run(folder: &Path, row: &str, write: Write) -> Result<()> {
-    let [input, shape, accept, expected, compare, _] = row.split('\t').collect::<Vec<_>>()[..] else {
-        bail!("the row does not have six columns");
+    let [input, shape, accept, expected, compare, _, ref rest @ ..] = row.split('\t').collect::<Vec<_>>()[..]
+    else {
+        bail!("the row has fewer than six columns");
     };
+    let release = rest.first().copied().filter(|&name| name != "-");
     let (got, want) =
-        (write(&folder.join(input), shape == "watch", accept)?, fs::read(folder.join(expected))?);
+        (write(&folder.join(input), shape == "watch", accept, release)?, fs::read(folder.join(expected))?);
     let items = if expected.ends_with(".cbor") { cbor_items } else { json_items };
     match compare {
         "bytes" => same_bytes(&got, &want),

@@ -60,6 +60,7 @@ const LIST_META: Fields = &[
     ("resourceVersion", OmitEmpty),
     ("continue", OmitEmpty),
     ("remainingItemCount", Always),
+    ("shardInfo", Always),
 ];
 
 pub(crate) fn write_object_meta(metadata: Option<Value<'_>>, out: &mut Vec<u8>) -> Result<()> {

@@ -44,6 +44,21 @@ mod tests {
     use crate::object::ListMeta;
 
     #[test]
+    fn the_shard_survives_protobuf() {
+        let pods = Resource::builder("", "v1", "Pod").build();
+        let encode = |list, format| {
+            Vec::from_iter(
+                pods.encoder(Representation::new(format)).list(&list).unwrap().flat_map(Result::unwrap),
+            )
+        };
+        let protobuf =
+            encode(pods.list(ListMeta::new("31").with_shard_selector("a\"b"), []), Format::Protobuf);
+        let json = encode(Codec::new().read_list(protobuf, Format::Protobuf).unwrap(), Format::Json);
+        let metadata = r#""metadata":{"resourceVersion":"31","shardInfo":{"selector":"a\"b"}}"#;
+        assert!(String::from_utf8(json).unwrap().contains(metadata));
+    }
+
+    #[test]
     fn reads_the_version_and_the_token_in_both_stored_forms() {
         let pods = Resource::builder("", "v1", "Pod").build();
         for format in [Format::Json, Format::Protobuf] {

@@ -19,8 +19,12 @@ impl Resource {
         BuiltinResource::find(group, version, plural).map(|found| describe(found, None))
     }
 
-    /// The same for every resource that this release's kube-apiserver serves by default, with that release's
-    /// subresources. [`BuiltinResource::all`] also has the others.
+    /// The same for any entry of the catalogue, with the subresources that it has in this release.
+    pub fn from_builtin(resource: &BuiltinResource, release: Release) -> ResourceBuilder {
+        describe(resource, Some(release))
+    }
+
+    /// The same for every resource that this release's kube-apiserver serves by default.
     ///
     /// ```
     /// use kubecodec::{Resource, ResourceBuilder};
@@ -31,7 +35,7 @@ impl Resource {
     /// ```
     pub fn all_builtin(release: Release) -> impl Iterator<Item = ResourceBuilder> {
         let served = BuiltinResource::all().iter().filter(move |found| found.is_served_by_default(release));
-        served.map(move |found| describe(found, Some(release)))
+        served.map(move |found| Self::from_builtin(found, release))
     }
 }
 
