@@ -9,6 +9,7 @@ mod fixtures;
 mod harness;
 mod proxy;
 mod releases;
+mod scheduler;
 mod serve;
 mod server_layer;
 mod tables;

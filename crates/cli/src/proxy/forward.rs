@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::CONTENT_TYPE;
+use http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE};
 use http::request::Parts;
 use http::{HeaderValue, Method, Request, Response, StatusCode, Version};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
@@ -92,9 +92,10 @@ impl Proxy {
         }
         head.version = Version::HTTP_11;
 
-        let shape = Transformer::shape_of(&head);
+        let (shape, original) = (Transformer::shape_of(&head), head.clone());
         let transformer =
             shape.map_or(Ok(None), |shape| self.negotiator.negotiate(&self.codec, &mut head, shape))?;
+        let tried = head.headers.get(ACCEPT).cloned();
         let body = match head.method {
             Method::POST | Method::PUT | Method::PATCH if shape.is_some() => {
                 self.unguarded(&head, body).await?
@@ -113,10 +114,30 @@ impl Proxy {
             tokio::spawn(tunnel(client, hyper::upgrade::on(&mut response), self.metrics.clone()));
         }
         let response = response.map(|body| counted(body, self.metrics.clone()));
-        match transformer {
-            Some(transformer) => transformer.apply(response).await.map_err(bad_gateway),
-            None => Ok(response),
+        let Some((transformer, shape)) = transformer.zip(shape) else { return Ok(response) };
+        match transformer.apply(response).await {
+            Ok(response) => Ok(response),
+            Err(error) => self.read_again(original, shape, tried).await?.ok_or_else(|| bad_gateway(error)),
         }
+    }
+
+    /// Asks for the client's next format, if a failure has just shown that `tried` cannot be filtered.
+    async fn read_again(
+        &self,
+        mut head: Parts,
+        shape: Shape,
+        tried: Option<HeaderValue>,
+    ) -> Result<Option<Response<TransformedBody>>, Status> {
+        let transformer = self.negotiator.negotiate(&self.codec, &mut head, shape)?;
+        let is_worth_it = head.method == Method::GET && head.headers.get(ACCEPT) != tried.as_ref();
+        let Some(transformer) = transformer.filter(|_| is_worth_it) else { return Ok(None) };
+        head.headers.remove(CONTENT_LENGTH);
+        let request = Request::from_parts(head, Bytes::new().into());
+        let mut response = self.upstream.send(request).await.map_err(unreachable)?;
+        headers::remove_hop_by_hop(response.headers_mut());
+        *response.version_mut() = Version::HTTP_11;
+        let response = response.map(|body| counted(body, self.metrics.clone()));
+        transformer.apply(response).await.map(Some).map_err(bad_gateway)
     }
 
     /// The body of a write, once it is known not to carry the write guard.

@@ -7,6 +7,7 @@ mod headers;
 mod meter;
 mod metrics;
 mod negotiate;
+mod protobuf;
 mod upstream;
 
 use std::convert::Infallible;
@@ -75,6 +76,7 @@ async fn serve(arguments: Arguments) -> Result<()> {
         negotiator: negotiate::Negotiator {
             offer: Offer::new().with_filters(filters),
             trims_lists: arguments.trim_lists,
+            fallbacks: Default::default(),
         },
         codec: Codec::new(),
         metrics: Arc::default(),

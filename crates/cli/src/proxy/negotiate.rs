@@ -3,14 +3,18 @@
 use http::HeaderValue;
 use http::header::{ACCEPT, ACCEPT_ENCODING};
 use http::request::Parts;
-use kubecodec::negotiation::{Choices, accepts_gzip, without_modifiers};
+use kubecodec::endpoint::Fallbacks;
+use kubecodec::negotiation::{accepts_gzip, without_modifiers};
 use kubecodec::{
     Codec, FieldPath, Filter, Format, Offer, Representation, ResourcePath, Shape, Status, Transformer,
 };
 
+use super::protobuf::can_filter;
+
 pub struct Negotiator {
     pub offer: Offer,
     pub trims_lists: bool,
+    pub fallbacks: Fallbacks,
 }
 
 impl Negotiator {
@@ -28,10 +32,15 @@ impl Negotiator {
         }
         let negotiated = self.offer.negotiate(head, shape);
         let mut choices: Vec<_> = negotiated.iter().flat_map(|choices| choices.iter().cloned()).collect();
+        if choices.iter().any(|choice| can_filter(codec.schema(), head, choice)) {
+            choices.retain(|choice| can_filter(codec.schema(), head, choice));
+        }
+        choices = self.fallbacks.usable(head, &choices);
+        let has_fallback = has_modifiers && choices.iter().any(|choice| choice.format() != Format::Protobuf);
         if has_modifiers {
             let accept = match self.accept_with_other_media(head, shape) {
                 Some(accept) => accept,
-                None => upstream_accept(&negotiated?)?,
+                None => negotiated.map_err(Status::from).and_then(|_| upstream_accept(&choices))?,
             };
             head.headers.insert(ACCEPT, accept);
         }
@@ -43,7 +52,8 @@ impl Negotiator {
         let gzip = accepts_gzip(&head.headers);
         head.headers
             .insert(ACCEPT_ENCODING, HeaderValue::from_static(if gzip { "gzip" } else { "identity" }));
-        Ok(Some(codec.transformer(shape, choices).with_gzip(gzip)))
+        let transformer = codec.transformer(shape, choices).with_gzip(gzip);
+        Ok(Some(if has_fallback { transformer.with_fallbacks(&self.fallbacks, head) } else { transformer }))
     }
 
     /// A custom subresource may have media types of its own, such as `image/png`. If the client names one,
@@ -65,7 +75,7 @@ impl Negotiator {
 }
 
 /// The clauses that the proxy can serve. A cluster that knows `drop=` saves itself the sending.
-fn upstream_accept(choices: &Choices) -> Result<HeaderValue, Status> {
+fn upstream_accept(choices: &[Representation]) -> Result<HeaderValue, Status> {
     let clause = |choice: &Representation| {
         let (filter, plain) = (choice.filter(), choice.clone().with_pretty(false));
         if filter.omits_managed_fields() && filter.manager().is_none() {

@@ -2,5 +2,6 @@
 
 mod access;
 mod faults;
+mod newer;
 mod support;
 mod trimming;

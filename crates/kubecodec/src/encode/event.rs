@@ -113,6 +113,10 @@ impl Encoder {
 }
 
 impl EventEncoder {
+    pub(crate) fn representation(&self) -> &Representation {
+        &self.encoder.asked
+    }
+
     /// The event's bytes, in one or two pieces that all who ask the same thing share.
     ///
     /// # Errors

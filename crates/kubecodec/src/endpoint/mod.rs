@@ -10,6 +10,7 @@
 
 pub(crate) mod broadcast;
 pub(crate) mod discovery;
+pub(crate) mod fallback;
 mod negotiated;
 pub(crate) mod reply;
 pub(crate) mod request;
@@ -17,6 +18,7 @@ pub(crate) mod resource;
 
 pub use broadcast::{Broadcaster, Change, Subscription};
 pub use discovery::Discovery;
+pub use fallback::Fallbacks;
 pub use negotiated::ResourceRequest;
 pub use reply::{Body, Reply, VectoredBody};
 pub use request::{

@@ -3,10 +3,11 @@
 use http::header::{ACCEPT, ACCEPT_ENCODING};
 use http::request::Parts;
 use http::{HeaderValue, Response};
-use kubecodec_negotiation::{Choices, Format, Representation, Shape, View, accepts_gzip};
+use kubecodec_negotiation::{Format, Representation, Shape, View, accepts_gzip};
 
 use super::CodecLayer;
 use crate::codec::Codec;
+use crate::endpoint::fallback::Fallback;
 use crate::endpoint::reply::error_representation;
 use crate::endpoint::request::ResourcePath;
 use crate::endpoint::resource::Resource;
@@ -17,7 +18,9 @@ pub(super) struct Exchange {
     pub codec: Codec,
     pub resource: Option<Resource>,
     shape: Shape,
-    choices: Choices,
+    /// There is at least one.
+    choices: Vec<Representation>,
+    fallback: Option<Fallback>,
     for_errors: Representation,
     gzip: bool,
 }
@@ -42,16 +45,21 @@ impl Exchange {
             }
             Err(refusal) => return Err(Status::from(refusal).for_request(head)),
         };
+        let fallback = (shape != Shape::Object).then(|| layer.fallbacks.for_request(head, choices.iter()));
+        let choices = match &fallback {
+            Some(fallback) if shape == Shape::Watch => fallback.usable(),
+            _ => choices.iter().cloned().collect(),
+        };
         let for_errors = error_representation(head);
         let gzip = accepts_gzip(&head.headers);
         let codec = resource.as_ref().map_or(&layer.codec, Resource::codec).clone();
-        Ok(Some(Self { codec, resource, shape, choices, for_errors, gzip }))
+        Ok(Some(Self { codec, resource, shape, choices, fallback, for_errors, gzip }))
     }
 
     /// A service that has Tables of its own gets the chance to make one.
     pub(super) fn ask_for_json(&self, head: &mut Parts) {
         let json = HeaderValue::from_static(Format::Json.media_type());
-        let accept = match self.choices.best().view() {
+        let accept = match self.choices[0].view() {
             view @ View::Table(_) => {
                 let table = Representation::new(Format::Json).with_view(view);
                 HeaderValue::try_from(format!("{table},{}", Format::Json.media_type())).unwrap_or(json)
@@ -78,8 +86,9 @@ impl Exchange {
                 Err(error) => Status::new(code, Reason::Unknown, format!("the error is unreadable: {error}")),
             }
         } else {
-            let transformer =
-                self.codec.transformer(self.shape, self.choices.iter().cloned()).with_resource(self.resource);
+            let mut transformer =
+                self.codec.transformer(self.shape, self.choices).with_resource(self.resource);
+            transformer.fallback = self.fallback;
             match transformer.with_conversion(true).with_gzip(self.gzip).apply(response).await {
                 Ok(response) => return Ok(response),
                 Err(error) => {

@@ -14,6 +14,7 @@ use tower_service::Service;
 use super::exchange::Exchange;
 use super::request::to_json;
 use crate::codec::Codec;
+use crate::endpoint::fallback::Fallbacks;
 use crate::endpoint::request::ResourcePath;
 use crate::endpoint::resource::Resource;
 use crate::object::status::Status;
@@ -33,6 +34,7 @@ use crate::stream::{BoxError, TransformedBody};
 #[derive(Clone, Debug)]
 pub struct CodecLayer {
     pub(super) codec: Codec,
+    pub(super) fallbacks: Fallbacks,
     offer: Offer,
     filters: Option<AllowedFilters>,
     resources: Arc<Vec<Resource>>,
@@ -44,7 +46,14 @@ impl CodecLayer {
     /// Has protobuf for the built-in kinds, and lets clients omit `metadata.managedFields`.
     pub fn new() -> Self {
         let codec = Codec::new();
-        Self { stems: stems(&codec), codec, offer: Offer::new(), filters: None, resources: Arc::default() }
+        Self {
+            stems: stems(&codec),
+            codec,
+            fallbacks: Fallbacks::new(),
+            offer: Offer::new(),
+            filters: None,
+            resources: Arc::default(),
+        }
     }
 
     /// Sets the fields that clients may filter.
@@ -83,7 +92,7 @@ impl CodecLayer {
     /// Sets the schema and the limits.
     #[must_use]
     pub fn with_codec(self, codec: Codec) -> Self {
-        Self { stems: stems(&codec), codec, ..self }
+        Self { stems: stems(&codec), codec, fallbacks: Fallbacks::new(), ..self }
     }
 
     /// Other subresources have kinds of their own.

@@ -70,7 +70,12 @@ impl BufferedList {
             _ => Ok(entry),
         };
         list.entries = self.entries.into_iter().map(typed).collect::<Result<_>>()?;
-        output.send(&self.candidates, |asked| self.transformer.encoder(asked.clone()).list(&list))
+        output.send(&self.candidates, |asked| {
+            self.transformer
+                .encoder(asked.clone())
+                .list(&list)
+                .inspect_err(|error| self.transformer.note_failure(asked, error))
+        })
     }
 }
 

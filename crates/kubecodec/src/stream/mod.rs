@@ -23,9 +23,10 @@ use rewritten::RewrittenBody;
 
 use crate::codec::Codec;
 use crate::encode::Encoder;
+use crate::endpoint::fallback::{Fallback, Fallbacks};
 use crate::endpoint::request::ResourcePath;
 use crate::endpoint::resource::{Resource, Verb};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format::gzip;
 use crate::object::TypeMeta;
 
@@ -64,6 +65,7 @@ pub struct Transformer {
     resource: Option<Resource>,
     shape: Shape,
     choices: Vec<Representation>,
+    pub(crate) fallback: Option<Fallback>,
     converts: bool,
     gzip: bool,
     /// Whether an object that upstream left unfiltered is an error.
@@ -82,6 +84,7 @@ impl Codec {
             resource: None,
             shape,
             choices: choices.into_iter().collect(),
+            fallback: None,
             converts: false,
             gzip: false,
             requires_filtered: false,
@@ -115,6 +118,14 @@ impl Transformer {
     #[must_use]
     pub fn with_gzip(self, gzip: bool) -> Self {
         Self { gzip, ..self }
+    }
+
+    /// Has `fallbacks` remember it if the answer to `request` cannot be written as protobuf. A watch then ends
+    /// cleanly instead of in `ERROR`, if one of its choices is left. Pass the choices of each request through
+    /// [`Fallbacks::usable`], or a resumed watch meets the same end.
+    #[must_use]
+    pub fn with_fallbacks(self, fallbacks: &Fallbacks, request: &impl RequestHead) -> Self {
+        Self { fallback: Some(fallbacks.for_request(request, &self.choices)), ..self }
     }
 
     /// Rewrites `response`. Errors, unknown media types and what needs no change pass as they are. So does
@@ -156,12 +167,18 @@ impl Transformer {
 
         let (mut head, body) = response.into_parts();
         let (shape, converts, may_compress) = (self.shape, self.converts, self.gzip);
+        let attempt = self.fallback.clone().zip(self.choices.first().filter(|_| !converts).cloned());
         let mut rewritten = RewrittenBody::new(body, gzip::is_declared(&head.headers)?, format, self)?;
         for stale in [CONTENT_LENGTH, CONTENT_ENCODING, ETAG] {
             head.headers.remove(stale);
         }
         let wanted = if may_compress { gzip::THRESHOLD } else { 0 };
-        let is_long = shape != Shape::Watch && rewritten.start(wanted).await?;
+        let is_long = shape != Shape::Watch
+            && rewritten.start(wanted).await.inspect_err(|error| {
+                if let (Some((fallback, asked)), Some(error)) = (&attempt, error.downcast_ref()) {
+                    fallback.note(asked, error);
+                }
+            })?;
         if converts {
             let format = rewritten.format();
             let media_type =
@@ -193,6 +210,12 @@ impl Transformer {
         }
     }
 
+    fn note_failure(&self, asked: &Representation, error: &Error) {
+        if let Some(fallback) = &self.fallback {
+            fallback.note(asked, error);
+        }
+    }
+
     fn changes_nothing(&self, format: Format) -> bool {
         let is_whole = |choice: &Representation| *choice.filter() == Filter::new();
         match self.choices.first() {
@@ -208,6 +231,11 @@ impl Transformer {
         if self.converts {
             return self.choices.clone();
         }
+        vec![self.served(sent).clone().with_view(View::Full)]
+    }
+
+    /// The choice that a body of the type `sent` answers, unless it has no such form.
+    fn served(&self, sent: &TypeMeta) -> &Representation {
         let is_metadata = sent.is_meta("PartialObjectMetadata") || sent.is_meta("PartialObjectMetadataList");
         let was_served = |choice: &&Representation| match choice.view() {
             View::Table(_) => sent.is_table(),
@@ -215,8 +243,7 @@ impl Transformer {
             View::Full => !sent.is_table() && !is_metadata,
             _ => false,
         };
-        let served = self.choices.iter().find(was_served).unwrap_or(&self.choices[0]);
-        vec![served.clone().with_view(View::Full)]
+        self.choices.iter().find(was_served).filter(|_| !self.converts).unwrap_or(&self.choices[0])
     }
 }
 

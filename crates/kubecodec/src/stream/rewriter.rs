@@ -1,6 +1,7 @@
 //! What turns upstream's bytes into ours.
 
 use bytes::Bytes;
+use futures_timer::Delay;
 use kubecodec_negotiation::{Format, Representation, Shape};
 
 use super::Transformer;
@@ -33,11 +34,13 @@ pub(super) struct Output {
     pub format: Format,
     /// The body ends here, whatever else upstream has.
     pub is_complete: bool,
+    /// What the end waits for.
+    pub not_before: Option<Delay>,
 }
 
 impl Output {
     pub(super) fn new(format: Format) -> Self {
-        Self { bytes: Vec::new(), rest: None, format, is_complete: false }
+        Self { bytes: Vec::new(), rest: None, format, is_complete: false, not_before: None }
     }
 
     /// Sends the first candidate that `encode` accepts, or gives the error of the best.

@@ -120,7 +120,7 @@ impl RewrittenBody {
 
     /// The length of what is left, once that is known.
     pub(super) fn remaining(&self) -> Option<usize> {
-        if self.source.is_some() || self.failure.is_some() {
+        if self.source.is_some() || self.failure.is_some() || self.output.not_before.is_some() {
             return None;
         }
         let rest = self.output.rest.as_ref().map_or(Some(0), |rest| rest.remaining())?;
@@ -146,6 +146,10 @@ impl RewrittenBody {
     }
 
     fn poll_end(&mut self, context: &mut Context<'_>) -> Poll<Option<Result<Bytes, BoxError>>> {
+        if let Some(delay) = &mut self.output.not_before {
+            ready!(Pin::new(delay).poll(context));
+            self.output.not_before = None;
+        }
         // Servers flush when a body is pending, and discard what they have buffered when it fails.
         if self.failure.is_some() && !std::mem::replace(&mut self.has_paused_to_flush, true) {
             context.waker().wake_by_ref();

@@ -1,12 +1,13 @@
 //! A watch, rewritten one event at a time.
 
 use bytes::Bytes;
-use kubecodec_negotiation::Format;
+use kubecodec_negotiation::{Format, Representation};
 
 use super::Transformer;
 use super::remaining_filter::RemainingFilter;
 use super::rewriter::{Output, Rewriter};
 use crate::encode::EventEncoder;
+use crate::endpoint::fallback::CleanEnd;
 use crate::error::Result;
 use crate::object::read::EventReader;
 use crate::object::status::Status;
@@ -18,9 +19,12 @@ pub(super) struct Watch {
     reader: Option<EventReader>,
     /// Made for the first event, which shows the view that upstream chose.
     writer: Option<Writer>,
+    clean_end: Option<CleanEnd>,
 }
 
 struct Writer {
+    /// As the client put it, with the view that upstream has already applied.
+    asked: Representation,
     remaining: RemainingFilter,
     filtering: EventEncoder,
     passing: EventEncoder,
@@ -28,7 +32,13 @@ struct Writer {
 
 impl Watch {
     pub(super) fn new(transformer: Transformer, format: Format) -> Result<Self> {
-        Ok(Self { reader: Some(transformer.codec.event_reader(format)?), transformer, writer: None })
+        let clean_end = transformer.fallback.clone().map(CleanEnd::new);
+        Ok(Self {
+            clean_end,
+            reader: Some(transformer.codec.event_reader(format)?),
+            transformer,
+            writer: None,
+        })
     }
 }
 
@@ -44,7 +54,7 @@ impl Rewriter for Watch {
                 Some(writer) => writer,
                 none => none.insert(Writer::new(&self.transformer, &event)?),
             };
-            writer.write(&event, output)?;
+            writer.write(&event, self.clean_end.as_mut(), output)?;
         }
         Ok(())
     }
@@ -56,19 +66,33 @@ impl Rewriter for Watch {
 
 impl Writer {
     fn new(transformer: &Transformer, first: &Event) -> Result<Self> {
-        let remaining = RemainingFilter::new(
-            transformer,
-            transformer.candidates(first.object().type_meta()).swap_remove(0),
-        );
-        Ok(Self { filtering: remaining.filtering.events()?, passing: remaining.passing.events()?, remaining })
+        let sent = first.object().type_meta();
+        let remaining = RemainingFilter::new(transformer, transformer.candidates(sent).swap_remove(0));
+        Ok(Self {
+            asked: transformer.served(sent).clone(),
+            filtering: remaining.filtering.events()?,
+            passing: remaining.passing.events()?,
+            remaining,
+        })
     }
 
-    /// An event that has no form in the format becomes an `ERROR` event, which ends the watch.
-    fn write(&mut self, event: &Event, output: &mut Output) -> Result<()> {
+    /// An event that has no form in the format ends the watch: cleanly if the client can resume it in another,
+    /// and otherwise as an `ERROR` event.
+    fn write(&mut self, event: &Event, clean_end: Option<&mut CleanEnd>, output: &mut Output) -> Result<()> {
         let is_change = !matches!(event.event_type(), EventType::Bookmark | EventType::Error);
         let is_filtered = is_change && self.remaining.is_filtered(event.object())?;
         let encoder = if is_filtered { &mut self.passing } else { &mut self.filtering };
-        let (first, second) = encoder.pieces(event).or_else(|error| {
+        let pieces = encoder.pieces(event);
+        if let Some(clean_end) = clean_end {
+            let failure = pieces.as_ref().err().filter(|_| event.event_type() != EventType::Error);
+            output.not_before = failure.and_then(|error| clean_end.after(&self.asked, error));
+            if output.not_before.is_some() {
+                output.is_complete = true;
+                return Ok(());
+            }
+            clean_end.has_sent_event = true;
+        }
+        let (first, second) = pieces.or_else(|error| {
             output.is_complete = true;
             encoder.pieces(&Event::error(&Status::internal(error)))
         })?;

@@ -3,6 +3,7 @@
 mod bodies;
 mod cache;
 mod manual;
+mod newer;
 mod objects;
 mod omit;
 mod reading;

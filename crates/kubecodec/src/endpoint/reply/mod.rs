@@ -10,13 +10,14 @@ use futures_core::Stream;
 use http::header::{CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
 use http::{HeaderValue, Method, Response, StatusCode};
 use http_body_util::BodyDataStream;
-use kubecodec_negotiation::{Choices, Representation, RequestHead, Shape, accepts_gzip};
+use kubecodec_negotiation::{Choices, Format, Representation, RequestHead, Shape, accepts_gzip};
 pub(crate) use status::error_representation;
 use watch::Watch;
 
 use crate::encode::{Chunks, Encoder, MIN_CHUNK, first_that_encodes};
+use crate::endpoint::fallback::{CleanEnd, Fallback};
 use crate::endpoint::resource::Resource;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format::gzip;
 use crate::object::status::Status;
 use crate::object::{Document, Event, ListMeta, Object};
@@ -110,13 +111,18 @@ impl Reply {
     /// 200 with a watch. It ends with the stream, after an `ERROR` event, or at the request's
     /// `timeoutSeconds`. An event that cannot be encoded becomes an `ERROR` event.
     ///
+    /// Once an object of the resource has had no protobuf form, watchers get their next format. A protobuf
+    /// watch that meets such an object ends cleanly if it has a next format, and its client resumes it.
+    ///
     /// Bookmarks go only to a client that allows them, and at a legacy `/watch/` path with a name, only that
     /// object's events are sent.
     pub fn watch(&self, events: impl Stream<Item = Event> + Send + 'static) -> Response<Body> {
-        let asked = self.choices.best();
+        let fallback = self.fallback();
+        let asked = fallback.usable().swap_remove(0);
+        let clean_end = (asked.format() == Format::Protobuf).then(|| Box::new(CleanEnd::new(fallback)));
         match self.resource.encoder(asked.clone()).events() {
             Ok(encoder) => {
-                let body = Body::from_stream(Watch::new(events, encoder, self.watch.clone()));
+                let body = Body::from_stream(Watch::new(events, encoder, self.watch.clone(), clean_end));
                 response(StatusCode::OK, asked.format().watch_media_type(), body)
             }
             Err(error) => self.status(Status::unencodable(&error)),
@@ -129,9 +135,21 @@ impl Reply {
         status.with_representation(Some(asked.clone())).into()
     }
 
+    fn fallback(&self) -> Fallback {
+        self.resource.fallbacks().for_only_resource(self.choices.iter())
+    }
+
+    /// A list that has no protobuf form foretells the same of the watch that follows it.
+    fn note_failure(&self, asked: &Representation, error: &Error) {
+        if self.shape == Shape::List {
+            self.fallback().note(asked, error);
+        }
+    }
+
     fn respond(&self, code: StatusCode, encode: impl Fn(&Encoder) -> Result<Chunks>) -> Response<Body> {
         let response = first_that_encodes(self.choices.iter(), |asked| {
-            let chunks = encode(&self.resource.encoder(asked.clone()))?;
+            let chunks = encode(&self.resource.encoder(asked.clone()))
+                .inspect_err(|error| self.note_failure(asked, error))?;
             chunked_response(code, asked.format().media_type(), chunks, self.gzip)
         });
         response.unwrap_or_else(|error| self.status(Status::unencodable(&error)))

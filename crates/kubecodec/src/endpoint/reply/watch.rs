@@ -10,6 +10,7 @@ use futures_timer::Delay;
 use kubecodec_negotiation::RequestHead;
 
 use crate::encode::EventEncoder;
+use crate::endpoint::fallback::CleanEnd;
 use crate::endpoint::request::{ListOptions, ResourcePath};
 use crate::endpoint::resource::Verb;
 use crate::error::Result;
@@ -64,15 +65,23 @@ pin_project_lite::pin_project! {
         encoder: EventEncoder,
         options: Options,
         timeout: Option<Delay>,
+        clean_end: Option<Box<CleanEnd>>,
+        // Only the timeout is awaited.
+        is_ending: bool,
         second_piece: Option<Bytes>,
         ended: bool,
     }
 }
 
 impl<S> Watch<S> {
-    pub(super) fn new(events: S, encoder: EventEncoder, options: Options) -> Self {
+    pub(super) fn new(
+        events: S,
+        encoder: EventEncoder,
+        options: Options,
+        clean_end: Option<Box<CleanEnd>>,
+    ) -> Self {
         let (timeout, ended) = (options.timeout.map(Delay::new), options.timeout == Some(Duration::ZERO));
-        Self { events, encoder, options, timeout, second_piece: None, ended }
+        Self { events, encoder, options, timeout, clean_end, is_ending: false, second_piece: None, ended }
     }
 }
 
@@ -87,13 +96,27 @@ impl<S: Stream<Item = Event>> Stream for Watch<S> {
         while !*this.ended {
             let timed_out =
                 this.timeout.as_mut().is_some_and(|delay| Pin::new(delay).poll(context).is_ready());
+            if *this.is_ending && !timed_out {
+                return Poll::Pending;
+            }
             let next = if timed_out { None } else { ready!(this.events.as_mut().poll_next(context)) };
             let Some(event) = next else { break };
             if !this.options.wants(&event) {
                 continue;
             }
             *this.ended = event.event_type() == EventType::Error;
-            let pieces = this.encoder.pieces(&event).or_else(|error| {
+            let pieces = this.encoder.pieces(&event);
+            if let Some(clean_end) = this.clean_end {
+                let failure = pieces.as_ref().err().filter(|_| !*this.ended);
+                if let Some(delay) =
+                    failure.and_then(|error| clean_end.after(this.encoder.representation(), error))
+                {
+                    (*this.timeout, *this.is_ending) = (Some(delay), true);
+                    continue;
+                }
+                clean_end.has_sent_event = true;
+            }
+            let pieces = pieces.or_else(|error| {
                 *this.ended = true;
                 this.encoder.pieces(&Event::error(&Status::internal(error)))
             });

@@ -45,6 +45,7 @@ fn describe(resource: &BuiltinResource, release: Option<Release>) -> ResourceBui
         .namespaced(resource.is_namespaced())
         .short_names(resource.short_names().iter().copied())
         .categories(resource.categories().iter().copied())
+        .selectable_fields(resource.selectable_fields().iter().map(|&(label, _)| label))
         .verbs(verbs(resource.verbs()));
     let is_in_release = |found: &&BuiltinSubresource| release.is_none_or(|release| found.is_in(release));
     resource

@@ -13,6 +13,7 @@ use std::sync::Arc;
 #[cfg(feature = "patch")]
 pub use crd::CustomResourceDefinition;
 use kubecodec_negotiation::{AllowedFilters, Format, Offer, Representation};
+use kubecodec_schema::BuiltinResource;
 use listing::Listing;
 pub use listing::Subresource;
 pub use verb::Verb;
@@ -20,6 +21,7 @@ pub use verb::Verb;
 use crate::codec::Codec;
 use crate::encode::table::Columns;
 use crate::encode::{Encoder, Served};
+use crate::endpoint::fallback::Fallbacks;
 use crate::object::{Layout, List, ListMeta, Object, TypeMeta};
 #[cfg(feature = "patch")]
 use crate::patch::structural::Structural;
@@ -50,23 +52,30 @@ struct Inner {
     served: Served,
     offer: Offer,
     selectable_fields: Vec<String>,
+    builtin: Option<&'static BuiltinResource>,
+    fallbacks: Fallbacks,
     #[cfg(feature = "patch")]
     structural: Option<Arc<Structural>>,
     codec: Codec,
 }
 
 impl Resource {
-    /// Starts to describe a kind. The core group is `""`.
+    /// Starts to describe a kind. The core group is `""`. A built-in kind starts with its own plural and scope;
+    /// [`builtin`](Self::builtin) gives the rest too.
     pub fn builder(
         group: impl Into<String>,
         version: impl Into<String>,
         kind: impl Into<String>,
     ) -> ResourceBuilder {
-        let kind = kind.into();
+        let (group, version, kind) = (group.into(), version.into(), kind.into());
+        let mut listing = Listing::of_kind(&kind);
+        if let Some(builtin) = BuiltinResource::of_kind(&group, &version, &kind) {
+            (listing.plural, listing.namespaced) = (builtin.plural().to_owned(), builtin.is_namespaced());
+        }
         ResourceBuilder {
-            group: group.into(),
-            version: version.into(),
-            listing: Listing::of_kind(&kind),
+            group,
+            version,
+            listing,
             kind,
             list_kind: None,
             layout: None,
@@ -123,6 +132,10 @@ impl Resource {
         &self.0.list_type
     }
 
+    pub(crate) fn fallbacks(&self) -> &Fallbacks {
+        &self.0.fallbacks
+    }
+
     pub(crate) fn offer(&self) -> &Offer {
         &self.0.offer
     }
@@ -171,7 +184,8 @@ impl ResourceBuilder {
         self
     }
 
-    /// Whether objects live in namespaces, as they do by default, or belong to the cluster.
+    /// Whether objects live in namespaces, or belong to the cluster. By default they live in namespaces,
+    /// unless the kind is built in and does not.
     pub fn namespaced(mut self, namespaced: bool) -> Self {
         self.listing.namespaced = namespaced;
         self
@@ -277,6 +291,8 @@ impl ResourceBuilder {
         }
         let served = Served { type_meta, layout, columns };
         Resource(Arc::new(Inner {
+            builtin: BuiltinResource::of_kind(&group, &version, &kind),
+            fallbacks: Fallbacks::new(),
             group,
             version,
             list_type,

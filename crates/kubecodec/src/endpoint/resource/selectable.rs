@@ -22,7 +22,9 @@ impl Resource {
             "metadata.namespace" => return object.namespace(),
             _ => {}
         }
-        let path = Vec::from_iter(field.split('.'));
+        let mut labels = self.0.builtin.iter().flat_map(|builtin| builtin.selectable_fields());
+        let path = labels.find(|(label, _)| *label == field).map_or(field, |(_, path)| path);
+        let path = Vec::from_iter(path.split('.'));
         let json = self.codec().field_json(object, &path).ok().flatten();
         match json.as_deref().map(Value::new).filter(|value| value.kind() != Kind::Null) {
             Some(value) => {

@@ -1,3 +1,4 @@
+mod newer;
 mod resources;
 
 use std::convert::Infallible;
