@@ -9,7 +9,7 @@ use prost::Message;
 use prost::encoding::{WireType, encode_key, encode_varint, encoded_len_varint};
 
 use super::lists::{JSON, PROTOBUF, encode, open};
-use super::{Case, Work, drain, negotiate};
+use super::{Case, Work, drain_ready, negotiate};
 use crate::pods::{Pods, resource, uncached};
 
 const WATCHERS: usize = 5000;
@@ -49,7 +49,7 @@ fn broadcast(pod: Object) -> Result<Work> {
         broadcaster.publish(&Change::modified(pod.clone(), pod.clone()));
         for (watcher, body) in bodies.iter_mut().enumerate() {
             reuse(out, watcher);
-            drain(body, out)?;
+            _ = drain_ready(body, out)?;
         }
         Ok(())
     }))

@@ -60,12 +60,21 @@ fn negotiate(resource: &Resource, accept: &str, shape: Shape) -> Result<Reply> {
     Ok(resource.negotiate(&http::Request::builder().header("accept", accept).body(())?, shape)?)
 }
 
-/// Copies all that the body has ready.
+/// Copies a whole list, through its pauses.
 fn drain(body: &mut (impl Body<Error = kubecodec::Error> + Unpin), out: &mut Vec<u8>) -> Result<()> {
-    while let Poll::Ready(Some(frame)) =
-        Pin::new(&mut *body).poll_frame(&mut Context::from_waker(Waker::noop()))
-    {
-        frame?.into_data().into_iter().for_each(|data| out.put(data));
-    }
+    while drain_ready(body, out)?.is_pending() {}
     Ok(())
+}
+
+/// Copies all that the body has ready.
+fn drain_ready(
+    body: &mut (impl Body<Error = kubecodec::Error> + Unpin),
+    out: &mut Vec<u8>,
+) -> Result<Poll<()>> {
+    loop {
+        match Pin::new(&mut *body).poll_frame(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(Some(frame)) => frame?.into_data().into_iter().for_each(|data| out.put(data)),
+            end => return Ok(end.map(drop)),
+        }
+    }
 }

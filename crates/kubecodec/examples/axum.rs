@@ -18,7 +18,7 @@ struct Store {
 
 async fn read(State(store): State<Arc<Store>>, request: Request) -> Result<Response<Body>, Status> {
     let request = store.widgets.negotiate_request(&request)?;
-    Ok(request.respond_from("1", store.objects.iter().cloned(), &store.changes))
+    Ok(request.respond_from_async("1", store.objects.iter().cloned(), &store.changes).await)
 }
 
 #[tokio::main]

@@ -58,6 +58,7 @@ pub mod object;
 pub mod patch;
 #[cfg(feature = "server")]
 pub mod server;
+mod steps;
 pub mod stream;
 #[cfg(test)]
 mod testing;

@@ -124,6 +124,15 @@ impl Limits {
         if bytes > self.object_size { Err(self.object_too_large()) } else { Ok(()) }
     }
 
+    #[inline]
+    pub(crate) fn check_output_size(&self, bytes: usize) -> Result<()> {
+        if bytes > self.output_size { Err(self.output_too_large()) } else { Ok(()) }
+    }
+
+    pub(crate) fn output_too_large(&self) -> Error {
+        over("output size", self.output_size, "bytes", "with_output_size")
+    }
+
     /// Leaves room for an envelope, a separator or an event's own fields around the largest object.
     pub(crate) fn check_framed_size(&self, bytes: usize) -> Result<()> {
         self.check_object_size(bytes.saturating_sub(1024))

@@ -1,12 +1,15 @@
 //! A body that is encoded as it is read.
 
 use std::fmt;
+use std::future::poll_fn;
 use std::iter::FusedIterator;
+use std::task::{Context, Poll, ready};
 
 use bytes::{Buf, Bytes};
 
 use super::slices::{Output, Sink, Slices};
 use crate::error::Result;
+use crate::steps::{self, Pace, without_pauses};
 
 pub(crate) const MIN_CHUNK: usize = 32 << 10;
 const MAX_CHUNK: usize = 64 << 10;
@@ -33,7 +36,7 @@ type WriteEntry = Box<dyn FnMut(usize, &mut Output) -> Result<()> + Send + Sync>
 pub struct Chunks {
     /// Encoded, and not yet handed out.
     ready: Bytes,
-    pending: Option<Pending>,
+    pending: Option<Box<Pending>>,
 }
 
 struct Pending {
@@ -41,6 +44,9 @@ struct Pending {
     indices: std::ops::Range<usize>,
     write_entry: WriteEntry,
     tail: Vec<u8>,
+    pace: Pace,
+    /// The chunk that a pause has interrupted.
+    begun: Option<Output>,
 }
 
 impl Chunks {
@@ -53,8 +59,10 @@ impl Chunks {
         count: usize,
         write_entry: impl FnMut(usize, &mut Output) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
-        let pending = Pending { head, indices: 0..count, write_entry: Box::new(write_entry), tail };
-        Self { ready: Bytes::new(), pending: Some(pending) }
+        let write_entry = Box::new(write_entry);
+        let pending =
+            Pending { head, indices: 0..count, write_entry, tail, pace: Pace::default(), begun: None };
+        Self { ready: Bytes::new(), pending: Some(Box::new(pending)) }
     }
 
     /// How many bytes are left, once all of them are encoded.
@@ -62,38 +70,69 @@ impl Chunks {
         self.pending.is_none().then_some(self.ready.len())
     }
 
-    /// Encodes at least `length` bytes now if there are that many, and tells how many are ready.
-    pub(crate) fn encode_ahead(&mut self, length: usize) -> Result<usize> {
+    /// Encodes at least `length` bytes if there are that many, and tells how many are ready.
+    pub(crate) fn poll_ahead(&mut self, context: &Context<'_>, length: usize) -> Poll<Result<usize>> {
         if self.ready.len() < length && self.pending.is_some() {
-            self.ready = self.fill(Output::contiguous(length + MIN_CHUNK), length)?.buffer.into();
+            let out = ready!(self.poll_fill(context, || Output::contiguous(length + MIN_CHUNK), length))?;
+            self.ready = out.buffer.into();
         }
-        Ok(self.ready.len())
+        Poll::Ready(Ok(self.ready.len()))
+    }
+
+    /// [`next`](Iterator::next) in short steps.
+    pub(crate) fn poll_next(&mut self, context: &Context<'_>) -> Poll<Option<Result<Bytes>>> {
+        ready!(self.poll_ahead(context, MIN_CHUNK))?;
+        let chunk = if self.ready.len() > MAX_CHUNK {
+            self.ready.split_to(MAX_CHUNK)
+        } else {
+            std::mem::take(&mut self.ready)
+        };
+        Poll::Ready((!chunk.is_empty()).then_some(Ok(chunk)))
     }
 
     /// Like [`next`](Iterator::next), but lends the bytes that objects hold instead of copying them.
     /// Use it where the chunk goes to a vectored write.
     pub fn next_slices(&mut self) -> Option<Result<Slices>> {
-        let slices = self.fill(Output::vectored(), MIN_CHUNK.midpoint(MAX_CHUNK)).map(Output::into_slices);
-        slices.map(|slices| slices.has_remaining().then_some(slices)).transpose()
+        without_pauses(poll_fn(|context| self.poll_next_slices(context)))
     }
 
-    /// Moves what is ready to `out`, and adds entries until it has `length` bytes.
-    fn fill(&mut self, mut out: Output, length: usize) -> Result<Output> {
+    pub(crate) fn poll_next_slices(&mut self, context: &Context<'_>) -> Poll<Option<Result<Slices>>> {
+        let slices =
+            ready!(self.poll_fill(context, Output::vectored, MIN_CHUNK.midpoint(MAX_CHUNK)))?.into_slices();
+        Poll::Ready(slices.has_remaining().then_some(Ok(slices)))
+    }
+
+    /// Moves what is ready to an output, and adds entries until it has `length` bytes.
+    fn poll_fill(
+        &mut self,
+        context: &Context<'_>,
+        new: impl FnOnce() -> Output,
+        length: usize,
+    ) -> Poll<Result<Output>> {
+        let mut out = self.pending.as_mut().and_then(|pending| pending.begun.take()).unwrap_or_else(new);
         let ready = std::mem::take(&mut self.ready);
         out.share(&ready, 0..ready.len());
-        let Some(mut pending) = self.pending.take() else { return Ok(out) };
+        let Some(mut pending) = self.pending.take() else { return Poll::Ready(Ok(out)) };
         out.buffer.extend_from_slice(&std::mem::take(&mut pending.head));
-        while out.len() < length
-            && let Some(index) = pending.indices.next()
-        {
-            (pending.write_entry)(index, &mut out)?;
+        while out.len() < length && !pending.indices.is_empty() {
+            if pending.pace.poll(context).is_pending() {
+                pending.begun = Some(out);
+                self.pending = Some(pending);
+                return Poll::Pending;
+            }
+            let before = out.len();
+            (pending.write_entry)(pending.indices.start, &mut out)?;
+            pending.indices.start += 1;
+            pending
+                .pace
+                .spend(steps::HANDLING + steps::copying(out.len() - before) + std::mem::take(&mut out.work));
         }
         if pending.indices.is_empty() {
             out.buffer.extend_from_slice(&pending.tail);
         } else {
             self.pending = Some(pending);
         }
-        Ok(out)
+        Poll::Ready(Ok(out))
     }
 }
 
@@ -101,15 +140,7 @@ impl Iterator for Chunks {
     type Item = Result<Bytes>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        if let Err(error) = self.encode_ahead(MIN_CHUNK) {
-            return Some(Err(error));
-        }
-        let chunk = if self.ready.len() > MAX_CHUNK {
-            self.ready.split_to(MAX_CHUNK)
-        } else {
-            std::mem::take(&mut self.ready)
-        };
-        (!chunk.is_empty()).then_some(Ok(chunk))
+        without_pauses(poll_fn(|context| self.poll_next(context)))
     }
 }
 

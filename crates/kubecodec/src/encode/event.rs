@@ -51,6 +51,7 @@ impl Encoder {
         let settings = (
             asked,
             (codec.schema.id(), codec.drop_unknown_fields, codec.write_guard, codec.apply_configuration),
+            codec.limits,
             served.map(|served| (&served.type_meta, served.layout, is_table.then(|| served.columns.id()))),
         );
         Ok(EventEncoder { encoder: Box::new(self.clone()), audience: Audience::new(settings, is_table) })

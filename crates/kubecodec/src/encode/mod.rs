@@ -33,7 +33,7 @@ use crate::codec::Codec;
 use crate::encode::filter::CompiledFilter;
 use crate::error::Result;
 use crate::format::scratch;
-use crate::object::{Content, Document, Form, Layout, Object, Place, TypeMeta};
+use crate::object::{Content, Document, Form, Layout, Moment, Object, Place, TypeMeta};
 
 /// Writes one [`Representation`], with no HTTP around it. Made by [`Codec::encoder`] or
 /// [`Resource::encoder`](crate::Resource::encoder). Clones are cheap.
@@ -53,6 +53,9 @@ pub struct Encoder {
     served: Option<Served>,
     /// Any filter beyond omitting managedFields, which the writers do themselves.
     filter: Option<Arc<CompiledFilter>>,
+    /// When its list began, if it writes one. A list evicts nothing that it has used itself, or two that run
+    /// side by side would chase each other's items out of the cache.
+    list_start: Moment,
 }
 
 /// What a resource knows of the objects that it serves.
@@ -73,7 +76,7 @@ impl Codec {
 impl Encoder {
     pub(crate) fn new(codec: Codec, asked: Representation, served: Option<Served>) -> Self {
         let filter = CompiledFilter::compile(asked.filter()).map(Arc::new);
-        Self { codec, asked, served, filter }
+        Self { codec, asked, served, filter, list_start: Moment::NEVER }
     }
 
     /// What is written.
@@ -81,10 +84,12 @@ impl Encoder {
         &self.asked
     }
 
-    /// The body for one object. It is kept with the object, unless it is a Table or freely filtered.
+    /// The body for one object. It is kept with the object, unless it is a Table, freely filtered, or
+    /// only slices of the stored bytes.
     ///
     /// # Errors
-    /// If the object has no form in this format or view, or a field of it does not convert.
+    /// If the object has no form in this format or view, a field of it does not convert, or the result is
+    /// over the [output limit](crate::Limits::output_size).
     pub fn object(&self, object: &Object) -> Result<Bytes> {
         self.body(object, Choices::USUAL)
     }

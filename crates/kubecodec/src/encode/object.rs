@@ -12,6 +12,7 @@ use kubecodec_negotiation::Format;
 use super::slices::Sink;
 use super::{Encoder, is_resource};
 use crate::error::{Error, Result};
+use crate::format::output::OutputLimit;
 use crate::format::{Known, cbor, json, scratch, yaml};
 use crate::object::{Content, Form, Key, Layout, Object, Place};
 
@@ -42,49 +43,90 @@ impl Encoder {
         if let Some(filter) = self.filter.as_ref().filter(|_| choices.filter) {
             let filtered =
                 is_resource(object).then(|| filter.apply(&self.codec, object, &self.type_of(object), form));
+            out.converted(object.bytes().len());
             return self.encode(filtered.transpose()?.as_ref().unwrap_or(object), form, out.buffer());
         }
         if is_only_cut(object, form) {
-            if let Some(cuts) = self.json_cuts(object, form).filter(|_| form.place != Place::Document) {
-                let bytes = object.bytes();
+            let bytes = object.bytes();
+            let may_borrow = form.place != Place::Document && bytes.len() <= self.codec.limits.output_size();
+            if let Some(cuts) = self.json_cuts(object, form).filter(|_| may_borrow) {
                 json::kept_ranges(0..bytes.len(), cuts).for_each(|range| out.share(bytes, range));
                 return Ok(());
             }
-        } else if let Some(cached) = self.cached(object, form, choices).transpose()? {
+        } else if let Some((cached, work)) = self.cached(object, form, choices).transpose()? {
+            out.converted(work);
             out.share(&cached, 0..cached.len());
             return Ok(());
+        } else {
+            out.converted(object.bytes().len());
         }
         self.encode(object, form, out.buffer())
     }
 
     /// What [`write`](Self::write) writes, by itself.
     pub(super) fn to_bytes(&self, object: &Object, form: Form, choices: Choices) -> Result<Bytes> {
-        let uncached = Choices { cache: false, ..choices };
-        self.cached(object, form, choices)
-            .unwrap_or_else(|| scratch::collect(|out| self.write(object, form, uncached, out)))
+        self.to_bytes_with_work(object, form, choices).map(|(bytes, _)| bytes)
     }
 
-    /// `None` if the cache is not to be used, or has no room.
-    fn cached(&self, object: &Object, form: Form, choices: Choices) -> Option<Result<Bytes>> {
-        if !choices.cache || (choices.filter && self.filter.is_some()) {
+    /// Also tells how many bytes had to be converted for it.
+    pub(super) fn to_bytes_with_work(
+        &self,
+        object: &Object,
+        form: Form,
+        choices: Choices,
+    ) -> Result<(Bytes, usize)> {
+        self.cached(object, form, choices).unwrap_or_else(|| {
+            let bytes =
+                scratch::collect(|out| self.write(object, form, Choices { cache: false, ..choices }, out))?;
+            Ok((bytes, object.bytes().len()))
+        })
+    }
+
+    /// Appends what a list has asked for before, to measure it.
+    pub(super) fn write_again(&self, object: &Object, form: Form, out: &mut impl Sink) -> Result<()> {
+        let key = self.key(object, form, Choices::USUAL);
+        match key.and_then(|key| self.codec.cache.find_again(object.encodings(), key)) {
+            Some(cached) => cached.map(|cached| out.share(&cached, 0..cached.len())),
+            None => self.write(object, form, Choices::UNCACHED, out),
+        }
+    }
+
+    /// The encoding, and the work that it took now. `None` if the cache is not to be used, or has no budget.
+    fn cached(&self, object: &Object, form: Form, choices: Choices) -> Option<Result<(Bytes, usize)>> {
+        let (key, mut work) = (self.key(object, form, choices)?, 0);
+        let make = || {
+            work = object.bytes().len();
+            scratch::collect(|out| self.encode(object, form, out))
+        };
+        let cached = self.codec.cache.share(object.encodings(), key, self.list_start, make)?;
+        // It may have been made under another codec's limits.
+        Some(
+            cached.and_then(|bytes| self.codec.limits.check_output_size(bytes.len()).map(|()| (bytes, work))),
+        )
+    }
+
+    fn key(&self, object: &Object, form: Form, choices: Choices) -> Option<Key> {
+        if !choices.cache || (choices.filter && self.filter.is_some()) || is_only_cut(object, form) {
             return None;
         }
         let states_type = matches!(object.content(), Content::Json { states_type: true, .. });
         let settled = object.type_meta().is_complete() && (states_type || self.layout() == Layout::BuiltIn);
-        let key = Key {
+        Some(Key {
             form,
             schema: self.codec.schema.id(),
             drop_unknown_fields: self.codec.drop_unknown_fields,
             borrowed_type: (!settled).then(|| (self.type_of(object).into_owned(), self.layout())),
-        };
-        let make = || scratch::collect(|out| self.encode(object, form, out));
-        self.codec.cache.share(object.encodings(), key, make)
+        })
     }
 
     #[inline]
     fn encode(&self, object: &Object, form: Form, out: &mut Vec<u8>) -> Result<()> {
         match Known::from(form.format) {
-            Known::Protobuf => self.write_protobuf(object, form, out),
+            Known::Protobuf => {
+                let limit = OutputLimit::after(out, &self.codec.limits);
+                self.write_protobuf(object, form, out)?;
+                limit.check(out)
+            }
             Known::Json | Known::Yaml | Known::Cbor => {
                 self.write_text(form, Some(object), out, |json| self.write_json(object, form, json))
             }
@@ -100,31 +142,34 @@ impl Encoder {
         out: &mut Vec<u8>,
         write_json: impl FnOnce(&mut Vec<u8>) -> Result<()>,
     ) -> Result<()> {
+        let limit = OutputLimit::after(out, &self.codec.limits);
         if form.format == Format::Json && !form.pretty {
             write_json(out)?;
             if form.place == Place::Document {
                 out.push(b'\n');
             }
-            return Ok(());
+        } else {
+            scratch::with(|json| {
+                write_json(json)?;
+                self.convert(json, form, object, out)
+            })?;
         }
-        scratch::with(|json| {
-            write_json(json)?;
-            self.convert(json, form, object, out)
-        })
+        // The writers stop soon after the limit, and this makes it exact.
+        limit.check(out)
     }
 
     fn convert(&self, json: &[u8], form: Form, object: Option<&Object>, out: &mut Vec<u8>) -> Result<()> {
-        let is_item = matches!(form.place, Place::Item { .. });
+        let (is_item, limits) = (matches!(form.place, Place::Item { .. }), &self.codec.limits);
         match Known::from(form.format) {
-            Known::Json => json::indent(json, if is_item { 2 } else { 0 }, out),
-            Known::Yaml if is_item => yaml::write_item(json, out)?,
-            Known::Yaml => yaml::write_document(json, out)?,
+            Known::Json => json::indent(json, if is_item { 2 } else { 0 }, limits, out)?,
+            Known::Yaml if is_item => yaml::write_item(json, limits, out)?,
+            Known::Yaml => yaml::write_document(json, limits, out)?,
             Known::Cbor => {
                 if !is_item {
                     out.extend_from_slice(&cbor::SELF_DESCRIBE);
                 }
                 let message = object.and_then(|object| self.codec.find_message(&self.type_in(object, form)));
-                cbor::write(json, message.map(|message| (&self.codec.schema, message)), out)?;
+                cbor::write(json, message.map(|message| (&self.codec.schema, message)), limits, out)?;
             }
             Known::Protobuf => {
                 return Err(Error::unsupported("this view has no protobuf form"));

@@ -16,6 +16,10 @@ pub(super) trait Sink {
     fn share(&mut self, bytes: &Bytes, range: Range<usize>) {
         self.buffer().extend_from_slice(&bytes[range]);
     }
+
+    /// Notes that this many bytes had to be converted.
+    #[inline]
+    fn converted(&mut self, _bytes: usize) {}
 }
 
 impl Sink for Vec<u8> {
@@ -31,11 +35,13 @@ pub(super) struct Output {
     /// Each with the length that the buffer had. `None` if everything is to be copied.
     shared: Option<Vec<(usize, Bytes)>>,
     shared_length: usize,
+    /// Since it was last taken.
+    pub work: usize,
 }
 
 impl Output {
     pub(super) fn contiguous(capacity: usize) -> Self {
-        Self { buffer: Vec::with_capacity(capacity), shared: None, shared_length: 0 }
+        Self { buffer: Vec::with_capacity(capacity), shared: None, shared_length: 0, work: 0 }
     }
 
     pub(super) fn vectored() -> Self {
@@ -43,6 +49,7 @@ impl Output {
             buffer: Vec::with_capacity(MIN_SHARED),
             shared: Some(Vec::with_capacity(32)),
             shared_length: 0,
+            work: 0,
         }
     }
 
@@ -60,6 +67,11 @@ impl Sink for Output {
     #[inline]
     fn buffer(&mut self) -> &mut Vec<u8> {
         &mut self.buffer
+    }
+
+    #[inline]
+    fn converted(&mut self, bytes: usize) {
+        self.work += bytes;
     }
 
     #[inline]

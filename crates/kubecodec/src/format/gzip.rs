@@ -12,12 +12,13 @@ use http::{HeaderMap, HeaderValue};
 use http_body::{Body, Frame};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::steps::Pace;
 
 /// kube-apiserver compresses bodies that are longer than this.
 pub(crate) const THRESHOLD: usize = 128 << 10;
 pub(crate) const CODING: HeaderValue = HeaderValue::from_static("gzip");
 const INFLATE_STEP: usize = 64 << 10;
-const DEFLATE_STEP: usize = 256 << 10;
+const DEFLATE_STEP: usize = 64 << 10;
 const WINDOW_BITS: u8 = 15;
 
 /// Whether `bytes` start as gzip does.
@@ -104,13 +105,15 @@ impl Inflater {
 pub(crate) struct Deflater<B> {
     body: B,
     input: Bytes,
+    pace: Pace,
     /// Gone once the body has ended or failed, so that a failed body gets no gzip trailer.
     encoder: Option<GzEncoder<Vec<u8>>>,
 }
 
 impl<B> Deflater<B> {
     pub(crate) fn new(body: B) -> Self {
-        Self { body, input: Bytes::new(), encoder: Some(GzEncoder::new(Vec::new(), Compression::fast())) }
+        let encoder = Some(GzEncoder::new(Vec::new(), Compression::fast()));
+        Self { body, input: Bytes::new(), pace: Pace::default(), encoder }
     }
 }
 
@@ -122,17 +125,16 @@ impl<B: Body<Data = Bytes, Error: From<Error>> + Unpin> Body for Deflater<B> {
         self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, B::Error>>> {
-        let Self { body, input, encoder: slot } = self.get_mut();
+        let Self { body, input, pace, encoder: slot } = self.get_mut();
         let Some(encoder) = slot else { return Poll::Ready(None) };
         let failed = |error: io::Error| Error::new(ErrorKind::Source, format!("gzip failed: {error}"));
-        let mut budget = DEFLATE_STEP;
         while encoder.get_ref().is_empty() {
-            if budget == 0 {
-                encoder.flush().map_err(failed)?;
-            } else if !input.is_empty() {
-                let part = input.split_to(input.len().min(budget));
+            if !input.is_empty() {
+                ready!(pace.poll(context));
+                let part = input.split_to(input.len().min(DEFLATE_STEP));
                 encoder.write_all(&part).map_err(failed)?;
-                budget -= part.len();
+                // Compressing is about twice as quick as converting.
+                pace.spend(part.len() / 2);
             } else if let Some(frame) = ready!(Pin::new(&mut *body).poll_frame(context)) {
                 match frame {
                     Ok(frame) => *input = frame.into_data().unwrap_or_default(),
@@ -149,10 +151,10 @@ impl<B: Body<Data = Bytes, Error: From<Error>> + Unpin> Body for Deflater<B> {
 
 #[cfg(test)]
 mod tests {
-    use futures_util::FutureExt;
     use http_body_util::{BodyExt, Full};
 
     use super::*;
+    use crate::steps::without_pauses;
 
     fn gunzip(file: &[u8], max: usize) -> Result<Option<Vec<u8>>> {
         super::gunzip(Bytes::copy_from_slice(file), max)
@@ -193,12 +195,15 @@ mod tests {
 
     #[test]
     fn each_step_is_bounded_however_well_the_text_compresses() {
-        let plain = vec![b'a'; 3 * DEFLATE_STEP];
-        let mut body = Deflater::new(Full::new(Bytes::from(plain.clone())).map_err(|_| Error::invalid("")));
-        let frames = std::iter::from_fn(|| body.frame().now_or_never().unwrap());
-        let frames: Vec<_> = frames.map(|frame| frame.unwrap().into_data().unwrap()).collect();
-        assert!(frames.len() > 3);
-        let mut file = Bytes::from(frames.concat());
+        let plain = vec![b'a'; 64 * DEFLATE_STEP];
+        let body = Deflater::new(Full::new(Bytes::from(plain.clone())).map_err(|_| Error::invalid("")));
+        let (mut collect, mut polls) = (body.collect(), 0);
+        let counted = std::future::poll_fn(|context| {
+            polls += 1;
+            Pin::new(&mut collect).poll(context)
+        });
+        let mut file = without_pauses(counted).unwrap().to_bytes();
+        assert!(polls > 50, "{polls}");
         assert!(gunzip(&file, usize::MAX).unwrap().unwrap() == plain);
         assert_eq!(Inflater::default().step(&mut file).unwrap().len(), INFLATE_STEP);
     }

@@ -5,6 +5,7 @@ pub(crate) mod go;
 pub(crate) mod gzip;
 pub(crate) mod json;
 mod known;
+pub(crate) mod output;
 pub(crate) mod protobuf;
 pub(crate) mod schema;
 pub(crate) mod scratch;

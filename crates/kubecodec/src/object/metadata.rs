@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
+use super::places::Part;
 use super::{Content, Object};
 use crate::format::go::time::{self, Instant, Precision};
 use crate::format::json::compact::Value;
@@ -12,12 +13,12 @@ use crate::format::protobuf::metadata;
 impl Object {
     /// `metadata.name`, unless it is absent or empty.
     pub fn name(&self) -> Option<Cow<'_, str>> {
-        self.metadata_text("name", metadata::NAME)
+        self.indexed_text(Part::Name, "name", metadata::NAME)
     }
 
     /// `metadata.namespace`, unless it is absent or empty.
     pub fn namespace(&self) -> Option<Cow<'_, str>> {
-        self.metadata_text("namespace", metadata::NAMESPACE)
+        self.indexed_text(Part::Namespace, "namespace", metadata::NAMESPACE)
     }
 
     /// `metadata.uid`, unless it is absent or empty.
@@ -78,12 +79,31 @@ impl Object {
 
     /// The value of one label.
     pub fn label(&self, key: &str) -> Option<Cow<'_, str>> {
-        self.metadata_map_value("labels", metadata::LABELS, key)
+        match (self.indexed(Part::Labels), self.content()) {
+            (None, _) => self.metadata_map_value("labels", metadata::LABELS, key),
+            (Some([]), _) => None,
+            (Some(fields), Content::Protobuf { .. }) => {
+                metadata::map_value(metadata::numbered(fields, metadata::LABELS), key).map(Cow::Borrowed)
+            }
+            (Some(json), _) => go_string(Value::new(json).get(key)?),
+        }
     }
 
     /// The value of one annotation.
     pub fn annotation(&self, key: &str) -> Option<Cow<'_, str>> {
         self.metadata_map_value("annotations", metadata::ANNOTATIONS, key)
+    }
+
+    fn indexed_text(&self, part: Part, name: &str, number: u32) -> Option<Cow<'_, str>> {
+        let text = match (self.indexed(part), self.content()) {
+            (None, _) => self.metadata_text(name, number),
+            (Some([]), _) => None,
+            (Some(fields), Content::Protobuf { .. }) => {
+                metadata::numbered(fields, number).last()?.text().ok().map(Cow::Borrowed)
+            }
+            (Some(json), _) => Value::new(json).as_text(),
+        };
+        text.filter(|text| !text.is_empty())
     }
 
     fn metadata_text(&self, name: &str, number: u32) -> Option<Cow<'_, str>> {
@@ -96,7 +116,7 @@ impl Object {
 
     fn metadata_map_value(&self, name: &str, number: u32, key: &str) -> Option<Cow<'_, str>> {
         match self.resource_message() {
-            Some(message) => metadata::map_value(message, number, key).map(Cow::Borrowed),
+            Some(message) => metadata::map_value(metadata::fields(message, number), key).map(Cow::Borrowed),
             None => go_string(self.json_metadata_member(name).get(key)?),
         }
     }
@@ -132,7 +152,7 @@ impl Object {
         self.json_metadata().and_then(|metadata| metadata.get(name)).unwrap_or(Value::new(b"null"))
     }
 
-    fn resource_message(&self) -> Option<&[u8]> {
+    pub(super) fn resource_message(&self) -> Option<&[u8]> {
         let is_protobuf = matches!(self.content(), Content::Protobuf { .. });
         (is_protobuf && self.type_meta().has_object_meta()).then(|| &self.bytes()[..])
     }
@@ -146,4 +166,51 @@ impl Object {
 /// Go reads `null` in a map or an array of strings as the empty string.
 fn go_string(value: Value<'_>) -> Option<Cow<'_, str>> {
     if value.bytes() == b"null" { Some("".into()) } else { value.as_text() }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::format::protobuf::wire::write_bytes_field;
+    use crate::object::TypeMeta;
+    use crate::testing::seeded;
+
+    fn field(number: u32, content: &[u8]) -> Vec<u8> {
+        let mut out = Vec::new();
+        write_bytes_field(&mut out, number, content);
+        out
+    }
+
+    proptest! {
+        #![proptest_config(seeded(500))]
+
+        #[test]
+        fn the_index_finds_what_a_search_finds_among_repeats(
+            pieces in prop::collection::vec(prop::collection::vec((0..5_usize, "[ab]", "[xy]?"), 0..7), 0..3),
+        ) {
+            let (mut json, mut message) = (Vec::new(), Vec::new());
+            for piece in &pieces {
+                let (members, fields): (Vec<_>, Vec<_>) = piece.iter().map(|(part, key, text)| match part {
+                    0..4 => (
+                        format!(r#""{}":"{text}""#, ["name", r"n\u0061me", "namespace", "uid"][*part]),
+                        field([1, 1, 3, 5][*part], text.as_bytes()),
+                    ),
+                    _ => (
+                        format!(r#""labels":{{"{key}":"{text}"}}"#),
+                        field(metadata::LABELS, &[field(1, key.as_bytes()), field(2, text.as_bytes())].concat()),
+                    ),
+                }).unzip();
+                json.push(format!(r#""metadata":{{{}}}"#, members.join(",")));
+                message.extend(field(metadata::METADATA, &fields.concat()));
+            }
+            let json = Object::from_json(format!("{{{}}}", json.join(",")))?;
+            for object in [json, Object::from_message(message.into(), TypeMeta::new("v1", "Pod"), 0)?] {
+                prop_assert_eq!(object.name(), object.metadata_text("name", metadata::NAME));
+                prop_assert_eq!(object.namespace(), object.metadata_text("namespace", metadata::NAMESPACE));
+                prop_assert_eq!(object.label("a"), object.metadata_map_value("labels", metadata::LABELS, "a"));
+            }
+        }
+    }
 }

@@ -8,17 +8,19 @@ mod form;
 mod list;
 mod list_metadata;
 mod metadata;
+mod places;
 pub(crate) mod read;
 pub(crate) mod status;
 mod type_meta;
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 pub use cache::Cache;
 use cache::Encodings;
+pub(crate) use cache::Moment;
 pub(crate) use event::{Audience, Frame, INITIAL_EVENTS_END};
 pub use event::{Event, EventType};
 pub(crate) use form::{Form, Key, Place};
@@ -54,6 +56,7 @@ struct Inner {
     content: Content,
     type_meta: TypeMeta,
     encodings: Encodings,
+    places: OnceLock<Option<places::Places>>,
 }
 
 pub(crate) enum Content {
@@ -73,7 +76,13 @@ pub(crate) enum Content {
 
 impl Object {
     fn new(bytes: Bytes, content: Content, type_meta: TypeMeta) -> Self {
-        Self(Arc::new(Inner { bytes, content, type_meta, encodings: Encodings::default() }))
+        Self(Arc::new(Inner {
+            bytes,
+            content,
+            type_meta,
+            encodings: Encodings::default(),
+            places: OnceLock::new(),
+        }))
     }
 
     /// `implied` is the type that a list gives to items that state none.

@@ -173,7 +173,7 @@ impl OpenList {
         let remaining = RemainingFilter::new(transformer, best);
         let sink = match remaining.filtering.list_frame(&head, &list_type)?.filter(|_| streams) {
             Some(frame) => {
-                Sink::Stream { head: remaining.filtering.list_ends(&frame, &head).0, remaining, frame }
+                Sink::Stream { head: remaining.filtering.list_ends(&frame, &head)?.0, remaining, frame }
             }
             None => Sink::Buffer(BufferedList::new(transformer, &list_type)),
         };
@@ -243,7 +243,7 @@ impl OpenList {
         }
         let buffered = match self.sink {
             Sink::Stream { remaining, frame, .. } if self.count > 0 => {
-                output.bytes.extend_from_slice(&remaining.filtering.list_ends(&frame, &outline).1);
+                output.bytes.extend_from_slice(&remaining.filtering.list_ends(&frame, &outline)?.1);
                 return Ok(());
             }
             Sink::Stream { .. } => BufferedList::new(transformer, &type_meta),

@@ -11,6 +11,7 @@ mod replies;
 mod requests;
 mod selectors;
 mod status;
+mod steps;
 mod support;
 mod typed;
 mod values;

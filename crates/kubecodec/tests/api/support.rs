@@ -1,5 +1,7 @@
 use std::pin::Pin;
-use std::task::{Context, Poll, Waker};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Context, Poll, Wake, Waker};
 
 use bytes::Bytes;
 use http::{Request, Response};
@@ -46,12 +48,33 @@ pub fn reply(resource: &Resource, uri: &str, accept: &str, shape: Shape) -> Repl
     resource.negotiate(&Request::get(uri).header("accept", accept).body(()).unwrap(), shape).unwrap()
 }
 
-/// The frames that are ready, and whether the body ended after them.
+/// Whether a task has been woken.
+pub struct Woken(AtomicBool);
+
+impl Woken {
+    pub fn new() -> (Arc<Self>, Waker) {
+        let woken = Arc::new(Self(false.into()));
+        (woken.clone(), woken.into())
+    }
+
+    pub fn take(&self) -> bool {
+        self.0.swap(false, Ordering::Relaxed)
+    }
+}
+
+impl Wake for Woken {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+/// The frames that come without waiting, and whether the body ended after them.
 pub fn frames(body: &mut Body) -> (Vec<Result<Bytes, Error>>, bool) {
-    let mut frames = Vec::new();
+    let (mut frames, (woken, waker)) = (Vec::new(), Woken::new());
     loop {
-        match Pin::new(&mut *body).poll_frame(&mut Context::from_waker(Waker::noop())) {
+        match Pin::new(&mut *body).poll_frame(&mut Context::from_waker(&waker)) {
             Poll::Ready(Some(frame)) => frames.push(frame.map(|frame| frame.into_data().unwrap())),
+            Poll::Pending if woken.take() => {}
             end => return (frames, end.is_ready()),
         }
     }

@@ -72,3 +72,16 @@ fn a_list_of_5000_items_there_and_back() {
         });
     }
 }
+
+#[test]
+fn a_list_that_waits_for_its_reader_holds_no_more_than_a_few_mib() {
+    let json =
+        format!(r#"{{"kind":"ConfigMap","apiVersion":"v1","data":{{"a":"{}"}}}}"#, "b".repeat(100_000));
+    let resource = kubecodec::Resource::builder("", "v1", "ConfigMap").build();
+    let list =
+        resource.list(kubecodec::ListMeta::new("7"), vec![kubecodec::Object::from_json(json).unwrap(); 200]);
+    for format in [Format::Json, Format::Yaml, Format::Cbor, Format::Protobuf] {
+        let encoder = encoder(&codec(Limits::new()), format, "", kubecodec::Shape::List).unwrap();
+        within(4 * MIB, || encoder.list(&list).unwrap().next().unwrap().unwrap());
+    }
+}

@@ -5,5 +5,6 @@ mod bombs;
 mod growth;
 mod lengths;
 mod nesting;
+mod output;
 mod size;
 mod support;

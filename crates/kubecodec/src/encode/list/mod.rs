@@ -17,7 +17,11 @@ use crate::error::{Error, Result};
 use crate::format::json::compact::Value;
 use crate::format::protobuf::list::ListFields;
 use crate::format::protobuf::wire::write_bytes_field;
-use crate::object::{Content, Form, Head, ItemTypes, Layout, List, Object, Outline, Place, TypeMeta};
+use crate::object::{Content, Form, Head, ItemTypes, Layout, List, Moment, Object, Outline, Place, TypeMeta};
+use crate::steps::{self, Pace, without_pauses};
+
+/// How many items have their types checked at a time.
+const RUN: usize = 256;
 
 /// What the asked view makes of a list.
 #[derive(Debug)]
@@ -30,25 +34,35 @@ enum ListView {
 
 impl Encoder {
     /// The body for a list or a Table. Text is encoded as it is read. Protobuf starts with its length,
-    /// so what is not yet held as protobuf is converted now.
+    /// so what is not yet held as protobuf is converted now, and again when it is read unless the cache kept it.
     ///
     /// # Errors
     /// If the list has no form in this format or view, an item is not of the resource's type, or, for protobuf, a field of it does not convert.
     pub fn list(&self, list: &List) -> Result<Chunks> {
+        without_pauses(self.list_in_steps(list, &mut Pace::default()))
+    }
+
+    pub(crate) async fn list_in_steps(&self, list: &List, pace: &mut Pace) -> Result<Chunks> {
         let view = self.list_view(&list.type_meta, list.item_types)?;
-        self.check_item_types(list, &view)?;
+        self.check_item_types(list, &view, pace).await?;
         match (view, self.asked.format()) {
             (ListView::AsRead(_), Format::Protobuf) if !list.type_meta.is_table() => {
-                self.protobuf_list(list, &list.type_meta)
+                self.protobuf_list(list, &list.type_meta, pace).await
             }
-            (ListView::Metadata(type_meta), Format::Protobuf) => self.protobuf_list(list, &type_meta),
+            (ListView::Metadata(type_meta), Format::Protobuf) => {
+                self.protobuf_list(list, &type_meta, pace).await
+            }
             (_, Format::Protobuf) => Err(Error::unsupported("a Table has no protobuf form")),
             (view, _) => self.text_list(list, view),
         }
     }
 
+    fn for_list(&self) -> Self {
+        Self { list_start: Moment::now(), ..self.clone() }
+    }
+
     /// Items mostly go without their type, so one of another would pass for the resource's own.
-    fn check_item_types(&self, list: &List, view: &ListView) -> Result<()> {
+    async fn check_item_types(&self, list: &List, view: &ListView, pace: &mut Pace) -> Result<()> {
         let Some(served) = self.served.as_ref().filter(|_| !list.type_meta.is_mixed_list()) else {
             return Ok(());
         };
@@ -58,13 +72,15 @@ impl Encoder {
                 || (matches!(view, ListView::Metadata(_))
                     && (found.kind() == served.type_meta.kind() || found.is_meta("PartialObjectMetadata")))
         };
-        match list.items().iter().enumerate().find(|(_, item)| !fits(&self.type_of(item))) {
-            Some((index, item)) => {
-                let cause = format!("a list of {} cannot hold {}", served.type_meta, self.type_of(item));
-                Err(Error::invalid(cause).in_element(index).in_field("items"))
+        for (run, items) in list.items().chunks(RUN).enumerate() {
+            pace.before(items.len() * steps::HANDLING).await;
+            if let Some(index) = items.iter().position(|item| !fits(&self.type_of(item))) {
+                let cause =
+                    format!("a list of {} cannot hold {}", served.type_meta, self.type_of(&items[index]));
+                return Err(Error::invalid(cause).in_element(run * RUN + index).in_field("items"));
             }
-            None => Ok(()),
         }
+        Ok(())
     }
 
     fn list_view(&self, list_type: &TypeMeta, item_types: ItemTypes) -> Result<ListView> {
@@ -118,6 +134,7 @@ impl Encoder {
             }
             ListView::Table(table) => {
                 let form = self.item_form(object, ItemTypes::Always);
+                out.converted(object.bytes().len());
                 self.write_text(form, None, out.buffer(), |json| self.write_row(table, object, json))
             }
         }

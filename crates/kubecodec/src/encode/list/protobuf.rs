@@ -1,20 +1,29 @@
 //! A list in protobuf, which starts with its length.
+//!
+//! So its items are measured first and written later. In between it holds their lengths, since a reader
+//! may stall for as long as it likes.
 
 use std::borrow::Cow;
+use std::collections::VecDeque;
 
 use bytes::Bytes;
 use kubecodec_negotiation::View;
 
 use super::ListView;
 use crate::encode::object::is_only_cut;
-use crate::encode::slices::Sink;
+use crate::encode::slices::{Output, Sink};
 use crate::encode::{Choices, Chunks, Encoder};
 use crate::error::{Error, Result};
-use crate::format::protobuf::envelope;
 use crate::format::protobuf::list::ListFields;
 use crate::format::protobuf::wire::{Fields, field_length, write_bytes_field, write_header};
-use crate::format::scratch;
+use crate::format::protobuf::{Index, envelope};
 use crate::object::{Content, Form, Head, List, Object, Place, TypeMeta};
+use crate::steps::{self, Pace};
+
+/// The first items are held up to this many bytes, so that a short list is made only once even with no cache.
+const MAX_HELD: usize = 3 << 20;
+/// The one field of a RawExtension.
+const RAW: u32 = 1;
 
 impl Encoder {
     /// The list's ListMeta message, and its other fields.
@@ -41,20 +50,28 @@ impl Encoder {
         Ok((list_meta.unwrap_or_default().to_vec().into(), &[]))
     }
 
-    pub(super) fn protobuf_list(&self, list: &List, type_meta: &TypeMeta) -> Result<Chunks> {
+    pub(super) async fn protobuf_list(
+        &self,
+        list: &List,
+        type_meta: &TypeMeta,
+        pace: &mut Pace,
+    ) -> Result<Chunks> {
         let numbers = ListFields::of(type_meta.api_version(), type_meta.kind());
         let (list_meta, others) = self.protobuf_head(list)?;
         let item_type =
             self.served.as_ref().map_or_else(|| list.type_meta.of_items(), |served| served.type_meta.clone());
-        let item_type = (!type_meta.is_mixed_list()).then_some(&item_type);
+        let mut items = Items {
+            encoder: self.for_list(),
+            item_type: (!type_meta.is_mixed_list()).then_some(item_type),
+            number: numbers.items,
+            lengths: Vec::with_capacity(list.entries.len()),
+            held: VecDeque::new(),
+            room: MAX_HELD,
+        };
         let mut length = field_length(numbers.metadata, list_meta.len()) + others.len();
-        let mut items = Vec::with_capacity(list.entries.len());
         for (index, object) in list.entries.iter().enumerate() {
-            let item = self
-                .protobuf_item(object, item_type)
-                .map_err(|error| error.in_element(index).in_field("items"))?;
-            length += field_length(numbers.items, item.length());
-            items.push(item);
+            pace.before(steps::HANDLING).await;
+            length += items.measure(object, pace).map_err(|error| in_item(error, index))?;
         }
 
         let (mut head, mut tail) = (Vec::new(), Vec::new());
@@ -65,66 +82,101 @@ impl Encoder {
             &list_meta,
         );
         tail.extend_from_slice(&[others, envelope::TAIL].concat());
-        let (entries, omit) = (list.entries.clone(), self.asked.filter().omits_managed_fields());
-        Ok(Chunks::new((head, tail), entries.len(), move |position, out| {
-            let (object, item) = (&entries[position], std::mem::replace(&mut items[position], Item::Cut(0)));
-            write_header(&mut out.buffer, numbers.items, item.length());
-            match (item, object.content()) {
-                (Item::Made(bytes), _) => out.share(&bytes, 0..bytes.len()),
-                (Item::Cut(_), Content::Protobuf { index, .. }) if omit => {
-                    let kept = index.start_trimmed(object.bytes(), &mut out.buffer);
-                    kept.into_iter().for_each(|range| out.share(object.bytes(), range));
-                }
-                (Item::Cut(length), _) => out.share(object.bytes(), 0..length),
-            }
-            Ok(())
+        let entries = list.entries.clone();
+        Ok(Chunks::new((head, tail), entries.len(), move |index, out| {
+            items.write(index, &entries[index], out).map_err(|error| in_item(error, index))
         }))
     }
+}
 
-    /// `item_type` is `None` in a list of mixed kinds, whose items are RawExtensions.
-    fn protobuf_item(&self, object: &Object, item_type: Option<&TypeMeta>) -> Result<Item> {
-        let Some(item_type) = item_type else {
-            let form = Form { format: object.stored_format(), ..self.form(object, Place::Embedded) };
-            let extension = |out: &mut Vec<u8>| {
-                scratch::with(|body| {
-                    self.write(object, form, Choices::USUAL, body).map(|()| write_bytes_field(out, 1, body))
-                })
-            };
-            return scratch::collect(extension).map(Item::Made);
-        };
-        let form = self.form(object, Place::Item { typed: false });
-        if form.metadata_only.is_none() && *self.type_of(object) != *item_type {
-            return Err(Error::unsupported(format!(
-                "a protobuf list of {item_type} cannot hold {}",
-                object.type_meta()
-            )));
+/// The items of one list, between being measured and being written.
+struct Items {
+    encoder: Encoder,
+    /// `None` in a list of mixed kinds, whose items are RawExtensions.
+    item_type: Option<TypeMeta>,
+    number: u32,
+    lengths: Vec<usize>,
+    /// The first of those that had to be made, and the bytes that more of them may take.
+    held: VecDeque<Bytes>,
+    room: usize,
+}
+
+impl Items {
+    /// Gives the length of the item's field.
+    #[inline]
+    fn measure(&mut self, object: &Object, pace: &mut Pace) -> Result<usize> {
+        let (encoder, form) = (&self.encoder, self.form(object));
+        if let Some(item_type) = &self.item_type
+            && form.metadata_only.is_none()
+            && *encoder.type_of(object) != *item_type
+        {
+            let found = object.type_meta();
+            return Err(Error::unsupported(format!("a protobuf list of {item_type} cannot hold {found}")));
         }
-        match object.content() {
-            Content::Protobuf { index, .. } if self.filter.is_none() && is_only_cut(object, form) => {
-                let message = object.bytes();
-                Ok(Item::Cut(if form.omit_managed_fields {
-                    index.trimmed_length(message)
-                } else {
-                    message.len()
-                }))
+        let length = match self.index_to_cut(object, form) {
+            Some(index) if form.omit_managed_fields => index.trimmed_length(object.bytes()),
+            Some(_) => object.bytes().len(),
+            None => {
+                let (bytes, work) = encoder.to_bytes_with_work(object, form, Choices::USUAL)?;
+                pace.spend(
+                    4 * steps::HANDLING + work + steps::copying(if work > 0 { bytes.len() } else { 0 }),
+                );
+                let length = bytes.len();
+                self.room = self.room.saturating_sub(length + 2 * size_of::<Bytes>());
+                if self.room > 0 {
+                    self.held.push_back(bytes);
+                }
+                length
             }
-            _ => self.to_bytes(object, form, Choices::USUAL).map(Item::Made),
+        };
+        self.encoder.codec.limits.check_output_size(length)?;
+        self.lengths.push(length);
+        Ok(field_length(
+            self.number,
+            if self.item_type.is_some() { length } else { field_length(RAW, length) },
+        ))
+    }
+
+    #[inline]
+    fn write(&mut self, position: usize, object: &Object, out: &mut Output) -> Result<()> {
+        let (form, length) = (self.form(object), self.lengths[position]);
+        if self.item_type.is_some() {
+            write_header(&mut out.buffer, self.number, length);
+        } else {
+            write_header(&mut out.buffer, self.number, field_length(RAW, length));
+            write_header(&mut out.buffer, RAW, length);
         }
+        match self.index_to_cut(object, form) {
+            Some(index) if form.omit_managed_fields => {
+                let kept = index.start_trimmed(object.bytes(), &mut out.buffer);
+                kept.into_iter().for_each(|range| out.share(object.bytes(), range));
+            }
+            Some(_) => out.share(object.bytes(), 0..length),
+            None => match self.held.pop_front() {
+                Some(bytes) => out.share(&bytes, 0..length),
+                None => self.encoder.write_again(object, form, out)?,
+            },
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn form(&self, object: &Object) -> Form {
+        match self.item_type {
+            Some(_) => self.encoder.form(object, Place::Item { typed: false }),
+            None => Form { format: object.stored_format(), ..self.encoder.form(object, Place::Embedded) },
+        }
+    }
+
+    /// The object's index, if the item is slices of the stored message.
+    #[inline]
+    fn index_to_cut<'a>(&self, object: &'a Object, form: Form) -> Option<&'a Index> {
+        let Content::Protobuf { index, .. } = object.content() else { return None };
+        (self.item_type.is_some() && self.encoder.filter.is_none() && is_only_cut(object, form))
+            .then_some(index)
     }
 }
 
-/// A protobuf item between being measured and being written.
-enum Item {
-    /// Slices of the stored message, of this length in all.
-    Cut(usize),
-    Made(Bytes),
-}
-
-impl Item {
-    fn length(&self) -> usize {
-        match self {
-            Self::Cut(length) => *length,
-            Self::Made(bytes) => bytes.len(),
-        }
-    }
+fn in_item(error: Error, index: usize) -> Error {
+    error.in_element(index).in_field("items")
 }

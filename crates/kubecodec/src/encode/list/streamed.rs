@@ -32,7 +32,7 @@ impl Encoder {
     }
 
     /// What precedes the first entry and what follows the last, of a list that was read as `outline`.
-    pub(crate) fn list_ends(&self, frame: &ListFrame, outline: &Outline) -> (Vec<u8>, Vec<u8>) {
+    pub(crate) fn list_ends(&self, frame: &ListFrame, outline: &Outline) -> Result<(Vec<u8>, Vec<u8>)> {
         self.json_ends(frame.outline.as_ref().unwrap_or(outline))
     }
 

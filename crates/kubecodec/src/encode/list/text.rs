@@ -23,14 +23,14 @@ impl Encoder {
             return scratch::collect(|out| self.write_text(form, None, out, copy)).map(Chunks::whole);
         }
         let (ends, separator): (_, &[u8]) = match Known::from(format) {
-            Known::Yaml => (yaml::write_around(&outline.json, key)?, b""),
+            Known::Yaml => (yaml::write_around(&outline.json, key, &self.codec.limits)?, b""),
             Known::Cbor => {
-                let (head, tail) = cbor::write_around(&outline.json, key, count)?;
+                let (head, tail) = cbor::write_around(&outline.json, key, count, &self.codec.limits)?;
                 (([&cbor::SELF_DESCRIBE, &*head].concat(), tail), b"")
             }
-            Known::Json | Known::Protobuf => (self.json_ends(outline), self.entry_separator()),
+            Known::Json | Known::Protobuf => (self.json_ends(outline)?, self.entry_separator()),
         };
-        let (encoder, entries) = (self.clone(), list.entries.clone());
+        let (encoder, entries) = (self.for_list(), list.entries.clone());
         Ok(Chunks::new(ends, count, move |index, out| {
             if index > 0 {
                 out.buffer.extend_from_slice(separator);
@@ -41,12 +41,12 @@ impl Encoder {
         }))
     }
 
-    pub(super) fn json_ends(&self, outline: &Outline) -> (Vec<u8>, Vec<u8>) {
+    pub(super) fn json_ends(&self, outline: &Outline) -> Result<(Vec<u8>, Vec<u8>)> {
         let (head, tail) = outline.split();
         if self.asked.is_pretty() {
-            json::indent_around(&outline.json, head.len())
+            json::indent_around(&outline.json, head.len(), &self.codec.limits)
         } else {
-            (head.to_vec(), [tail, b"\n"].concat())
+            Ok((head.to_vec(), [tail, b"\n"].concat()))
         }
     }
 

@@ -12,6 +12,7 @@ use super::{Cell, Column, ColumnType};
 use crate::error::{Error, Result};
 use crate::format::json::compact::{Kind, Value, write_string};
 use crate::format::json::edit::close;
+use crate::format::output::OutputLimit;
 use crate::limits::Limits;
 use crate::object::Object;
 
@@ -161,6 +162,7 @@ impl Columns {
         object: &Object,
         json: Value<'_>,
         now: SystemTime,
+        limits: &Limits,
         out: &mut Vec<u8>,
     ) -> Result<()> {
         out.push(b'[');
@@ -174,7 +176,7 @@ impl Columns {
             }
             Source::Paths(paths) => {
                 write_string(out, object.name().unwrap_or_default().as_bytes());
-                self.write_matches(paths, json, now, out)?;
+                self.write_matches(paths, json, now, limits, out)?;
             }
             Source::Printer(printer) => self.write_printed(&printer(object), now, out)?,
         }
@@ -187,13 +189,15 @@ impl Columns {
         paths: &[JsonPath],
         json: Value<'_>,
         now: SystemTime,
+        limits: &Limits,
         out: &mut Vec<u8>,
     ) -> Result<()> {
-        let document = Document::new(json);
+        let (document, limit) = (Document::new(json), OutputLimit::after(out, limits));
         for (column, path) in self.0.columns[1..].iter().zip(paths) {
             out.push(b',');
             let found = path.first(&document).map_err(|error| in_column(error, column))?;
             write_found(found, column.column_type, &document, now, out);
+            limit.check(out).map_err(|error| in_column(error, column))?;
         }
         Ok(())
     }

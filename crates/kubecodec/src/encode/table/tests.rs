@@ -21,6 +21,7 @@ fn cells(columns: &Columns, json: &str) -> Result<String> {
         &Object::from_json(json.to_owned())?,
         Value::new(json.as_bytes()),
         now(),
+        &crate::limits::Limits::new(),
         &mut out,
     )?;
     Ok(String::from_utf8(out).unwrap())

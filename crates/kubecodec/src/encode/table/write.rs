@@ -72,7 +72,7 @@ impl Encoder {
         out.extend_from_slice(br#"{"cells":"#);
         scratch::with(|buffer| {
             let json = self.whole_json(object, table.version, buffer)?;
-            table.columns.write_cells(object, Value::new(json), table.now, out)
+            table.columns.write_cells(object, Value::new(json), table.now, &self.codec.limits, out)
         })?;
         out.extend_from_slice(br#","object":"#);
         let whole = Form { omit_managed_fields: self.asked.filter().omits_managed_fields(), ..Form::JSON };

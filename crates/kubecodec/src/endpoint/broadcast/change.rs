@@ -57,6 +57,10 @@ impl Change {
     pub fn object(&self) -> &Object {
         &self.object
     }
+
+    pub(super) fn previous(&self) -> Option<&Object> {
+        self.previous.as_ref()
+    }
 }
 
 /// The events of one change, each made when a watcher first needs it, and then shared.
@@ -74,7 +78,7 @@ impl<'a> Events<'a> {
     #[inline]
     pub(super) fn seen_through(&mut self, predicate: Option<&Predicate>) -> Option<Event> {
         let Change { event_type, object, previous } = self.change;
-        let Some(selects) = predicate else { return Some(self.current(*event_type)) };
+        let Some(selects) = predicate else { return Some(self.unselected()) };
         match (previous.as_ref().filter(|previous| selects(previous)), selects(object)) {
             (None, false) => None,
             (None, true) if previous.is_some() => Some(self.current(EventType::Added)),
@@ -83,6 +87,11 @@ impl<'a> Events<'a> {
                 Some(self.deselected.get_or_insert_with(|| deselected(previous, object)).clone())
             }
         }
+    }
+
+    #[inline]
+    pub(super) fn unselected(&mut self) -> Event {
+        self.current(self.change.event_type)
     }
 
     #[inline]

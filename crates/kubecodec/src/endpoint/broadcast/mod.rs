@@ -2,16 +2,19 @@
 
 mod change;
 mod queue;
+mod registry;
 mod subscription;
 #[cfg(test)]
 mod tests;
 
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use change::Change;
 use change::{Events, Predicate};
-use queue::Sender;
+use registry::Registry;
+pub(crate) use registry::{Field, Scope};
 pub use subscription::Subscription;
 
 use crate::object::{Event, Object};
@@ -42,17 +45,6 @@ pub struct Broadcaster {
     queue_limit: usize,
 }
 
-#[derive(Default)]
-struct Registry {
-    watchers: Vec<Watcher>,
-    is_closed: bool,
-}
-
-struct Watcher {
-    queue: Sender,
-    predicate: Option<Predicate>,
-}
-
 impl Broadcaster {
     /// A broadcaster with no watchers, and a queue limit of 1,000 events.
     pub fn new() -> Self {
@@ -73,30 +65,50 @@ impl Broadcaster {
     /// Watches the objects that `selects` is true of. An object that comes to match is `ADDED`, and one that
     /// ceases to is `DELETED`.
     ///
-    /// The predicate runs inside [`publish`](Self::publish), so it must be quick and must not call the
-    /// broadcaster.
+    /// The predicate runs for every change, inside [`publish`](Self::publish) but outside the broadcaster's
+    /// lock. [`ResourceRequest::subscribe`](crate::endpoint::ResourceRequest::subscribe) does better: an index
+    /// finds its watchers by namespace, and by name or one exact field, and other changes cost them nothing.
     pub fn subscribe_where(&self, selects: impl Fn(&Object) -> bool + Send + Sync + 'static) -> Subscription {
-        self.register(Some(Arc::new(selects)))
+        self.subscribe_within(Scope::default(), selects)
+    }
+
+    /// `selects` must be false outside `scope`.
+    pub(crate) fn subscribe_within(
+        &self,
+        scope: Scope,
+        selects: impl Fn(&Object) -> bool + Send + Sync + 'static,
+    ) -> Subscription {
+        self.register(Some((scope, Arc::new(selects))))
     }
 
     /// Queues the change for each watcher that it concerns.
     pub fn publish(&self, change: &Change) {
-        let mut events = Events::new(change);
-        self.lock().watchers.retain_mut(|watcher| match events.seen_through(watcher.predicate.as_ref()) {
-            Some(event) => watcher.queue.send(event, self.queue_limit),
-            None => watcher.queue.is_open(),
+        let (mut events, candidates) = (Events::new(change), self.lock().candidates(change));
+        let mut selected = Vec::with_capacity(candidates.len());
+        let select = || {
+            let seen = |(id, selects): &_| Some((*id, events.seen_through(Some(selects))?));
+            selected.extend(candidates.iter().filter_map(seen));
+        };
+        catch_unwind(AssertUnwindSafe(select)).unwrap_or_else(|panic| {
+            // Nobody gets this change, and nobody may skip it.
+            self.lock().end_all();
+            resume_unwind(panic)
         });
+        // All in one go, so that changes that race reach every watcher in the same order.
+        let mut registry = self.lock();
+        registry.send_to_unselective(|| events.unselected(), self.queue_limit);
+        selected.into_iter().for_each(|(id, event)| registry.send_to(id, event, self.queue_limit));
     }
 
     /// Queues `event` as it is for every watcher, whatever its predicate: a [bookmark](Event::bookmark), an
     /// [error](Event::error), or an event that comes ready-made from another server.
     pub fn announce(&self, event: &Event) {
-        self.lock().watchers.retain_mut(|watcher| watcher.queue.send(event.clone(), self.queue_limit));
+        self.lock().send_to_all(event, self.queue_limit);
     }
 
     /// Ends every watch, present and future, once it has delivered what is queued.
     pub fn close(&self) {
-        *self.lock() = Registry { watchers: Vec::new(), is_closed: true };
+        self.lock().close();
     }
 
     /// How many subscriptions are neither dropped nor ended.
@@ -104,35 +116,15 @@ impl Broadcaster {
         self.lock().forget_dropped()
     }
 
-    fn register(&self, predicate: Option<Predicate>) -> Subscription {
+    fn register(&self, selection: Option<(Scope, Predicate)>) -> Subscription {
         let (queue, receiver) = queue::channel();
-        let mut registry = self.lock();
-        if registry.watchers.len() == registry.watchers.capacity() {
-            // Watchers may come and go while nothing is published. The spare room spreads the cost.
-            let remaining = registry.forget_dropped();
-            registry.watchers.reserve(remaining);
-        }
-        if !registry.is_closed {
-            registry.watchers.push(Watcher { queue, predicate: predicate.clone() });
-        }
+        let predicate = selection.as_ref().map(|(_, predicate)| predicate.clone());
+        self.lock().add(queue, selection);
         Subscription::new(receiver, predicate)
     }
 
     fn lock(&self) -> MutexGuard<'_, Registry> {
-        self.registry.lock().unwrap_or_else(|poisoned| {
-            // A predicate panicked, so the watchers after it have missed a change.
-            let mut registry = poisoned.into_inner();
-            registry.watchers.clear();
-            self.registry.clear_poison();
-            registry
-        })
-    }
-}
-
-impl Registry {
-    fn forget_dropped(&mut self) -> usize {
-        self.watchers.retain(|watcher| watcher.queue.is_open());
-        self.watchers.len()
+        self.registry.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 use std::fmt;
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 
 use futures_core::Stream;
 
 use super::change::{Change, Events, Predicate};
 use super::queue::Receiver;
 use crate::object::{Event, Object};
+use crate::steps::{self, Pace};
 
 /// One watcher's events, for [`Reply::watch`](crate::Reply::watch). Made by a
 /// [`Broadcaster`](crate::Broadcaster).
@@ -33,6 +34,7 @@ pub struct Subscription {
     start: VecDeque<Start>,
     predicate: Option<Predicate>,
     queue: Receiver,
+    pace: Pace,
 }
 
 /// Changes are selected and become events only when their turn comes, away from the store's lock.
@@ -43,7 +45,7 @@ enum Start {
 
 impl Subscription {
     pub(super) fn new(queue: Receiver, predicate: Option<Predicate>) -> Self {
-        Self { start: VecDeque::new(), predicate, queue }
+        Self { start: VecDeque::new(), predicate, queue, pace: Pace::default() }
     }
 
     /// Starts with an `ADDED` for each of the objects that the watcher selects.
@@ -64,15 +66,21 @@ impl Subscription {
     }
 
     #[cold]
-    fn next_of_start(&mut self) -> Option<Event> {
-        let event = std::iter::from_fn(|| self.start.pop_front()).find_map(|start| match start {
-            Start::Change(change) => Events::new(&change).seen_through(self.predicate.as_ref()),
-            Start::Event(event) => Some(event),
-        });
+    fn poll_start(&mut self, context: &Context<'_>) -> Poll<Option<Event>> {
+        let mut event = None;
+        while event.is_none() && !self.start.is_empty() {
+            ready!(self.pace.poll(context));
+            event = self.start.pop_front().and_then(|start| match start {
+                Start::Change(change) => Events::new(&change).seen_through(self.predicate.as_ref()),
+                Start::Event(event) => Some(event),
+            });
+            // Whoever gets an event can pause, but cannot know of those that were passed over.
+            self.pace.spend(if event.is_none() { steps::SELECTING } else { 0 });
+        }
         if self.start.is_empty() {
             self.start = VecDeque::new();
         }
-        event
+        Poll::Ready(event)
     }
 }
 
@@ -82,7 +90,7 @@ impl Stream for Subscription {
     #[inline]
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Event>> {
         if !self.start.is_empty()
-            && let Some(event) = self.next_of_start()
+            && let Some(event) = ready!(self.poll_start(context))
         {
             return Poll::Ready(Some(event));
         }

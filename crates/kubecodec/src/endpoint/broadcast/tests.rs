@@ -101,9 +101,9 @@ fn closing_or_dropping_ends_watches_after_what_is_queued() {
 fn dropped_subscriptions_are_forgotten_even_if_nothing_is_published() {
     let broadcaster = Broadcaster::new();
     (0..1000).for_each(|_| drop(broadcaster.subscribe_where(|_| false)));
-    assert!(broadcaster.lock().watchers.len() <= 4);
+    assert!(broadcaster.lock().len() <= 4);
     broadcaster.publish(&added(1));
-    assert!(broadcaster.lock().watchers.is_empty());
+    assert_eq!(broadcaster.lock().len(), 0);
 }
 
 #[test]
@@ -118,6 +118,45 @@ fn a_panic_in_a_predicate_makes_nobody_skip_a_change() {
         (drain(&mut bystander), drain(&mut newcomer)),
         (vec!["end".into()], vec!["ADDED 2 teal".into()])
     );
+}
+
+#[test]
+fn a_predicate_runs_outside_the_lock() {
+    let broadcaster = Arc::new(Broadcaster::new());
+    let inner = Arc::downgrade(&broadcaster);
+    let mut watcher =
+        broadcaster.subscribe_where(move |_| inner.upgrade().unwrap().registry.try_lock().is_ok());
+    broadcaster.publish(&added(1));
+    assert_eq!(drain(&mut watcher), ["ADDED 1 teal"]);
+}
+
+#[test]
+fn a_change_is_shown_only_to_the_predicates_of_its_scopes() {
+    let resource = crate::endpoint::resource::Resource::builder("", "v1", "Pod").build();
+    let pod = |node: usize| {
+        let json = format!(r#"{{"metadata":{{"name":"7","namespace":"8"}},"spec":{{"nodeName":"{node}"}}}}"#);
+        Object::from_json(json).unwrap()
+    };
+    let (broadcaster, asked) = (Broadcaster::new(), Arc::new(Mutex::new(Vec::new())));
+    let mut watchers = Vec::new();
+    for value in (0..100).map(|number| number.to_string()) {
+        for path in ["metadata.name", "spec.nodeName", "namespace"] {
+            let field = Field { resource: resource.clone(), path: path.into() };
+            let scope = match path {
+                "namespace" => Scope { namespace: Some(value.clone()), field: None },
+                _ => Scope { namespace: None, field: Some((field, value.clone())) },
+            };
+            let (asked, name) = (asked.clone(), format!("{path}={value}"));
+            watchers.push(broadcaster.subscribe_within(scope, move |_| {
+                asked.lock().unwrap().push(name.clone());
+                false
+            }));
+        }
+    }
+    broadcaster.publish(&Change::modified(pod(1), pod(2)));
+    let mut asked = asked.lock().unwrap();
+    asked.dedup();
+    assert_eq!(*asked, ["metadata.name=7", "spec.nodeName=1", "spec.nodeName=2", "namespace=8"]);
 }
 
 #[test]

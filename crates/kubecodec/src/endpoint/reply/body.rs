@@ -14,6 +14,8 @@ use crate::error::{Error, Result};
 /// An [`http_body::Body`] that encodes as it is polled. An error means that the body is incomplete,
 /// and servers abort the response on it.
 ///
+/// A long body pauses between short steps of work: it wakes its task and returns `Pending`.
+///
 /// ```
 /// use http_body::Body as _;
 ///
@@ -48,10 +50,10 @@ impl Body {
     fn poll_with<T: From<Bytes>>(
         &mut self,
         context: &mut Context<'_>,
-        next: impl FnOnce(&mut Chunks) -> Option<Result<T>>,
+        next: impl FnOnce(&mut Chunks, &Context<'_>) -> Poll<Option<Result<T>>>,
     ) -> Poll<Option<Result<Frame<T>>>> {
         match &mut self.0 {
-            Source::Chunks(chunks) => Poll::Ready(next(chunks)),
+            Source::Chunks(chunks) => next(chunks, context),
             Source::Stream(stream) => stream.as_mut().poll_next(context).map_ok(T::from),
         }
         .map_ok(Frame::data)
@@ -82,7 +84,7 @@ impl http_body::Body for Body {
 
     #[inline]
     fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>>>> {
-        self.poll_with(context, Chunks::next)
+        self.poll_with(context, Chunks::poll_next)
     }
 
     fn is_end_stream(&self) -> bool {
@@ -118,7 +120,7 @@ impl http_body::Body for VectoredBody {
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Slices>>>> {
-        self.0.poll_with(context, Chunks::next_slices)
+        self.0.poll_with(context, Chunks::poll_next_slices)
     }
 
     fn is_end_stream(&self) -> bool {

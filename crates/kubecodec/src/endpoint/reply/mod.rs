@@ -1,9 +1,12 @@
 //! HTTP responses: objects, lists, watches and errors.
 
 mod body;
+mod list;
 mod status;
 mod value;
 mod watch;
+
+use std::future::poll_fn;
 
 pub use body::{Body, VectoredBody};
 use futures_core::Stream;
@@ -20,7 +23,8 @@ use crate::endpoint::resource::Resource;
 use crate::error::{Error, Result};
 use crate::format::gzip;
 use crate::object::status::Status;
-use crate::object::{Document, Event, ListMeta, Object};
+use crate::object::{Event, Object};
+use crate::steps::without_pauses;
 
 /// The negotiated answer to one request, waiting for its content. Made by [`Resource::negotiate`].
 ///
@@ -97,17 +101,6 @@ impl Reply {
         self.respond(StatusCode::CREATED, |encoder| encoder.object(object).map(Chunks::whole))
     }
 
-    /// 200 with a list, which is encoded as the body is polled. A failure on the way aborts the body.
-    /// An object of another kind or version than the resource's makes it a 500, before anything is sent.
-    pub fn list(&self, meta: ListMeta, objects: impl IntoIterator<Item = Object>) -> Response<Body> {
-        self.document(&Document::List(self.resource.list(meta, objects)))
-    }
-
-    /// 200 with an object, a list or a Table that was read whole, in its own layout.
-    pub fn document(&self, document: &Document) -> Response<Body> {
-        self.respond(StatusCode::OK, |encoder| encoder.document(document))
-    }
-
     /// 200 with a watch. It ends with the stream, after an `ERROR` event, or at the request's
     /// `timeoutSeconds`. An event that cannot be encoded becomes an `ERROR` event.
     ///
@@ -150,29 +143,31 @@ impl Reply {
         let response = first_that_encodes(self.choices.iter(), |asked| {
             let chunks = encode(&self.resource.encoder(asked.clone()))
                 .inspect_err(|error| self.note_failure(asked, error))?;
-            chunked_response(code, asked.format().media_type(), chunks, self.gzip)
+            without_pauses(self.chunked_response(code, asked, chunks))
         });
         response.unwrap_or_else(|error| self.status(Status::unencodable(&error)))
     }
-}
 
-/// Encodes the start of the body now: that tells whether it is worth compressing, and most failures
-/// show while they can still become a Status.
-fn chunked_response(
-    code: StatusCode,
-    content_type: &'static str,
-    mut chunks: Chunks,
-    gzip: bool,
-) -> Result<Response<Body>> {
-    let ready = chunks.encode_ahead(if gzip { gzip::THRESHOLD + 1 } else { MIN_CHUNK })?;
-    if !gzip || ready <= gzip::THRESHOLD {
-        return Ok(response(code, content_type, chunks.into()));
+    /// Encodes the start of the body now: that tells whether it is worth compressing, and most failures
+    /// show while they can still become a Status.
+    async fn chunked_response(
+        &self,
+        code: StatusCode,
+        asked: &Representation,
+        mut chunks: Chunks,
+    ) -> Result<Response<Body>> {
+        let (content_type, ahead) =
+            (asked.format().media_type(), if self.gzip { gzip::THRESHOLD + 1 } else { MIN_CHUNK });
+        let ready = poll_fn(|context| chunks.poll_ahead(context, ahead)).await?;
+        if !self.gzip || ready <= gzip::THRESHOLD {
+            return Ok(response(code, content_type, chunks.into()));
+        }
+        let compressed = BodyDataStream::new(gzip::Deflater::new(Body::from(chunks)));
+        let mut response = response(code, content_type, Body::from_stream(compressed));
+        response.headers_mut().insert(CONTENT_ENCODING, gzip::CODING);
+        response.headers_mut().insert(VARY, HeaderValue::from_static("Accept, Accept-Encoding"));
+        Ok(response)
     }
-    let compressed = BodyDataStream::new(gzip::Deflater::new(Body::from(chunks)));
-    let mut response = response(code, content_type, Body::from_stream(compressed));
-    response.headers_mut().insert(CONTENT_ENCODING, gzip::CODING);
-    response.headers_mut().insert(VARY, HeaderValue::from_static("Accept, Accept-Encoding"));
-    Ok(response)
 }
 
 pub(super) fn response(code: StatusCode, content_type: &'static str, body: Body) -> Response<Body> {

@@ -16,6 +16,7 @@ use crate::endpoint::resource::Verb;
 use crate::error::Result;
 use crate::object::status::Status;
 use crate::object::{Event, EventType};
+use crate::steps::{self, Pace};
 
 /// Far enough off to be for ever, and near enough for an `Instant`.
 const MAX_TIMEOUT: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
@@ -70,6 +71,7 @@ pin_project_lite::pin_project! {
         is_ending: bool,
         second_piece: Option<Bytes>,
         ended: bool,
+        pace: Pace,
     }
 }
 
@@ -81,7 +83,18 @@ impl<S> Watch<S> {
         clean_end: Option<Box<CleanEnd>>,
     ) -> Self {
         let (timeout, ended) = (options.timeout.map(Delay::new), options.timeout == Some(Duration::ZERO));
-        Self { events, encoder, options, timeout, clean_end, is_ending: false, second_piece: None, ended }
+        let pace = Pace::default();
+        Self {
+            events,
+            encoder,
+            options,
+            timeout,
+            clean_end,
+            is_ending: false,
+            second_piece: None,
+            ended,
+            pace,
+        }
     }
 }
 
@@ -94,13 +107,20 @@ impl<S: Stream<Item = Event>> Stream for Watch<S> {
             return Poll::Ready(Some(Ok(piece)));
         }
         while !*this.ended {
+            ready!(this.pace.poll(context));
             let timed_out =
                 this.timeout.as_mut().is_some_and(|delay| Pin::new(delay).poll(context).is_ready());
             if *this.is_ending && !timed_out {
                 return Poll::Pending;
             }
-            let next = if timed_out { None } else { ready!(this.events.as_mut().poll_next(context)) };
+            let next = if timed_out { Poll::Ready(None) } else { this.events.as_mut().poll_next(context) };
+            let Poll::Ready(next) = next else {
+                this.pace.rest();
+                return Poll::Pending;
+            };
             let Some(event) = next else { break };
+            // Others may have had it encoded already.
+            this.pace.spend(steps::HANDLING + event.object().bytes().len() / 2);
             if !this.options.wants(&event) {
                 continue;
             }

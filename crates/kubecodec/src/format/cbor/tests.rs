@@ -16,15 +16,20 @@ fn hex(text: &str) -> Vec<u8> {
 
 fn written(json: &str) -> Vec<u8> {
     let mut out = Vec::new();
-    write(json.as_bytes(), None, &mut out).unwrap();
+    write(json.as_bytes(), None, &Limits::new(), &mut out).unwrap();
     out
 }
 
 fn written_as(api_version: &str, kind: &str, value: &Value) -> Vec<u8> {
     let schema = Schema::builtin();
     let mut out = Vec::new();
-    write(value.to_string().as_bytes(), Some((&schema, schema.kind(api_version, kind).unwrap())), &mut out)
-        .unwrap();
+    write(
+        value.to_string().as_bytes(),
+        Some((&schema, schema.kind(api_version, kind).unwrap())),
+        &Limits::new(),
+        &mut out,
+    )
+    .unwrap();
     out
 }
 
@@ -72,7 +77,10 @@ fn numbers_take_the_narrowest_form_and_come_back() {
         assert_eq!(written(json), hex(cbor), "{json}");
         assert_eq!(to_json(&hex(cbor)).unwrap(), json);
     }
-    assert_eq!(write(b"1e400", None, &mut Vec::new()).unwrap_err().kind(), ErrorKind::InvalidValue);
+    assert_eq!(
+        write(b"1e400", None, &Limits::new(), &mut Vec::new()).unwrap_err().kind(),
+        ErrorKind::InvalidValue
+    );
 }
 
 #[test]
@@ -187,7 +195,7 @@ proptest! {
     #[test]
     fn a_list_in_pieces_is_the_whole_list(items in prop::collection::vec(any_json(), 0..3)) {
         let list = |items: &[Value]| json!({"kind": "List", "items": items, "metadata": {}}).to_string();
-        let (mut pieces, tail) = write_around(list(&[]).as_bytes(), "items", items.len()).unwrap();
+        let (mut pieces, tail) = write_around(list(&[]).as_bytes(), "items", items.len(), &Limits::new()).unwrap();
         pieces.extend(items.iter().flat_map(|item| written(&item.to_string())).chain(tail));
         prop_assert_eq!(pieces, written(&list(&items)));
     }

@@ -9,12 +9,18 @@ use super::shape::{Shape, Shapes};
 use crate::error::{Error, Result};
 use crate::format::json::compact;
 use crate::format::json::reorder::{KeyOrder, Kind, Node, Span, Tape};
+use crate::limits::Limits;
 
 /// Appends `json` as one item, without the self-describe tag.
 ///
 /// With a `shape`, fields that are `[]byte` or `float64` in Go are written as such.
-pub(crate) fn write(json: &[u8], shape: Option<(&Schema, MessageId)>, out: &mut Vec<u8>) -> Result<()> {
-    let tape = Tape::parse::<ShortestFirst>(json)?;
+pub(crate) fn write(
+    json: &[u8],
+    shape: Option<(&Schema, MessageId)>,
+    limits: &Limits,
+    out: &mut Vec<u8>,
+) -> Result<()> {
+    let tape = Tape::parse::<ShortestFirst>(json, limits)?;
     let shapes = shape.map(|(schema, message)| (Shapes::new(schema), message));
     let root = shapes.as_ref().map_or(Shape::Any, |(shapes, message)| shapes.root(*message));
     Writer { tape: &tape, shapes: shapes.map(|(shapes, _)| shapes), out, gap: 0 }.write(root)
@@ -22,8 +28,13 @@ pub(crate) fn write(json: &[u8], shape: Option<(&Schema, MessageId)>, out: &mut 
 
 /// The item `json` before and after the `count` elements of its member `key`, without the self-describe
 /// tag. The member's value in `json` is ignored.
-pub(crate) fn write_around(json: &[u8], key: &str, count: usize) -> Result<(Vec<u8>, Vec<u8>)> {
-    let mut tape = Tape::parse::<ShortestFirst>(json)?;
+pub(crate) fn write_around(
+    json: &[u8],
+    key: &str,
+    count: usize,
+    limits: &Limits,
+) -> Result<(Vec<u8>, Vec<u8>)> {
+    let mut tape = Tape::parse::<ShortestFirst>(json, limits)?;
     tape.open_gap(key)?;
     let mut head = Vec::new();
     let mut writer = Writer { tape: &tape, shapes: None, out: &mut head, gap: 0 };

@@ -82,7 +82,7 @@ fn check_message(input: &[u8], range: Range<usize>, message: &[Holds]) -> Result
     Ok(())
 }
 
-fn numbered(message: &[u8], number: u32) -> impl Iterator<Item = Field<'_>> {
+pub(crate) fn numbered(message: &[u8], number: u32) -> impl Iterator<Item = Field<'_>> {
     Fields::new(message).flatten().filter(move |field| field.number == number)
 }
 
@@ -102,11 +102,11 @@ pub(crate) fn entries(resource: &[u8], number: u32) -> impl Iterator<Item = (&st
         .map(move |entry| (part(entry, 1), part(entry, 2)))
 }
 
-/// A label or an annotation of a checked resource. It reads no other's value, which may be long.
-pub(crate) fn map_value<'a>(resource: &'a [u8], number: u32, key: &str) -> Option<&'a str> {
+/// The value of `key` among the entries of labels or annotations. It reads no other's, which may be long.
+pub(crate) fn map_value<'a>(entries: impl Iterator<Item = Field<'a>>, key: &str) -> Option<&'a str> {
     let part =
         |entry, number| numbered(entry, number).flat_map(|part| part.bytes()).last().unwrap_or_default();
-    let entries = fields(resource, number).flat_map(|entry| entry.bytes());
+    let entries = entries.flat_map(|entry| entry.bytes());
     std::str::from_utf8(part(entries.filter(|entry| part(entry, 1) == key.as_bytes()).last()?, 2)).ok()
 }
 

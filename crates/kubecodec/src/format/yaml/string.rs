@@ -1,6 +1,8 @@
 //! Writes a string in each of the four styles, with go-yaml's escapes and folding.
 
 use super::style::{Style, is_printable};
+use crate::error::Result;
+use crate::format::output::OutputLimit;
 
 /// A space becomes a line break once the line holds more characters than this.
 const WIDTH: usize = 80;
@@ -15,17 +17,24 @@ pub(super) struct Place {
 }
 
 /// Appends `text` and ends the line.
-pub(super) fn write_value(text: &str, style: Style, place: Place, out: &mut Vec<u8>) {
-    let mut line = Line { out, column: place.column, indent: place.indent, width: WIDTH };
-    line.string(text, style);
+pub(super) fn write_value(
+    text: &str,
+    style: Style,
+    place: Place,
+    limit: &OutputLimit,
+    out: &mut Vec<u8>,
+) -> Result<()> {
+    let mut line = Line { out, limit, column: place.column, indent: place.indent, width: WIDTH };
+    line.string(text, style)?;
     if !(style == Style::Literal && text.ends_with('\n')) {
         out.push(b'\n');
     }
+    Ok(())
 }
 
 /// Appends a key that has no line break, without folding it.
-pub(super) fn write_key(text: &str, style: Style, out: &mut Vec<u8>) {
-    Line { out, column: 0, indent: 0, width: usize::MAX }.string(text, style);
+pub(super) fn write_key(text: &str, style: Style, limit: &OutputLimit, out: &mut Vec<u8>) -> Result<()> {
+    Line { out, limit, column: 0, indent: 0, width: usize::MAX }.string(text, style)
 }
 
 #[inline(always)]
@@ -43,18 +52,19 @@ pub(super) fn count_characters(utf8: &[u8]) -> usize {
 
 struct Line<'a> {
     out: &'a mut Vec<u8>,
+    limit: &'a OutputLimit,
     column: usize,
     indent: usize,
     width: usize,
 }
 
 impl Line<'_> {
-    fn string(&mut self, text: &str, style: Style) {
+    fn string(&mut self, text: &str, style: Style) -> Result<()> {
         match style {
-            Style::Plain => self.folded(text.as_bytes(), Style::Plain, Self::put),
+            Style::Plain => self.folded(text.as_bytes(), Style::Plain, Self::put)?,
             Style::SingleQuoted => {
                 self.put(b"'");
-                self.folded(text.as_bytes(), style, Self::put_doubling_quotes);
+                self.folded(text.as_bytes(), style, Self::put_doubling_quotes)?;
                 self.put(b"'");
             }
             Style::DoubleQuoted => {
@@ -63,18 +73,20 @@ impl Line<'_> {
                 if text.starts_with('\u{feff}') {
                     text.chars().for_each(|c| self.put_escape(c));
                 } else {
-                    self.folded(text.as_bytes(), style, Self::put_escaping);
+                    self.folded(text.as_bytes(), style, Self::put_escaping)?;
                 }
                 self.put(b"\"");
             }
-            Style::Literal => self.literal(text),
+            Style::Literal => self.literal(text)?,
         }
+        Ok(())
     }
 
     /// Writes `text` through `put`, except for the spaces that become line breaks.
-    fn folded(&mut self, text: &[u8], style: Style, put: impl Fn(&mut Self, &[u8])) {
+    fn folded(&mut self, text: &[u8], style: Style, put: impl Fn(&mut Self, &[u8])) -> Result<()> {
         if style == Style::Plain && self.column + text.len() <= self.width {
-            return put(self, text);
+            put(self, text);
+            return Ok(());
         }
         let mut written = 0;
         for at in memchr::memchr_iter(b' ', text) {
@@ -87,6 +99,7 @@ impl Line<'_> {
             if self.column > self.width && (!before_space || style == Style::DoubleQuoted) {
                 self.out.push(b'\n');
                 write_indent(self.indent, self.out);
+                self.limit.check(self.out)?;
                 self.column = self.indent;
                 written += 1;
                 if before_space {
@@ -95,9 +108,10 @@ impl Line<'_> {
             }
         }
         put(self, &text[written..]);
+        Ok(())
     }
 
-    fn literal(&mut self, text: &str) {
+    fn literal(&mut self, text: &str) -> Result<()> {
         self.out.push(b'|');
         if text.starts_with([' ', '\n']) {
             self.out.push(b'2');
@@ -113,7 +127,9 @@ impl Line<'_> {
                 write_indent(self.indent, self.out);
             }
             self.out.extend_from_slice(line.as_bytes());
+            self.limit.check(self.out)?;
         }
+        Ok(())
     }
 
     fn put(&mut self, text: &[u8]) {

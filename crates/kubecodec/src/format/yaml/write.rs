@@ -6,30 +6,32 @@ use super::string::{Place, count_characters, write_indent, write_key, write_valu
 use super::style::{Style, is_line_break, style, word_style};
 use crate::error::{Error, Result};
 use crate::format::json::reorder::{Kind, Node, Span, Tape};
+use crate::format::output::OutputLimit;
+use crate::limits::Limits;
 
 /// A longer key is written as `? key`.
 const SIMPLE_KEY_MAX: usize = 128;
 
 /// Appends `json` as a whole document.
-pub(crate) fn write_document(json: &[u8], out: &mut Vec<u8>) -> Result<()> {
-    Writer::new(&Tape::parse::<Natural>(json)?, out).write(Lead::Nothing)
+pub(crate) fn write_document(json: &[u8], limits: &Limits, out: &mut Vec<u8>) -> Result<()> {
+    Writer::new(&Tape::parse::<Natural>(json, limits)?, limits, out).write(Lead::Nothing)
 }
 
 /// Appends `json` as one element of a sequence that is the value of a top-level key.
-pub(crate) fn write_item(json: &[u8], out: &mut Vec<u8>) -> Result<()> {
-    let tape = Tape::parse::<Natural>(json)?;
-    let mut writer = Writer::new(&tape, out);
+pub(crate) fn write_item(json: &[u8], limits: &Limits, out: &mut Vec<u8>) -> Result<()> {
+    let tape = Tape::parse::<Natural>(json, limits)?;
+    let mut writer = Writer::new(&tape, limits, out);
     writer.out.extend_from_slice(b"- ");
     writer.write(Lead::Indicator)
 }
 
 /// The document `json` before and after the elements of its member `key`, of which there must be
 /// at least one. The member's value in `json` is ignored.
-pub(crate) fn write_around(json: &[u8], key: &str) -> Result<(Vec<u8>, Vec<u8>)> {
-    let mut tape = Tape::parse::<Natural>(json)?;
+pub(crate) fn write_around(json: &[u8], key: &str, limits: &Limits) -> Result<(Vec<u8>, Vec<u8>)> {
+    let mut tape = Tape::parse::<Natural>(json, limits)?;
     tape.open_gap(key)?;
     let mut head = Vec::new();
-    let mut writer = Writer::new(&tape, &mut head);
+    let mut writer = Writer::new(&tape, limits, &mut head);
     writer.write(Lead::Nothing)?;
     let gap = writer.gap;
     let tail = head.split_off(gap);
@@ -57,13 +59,14 @@ struct Level<'a> {
 struct Writer<'a> {
     tape: &'a Tape,
     out: &'a mut Vec<u8>,
+    limit: OutputLimit,
     line_start: usize,
     gap: usize,
 }
 
 impl<'a> Writer<'a> {
-    fn new(tape: &'a Tape, out: &'a mut Vec<u8>) -> Self {
-        Self { tape, line_start: out.len(), out, gap: 0 }
+    fn new(tape: &'a Tape, limits: &Limits, out: &'a mut Vec<u8>) -> Self {
+        Self { tape, limit: OutputLimit::after(out, limits), line_start: out.len(), out, gap: 0 }
     }
 
     fn write(&mut self, mut lead: Lead) -> Result<()> {
@@ -95,6 +98,7 @@ impl<'a> Writer<'a> {
                 self.start_line(level.indent);
                 next
             };
+            self.limit.check(self.out)?;
             level.next = self.tape.next(node);
             lead = if level.is_map {
                 self.key(node, level.indent)?
@@ -117,7 +121,7 @@ impl<'a> Writer<'a> {
             Kind::Number => write_number(tape.bytes(node.value), self.out),
             Kind::Word if self.word(node.value) => {}
             Kind::Word | Kind::Text => {
-                self.text(utf8(tape.bytes(node.value))?, indent);
+                self.text(utf8(tape.bytes(node.value))?, indent)?;
                 return Ok(None);
             }
             Kind::Gap => {
@@ -145,12 +149,12 @@ impl<'a> Writer<'a> {
         let key = utf8(self.tape.bytes(key))?;
         if key.len() > SIMPLE_KEY_MAX || key.contains(is_line_break) {
             self.out.extend_from_slice(b"? ");
-            self.text(key, indent);
+            self.text(key, indent)?;
             self.start_line(indent);
             return Ok(Lead::Indicator);
         }
         // go-yaml leaves `<<` bare, and it then reads back as a merge.
-        write_key(key, if key == "<<" { Style::DoubleQuoted } else { style(key) }, self.out);
+        write_key(key, if key == "<<" { Style::DoubleQuoted } else { style(key) }, &self.limit, self.out)?;
         Ok(Lead::Key)
     }
 
@@ -170,9 +174,9 @@ impl<'a> Writer<'a> {
     }
 
     #[inline(never)]
-    fn text(&mut self, text: &str, indent: usize) {
+    fn text(&mut self, text: &str, indent: usize) -> Result<()> {
         let place = Place { column: count_characters(&self.out[self.line_start..]), indent: indent + 2 };
-        write_value(text, style(text), place, self.out);
+        write_value(text, style(text), place, &self.limit, self.out)
     }
 
     /// Turns the space of `key: ` into a line break.

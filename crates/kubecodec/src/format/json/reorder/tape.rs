@@ -5,6 +5,7 @@ use wide::i8x16;
 use super::sort::{KeyOrder, Member, sort};
 use crate::error::{Error, Result};
 use crate::format::json::compact::Cursor;
+use crate::limits::Limits;
 
 /// Zeros after the text, so that blocks of a fixed size can be read from anywhere in it.
 const PADDING: usize = 32;
@@ -50,6 +51,16 @@ pub(crate) struct Node {
     next: u32,
 }
 
+/// A tape is up to thirteen times its text, and protobuf can become text that is huge already. So the tape
+/// counts as output, though a lowered limit is not meant for it.
+fn check_size(json: &[u8], limits: &Limits) -> Result<()> {
+    let most = limits.output_size().max(Limits::new().output_size());
+    let size = |nodes: usize| nodes.saturating_mul(size_of::<Node>()).saturating_add(json.len());
+    // Every value but the root follows one of these.
+    let nodes = || memchr::memchr3_iter(b',', b'[', b'{', json).count();
+    if size(json.len() / 2) > most && size(nodes()) > most { Err(limits.output_too_large()) } else { Ok(()) }
+}
+
 impl Span {
     fn between(start: usize, end: usize) -> Self {
         // `Tape::parse` has checked that every offset fits.
@@ -63,7 +74,8 @@ impl Span {
 
 impl Tape {
     /// Reads validated compact JSON.
-    pub(crate) fn parse<O: KeyOrder>(json: &[u8]) -> Result<Self> {
+    pub(crate) fn parse<O: KeyOrder>(json: &[u8], limits: &Limits) -> Result<Self> {
+        check_size(json, limits)?;
         if u32::try_from(json.len() + PADDING).is_err() {
             return Err(Error::unsupported("a single value of 4 GiB or more cannot be converted"));
         }

@@ -26,10 +26,10 @@ fn assert_converts(name: &str, sample: &Sample) {
 
 fn through_yaml_and_cbor(id: MessageId, json: &str) -> String {
     let (mut text, mut binary, mut back) = (Vec::new(), Vec::new(), Vec::new());
-    yaml::write_document(json.as_bytes(), &mut text).unwrap();
+    yaml::write_document(json.as_bytes(), &crate::limits::Limits::new(), &mut text).unwrap();
     let documents = yaml::read(str::from_utf8(&text).unwrap(), &Limits::new()).unwrap();
-    cbor::write(&documents[0], Some((&SCHEMA, id)), &mut binary).unwrap();
-    cbor::read(&binary, &Limits::new(), &mut back).unwrap();
+    cbor::write(&documents[0], Some((&SCHEMA, id)), &crate::limits::Limits::new(), &mut binary).unwrap();
+    cbor::read(&binary, &crate::limits::Limits::new(), &mut back).unwrap();
     String::from_utf8(back).unwrap()
 }
 
@@ -77,7 +77,7 @@ proptest! {
                 match (Transcoder { unknown: Unknown::Drop, ..strict() }).json(SCHEMA[id].name(), &damaged) {
                     Ok(text) => {
                         let mut compact = Vec::new();
-                        json::compact(text.as_bytes(), &Limits::new(), &mut compact).unwrap();
+                        json::compact(text.as_bytes(), &crate::limits::Limits::new(), &mut compact).unwrap();
                         assert_eq!(compact, text.as_bytes());
                     }
                     Err(error) => assert!(error.offset().is_some_and(|offset| offset <= damaged.len()), "{error}"),

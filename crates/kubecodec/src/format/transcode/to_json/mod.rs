@@ -19,6 +19,7 @@ use super::Transcoder;
 use super::plans::Plans;
 use super::unknown::unknown_field;
 use crate::error::{Error, ErrorKind, Result};
+use crate::format::output::OutputLimit;
 use crate::limits::Limits;
 
 pub(super) fn convert(
@@ -74,6 +75,7 @@ impl<'a> Writer<'a> {
         omit_managed_fields: bool,
         frames: &mut Vec<Frame<'a>>,
     ) -> Result<()> {
+        let limit = OutputLimit::after(&self.out, &self.limits);
         let mut step = Step::Enter(root, 0..1);
         loop {
             match step {
@@ -86,6 +88,8 @@ impl<'a> Writer<'a> {
                 Step::Leave => {
                     self.leave(frames);
                     frames.truncate(frames.len() - 1);
+                    // Only the zeros of messages can outgrow the input many times over.
+                    limit.check(&mut self.out)?;
                 }
             }
             if !self.source.strays.is_empty() {

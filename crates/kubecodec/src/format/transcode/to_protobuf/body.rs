@@ -48,6 +48,7 @@ pub(super) struct Bodies {
     /// Those of all open messages, the innermost last.
     spans: Vec<Span>,
     parked: Vec<Parked>,
+    pub parked_bytes: usize,
     scratch: Vec<u8>,
     /// If so, the output is of no use.
     pub saw_repeated_key: bool,
@@ -70,6 +71,7 @@ impl Bodies {
         Self {
             spans: Vec::with_capacity(40),
             parked: Vec::new(),
+            parked_bytes: 0,
             scratch: Vec::new(),
             saw_repeated_key: false,
         }
@@ -118,8 +120,10 @@ impl Bodies {
     #[inline]
     pub(super) fn close(&mut self, body: &Body, plan: &ProtobufPlan, out: &mut Vec<u8>) -> Option<ParkedId> {
         let holes = self.complete(body, plan, out);
-        (!holes.is_empty() || out.len() - body.start > MAX_MOVED)
-            .then(|| self.park(out.split_off(body.start), holes))
+        (!holes.is_empty() || out.len() - body.start > MAX_MOVED).then(|| {
+            self.parked_bytes += out.len() - body.start;
+            self.park(out.split_off(body.start), holes)
+        })
     }
 
     /// Completes the outermost message, with all that was parked.
@@ -128,6 +132,7 @@ impl Bodies {
         if !holes.is_empty() {
             let root = self.park(out.split_off(body.start), holes);
             self.unpark(root, out);
+            self.parked_bytes = 0;
         }
     }
 

@@ -18,6 +18,7 @@ use super::unknown::unknown_field;
 use super::{Transcoder, Unknown};
 use crate::error::Result;
 use crate::format::json::compact::{Cursor, Kind, Str};
+use crate::format::output::OutputLimit;
 use crate::format::protobuf::wire::{write_bytes_field, write_varint_field};
 
 pub(super) fn convert(
@@ -37,9 +38,9 @@ pub(super) fn convert(
 }
 
 fn write(options: &mut Transcoder<'_>, message: MessageId, json: &[u8], out: &mut Vec<u8>) -> Result<Bodies> {
-    let plans = Plans::of(options.schema);
+    let (plans, limit) = (Plans::of(options.schema), OutputLimit::after(out, &options.limits));
     let mut writer =
-        Writer { plans, json, cursor: Cursor::new(json), out: mem::take(out), bodies: Bodies::new() };
+        Writer { plans, json, cursor: Cursor::new(json), out: mem::take(out), limit, bodies: Bodies::new() };
     let mut frames = Vec::with_capacity(8);
     let result = writer.walk(options, message, &mut frames);
     *out = writer.out;
@@ -52,6 +53,7 @@ struct Writer<'a> {
     json: &'a [u8],
     cursor: Cursor<'a>,
     out: Vec<u8>,
+    limit: OutputLimit,
     bodies: Bodies,
 }
 
@@ -85,6 +87,7 @@ impl<'a> Writer<'a> {
                 Step::Leave => {
                     self.leave(frames);
                     frames.truncate(frames.len() - 1);
+                    self.limit.check_with(self.bodies.parked_bytes, &mut self.out)?;
                 }
             }
             let Some(frame) = frames.last_mut() else { return Ok(()) };
@@ -269,6 +272,7 @@ impl<'a> Writer<'a> {
         match value_type {
             ValueType::Message(id) if self.cursor.eat(b"null") => {
                 write_bytes_field(&mut self.out, number, self.plans.get(id).zeros.all());
+                self.limit.check_with(self.bodies.parked_bytes, &mut self.out)?;
             }
             ValueType::Message(id) => {
                 open_field(&mut self.out, number);

@@ -7,7 +7,7 @@ use crate::limits::Limits;
 
 fn written(json: &str) -> String {
     let mut out = Vec::new();
-    super::write_document(json.as_bytes(), &mut out).unwrap();
+    super::write_document(json.as_bytes(), &Limits::new(), &mut out).unwrap();
     String::from_utf8(out).unwrap()
 }
 

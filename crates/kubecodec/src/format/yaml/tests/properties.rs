@@ -40,9 +40,9 @@ proptest! {
     #[test]
     fn a_list_in_pieces_is_the_whole_list(items in prop::collection::vec(awkward_json(), 1..3)) {
         let list = |items: &[Value]| json!({"a": "b\n\n", "items": items, "kind": "List"}).to_string();
-        let (mut pieces, tail) = write_around(list(&[]).as_bytes(), "items").unwrap();
+        let (mut pieces, tail) = write_around(list(&[]).as_bytes(), "items", &Limits::new()).unwrap();
         for item in &items {
-            write_item(item.to_string().as_bytes(), &mut pieces).unwrap();
+            write_item(item.to_string().as_bytes(), &Limits::new(), &mut pieces).unwrap();
         }
         pieces.extend(tail);
         prop_assert_eq!(String::from_utf8(pieces).unwrap(), written(&list(&items)));

@@ -2,6 +2,7 @@ use serde_json::json;
 
 use super::written;
 use crate::format::yaml::{write_around, write_item};
+use crate::limits::Limits;
 
 fn scalar(text: &str) -> String {
     written(&json!({"k": text}).to_string()).strip_prefix("k: ").unwrap().to_owned()
@@ -148,13 +149,16 @@ fn the_last_of_repeated_keys_wins() {
 #[test]
 fn an_item_counts_columns_from_its_own_start() {
     let mut out = vec![b'x'; 100];
-    write_item(br#"{"a":"b c"}"#, &mut out).unwrap();
+    write_item(br#"{"a":"b c"}"#, &Limits::new(), &mut out).unwrap();
     assert_eq!(&out[100..], b"- a: b c\n");
 }
 
 #[test]
 fn a_missing_placeholder_is_an_error() {
     for json in [r#"{"a":{"items":0}}"#, "[0]", "0"] {
-        assert_eq!(write_around(json.as_bytes(), "items").unwrap_err().to_string(), "items: missing field");
+        assert_eq!(
+            write_around(json.as_bytes(), "items", &Limits::new()).unwrap_err().to_string(),
+            "items: missing field"
+        );
     }
 }

@@ -1,17 +1,17 @@
 //! All that the head of a request asks of a resource.
 
-use std::sync::Arc;
-use std::time::Duration;
+mod answer;
 
-use http::{Response, StatusCode};
+use std::sync::Arc;
+
+use http::StatusCode;
 use kubecodec_negotiation::RequestHead;
 
-use crate::endpoint::broadcast::{Broadcaster, Subscription};
-use crate::endpoint::reply::{Body, Reply};
-use crate::endpoint::request::{ListOptions, ResourcePath, ResourceVersionMatch};
+use crate::endpoint::reply::Reply;
+use crate::endpoint::request::{ListOptions, ResourcePath};
 use crate::endpoint::resource::{Resource, Verb};
+use crate::object::Object;
 use crate::object::status::{Reason, Status};
-use crate::object::{Event, ListMeta, Object};
 
 /// A request's verb, path and options, and the [`Reply`] that was negotiated for it. Made by
 /// [`Resource::negotiate_request`]. Clones are cheap.
@@ -119,66 +119,5 @@ impl ResourceRequest {
             && path.name().is_none_or(|name| object.name().as_deref() == Some(name))
             && options.label_selector().matches(|key| object.label(key))
             && options.field_selector().matches(|field| resource.selected_value(object, field))
-    }
-
-    /// Subscribes to the changes that [match](Self::matches). If the request
-    /// [starts with objects](ListOptions::starts_with_objects), those of `objects` that match come first,
-    /// and then the closing bookmark at `version`, for which informers wait. Otherwise `objects` is not read,
-    /// and the [history](Subscription::with_history) since the request's resourceVersion is yours to add.
-    pub fn subscribe(
-        &self,
-        version: &str,
-        objects: impl IntoIterator<Item = Object>,
-        changes: &Broadcaster,
-    ) -> Subscription {
-        let request = self.clone();
-        let mut events = changes.subscribe_where(move |object| request.matches(object));
-        if self.options().starts_with_objects() {
-            events = events.with_objects(objects);
-        }
-        if self.options().send_initial_events() == Some(true) {
-            events = events.with_event(Event::initial_events_end(version));
-        }
-        events
-    }
-
-    /// Answers a get, a list or a watch for a store that holds `objects` at `version` and keeps no history.
-    /// Call it under the lock that orders the store's writes. Any other verb, and a subresource, get 405.
-    ///
-    /// A list comes in one page. A request for an earlier version gets 410, on which clients list again.
-    pub fn respond_from(
-        &self,
-        version: &str,
-        objects: impl IntoIterator<Item = Object>,
-        changes: &Broadcaster,
-    ) -> Response<Body> {
-        let Inner { resource, verb, path, options, reply } = &*self.0;
-        let asked = options.resource_version().filter(|&asked| asked != "0" && asked != version);
-        let number = |version: &str| version.parse::<u64>().ok();
-        if asked.and_then(number).zip(number(version)).is_some_and(|(asked, present)| asked > present) {
-            // client-go lists afresh when it reads these words.
-            let message = format!("Too large resource version: the latest is {version}");
-            return reply.status(Status::timeout(message, Duration::from_secs(1)));
-        }
-        let expired = || Status::expired(format!("only the present state, {version}, is kept"));
-        let is_exact = options.resource_version_match() == Some(ResourceVersionMatch::Exact);
-        match verb {
-            _ if path.subresource().is_some() => reply.status(resource.method_not_allowed(verb)),
-            Verb::Get => match objects.into_iter().find(|object| self.matches(object)) {
-                Some(object) => reply.object(&object),
-                None => reply.status(resource.not_found(path.name().unwrap_or_default())),
-            },
-            Verb::List if options.continue_token().is_some() || (is_exact && asked.is_some()) => {
-                reply.status(expired())
-            }
-            Verb::List => {
-                reply.list(ListMeta::new(version), objects.into_iter().filter(|object| self.matches(object)))
-            }
-            Verb::Watch if asked.is_some() && !options.starts_with_objects() => {
-                reply.watch(changes.subscribe().with_event(Event::error(&expired())))
-            }
-            Verb::Watch => reply.watch(self.subscribe(version, objects, changes)),
-            _ => reply.status(resource.method_not_allowed(verb)),
-        }
     }
 }
