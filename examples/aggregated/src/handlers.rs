@@ -83,10 +83,8 @@ impl Server {
         match (request.verb(), namespace, key) {
             (Verb::Get, _, Some(key)) => Ok(reply.object(&self.store().get(&key)?)),
             (Verb::List, ..) => {
-                let store = self.store();
-                let (meta, objects) = (store.list_meta(), store.list(&request)?);
-                drop(store);
-                Ok(reply.list(meta, objects))
+                let (meta, objects) = self.store().list(&request)?;
+                Ok(request.list_matching(meta, objects).await)
             }
             (Verb::Watch, ..) => Ok(reply.watch(self.store().watch(&request)?)),
             (Verb::Create, Some(namespace), None) => {
@@ -110,12 +108,16 @@ impl Server {
                 Ok(reply.object(&deleted))
             }
             (Verb::DeleteCollection, Some(namespace), None) => {
-                let (options, mut store) = (body.delete_options()?, self.store());
-                let objects = store.list(&request)?;
-                for name in objects.iter().filter_map(|object| object.name()) {
-                    lifecycle::delete(&mut store, &(namespace.into(), name.into()), &options)?;
-                }
-                Ok(reply.list(store.list_meta(), objects))
+                let (meta, deleted) = {
+                    let (options, mut store) = (body.delete_options()?, self.store());
+                    let mut objects = store.list(&request)?.1;
+                    objects.retain(|object| request.matches(object));
+                    for name in objects.iter().filter_map(|object| object.name()) {
+                        lifecycle::delete(&mut store, &(namespace.into(), name.into()), &options)?;
+                    }
+                    (store.list_meta(), objects)
+                };
+                Ok(reply.list_async(meta, deleted).await)
             }
             _ => Err(GADGETS.method_not_allowed(format!("{} {}", head.method, head.uri.path()))),
         }

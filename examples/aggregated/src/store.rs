@@ -69,15 +69,15 @@ impl Store {
         ListMeta::new(self.revision.to_string())
     }
 
-    /// All in one page: a server is free to ignore `limit`.
-    pub fn list(&self, request: &ResourceRequest) -> Result<Vec<Object>, Status> {
+    /// Every object, to be selected from outside the lock. A server is free to ignore `limit`.
+    pub fn list(&self, request: &ResourceRequest) -> Result<(ListMeta, Vec<Object>), Status> {
         let options = request.options();
         let is_exact = options.resource_version_match() == Some(ResourceVersionMatch::Exact);
         let is_past = self.revisions_since(options)?.is_some_and(|revisions| revisions > 0);
         if (is_exact && is_past) || options.continue_token().is_some() {
             return Err(Status::expired("only the present state can be listed"));
         }
-        Ok(self.objects.values().filter(|object| request.matches(object)).cloned().collect())
+        Ok((self.list_meta(), self.objects.values().cloned().collect()))
     }
 
     pub fn watch(&self, request: &ResourceRequest) -> Result<Subscription, Status> {

@@ -12,6 +12,7 @@ use kubecodec::{
     Representation, Resource, ResourceVersionMatch, Status, View,
 };
 use serde::Deserialize;
+use tokio::task::coop::consume_budget;
 
 use crate::listen::Shutdown;
 
@@ -127,7 +128,7 @@ impl Collection {
         Ok(reply.object(&found.ok_or_else(|| self.resource.not_found(name))?.object))
     }
 
-    pub fn list(
+    pub async fn list(
         &self,
         reply: &Reply,
         namespace: Option<&str>,
@@ -144,22 +145,30 @@ impl Collection {
         let is_everything =
             !selects && start == 0 && candidates.len() == self.all.len() && limit >= self.all.len();
         if let Some(saved) = self.saved.as_ref().filter(|_| is_everything) {
-            return Ok(reply.document(saved));
+            return Ok(reply.document_async(saved).await);
         }
 
-        let mut selected =
-            (start..candidates.len()).filter(|&index| !selects || candidates[index].matches(options));
-        let page: Vec<_> =
-            selected.by_ref().take(limit).map(|index| candidates[index].object.clone()).collect();
+        let (mut page, mut next) = (Vec::new(), None);
+        for (index, entry) in candidates.iter().enumerate().skip(start) {
+            pause_now_and_then(index).await;
+            if selects && !entry.matches(options) {
+                continue;
+            }
+            if page.len() == limit {
+                next = Some(index);
+                break;
+            }
+            page.push(entry.object.clone());
+        }
         let mut meta = ListMeta::new(&self.resource_version);
-        if let Some(next) = selected.next() {
+        if let Some(next) = next {
             meta = meta.with_continue(format!("from-{next}"));
             // kube-apiserver gives no count with a selector either.
             if !selects {
                 meta = meta.with_remaining_item_count((candidates.len() - next) as i64);
             }
         }
-        Ok(reply.list(meta, page))
+        Ok(reply.list_async(meta, page).await)
     }
 
     /// Nothing ever changes, so after the initial events a watch only stays open.
@@ -175,11 +184,15 @@ impl Collection {
         let end = (options.send_initial_events() == Some(true))
             .then(|| Event::initial_events_end(&self.resource_version));
         let options = options.clone();
-        let initial = (0..count).filter_map(move |index| {
-            let entry = &candidates[index];
-            entry.matches(&options).then(|| Event::added(entry.object.clone()))
+        let indices = stream::iter(0..count).then(async |index| {
+            pause_now_and_then(index).await;
+            index
         });
-        reply.watch(stream::iter(initial.chain(end)).chain(stream::pending()).take_until(shutdown.wait()))
+        let initial = indices.filter_map(move |index| {
+            let entry = &candidates[index];
+            std::future::ready(entry.matches(&options).then(|| Event::added(entry.object.clone())))
+        });
+        reply.watch(initial.chain(stream::iter(end)).chain(stream::pending()).take_until(shutdown.wait()))
     }
 
     fn candidates(&self, namespace: Option<&str>) -> Entries {
@@ -187,6 +200,13 @@ impl Collection {
             Some(namespace) => self.by_namespace.get(namespace).cloned().unwrap_or_default(),
             None => self.all.clone(),
         }
+    }
+}
+
+/// tokio pauses a task after 128 units of its budget, so here after about a thousand entries.
+async fn pause_now_and_then(index: usize) {
+    if index % 8 == 7 {
+        consume_budget().await;
     }
 }
 

@@ -1,5 +1,7 @@
 //! The names, scope and columns of a kind: from a CRD, or from the catalogue of built-in resources.
 
+use std::collections::{HashMap, HashSet};
+
 use anyhow::Result;
 use kubecodec::endpoint::CustomResourceDefinition;
 use kubecodec::schema::{BuiltinResource, Schema};
@@ -16,6 +18,10 @@ impl Kind {
     pub fn new(api_version: &str, name: &str) -> Self {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         Self { group: group.into(), version: version.into(), name: name.into() }
+    }
+
+    fn key(&self) -> [String; 2] {
+        [self.group.clone(), self.name.clone()]
     }
 
     pub fn is_definition(&self) -> bool {
@@ -43,6 +49,39 @@ impl Kind {
     }
 }
 
+/// The CRDs of the files. Of two for one kind, the first counts.
+#[derive(Default)]
+pub struct Definitions {
+    by_kind: HashMap<[String; 2], Definition>,
+    /// The kind of the items, by the group and kind of a list.
+    by_list_kind: HashMap<[String; 2], String>,
+}
+
+impl Definitions {
+    pub fn add(&mut self, definition: Definition) {
+        let kind = definition.stored_kind();
+        let list = [kind.group.clone(), definition.0.list_kind().into()];
+        self.by_list_kind.entry(list).or_insert_with(|| kind.name.clone());
+        self.by_kind.entry(kind.key()).or_insert(definition);
+    }
+
+    pub fn of(&self, kind: &Kind) -> Option<&Definition> {
+        self.by_kind.get(&kind.key())
+    }
+
+    /// The kind of the items, if `list` is that of a definition's lists.
+    pub fn item_kind(&self, list: &Kind) -> Option<Kind> {
+        self.by_list_kind.get(&list.key()).map(|name| Kind { name: name.clone(), ..list.clone() })
+    }
+
+    /// The stored version of each defined kind that is not among `found` in any version.
+    pub fn missing_from<'a>(&self, found: impl Iterator<Item = &'a Kind>) -> Vec<Kind> {
+        let found: HashSet<_> = found.map(Kind::key).collect();
+        let missing = self.by_kind.iter().filter(|(key, _)| !found.contains(*key));
+        missing.map(|(_, definition)| definition.stored_kind()).collect()
+    }
+}
+
 pub struct Definition(CustomResourceDefinition);
 
 impl Definition {
@@ -57,17 +96,7 @@ impl Definition {
         }
     }
 
-    pub fn defines(&self, kind: &Kind) -> bool {
-        self.0.group() == kind.group && self.0.kind() == kind.name
-    }
-
-    /// The kind of the items, if `kind` is that of this definition's lists.
-    pub fn item_kind(&self, kind: &Kind) -> Option<Kind> {
-        let is_list = self.0.group() == kind.group && self.0.list_kind() == kind.name;
-        is_list.then(|| Kind { name: self.0.kind().into(), ..kind.clone() })
-    }
-
-    pub fn stored_kind(&self) -> Kind {
+    fn stored_kind(&self) -> Kind {
         Kind {
             group: self.0.group().into(),
             version: self.0.storage_version().into(),

@@ -8,14 +8,14 @@ use kubecodec::{
 };
 
 use super::collection::{Collection, Entry};
-use super::kinds::{Definition, Kind};
+use super::kinds::{Definition, Definitions, Kind};
 use crate::input::objects;
 
 #[derive(Default)]
 pub struct Loader {
     /// Each with its place in the files.
     documents: Vec<(String, Document)>,
-    definitions: Vec<Definition>,
+    definitions: Definitions,
     found: BTreeMap<Kind, Found>,
 }
 
@@ -37,7 +37,7 @@ impl Loader {
             {
                 let name = object.name().unwrap_or_default();
                 self.definitions
-                    .push(Definition::read(object).with_context(|| format!("{place}: CRD {name:?}"))?);
+                    .add(Definition::read(object).with_context(|| format!("{place}: CRD {name:?}"))?);
             }
             self.documents.push((place, document));
         }
@@ -70,7 +70,7 @@ impl Loader {
     fn sort(&mut self, place: &str, document: Document) -> Result<()> {
         let list = match document {
             Document::List(list) => list,
-            Document::Object(object) if self.defined_item_kind(&kind_of(&object)?).is_some() => {
+            Document::Object(object) if self.definitions.item_kind(&kind_of(&object)?).is_some() => {
                 as_list(&object)?
             }
             Document::Object(object) => return self.add_object(object, place.to_owned()),
@@ -99,22 +99,15 @@ impl Loader {
         let kind = Kind::new(api_version, name);
         refuse_view(&kind)?;
         let stem = name.strip_suffix("List").filter(|stem| !stem.is_empty());
-        let promised = self.defined_item_kind(&kind).or(stem.map(|stem| Kind::new(api_version, stem)));
+        let promised = self.definitions.item_kind(&kind).or(stem.map(|stem| Kind::new(api_version, stem)));
         let holds = |kind: &Kind| list.items().iter().all(|item| kind_of(item).is_ok_and(|own| own == *kind));
         Ok(promised.filter(holds))
     }
 
-    fn defined_item_kind(&self, list: &Kind) -> Option<Kind> {
-        self.definitions.iter().find_map(|definition| definition.item_kind(list))
-    }
-
     /// Nothing is converted between versions, so an empty version would hide the objects of another.
     fn add_defined_kinds(&mut self) {
-        for definition in &self.definitions {
-            if !self.found.keys().any(|kind| definition.defines(kind)) {
-                self.found.insert(definition.stored_kind(), Found::default());
-            }
-        }
+        let missing = self.definitions.missing_from(self.found.keys());
+        self.found.extend(missing.into_iter().map(|kind| (kind, Found::default())));
     }
 
     /// kubectl blames a missing object on its namespace unless it can get that.
@@ -135,7 +128,7 @@ impl Loader {
     }
 
     fn describe(&self, kind: &Kind, found: &Found) -> Result<ResourceBuilder> {
-        let builder = match self.definitions.iter().find(|definition| definition.defines(kind)) {
+        let builder = match self.definitions.of(kind) {
             Some(definition) => definition.builder(&kind.version),
             None => kind.builder(found.entries.is_empty() || found.entries.iter().any(Entry::has_namespace)),
         };

@@ -8,6 +8,7 @@ pub fn of(cache: &Cache) -> String {
         ("bytes", "gauge", "Bytes of encodings that are kept now.", cache.bytes() as u64),
         ("hits_total", "counter", "Encodings that were there already.", cache.hits()),
         ("misses_total", "counter", "Encodings that had to be made.", cache.misses()),
+        ("evictions_total", "counter", "Encodings that gave way to others.", cache.evictions()),
     ];
     let lines = |(name, kind, help, value)| {
         let name = format!("kubecodec_cache_{name}");

@@ -60,7 +60,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         }
         let server = Arc::new(Server::new(collections, listener.shutdown()));
         let respond = move |request| {
-            std::future::ready(Ok::<_, Infallible>(server.respond(&request).map(Body::vectored)))
+            let server = server.clone();
+            async move {
+                Ok::<_, Infallible>(
+                    server.respond(&http::Request::into_parts(request).0).await.map(Body::vectored),
+                )
+            }
         };
         listener.serve(tower::service_fn(respond)).await;
         Ok(())

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use bytes::Bytes;
 use http::header::{ALLOW, CONTENT_TYPE};
-use http::{HeaderValue, Method, Request, Response, StatusCode};
-use hyper::body::Incoming;
+use http::request::Parts;
+use http::{HeaderValue, Method, Response, StatusCode};
 use kubecodec::{Body, Cache, Discovery, Reason, ResourcePath, Status, Verb};
 
 use super::collection::Collection;
@@ -22,49 +22,49 @@ const VERSION: &str = concat!(
 
 pub struct Server {
     discovery: Discovery,
-    by_plural: HashMap<String, Vec<Collection>>,
+    /// By group, version and plural.
+    collections: HashMap<[String; 3], Collection>,
     shutdown: Shutdown,
 }
 
 impl Server {
     pub fn new(collections: Vec<Collection>, shutdown: Shutdown) -> Self {
         let discovery = Discovery::new(collections.iter().map(|collection| collection.resource().clone()));
-        let mut by_plural = HashMap::<_, Vec<_>>::new();
-        for collection in collections {
-            by_plural.entry(collection.resource().plural().to_owned()).or_default().push(collection);
-        }
-        Self { discovery, by_plural, shutdown }
+        let keyed = |collection: Collection| {
+            let resource = collection.resource();
+            ([resource.group(), resource.version(), resource.plural()].map(str::to_owned), collection)
+        };
+        Self { discovery, collections: collections.into_iter().map(keyed).collect(), shutdown }
     }
 
-    pub fn respond(&self, request: &Request<Incoming>) -> Response<Body> {
-        let result = match ResourcePath::parse(request.uri().path()) {
-            Some(path) => self.resource(request, &path),
+    pub async fn respond(&self, request: &Parts) -> Response<Body> {
+        let result = match ResourcePath::parse(request.uri.path()) {
+            Some(path) => self.resource(request, &path).await,
             None => self.discovery.respond(request).map_or_else(|| about_the_server(request), Ok),
         };
         let mut response = result.unwrap_or_else(|status| status.for_request(request).into());
         if response.status() == StatusCode::METHOD_NOT_ALLOWED {
             response.headers_mut().insert(ALLOW, HeaderValue::from_static("GET"));
         }
-        tracing::debug!(method = %request.method(), uri = %request.uri(), status = response.status().as_u16());
+        tracing::debug!(method = %request.method, uri = %request.uri, status = response.status().as_u16());
         response
     }
 
-    fn resource(&self, request: &Request<Incoming>, path: &ResourcePath) -> Result<Response<Body>, Status> {
+    async fn resource(&self, request: &Parts, path: &ResourcePath) -> Result<Response<Body>, Status> {
         let (collection, namespace) = self.find(path).ok_or_else(no_such_path)?;
         let request = collection.resource().negotiate_request(request)?;
         let (reply, options) = (request.reply(), request.options());
         match (request.verb(), path.name()) {
             (Verb::Watch, _) => Ok(collection.watch(reply, namespace, options, self.shutdown.clone())),
             (_, Some(name)) => collection.get(reply, namespace, name),
-            (_, None) => collection.list(reply, namespace, options),
+            (_, None) => collection.list(reply, namespace, options).await,
         }
     }
 
     /// The collection, and the namespace to look in, if the path fits the resource's scope.
     fn find<'a>(&self, path: &'a ResourcePath) -> Option<(&Collection, Option<&'a str>)> {
-        let collection = self.by_plural.get(path.resource())?.iter().find(|collection| {
-            (collection.resource().group(), collection.resource().version()) == (path.group(), path.version())
-        })?;
+        let collection =
+            self.collections.get(&[path.group(), path.version(), path.resource()].map(str::to_owned))?;
         let is_namespaced = collection.resource().is_namespaced();
         // The path of a Namespace gives its name as the namespace too.
         let namespace = path.namespace().filter(|_| is_namespaced || path.resource() != "namespaces");
@@ -74,14 +74,14 @@ impl Server {
     }
 }
 
-fn about_the_server(request: &Request<Incoming>) -> Result<Response<Body>, Status> {
-    let (content_type, text) = match request.uri().path().trim_end_matches('/') {
+fn about_the_server(request: &Parts) -> Result<Response<Body>, Status> {
+    let (content_type, text) = match request.uri.path().trim_end_matches('/') {
         "/healthz" | "/livez" | "/readyz" => ("text/plain; charset=utf-8", "ok".into()),
         "/version" => ("application/json", VERSION.into()),
         "/metrics" => ("text/plain; version=0.0.4; charset=utf-8", metrics::of(&Cache::global())),
         _ => return Err(no_such_path()),
     };
-    if !matches!(*request.method(), Method::GET | Method::HEAD) {
+    if !matches!(request.method, Method::GET | Method::HEAD) {
         return Err(Status::new(
             StatusCode::METHOD_NOT_ALLOWED,
             Reason::MethodNotAllowed,
