@@ -142,12 +142,14 @@ impl Merger<'_> {
         }
         let wanted = identities(order, rule.merge_key, &place.field(SET_ORDER))?;
         order::check(patch.as_deref().unwrap_or_default(), &wanted, rule.merge_key, place)?;
-        if common_type(live.as_deref().unwrap_or_default(), patch.as_deref().unwrap_or_default(), place)?
-            .is_none()
-        {
+        let (old, new) = (live.as_deref().unwrap_or_default(), patch.as_deref().unwrap_or_default());
+        if live.is_none() && new.iter().any(Value::is_array) {
+            return Err(unmergeable(place, "a list of lists cannot be ordered"));
+        }
+        if common_type(old, new, place)?.is_none() {
             return Err(unmergeable(place, format_args!("{SET_ORDER} has no elements to order")));
         }
-        let mut before = identities(live.as_deref().unwrap_or_default(), rule.merge_key, place)?;
+        let mut before = identities(old, rule.merge_key, place)?;
         let mut list = match (live, patch) {
             (Some(mut live), Some(patch)) => {
                 let Changes { deleted, added } = self.list(&mut live, patch, rule, Intent::Merge, place)?;

@@ -50,14 +50,13 @@ fn drop_described_nulls(value: &mut Value, node: &Node) {
     });
 }
 
-pub(super) fn validate_below(value: &Value, node: &Node, place: &Place<'_>, causes: &mut Causes) {
-    node.visit_children(value, place, |child, node, place| {
-        if node.embedded_resource && child.is_object() && !causes.is_full() {
-            check_type(child, place, causes);
-            check_metadata(&child["metadata"], &place.field("metadata"), causes);
-        }
-        validate_below(child, node, place, causes);
-    });
+/// The root's own type and metadata are the caller's to check.
+pub(super) fn validate(value: &Value, node: &Node, place: &Place<'_>, causes: &mut Causes) {
+    if node.embedded_resource && value.is_object() && !place.is_root() && !causes.is_full() {
+        check_type(value, place, causes);
+        check_metadata(&value["metadata"], &place.field("metadata"), causes);
+    }
+    node.visit_children(value, place, |child, node, place| validate(child, node, place, causes));
 }
 
 fn check_type(resource: &Value, place: &Place<'_>, causes: &mut Causes) {
@@ -118,7 +117,17 @@ fn check_metadata(metadata: &Value, place: &Place<'_>, causes: &mut Causes) {
     }
     let owners = elements("ownerReferences");
     for owner in owners {
-        for name in ["apiVersion", "kind", "name", "uid"] {
+        let api_version = owner["apiVersion"].as_str().unwrap_or_default();
+        let version = api_version.split_once('/').map_or(api_version, |(_, version)| version);
+        let has_version = !version.is_empty() && !version.contains('/');
+        require(has_version, "ownerReferences.apiVersion", &owner["apiVersion"], "must name a version");
+        require(
+            api_version != "v1" || owner["kind"] != "Event",
+            "ownerReferences",
+            owner,
+            "an Event cannot be an owner",
+        );
+        for name in ["kind", "name", "uid"] {
             require(owner[name] != "", &format!("ownerReferences.{name}"), &owner[name], "must not be empty");
         }
     }

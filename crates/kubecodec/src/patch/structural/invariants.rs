@@ -2,8 +2,9 @@
 
 use super::cause::Causes;
 use super::node::{Additional, ListType, Node, Type, is_standard_member};
-use super::{prune, validate};
+use super::{embedded, prune, validate};
 use crate::error::{Error, Result};
+use crate::patch::place::Place;
 
 pub(super) fn check_root(root: &Node) -> Result<()> {
     let is_untyped = root.value_type.is_none() && root.preserve_unknown_fields;
@@ -122,6 +123,7 @@ fn check_default(node: &Node) -> Result<()> {
     }
     let mut causes = Causes::default();
     validate::validate(default, None, node, Some("default"), &mut causes);
+    embedded::validate(default, node, &Place::Root.field("default"), &mut causes);
     causes.finish().first().map_or(Ok(()), |cause| Err(Error::invalid(format!("is not valid: {cause}"))))
 }
 

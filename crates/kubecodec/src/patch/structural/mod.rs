@@ -83,7 +83,7 @@ impl Structural {
             scale.validate_spec(new, &mut causes);
             scale.validate_status(new, &mut causes);
         }
-        embedded::validate_below(new, &self.root, &Place::Root, &mut causes);
+        embedded::validate(new, &self.root, &Place::Root, &mut causes);
         lists::validate(new, old, &self.root, &mut causes);
         causes.finish()
     }

@@ -36,6 +36,8 @@ pub(super) enum Role {
     Structure,
     /// Inside `allOf`, `anyOf`, `oneOf` or `not`.
     Constraint,
+    /// The first of a structure's `allOf`, where the alternatives of an int-or-string may stand too.
+    FirstConstraint,
 }
 
 #[derive(Deserialize, PartialEq)]
@@ -51,8 +53,13 @@ pub(super) fn node(schema: &Value, role: Role) -> Result<Node> {
     }
     let keywords = Keywords(schema);
     keywords.refuse(&UNSUPPORTED, "Kubernetes does not support this")?;
-    if role == Role::Constraint {
-        keywords.refuse(&STRUCTURE, "not allowed inside allOf, anyOf, oneOf or not")?;
+    let inner = if role == Role::Structure { role } else { Role::Constraint };
+    if inner == Role::Constraint {
+        const WHY: &str = "not allowed inside allOf, anyOf, oneOf or not";
+        keywords.refuse(&STRUCTURE, WHY)?;
+        keywords.read("properties", |schemas| {
+            Keywords(schemas).read("metadata", |_| Err::<(), _>(Error::invalid(WHY)))
+        })?;
     }
     let value_type = if schema["type"] == "" { None } else { keywords.get("type")? };
     let map_type: Option<MapType> = keywords.get("x-kubernetes-map-type")?;
@@ -66,15 +73,15 @@ pub(super) fn node(schema: &Value, role: Role) -> Result<Node> {
         })?;
     let additional = keywords.read("additionalProperties", |schema| match schema {
         Value::Bool(is_allowed) => Ok(Additional::Allowed(*is_allowed)),
-        _ => Ok(Additional::Schema(Box::new(node(schema, role)?))),
+        _ => Ok(Additional::Schema(Box::new(node(schema, inner)?))),
     })?;
     Ok(Node {
         value_type,
         nullable: keywords.or_default("nullable")?,
         default: keywords.get("default")?,
-        properties: keywords.read("properties", |schemas| properties(schemas, role))?.unwrap_or_default(),
+        properties: keywords.read("properties", |schemas| properties(schemas, inner))?.unwrap_or_default(),
         additional: additional.unwrap_or_default(),
-        items: keywords.read("items", |schema| node(schema, role).map(Box::new))?,
+        items: keywords.read("items", |schema| node(schema, inner).map(Box::new))?,
         list_type: keywords.get("x-kubernetes-list-type")?,
         list_map_keys: keywords.or_default("x-kubernetes-list-map-keys")?,
         atomic_map: map_type == Some(MapType::Atomic),
@@ -82,7 +89,7 @@ pub(super) fn node(schema: &Value, role: Role) -> Result<Node> {
         embedded_resource: keywords.or_default("x-kubernetes-embedded-resource")?,
         int_or_string: keywords.or_default("x-kubernetes-int-or-string")?,
         format: keywords.get("format")?,
-        rules: rules(keywords)?,
+        rules: rules(keywords, role)?,
     })
 }
 
@@ -93,13 +100,19 @@ fn properties(schemas: &Value, role: Role) -> Result<BTreeMap<String, Node>> {
         .collect()
 }
 
-fn rules(keywords: Keywords<'_>) -> Result<Box<Rules>> {
+fn rules(keywords: Keywords<'_>, role: Role) -> Result<Box<Rules>> {
     let bound = |limit, exclusive| -> Result<_> {
         let is_exclusive = keywords.or_default(exclusive)?;
         Ok(keywords.get(limit)?.map(|limit| Bound { limit, is_exclusive }))
     };
     let count = |min, max| -> Result<_> { Ok(Count { min: keywords.get(min)?, max: keywords.get(max)? }) };
     let pattern = keywords.get("pattern")?.map(Pattern::new).transpose();
+    // The usual spelling of int-or-string is the one place where alternatives have types.
+    let names_types =
+        role != Role::Constraint && keywords.0["anyOf"] == json!([{"type": "integer"}, {"type": "string"}]);
+    let any_of = |_| if names_types { Role::Structure } else { Role::Constraint };
+    let all_of =
+        |index| if (role, index) == (Role::Structure, 0) { Role::FirstConstraint } else { Role::Constraint };
     Ok(Box::new(Rules {
         format: keywords.get("format")?.and_then(Format::named),
         pattern: pattern.map_err(|error| error.in_field("pattern"))?,
@@ -111,21 +124,11 @@ fn rules(keywords: Keywords<'_>) -> Result<Box<Rules>> {
         items: count("minItems", "maxItems")?,
         properties: count("minProperties", "maxProperties")?,
         required: keywords.or_default("required")?,
-        all_of: keywords.read("allOf", constraints)?.unwrap_or_default(),
-        any_of: keywords.read("anyOf", constraints)?.unwrap_or_default(),
-        one_of: keywords.read("oneOf", constraints)?.unwrap_or_default(),
+        all_of: keywords.schemas("allOf", all_of)?,
+        any_of: keywords.schemas("anyOf", any_of)?,
+        one_of: keywords.schemas("oneOf", |_| Role::Constraint)?,
         not: keywords.read("not", |schema| node(schema, Role::Constraint))?,
     }))
-}
-
-fn constraints(schemas: &Value) -> Result<Vec<Node>> {
-    // The usual spelling of int-or-string is the one place where alternatives have types.
-    let names_types = *schemas == json!([{"type": "integer"}, {"type": "string"}]);
-    let role = if names_types { Role::Structure } else { Role::Constraint };
-    let schemas = schemas.as_array().ok_or_else(|| Error::invalid("expected an array"))?;
-    (schemas.iter().enumerate())
-        .map(|(index, schema)| node(schema, role).map_err(|error| error.in_element(index)))
-        .collect()
 }
 
 /// A keyword that is null counts as left out.
@@ -146,10 +149,23 @@ impl<'a> Keywords<'a> {
         Ok(self.get(name)?.unwrap_or_default())
     }
 
-    /// As in Go, a zero value says nothing.
+    fn schemas(self, name: &str, role_at: impl Fn(usize) -> Role) -> Result<Vec<Node>> {
+        let read = |schemas: &Value| {
+            let schemas = schemas.as_array().ok_or_else(|| Error::invalid("expected an array"))?;
+            (schemas.iter().enumerate())
+                .map(|(index, schema)| node(schema, role_at(index)).map_err(|error| error.in_element(index)))
+                .collect()
+        };
+        Ok(self.read(name, read)?.unwrap_or_default())
+    }
+
+    /// As in Go, a zero value says nothing, unless Go holds it behind a pointer.
     fn refuse(self, names: &[&str], why: &'static str) -> Result<()> {
         let is_set = |name: &&&str| match &self.0[**name] {
-            Value::Null | Value::Bool(false) => false,
+            Value::Null => false,
+            _ if matches!(**name, "$ref" | "additionalItems" | "default") => true,
+            Value::Object(_) if **name == "additionalProperties" => true,
+            Value::Bool(false) => false,
             Value::String(text) => !text.is_empty(),
             Value::Array(elements) => !elements.is_empty(),
             Value::Object(members) => !members.is_empty(),

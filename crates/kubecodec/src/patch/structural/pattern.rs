@@ -106,8 +106,16 @@ impl<'a> Rewriter<'a> {
             let flags = self.take_while(|next| "imsU-".contains(next));
             let end =
                 [":", ")"].into_iter().find(|end| self.eat(end)).ok_or("a group has an unknown flag")?;
-            if (flags, end) != ("", ")") {
-                _ = write!(self.out, "(?{flags}{end}");
+            // Go lets a flag repeat, and the last one counts.
+            let (set, cleared) = flags.split_once('-').unwrap_or((flags, ""));
+            if flags.ends_with('-') || cleared.contains('-') {
+                return Err("a group has a stray minus among its flags");
+            }
+            if end == ":" {
+                self.out.push_str("(?:");
+            }
+            for (sign, flags) in [("", set), ("-", cleared)] {
+                flags.chars().for_each(|flag| _ = write!(self.out, "(?{sign}{flag})"));
             }
             return Ok(());
         }

@@ -65,9 +65,15 @@ pub(super) fn is_hostname(text: &str) -> bool {
         && top.chars().all(|next| next.general_category_group() == Letter)
 }
 
-/// `local@domain`, with perhaps a comment after it, or a name and angle brackets. Groups are not taken.
+/// `local@domain`, with perhaps a comment after it, or a name and angle brackets. A group of one will do.
 pub(super) fn is_email(text: &str) -> bool {
     let mut text = text.trim_matches([' ', '\t']);
+    if let Some((group, member)) = text.strip_suffix(';').and_then(|start| start.split_once(':'))
+        && group.starts_with(is_atom)
+        && group.chars().all(|next| is_atom(next) || " \t.".contains(next))
+    {
+        text = member.trim_matches([' ', '\t']);
+    }
     if let Some((address, _)) = text.strip_suffix(')').and_then(|start| start.rsplit_once('(')) {
         text = address.trim_end_matches([' ', '\t']);
     }

@@ -19,6 +19,7 @@ fn patterns_mean_what_they_do_in_go() {
         (r"^\101\x41\x{41}\0\t$", "AAA\0\t", "101"),
         (r"^(?P<a>x)(?<a>y) #$", "xy #", "xy"),
         (r"^a$", "a", "a\n"),
+        (r"^(?ii:a|b)(?i-i)c$", "Bc", "BC"),
         (r"^[\x{20}-\x{D800}]$", "é", "\u{e000}"),
     ] {
         let compiled = Pattern::new(pattern).unwrap();
@@ -48,7 +49,7 @@ fn formats_take_and_refuse() {
             "2024-01-01T24:00:00Z|2024-01-01T00:00:00",
         ),
         ("duration", "1h30m|0|3 days|P1D", "|5|3 moons"),
-        ("email", "a@b|A B <a.b@c.d>|\"a b\"@c", "a|a@|a..b@c|a b@c"),
+        ("email", "a@b|team: a@b;|A B <a.b@c.d>|\"a b\"@c", "a|a@|a..b@c|a b@c"),
         ("hexcolor", "#fff|A0B1C2", "#ffff"),
         ("hostname", "a|a-b|ab-c.example|bücher.de", "|ab-c|a.b|a.example.|-a.example"),
         ("ipv4", "1.2.3.4|01.2.3.4|::1.2.3.4", "1.2.3|1.2.3.256|::1"),
@@ -69,4 +70,18 @@ fn formats_take_and_refuse() {
         refused.split('|').for_each(|text| assert!(!format.accepts(text), "{name} {text:?}"));
     }
     assert!(Format::named("int32").is_none());
+}
+
+#[test]
+fn no_short_text_makes_a_pattern_or_a_format_panic() {
+    let formats = ["cidr", "date-time", "duration", "email", "hostname", "isbn", "uri", "uuid4"];
+    let formats = formats.map(|name| Format::named(name).unwrap());
+    let pieces = ["", "\\", "[", "]", "(?", "{", "}", "p", "x", "Q", "0", "-", ":", "%", "@", "é"];
+    for number in 0..1 << 12 {
+        let text: String = [0, 4, 8].map(|shift| pieces[number >> shift & 15]).concat();
+        assert!(Pattern::new(&text).ok().is_none_or(|pattern| pattern.as_str() == text));
+        let padded = format!("2024-01-01T00:00:0{text}+00:0{text}");
+        let accepting = formats.iter().filter(|format| format.accepts(&text) | format.accepts(&padded));
+        assert!(accepting.count() < formats.len(), "{text}");
+    }
 }
