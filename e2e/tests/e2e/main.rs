@@ -7,6 +7,7 @@ mod conformance;
 mod filters;
 mod fixtures;
 mod harness;
+mod patches;
 mod proxy;
 mod releases;
 mod scheduler;
