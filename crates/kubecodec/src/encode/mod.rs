@@ -32,6 +32,7 @@ pub use typed::WithoutManagedFields;
 use crate::codec::Codec;
 use crate::encode::filter::CompiledFilter;
 use crate::error::Result;
+use crate::fieldset::rules::Rules;
 use crate::format::scratch;
 use crate::object::{Content, Document, Form, Layout, Moment, Object, Place, TypeMeta};
 
@@ -64,6 +65,8 @@ pub(crate) struct Served {
     pub type_meta: TypeMeta,
     pub layout: Layout,
     pub columns: Columns,
+    /// How a custom kind divides into fields, if its definition says.
+    pub rules: Option<Arc<Rules>>,
 }
 
 impl Codec {

@@ -41,8 +41,9 @@ impl Encoder {
         out: &mut impl Sink,
     ) -> Result<()> {
         if let Some(filter) = self.filter.as_ref().filter(|_| choices.filter) {
-            let filtered =
-                is_resource(object).then(|| filter.apply(&self.codec, object, &self.type_of(object), form));
+            let rules = self.served.as_ref().and_then(|served| served.rules.as_deref());
+            let filtered = is_resource(object)
+                .then(|| filter.apply(&self.codec, object, &self.type_of(object), rules, form));
             out.converted(object.bytes().len());
             return self.encode(filtered.transpose()?.as_ref().unwrap_or(object), form, out.buffer());
         }

@@ -20,6 +20,7 @@
 #![cfg_attr(not(feature = "patch"), allow(dead_code))]
 
 pub(crate) mod entry;
+pub(crate) mod manager;
 mod order;
 pub(crate) mod path;
 pub(crate) mod read;

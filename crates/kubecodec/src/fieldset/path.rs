@@ -3,8 +3,8 @@
 use std::fmt::{self, Write};
 
 use serde_json::Value;
-use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
+use super::manager::is_printable;
 use super::order::Ordered;
 use crate::format::go::number::format_g;
 use crate::format::json::tree;
@@ -125,7 +125,6 @@ pub(crate) struct Quoted<'a>(pub &'a str);
 
 impl fmt::Display for Quoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        use GeneralCategoryGroup::{Other, Separator};
         f.write_char('"')?;
         for character in self.0.chars() {
             let code = u32::from(character);
@@ -134,9 +133,7 @@ impl fmt::Display for Quoted<'_> {
                 ' '..='~' => f.write_char(character),
                 '\x07'..='\r' => write!(f, "\\{}", char::from(b"abtnvfr"[code as usize - 7])),
                 ..='\x7f' => write!(f, "\\x{code:02x}"),
-                _ if !matches!(character.general_category_group(), Other | Separator) => {
-                    f.write_char(character)
-                }
+                _ if is_printable(character) => f.write_char(character),
                 ..='\u{ffff}' => write!(f, "\\u{code:04x}"),
                 _ => write!(f, "\\U{code:08x}"),
             }?;

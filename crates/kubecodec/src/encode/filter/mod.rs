@@ -18,6 +18,7 @@ use self::paths::Paths;
 use self::protobuf::Goal;
 use crate::codec::Codec;
 use crate::error::{Error, Result};
+use crate::fieldset::rules::Rules;
 use crate::format::json::compact::Value;
 use crate::format::json::edit;
 use crate::format::protobuf::metadata::METADATA;
@@ -51,9 +52,10 @@ impl CompiledFilter {
         codec: &Codec,
         object: &Object,
         type_meta: &TypeMeta,
+        rules: Option<&Rules>,
         form: Form,
     ) -> Result<Object> {
-        let job = Job { filter: self, codec, type_meta };
+        let job = Job { filter: self, codec, type_meta, rules };
         let bytes = object.bytes();
         match object.content() {
             Content::Json { index, .. } => {
@@ -79,6 +81,8 @@ struct Job<'a> {
     filter: &'a CompiledFilter,
     codec: &'a Codec,
     type_meta: &'a TypeMeta,
+    /// Those of a custom kind, which the codec's schema does not have.
+    rules: Option<&'a Rules>,
 }
 
 impl Job<'_> {
@@ -97,6 +101,7 @@ impl Job<'_> {
                         name,
                         api_version: self.api_version(),
                         with_version_fields: !self.codec.apply_configuration,
+                        rules: self.rules(),
                         limits: self.codec.limits,
                     };
                     request.write_owned(json, metadata, owned)?;
@@ -108,6 +113,12 @@ impl Job<'_> {
             }
             if self.codec.write_guard { guard::add_to_json(out) } else { Ok(()) }
         })
+    }
+
+    fn rules(&self) -> Option<&Rules> {
+        let in_schema =
+            || Some(&**Rules::of_message(&self.codec.schema, self.codec.find_message(self.type_meta)?));
+        self.rules.or_else(in_schema)
     }
 
     /// A PartialObjectMetadata does not tell its object's version, and metadata is alike in all of them.

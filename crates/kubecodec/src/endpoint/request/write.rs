@@ -4,9 +4,9 @@ use http::Method;
 use http::header::{CONTENT_TYPE, USER_AGENT};
 use kubecodec_negotiation::{Format, PatchType};
 
-use super::write_options::{MAX_FIELD_MANAGER_BYTES, is_printable};
 use super::{FieldValidation, RequestBody, ResourcePath, Warnings, WriteOptions, decode};
 use crate::endpoint::resource::Resource;
+use crate::fieldset::manager;
 use crate::object::{Object, Status, TypeMeta};
 use crate::patch::kind::Kind;
 use crate::patch::structural::ScalePaths;
@@ -16,15 +16,16 @@ impl Resource {
     /// What carries out writes to this resource, by its schema, scope and subresources. Make it once.
     pub fn writer(&self) -> Writer {
         let type_meta = TypeMeta::new(self.api_version(), self.kind());
-        let mut kind = Kind::new(self.codec().clone(), type_meta, self.plural(), None);
+        let mut kind = Kind::new(self.codec().clone(), type_meta, self.plural(), self.structural().cloned());
         kind.is_namespaced = self.is_namespaced();
         for subresource in &self.listing().subresources {
             if subresource.name == "scale" {
-                kind.scale = Some(ScalePaths {
+                let defined = self.structural().and_then(|structural| structural.scale().cloned());
+                kind.scale = Some(defined.unwrap_or_else(|| ScalePaths {
                     spec_replicas: ".spec.replicas".into(),
                     status_replicas: ".status.replicas".into(),
                     label_selector: Some(".spec.selector".into()),
-                });
+                }));
             } else if subresource.kind.is_none() {
                 kind.subresources.push(subresource.name.clone());
             }
@@ -88,8 +89,8 @@ impl RequestBody<'_> {
         let agent = self.head.headers.get(USER_AGENT).map(|agent| String::from_utf8_lossy(agent.as_bytes()));
         let characters =
             agent.iter().flat_map(|agent| agent.chars()).take_while(|&character| character != '/');
-        let mut name: String = characters.filter(|&character| is_printable(character)).collect();
-        name.truncate(name.floor_char_boundary(MAX_FIELD_MANAGER_BYTES));
+        let mut name: String = characters.filter(|&character| manager::is_printable(character)).collect();
+        name.truncate(name.floor_char_boundary(manager::MAX_BYTES));
         name
     }
 }

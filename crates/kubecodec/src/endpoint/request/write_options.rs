@@ -5,9 +5,8 @@ use http::header::CONTENT_TYPE;
 use kubecodec_negotiation::{PatchType, RequestHead};
 
 use super::query::Query;
+use crate::fieldset::manager;
 use crate::object::status::{Cause, Status};
-
-pub(super) const MAX_FIELD_MANAGER_BYTES: usize = 128;
 
 /// What happens to unknown fields in the body of a request: the query parameter `fieldValidation`.
 ///
@@ -76,7 +75,7 @@ impl WriteOptions {
 
     fn read(query: Query<'_>) -> Result<(Self, Vec<Cause>), Status> {
         let field_manager = query.non_empty("fieldManager")?;
-        let mut causes = field_manager.as_deref().map(field_manager_faults).unwrap_or_default();
+        let mut causes = field_manager.as_deref().map(manager::faults).unwrap_or_default();
 
         let dry_runs = query.values("dryRun").collect::<Result<Vec<_>, _>>()?;
         let unknown = dry_runs.iter().find(|&stage| stage != "All");
@@ -128,26 +127,6 @@ impl WriteOptions {
     pub fn is_forced(&self) -> bool {
         self.force.unwrap_or(false)
     }
-}
-
-fn field_manager_faults(name: &str) -> Vec<Cause> {
-    let too_long = (name.len() > MAX_FIELD_MANAGER_BYTES).then(|| {
-        Cause::new(
-            "FieldValueTooLong",
-            "fieldManager",
-            format!("Too long: over {MAX_FIELD_MANAGER_BYTES} bytes"),
-        )
-    });
-    let unprintable = name.char_indices().find(|&(_, character)| !is_printable(character));
-    let unprintable = unprintable.map(|(at, character)| {
-        Cause::invalid("fieldManager", format!("{character:?} at byte {at} is not printable"))
-    });
-    too_long.into_iter().chain(unprintable).collect()
-}
-
-/// Go's `unicode.IsPrint`. Past the start of a string, `escape_debug` escapes the same categories.
-pub(super) fn is_printable(character: char) -> bool {
-    matches!(character, ' '..='~') || format!(" {character}").escape_debug().count() == 2
 }
 
 #[cfg(test)]

@@ -24,7 +24,7 @@ use crate::encode::{Encoder, Served};
 use crate::endpoint::fallback::Fallbacks;
 use crate::object::{Layout, List, ListMeta, Object, TypeMeta};
 #[cfg(feature = "patch")]
-use crate::patch::structural::Structural;
+use crate::patch::{kind::custom_rules, structural::Structural};
 
 /// One kind that a server serves, and the representations that it offers. Build it at start-up; clones
 /// are cheap.
@@ -289,7 +289,11 @@ impl ResourceBuilder {
         if let Some(filters) = self.filters {
             offer = offer.with_filters(filters);
         }
-        let served = Served { type_meta, layout, columns };
+        #[cfg(feature = "patch")]
+        let rules = self.structural.as_ref().map(|structural| custom_rules(Some(structural), &codec.schema));
+        #[cfg(not(feature = "patch"))]
+        let rules = None;
+        let served = Served { type_meta, layout, columns, rules };
         Resource(Arc::new(Inner {
             builtin: BuiltinResource::of_kind(&group, &version, &kind),
             fallbacks: Fallbacks::new(),

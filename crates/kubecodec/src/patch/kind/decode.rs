@@ -28,7 +28,16 @@ impl Kind {
     }
 
     /// Checks the types that a decoder checks, and drops unknown fields, whose paths go to `unknown`.
-    pub(crate) fn decode(&self, mut value: Value, unknown: &mut Vec<String>) -> Result<Value> {
+    pub(crate) fn decode(&self, value: Value, unknown: &mut Vec<String>) -> Result<Value> {
+        let mut value = self.through_go_types(value, unknown)?;
+        if let Description::Structural(structural) = &self.description {
+            unknown.extend(structural.prune(&mut value)?);
+        }
+        Ok(value)
+    }
+
+    /// The part of decoding that an apply gets too. Of a custom kind, only the metadata has a Go type.
+    pub(crate) fn through_go_types(&self, mut value: Value, unknown: &mut Vec<String>) -> Result<Value> {
         if !value.is_object() {
             return Err(Error::invalid(format!(
                 "expected an object, found {}",
@@ -48,9 +57,6 @@ impl Kind {
                 &self.round_trip(message, &json, unknown).map_err(|error| error.in_field("metadata"))?,
             )?;
             unknown[known..].iter_mut().for_each(|path| path.insert_str(0, "metadata."));
-        }
-        if let Description::Structural(structural) = &self.description {
-            unknown.extend(structural.prune(&mut value)?);
         }
         value["apiVersion"] = self.api_version().into();
         value["kind"] = self.type_meta.kind().into();

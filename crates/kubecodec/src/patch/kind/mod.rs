@@ -11,6 +11,7 @@ use std::sync::Arc;
 use http::StatusCode;
 use kubecodec_schema::MessageId;
 use serde_json::Value;
+pub(crate) use structural_rules::custom_rules;
 pub(super) use versions::Versions;
 
 use super::fields::{Repeats, check};
@@ -51,14 +52,13 @@ impl Kind {
     ) -> Self {
         let message = codec.find_message(&type_meta).filter(|&id| codec.schema[id].has_object_meta());
         let (rules, description) = match (structural, message) {
-            (Some(structural), _) => (
-                Arc::new(structural_rules::of(Some(structural.root()), &codec.schema)),
-                Description::Structural(structural),
-            ),
+            (Some(structural), _) => {
+                (custom_rules(Some(&structural), &codec.schema), Description::Structural(structural))
+            }
             (None, Some(message)) => {
                 (Rules::of_message(&codec.schema, message).clone(), Description::Message(message))
             }
-            (None, None) => (Arc::new(structural_rules::of(None, &codec.schema)), Description::None),
+            (None, None) => (custom_rules(None, &codec.schema), Description::None),
         };
         let plural = plural.to_owned();
         Self {

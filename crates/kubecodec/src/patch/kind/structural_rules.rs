@@ -1,24 +1,26 @@
 //! The rules of a custom kind, as kube-openapi's schemaconv derives them from its structural schema.
 
+use std::sync::Arc;
+
 use kubecodec_schema::Schema;
 
 use crate::fieldset::rules::{ATOMIC, Definition, FREE_FORM, Identity, List, Map, Rules, Scalar, TypeId};
-use crate::patch::structural::{Additional, ListType, Node, Type};
+use crate::patch::structural::{Additional, ListType, Node, Structural, Type};
 
 /// With no schema, all but the metadata is free-form.
-pub(super) fn of(root: Option<&Node>, schema: &Schema) -> Rules {
+pub(crate) fn custom_rules(structural: Option<&Structural>, schema: &Schema) -> Arc<Rules> {
     let mut rules = Rules::new();
     let object_meta =
         schema.message("meta.v1.ObjectMeta").map_or(FREE_FORM, |id| rules.add_message(schema, id));
     let text = rules.add(Definition::scalar(Scalar::String));
     let identity = [("apiVersion", text), ("kind", text), ("metadata", object_meta)];
     let mut compiler = Compiler { rules, identity };
-    let map = match root {
+    let map = match structural.map(Structural::root) {
         Some(root) => compiler.map(root, root.preserve_unknown_fields, true),
         None => Map { fields: compiler.identity().collect(), others: Some(FREE_FORM), is_atomic: false },
     };
     compiler.rules.root = compiler.rules.add(Definition::map(map));
-    compiler.rules
+    Arc::new(compiler.rules)
 }
 
 struct Compiler {

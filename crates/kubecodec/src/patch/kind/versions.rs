@@ -44,19 +44,35 @@ impl Versions {
         }
     }
 
-    pub(crate) fn convert(&self, object: Value, to: &Kind) -> Result<Value, Status> {
+    pub(crate) fn convert(&self, mut object: Value, to: &Kind) -> Result<Value, Status> {
         if object["apiVersion"] == to.api_version() {
             return Ok(object);
         }
-        let converted = match &self.conversion {
-            Some(convert) => convert(object, to.api_version())?,
-            None => object,
-        };
-        let what = format!("the object as {}", to.api_version());
-        let converted = to.decode(converted, &mut Vec::new()).map_err(|error| failure(&what, error))?;
-        to.check(&converted, Repeats::Allowed, &what)?;
+        if let Some(convert) = &self.conversion {
+            object = convert(object, to.api_version())?;
+        }
+        let unusable = |cause: &dyn fmt::Display| failure(&described(to), cause);
+        if let Description::Message(_) = to.description {
+            return to.decode(object, &mut Vec::new()).map_err(|error| unusable(&error));
+        }
+        let members = object.as_object_mut().ok_or_else(|| unusable(&"it is no object"))?;
+        members.insert("apiVersion".into(), to.api_version().into());
+        Ok(object)
+    }
+
+    /// Converts an object that is then divided into fields. Upstream allows it no repeated keys.
+    pub(crate) fn convert_checked(&self, object: Value, to: &Kind) -> Result<Value, Status> {
+        if object["apiVersion"] == to.api_version() {
+            return Ok(object);
+        }
+        let converted = self.convert(object, to)?;
+        to.check(&converted, Repeats::Refused, &described(to))?;
         Ok(converted)
     }
+}
+
+fn described(kind: &Kind) -> String {
+    format!("the object as {}", kind.api_version())
 }
 
 fn is_stable(api_version: &str) -> bool {

@@ -69,7 +69,7 @@ impl Tracker<'_> {
     fn prune(&self, merged: Value, last: &Entry, entries: &Entries) -> Result<Value, Status> {
         let Some(last_kind) = self.versions.find(self.kind, &last.api_version)? else { return Ok(merged) };
         let root = last_kind.root();
-        let merged = self.versions.convert(merged, last_kind)?;
+        let merged = self.versions.convert_checked(merged, last_kind)?;
         let last_fields = with_struct_fields(root, last.fields.clone());
         let mut pruned = remove(root, &merged, &last_fields);
 
@@ -85,14 +85,14 @@ impl Tracker<'_> {
         }
 
         // What nobody ever applied, such as a default, stays with its parent.
-        let gone = missing(root, &merged, &self.versions.convert(pruned, last_kind)?);
-        self.versions.convert(remove(root, &merged, &gone.intersection(&last_fields)), self.kind)
+        let gone = missing(root, &merged, &self.versions.convert_checked(pruned, last_kind)?);
+        self.versions.convert_checked(remove(root, &merged, &gone.intersection(&last_fields)), self.kind)
     }
 
     /// `pruned`, with the `owned` fields of `merged` back in it.
     fn restore(&self, merged: &Value, pruned: Value, kind: &Kind, owned: FieldSet) -> Result<Value, Status> {
-        let merged = self.versions.convert(merged.clone(), kind)?;
-        let mut gone = missing(kind.root(), &merged, &self.versions.convert(pruned, kind)?);
+        let merged = self.versions.convert_checked(merged.clone(), kind)?;
+        let mut gone = missing(kind.root(), &merged, &self.versions.convert_checked(pruned, kind)?);
         gone.subtract(&with_struct_fields(kind.root(), owned));
         Ok(remove(kind.root(), &merged, &gone))
     }

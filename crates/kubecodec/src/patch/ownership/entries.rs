@@ -1,5 +1,6 @@
 //! The entries of one object while a write changes them.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
@@ -13,7 +14,7 @@ const MAX_UPDATE_ENTRIES: usize = 10;
 const OLD_UPDATES: &str = "ancient-changes";
 
 /// What makes two entries the same one.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Id {
     pub manager: String,
     pub operation: Operation,
@@ -34,6 +35,22 @@ impl Id {
             },
             subresource: entry.subresource.clone(),
         }
+    }
+}
+
+/// Upstream sorts ids as JSON, where one with a subresource comes before one without.
+impl Ord for Id {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let [ours, theirs] = [self, other].map(|id| {
+            (&id.manager, id.operation, &id.api_version, id.subresource.is_empty(), &id.subresource)
+        });
+        ours.cmp(&theirs)
+    }
+}
+
+impl PartialOrd for Id {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 

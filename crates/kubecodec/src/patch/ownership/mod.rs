@@ -124,8 +124,10 @@ impl Tracker<'_> {
             if !differences.contains_key(api_version)
                 && let Some(kind) = self.versions.find(self.kind, api_version)?
             {
-                let (old, new) =
-                    (self.versions.convert(old.clone(), kind)?, self.versions.convert(new.clone(), kind)?);
+                let (old, new) = (
+                    self.versions.convert_checked(old.clone(), kind)?,
+                    self.versions.convert_checked(new.clone(), kind)?,
+                );
                 differences.insert(api_version.clone(), compare(kind.root(), &old, &new));
             }
         }

@@ -10,6 +10,7 @@ use crate::format::go::names::{is_dns_label, is_label_key, is_label_value, is_le
 use crate::format::json::serialize;
 use crate::format::transcode::{Transcoder, Unknown};
 use crate::limits::Limits;
+use crate::object::Cause;
 use crate::patch::place::Place;
 
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
@@ -78,6 +79,13 @@ fn check_type(resource: &Value, place: &Place<'_>, causes: &mut Causes) {
         };
         causes.push(cause::invalid(place.field(name), value, rule));
     }
+}
+
+/// What is wrong with the coerced metadata of a whole object.
+pub(crate) fn metadata_faults(metadata: &Value) -> Vec<Cause> {
+    let mut causes = Causes::default();
+    check_metadata(metadata, &Place::Root.field("metadata"), &mut causes);
+    causes.finish()
 }
 
 /// The metadata has been coerced, so what is there has the right type.

@@ -17,6 +17,7 @@ mod scale;
 mod tests;
 mod validate;
 
+pub(crate) use embedded::metadata_faults;
 pub(crate) use node::{Additional, ListType, Node, Type};
 pub(crate) use scale::ScalePaths;
 use serde_json::Value;

@@ -26,11 +26,10 @@ impl Job<'_> {
         causes.extend(self.set_system_fields(&mut new, old));
         if let Some(admit) = self.writer.admission.as_ref().filter(|_| causes.is_empty()) {
             admit(&mut new, old)?;
+            new = kind.decode(new, &mut Vec::new()).map_err(unstorable)?;
+            self.writer.apply_defaults(&mut new)?;
         }
-
-        let mut new = kind.as_stored(new, &mut Vec::new()).map_err(unstorable)?;
-        self.writer.apply_defaults(&mut new)?;
-        self.set_generation(&mut new, old);
+        causes.extend(self.metadata_faults(&new, old));
         match (&kind.description, &*self.write.subresource) {
             (Description::Structural(schema), "status") => causes.extend(schema.validate_status(&new, old)),
             (Description::Structural(schema), _) => causes.extend(schema.validate(&new, old)),
@@ -40,6 +39,9 @@ impl Job<'_> {
             return Err(kind.invalid(metadata::text(&new, "name"), causes));
         }
 
+        let mut new = kind.as_stored(new, &mut Vec::new()).map_err(unstorable)?;
+        self.writer.apply_defaults(&mut new)?;
+        self.set_generation(&mut new, old);
         // A write that changes nothing else changes no time either.
         let stored =
             live.filter(|live| live.value == new).and_then(|live| Entries::read(&live.managed_fields).ok());
@@ -54,8 +56,11 @@ impl Job<'_> {
         match old {
             None if habits.creates_status => {}
             Some(old) if self.write.subresource == "status" && !habits.status_writes_metadata => {
-                let status = std::mem::replace(new, old.clone())["status"].take();
-                set_at(new, &["status"], status);
+                let sent = std::mem::replace(new, old.clone());
+                match sent.get("status") {
+                    Some(status) => new["status"] = status.clone(),
+                    None => set_at(new, &["status"], Value::Null),
+                }
             }
             _ => {
                 for path in self.ignored_fields(kind) {

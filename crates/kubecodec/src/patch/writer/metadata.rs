@@ -6,8 +6,11 @@ use serde_json::Value;
 
 use super::Job;
 use crate::fieldset::entry::format_time;
+use crate::format::go::names::is_dns_subdomain;
 use crate::format::json::tree;
 use crate::object::{Cause, Object, Status};
+use crate::patch::kind::Description;
+use crate::patch::structural;
 use crate::patch::write::Body;
 
 /// Empty if it is missing.
@@ -127,6 +130,31 @@ impl Job<'_> {
                 ));
             }
             set(new, name, old.clone());
+        }
+        causes
+    }
+
+    /// What holds for the metadata of every kind. Each built-in one has a rule of its own for names.
+    pub(super) fn metadata_faults(&self, new: &Value, live: Option<&Value>) -> Vec<Cause> {
+        let (mut causes, name) = (structural::metadata_faults(&new["metadata"]), text(new, "name"));
+        let is_custom = matches!(self.writer.kind.description, Description::Structural(_));
+        if is_custom && live.is_none() && !name.is_empty() && !is_dns_subdomain(name) {
+            causes.push(Cause::invalid(
+                "metadata.name",
+                format_args!("{name:?}: must be a DNS subdomain in lower case"),
+            ));
+        }
+        if let Some(live) = live.filter(|live| !live["metadata"]["deletionTimestamp"].is_null()) {
+            let [old, new] = [live, new].map(|object| {
+                let finalizers = object["metadata"]["finalizers"].as_array().into_iter().flatten();
+                finalizers.filter_map(Value::as_str).collect::<HashSet<_>>()
+            });
+            if !new.is_subset(&old) {
+                causes.push(Cause::forbidden(
+                    "metadata.finalizers",
+                    "none can be added while the object is being deleted",
+                ));
+            }
         }
         causes
     }

@@ -9,10 +9,12 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use kubecodec_negotiation::PatchType;
 use serde_json::Value;
 
 use super::kind::{Description, Kind, Versions, failure};
 use super::write::{Body, Write, Written};
+use crate::fieldset::manager;
 use crate::object::{Cause, Object, Status};
 
 type Defaults = dyn Fn(&mut Value) + Send + Sync;
@@ -99,8 +101,14 @@ impl Writer {
             false if write.force => Some(Cause::forbidden("force", "only an apply can be forced")),
             _ => None,
         };
-        if fault.is_some() {
-            return Err(Status::invalid("meta.k8s.io", "PatchOptions", "", fault));
+        let causes: Vec<_> = fault.into_iter().chain(manager::faults(&write.manager)).collect();
+        if !causes.is_empty() {
+            let options = match write.body {
+                Body::Create(_) => "CreateOptions",
+                Body::Update(_) => "UpdateOptions",
+                Body::Patch(..) => "PatchOptions",
+            };
+            return Err(Status::invalid("meta.k8s.io", options, "", causes));
         }
         let name = write.name.as_deref().map(Into::into).or_else(|| live?.name()).unwrap_or_default();
         let is_served = match &*write.subresource {
@@ -114,6 +122,11 @@ impl Writer {
                 &format!("{}/{}", kind.plural, write.subresource),
                 &name,
             ));
+        }
+        if matches!(write.body, Body::Patch(PatchType::Strategic, _))
+            && !matches!(kind.description, Description::Message(_))
+        {
+            return Err(propose::unsupported(PatchType::Strategic));
         }
         let is_create = matches!(write.body, Body::Create(_));
         match live {

@@ -43,7 +43,7 @@ impl Job<'_> {
                 let (merged, entries) =
                     tracker.apply(manager, force, old, stored.unwrap_or_default(), &applied)?;
                 let mut new = kind
-                    .decode(merged, &mut Vec::new())
+                    .through_go_types(merged, &mut Vec::new())
                     .map_err(|error| failure("the applied configuration", error))?;
                 target.apply_defaults(&mut new)?;
                 return Ok((new, entries));
@@ -151,9 +151,14 @@ fn patched(
         (PatchType::Strategic, &Description::Message(message)) => {
             strategic::apply(live, parse(kind, json, JsonKind::Object)?, &kind.codec.schema, message)
         }
-        _ => Err(Status::unsupported_media_type(format!(
-            "a custom kind does not take {}; use a merge patch, a JSON patch or an apply",
-            patch_type.media_type()
-        ))),
+        _ => Err(unsupported(patch_type)),
     }
+}
+
+pub(super) fn unsupported(patch_type: PatchType) -> Status {
+    let advice = "use a merge patch, a JSON patch or an apply";
+    Status::unsupported_media_type(format!(
+        "a custom kind does not take {}; {advice}",
+        patch_type.media_type()
+    ))
 }

@@ -8,6 +8,7 @@ use self::ends::Ends;
 use self::set::{FieldSet, NodeId, ROOT, Step};
 use super::{NAME_FIELDS, TYPE_FIELDS, VERSION_FIELDS, close, push};
 use crate::error::{Error, Result};
+use crate::fieldset::rules::Rules;
 use crate::format::json::compact::{Cursor, Kind, Value};
 use crate::limits::Limits;
 
@@ -17,6 +18,7 @@ pub(super) struct Request<'a> {
     pub api_version: Option<&'a str>,
     /// Whether uid and resourceVersion stay.
     pub with_version_fields: bool,
+    pub rules: Option<&'a Rules>,
     pub limits: Limits,
 }
 
@@ -34,8 +36,8 @@ impl Request<'_> {
         Ok(())
     }
 
-    fn field_set<'j>(&self, entries: Option<Value<'j>>) -> Result<FieldSet<'j>> {
-        let mut set = FieldSet::new(self.limits);
+    fn field_set<'j>(&'j self, entries: Option<Value<'j>>) -> Result<FieldSet<'j>> {
+        let mut set = FieldSet::new(self.rules.map(Rules::root), self.limits);
         TYPE_FIELDS.into_iter().for_each(|name| set.add_path(&[name]));
         let version_fields = VERSION_FIELDS.into_iter().filter(|_| self.with_version_fields);
         NAME_FIELDS.into_iter().chain(version_fields).for_each(|name| set.add_path(&["metadata", name]));
@@ -92,7 +94,7 @@ enum Frame {
     },
     Array {
         node: NodeId,
-        next_index: usize,
+        next_index: i64,
     },
 }
 
@@ -168,7 +170,7 @@ impl Walk<'_> {
             .map_or(Share::Nothing, |node| Share::Node { node, list: None })
     }
 
-    fn element(&mut self, list: NodeId, index: usize) -> Share {
+    fn element(&mut self, list: NodeId, index: i64) -> Share {
         if let Some(node) = self.set.child(list, Step::Index(index)) {
             return Share::Node { node, list: None };
         }

@@ -4,9 +4,11 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use super::meaning::{Meaning, Meanings};
-use crate::error::{Error, Result};
-use crate::format::json::compact::{Cursor, Kind, Value};
-use crate::format::{json, scratch};
+use crate::error::Result;
+use crate::fieldset::read::{Contents, Key, Visitor, visit};
+use crate::fieldset::rules::{Identity, Type};
+use crate::format::json::compact::Value;
+use crate::format::json::tree;
 use crate::limits::Limits;
 
 pub(super) type NodeId = usize;
@@ -18,30 +20,33 @@ pub(super) enum Step<'a> {
     Field(Cow<'a, [u8]>),
     Key(Meaning),
     Value(Meaning),
-    Index(usize),
+    Index(i64),
 }
 
 #[derive(Default)]
-struct Node {
+struct Node<'a> {
+    /// `None` where no schema tells.
+    value_type: Option<Type<'a>>,
     /// Whether the manager owns the value itself, and not just something in it.
     is_owned: bool,
-    /// Whether its parts are owned one by one.
-    is_granular: bool,
+    /// Whether an entry names it as a container, or a part of it.
+    has_parts: bool,
     /// The fields that identify an element, if it is a keyed list.
     key_names: HashSet<Vec<u8>>,
     has_values: bool,
 }
 
 pub(super) struct FieldSet<'a> {
-    nodes: Vec<Node>,
+    nodes: Vec<Node<'a>>,
     children: HashMap<(NodeId, Step<'a>), NodeId>,
     meanings: Meanings,
     limits: Limits,
 }
 
 impl<'a> FieldSet<'a> {
-    pub(super) fn new(limits: Limits) -> Self {
-        Self { nodes: vec![Node::default()], children: HashMap::new(), meanings: Meanings::default(), limits }
+    pub(super) fn new(value_type: Option<Type<'a>>, limits: Limits) -> Self {
+        let nodes = vec![Node { value_type, ..Node::default() }];
+        Self { nodes, children: HashMap::new(), meanings: Meanings::default(), limits }
     }
 
     pub(super) fn add_path(&mut self, names: &[&'a str]) {
@@ -55,7 +60,7 @@ impl<'a> FieldSet<'a> {
         self.read(fields, true)
     }
 
-    /// Takes from another manager's entry what a schema would tell. `"f:resources":{}` may be an atomic
+    /// Takes from another manager's entry what no schema tells. `"f:resources":{}` may be an atomic
     /// value or an empty map, and is the latter if anyone owns something in it.
     pub(super) fn learn_from(&mut self, fields: Value<'a>) {
         // What is wrong in another's entry is no reason to refuse this manager's fields.
@@ -63,74 +68,34 @@ impl<'a> FieldSet<'a> {
     }
 
     fn read(&mut self, fields: Value<'a>, is_own: bool) -> Result<()> {
-        let mut cursor = Cursor::new(fields.bytes());
-        enter_object(&mut cursor)?;
-        let mut open = vec![ROOT];
-        while let Some(&parent) = open.last() {
-            let Some(key) = cursor.next_key().map(|key| key.bytes()) else {
-                open.pop();
-                continue;
-            };
-            self.nodes[parent].is_granular = true;
-            self.nodes[parent].is_owned |= is_own && *key == *b".";
-            let child = match self.step(parent, key)? {
-                Some(step) if is_own => Some(self.add_child(parent, step)),
-                step => step.and_then(|step| self.child(parent, step)),
-            };
-            match child {
-                None => _ = cursor.value(),
-                Some(child) if cursor.eat(b"{}") => self.nodes[child].is_owned |= is_own,
-                Some(child) => {
-                    enter_object(&mut cursor)?;
-                    open.push(child);
-                }
+        let limits = self.limits;
+        visit(fields, &limits, &mut Reading { set: self, is_own, open: Vec::new() })
+    }
+
+    fn step(&mut self, parent: NodeId, key: Key<'a, '_>) -> Step<'a> {
+        match key {
+            Key::Field(name) => Step::Field(name),
+            Key::Fields(key) => {
+                let fields = key.members().map(|member| (member.key.bytes(), member.value));
+                self.nodes[parent].key_names.extend(fields.clone().map(|(name, _)| name.into_owned()));
+                Step::Key(self.meanings.of_key(fields))
             }
+            Key::Value(value) => {
+                self.nodes[parent].has_values = true;
+                Step::Value(self.meanings.of(value))
+            }
+            Key::Index(index) => Step::Index(index),
         }
-        Ok(())
-    }
-
-    /// `None` for `.`, and, as in Go, for a prefix that a later version may bring.
-    fn step(&mut self, parent: NodeId, key: Cow<'a, [u8]>) -> Result<Option<Step<'a>>> {
-        let step = match key {
-            Cow::Borrowed([b'f', b':', name @ ..]) => Some(Step::Field(name.into())),
-            _ => match &*key {
-                [b'f', b':', name @ ..] => Some(Step::Field(name.to_vec().into())),
-                [b'k', b':', text @ ..] => self.parse(text, |set, key| set.key_step(parent, key)),
-                [b'v', b':', text @ ..] => self.parse(text, |set, value| {
-                    set.nodes[parent].has_values = true;
-                    Some(Step::Value(set.meanings.of(value)))
-                }),
-                [b'i', b':', digits @ ..] => {
-                    std::str::from_utf8(digits).ok().and_then(|digits| digits.parse().ok()).map(Step::Index)
-                }
-                [b'.'] | [_, b':', ..] => return Ok(None),
-                _ => None,
-            },
-        };
-        let malformed = || {
-            let cause = "expected f:NAME, k:OBJECT, v:VALUE, i:NUMBER or a dot as the key";
-            Error::invalid(cause).in_field(String::from_utf8_lossy(&key))
-        };
-        step.map(Some).ok_or_else(malformed)
-    }
-
-    fn parse<T>(&mut self, text: &[u8], read: impl FnOnce(&mut Self, Value<'_>) -> Option<T>) -> Option<T> {
-        scratch::with(|compact| {
-            json::compact(text, &self.limits, compact).ok()?;
-            read(self, Value::new(compact))
-        })
-    }
-
-    fn key_step(&mut self, list: NodeId, key: Value<'_>) -> Option<Step<'a>> {
-        let fields = key.members().map(|member| (member.key.bytes(), member.value));
-        self.nodes[list].key_names.extend(fields.clone().map(|(name, _)| name.into_owned()));
-        (key.kind() == Kind::Object).then(|| Step::Key(self.meanings.of_key(fields)))
     }
 
     fn add_child(&mut self, parent: NodeId, step: Step<'a>) -> NodeId {
-        self.nodes[parent].is_granular = true;
+        self.nodes[parent].has_parts = true;
+        let value_type = self.nodes[parent].value_type.and_then(|parent| match &step {
+            Step::Field(name) => parent.member(std::str::from_utf8(name).ok()?),
+            _ => parent.definition().list.as_ref().map(|_| parent.element()),
+        });
         *self.children.entry((parent, step)).or_insert_with(|| {
-            self.nodes.push(Node::default());
+            self.nodes.push(Node { value_type, ..Node::default() });
             self.nodes.len() - 1
         })
     }
@@ -139,13 +104,22 @@ impl<'a> FieldSet<'a> {
         self.children.get(&(parent, step)).copied()
     }
 
-    /// The element of `list` that has these key fields.
+    /// The element of `list` that has these key fields, and the schema's defaults for those that it lacks.
     pub(super) fn keyed_child(
         &mut self,
         list: NodeId,
         key: Vec<(Cow<'a, [u8]>, Value<'a>)>,
     ) -> Option<NodeId> {
-        let step = Step::Key(self.meanings.of_key(key));
+        let rule = self.nodes[list].value_type.and_then(|list| list.definition().list.as_ref());
+        let keys =
+            if let Some(Identity::Keys(keys)) = rule.map(|rule| &rule.identity) { &keys[..] } else { &[] };
+        let lacking = keys.iter().filter(|(name, _)| self.is_key(list, name.as_bytes()));
+        let lacking =
+            lacking.filter(|(name, _)| key.iter().all(|(present, _)| **present != *name.as_bytes()));
+        let defaults: Vec<_> =
+            lacking.filter_map(|(name, default)| Some((name, tree::to_vec(default.as_ref()?)))).collect();
+        let defaults = defaults.iter().map(|(name, json)| (name.as_bytes().into(), Value::new(json)));
+        let step = Step::Key(self.meanings.of_key(defaults.chain(key)));
         self.child(list, step)
     }
 
@@ -167,17 +141,32 @@ impl<'a> FieldSet<'a> {
         self.nodes[node].is_owned
     }
 
+    /// Whether its parts are owned one by one.
     pub(super) fn is_granular(&self, node: NodeId) -> bool {
-        self.nodes[node].is_granular
+        self.nodes[node].has_parts || self.nodes[node].value_type.is_some_and(Type::is_always_granular)
     }
 }
 
-fn enter_object(cursor: &mut Cursor<'_>) -> Result<()> {
-    match cursor.peek() {
-        Kind::Object => {
-            cursor.enter();
-            Ok(())
-        }
-        other => Err(other.instead_of("an object")),
+/// The reading of one entry.
+struct Reading<'s, 'a> {
+    set: &'s mut FieldSet<'a>,
+    is_own: bool,
+    open: Vec<NodeId>,
+}
+
+impl<'a> Visitor<'a> for Reading<'_, 'a> {
+    fn enter(&mut self, key: Key<'a, '_>) -> Result<bool> {
+        let parent = self.open.last().copied().unwrap_or(ROOT);
+        let step = self.set.step(parent, key);
+        let child =
+            if self.is_own { Some(self.set.add_child(parent, step)) } else { self.set.child(parent, step) };
+        self.open.extend(child);
+        Ok(child.is_some())
+    }
+
+    fn leave(&mut self, contents: Contents) {
+        let Some(node) = self.open.pop().map(|node| &mut self.set.nodes[node]) else { return };
+        node.has_parts |= !contents.is_empty;
+        node.is_owned |= self.is_own && (contents.is_empty || contents.has_dot);
     }
 }

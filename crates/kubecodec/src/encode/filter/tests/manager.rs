@@ -78,6 +78,17 @@ fn a_leaf_is_whole_unless_someone_owns_a_part_of_it() {
 }
 
 #[test]
+fn the_schema_tells_what_is_atomic_and_which_keys_have_defaults() {
+    let port = json!({r#"k:{"port":80,"protocol":"TCP"}"#: {"f:name": {}}});
+    let fields = json!({"f:spec": {"f:selector": {}, "f:sessionAffinityConfig": {}, "f:ports": port}});
+    let entry = json!({"manager": "me", "apiVersion": "v1", "fieldsV1": fields});
+    let spec = |config| json!({"selector": {"a": "b"}, "sessionAffinityConfig": config, "ports": [{"name": "web", "port": 80}]});
+    let service = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"managedFields": [entry]},
+        "spec": spec(json!({"clientIP": {"timeoutSeconds": 1}}))});
+    assert_eq!(tree(filtered(&service.to_string(), "manager=me"))["spec"], spec(json!({})));
+}
+
+#[test]
 fn stored_metadata_views_take_entries_of_any_version() {
     let entries = r#"[{"manager":"me","apiVersion":"v1","fieldsV1":{"f:metadata":{"f:labels":{"f:a":{}}}}}]"#;
     let metadata = format!(r#"{{"labels":{{"a":"1","b":"2"}},"managedFields":{entries}}}"#);

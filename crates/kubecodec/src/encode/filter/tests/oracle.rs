@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use kubecodec_negotiation::{FieldPath, Filter};
 
+use crate::fieldset::rules::{Identity, Rules, Type};
 use crate::object::Object;
 
 pub(super) fn apply(object: &Value, filter: &Filter, guard: bool) -> Value {
@@ -66,43 +67,64 @@ fn of_manager(object: &Value, name: &str) -> Value {
         .filter_map(|entry| Some((entry["fieldsV1"].as_object()?, entry["manager"] == name)))
         .collect();
     claims.push((identity.as_object().unwrap(), true));
-    owned(object, &claims, &[]).unwrap()
+    let [api_version, kind] = ["apiVersion", "kind"].map(|name| object[name].as_str().unwrap());
+    let rules =
+        super::SCHEMA.kind(api_version, kind).map(|message| Rules::of_message(&super::SCHEMA, message));
+    owned(object, rules.map(|rules| rules.root()), &claims, &[]).unwrap()
 }
 
-fn owned(value: &Value, claims: &[Claim<'_>], key_names: &[String]) -> Option<Value> {
+fn owned(value: &Value, of: Option<Type<'_>>, claims: &[Claim<'_>], key_names: &[String]) -> Option<Value> {
     let mut own = claims.iter().filter(|claim| claim.1).peekable();
     own.peek()?;
-    if !is_container(value) || claims.iter().all(|claim| claim.0.is_empty()) {
+    let is_granular =
+        of.is_some_and(Type::is_always_granular) || claims.iter().any(|claim| !claim.0.is_empty());
+    if !is_container(value) || !is_granular {
         return own.any(|claim| claim.0.is_empty() || claim.0.contains_key(".")).then(|| value.clone());
     }
     if let Value::Array(elements) = value {
-        let owned = |(index, element)| owned_element(index, element, claims);
+        let owned = |(index, element)| owned_element(index, element, of, claims);
         return Some(elements.iter().enumerate().filter_map(owned).collect());
     }
     let member = |(name, inner): (&String, &Value)| {
         if key_names.contains(name) {
             return Some((name.clone(), inner.clone()));
         }
-        Some((name.clone(), owned(inner, &below(claims, "f:", |text| text == name), &[])?))
+        Some((
+            name.clone(),
+            owned(inner, of.and_then(|of| of.member(name)), &below(claims, "f:", |text| text == name), &[])?,
+        ))
     };
     Some(value.as_object()?.iter().filter_map(member).collect())
 }
 
-fn owned_element(index: usize, element: &Value, claims: &[Claim<'_>]) -> Option<Value> {
+fn owned_element(
+    index: usize,
+    element: &Value,
+    list: Option<Type<'_>>,
+    claims: &[Claim<'_>],
+) -> Option<Value> {
+    let rule = list.and_then(|list| list.definition().list.as_ref());
+    let of = rule.and(list).map(Type::element);
+    let mut defaulted = element.clone();
+    if let (Some(Identity::Keys(keys)), Some(members)) =
+        (rule.map(|rule| &rule.identity), defaulted.as_object_mut())
+    {
+        keys.iter().for_each(|(name, default)| _ = members.entry(name).or_insert(json!(default)));
+    }
     let is_claimed = |claims: &[Claim<'_>]| claims.iter().any(|claim| claim.1);
     let by_index = below(claims, "i:", |text| text == index.to_string());
     if is_claimed(&by_index) {
-        return owned(element, &by_index, &[]);
+        return owned(element, of, &by_index, &[]);
     }
     let keys = claims.iter().flat_map(|claim| claim.0.keys()).filter_map(|key| key.strip_prefix("k:"));
     let names: Vec<_> =
         keys.flat_map(|key| super::tree(key).as_object().unwrap().clone()).map(|(name, _)| name).collect();
     let field = |of: &Value, name| of.get(name).filter(|value| !value.is_null() && *value != "").cloned();
     let is_its_key =
-        |text: &str| names.iter().all(|name| field(&super::tree(text), name) == field(element, name));
+        |text: &str| names.iter().all(|name| field(&super::tree(text), name) == field(&defaulted, name));
     let by_key = below(claims, "k:", is_its_key);
     if element.is_object() && is_claimed(&by_key) {
-        return owned(element, &by_key, &names);
+        return owned(element, of, &by_key, &names);
     }
     is_claimed(&below(claims, "v:", |text| super::tree(text) == *element)).then(|| element.clone())
 }

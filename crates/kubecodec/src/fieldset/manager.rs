@@ -1,0 +1,21 @@
+//! The names that a field manager may have.
+
+use crate::object::Cause;
+
+pub(crate) const MAX_BYTES: usize = 128;
+
+pub(crate) fn faults(name: &str) -> Vec<Cause> {
+    let too_long = (name.len() > MAX_BYTES).then(|| {
+        Cause::new("FieldValueTooLong", "fieldManager", format!("Too long: over {MAX_BYTES} bytes"))
+    });
+    let unprintable = name.char_indices().find(|&(_, character)| !is_printable(character));
+    let unprintable = unprintable.map(|(at, character)| {
+        Cause::invalid("fieldManager", format!("{character:?} at byte {at} is not printable"))
+    });
+    too_long.into_iter().chain(unprintable).collect()
+}
+
+/// Go's `unicode.IsPrint`. Past the start of a string, `escape_debug` escapes the same categories.
+pub(crate) fn is_printable(character: char) -> bool {
+    matches!(character, ' '..='~') || format!(" {character}").escape_debug().count() == 2
+}
