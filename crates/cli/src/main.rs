@@ -9,6 +9,7 @@ mod input;
 mod inspect;
 mod listen;
 mod output;
+mod patch;
 mod proxy;
 mod release;
 mod serve;
@@ -35,6 +36,8 @@ enum Command {
     Convert(convert::Arguments),
     /// Shows where the bytes of a file go, and what each modifier would save
     Inspect(inspect::Arguments),
+    /// Shows what a write would store, and whom it would conflict with, without a cluster
+    Patch(patch::Arguments),
     /// Runs a read-only API server over files, or over built-in samples
     Serve(serve::Arguments),
     /// Gives any cluster the modifiers, by standing in front of it
@@ -83,6 +86,7 @@ fn main() -> ExitCode {
     let result = match parse_arguments().command {
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments),
+        Command::Patch(arguments) => patch::run(&arguments),
         Command::Serve(arguments) => serve::run(&arguments),
         Command::Proxy(arguments) => proxy::run(arguments),
         Command::Completions(arguments) => completions::run(&arguments, Arguments::command()),

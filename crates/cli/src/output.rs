@@ -12,6 +12,26 @@ use crate::BadUsage;
 /// The chunks of a list are at least this long, so they pass the buffer by.
 const BUFFER: usize = 32 << 10;
 
+/// The values of `--output`.
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum OutputFormat {
+    Json,
+    Yaml,
+    Protobuf,
+    Cbor,
+}
+
+impl From<OutputFormat> for Format {
+    fn from(format: OutputFormat) -> Self {
+        match format {
+            OutputFormat::Json => Self::Json,
+            OutputFormat::Yaml => Self::Yaml,
+            OutputFormat::Protobuf => Self::Protobuf,
+            OutputFormat::Cbor => Self::Cbor,
+        }
+    }
+}
+
 /// The reader has gone, as `head` does once it has enough. That is no failure.
 #[derive(Debug)]
 pub struct ClosedPipe;

@@ -24,6 +24,7 @@
 //! | Answer requests, serve watches and discovery | [`endpoint`] | [`Resource`] |
 //! | Read, look into and change objects | [`object`] | [`Object`], [`Codec`] |
 //! | Convert bytes without HTTP, and define Tables | [`encode`] | [`Encoder`], [`Columns`] |
+//! | Find who owns a field | [`fieldset`] | [`fieldset::ManagedFields`] |
 //! | Trim another server's responses as they stream | [`stream`] | [`Transformer`] |
 //! | Give your own kinds a protobuf form | [`schema`] | [`schema::Schema`] |
 //! | Say which representations are offered | [`negotiation`] | [`Offer`] |
@@ -99,4 +100,5 @@ struct Manual;
 
 #[cfg(all(doctest, feature = "patch"))]
 #[doc = include_str!("../../../docs/custom-kinds.md")]
+#[doc = include_str!("../../../docs/patches.md")]
 struct CustomKindsManual;

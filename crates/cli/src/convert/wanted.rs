@@ -6,6 +6,7 @@ use kubecodec::schema::Schema;
 use kubecodec::{AllowedFilters, FieldPath, Filter, Format, Offer, Representation, Shape};
 
 use crate::BadUsage;
+use crate::output::OutputFormat;
 
 #[derive(clap::Args)]
 #[group(id = "wanted")]
@@ -33,14 +34,6 @@ pub struct Arguments {
     show_managed_fields: Option<ManagedFields>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum OutputFormat {
-    Json,
-    Yaml,
-    Protobuf,
-    Cbor,
-}
-
 /// The aliases are the values of kubectl's flag.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum ManagedFields {
@@ -60,12 +53,7 @@ impl Arguments {
         if let Some(accept) = &self.accept {
             return Ok(Wanted::Accept(accept.clone()));
         }
-        let format = self.output.map(|format| match format {
-            OutputFormat::Json => Format::Json,
-            OutputFormat::Yaml => Format::Yaml,
-            OutputFormat::Protobuf => Format::Protobuf,
-            OutputFormat::Cbor => Format::Cbor,
-        });
+        let format = self.output.map(Format::from);
         Ok(Wanted::Flags { format, pretty: self.pretty, filter: self.filter()? })
     }
 

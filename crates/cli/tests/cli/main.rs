@@ -4,6 +4,7 @@ mod convert;
 mod help;
 mod inspect;
 mod listen;
+mod patch;
 mod releases;
 mod serve;
 mod support;
