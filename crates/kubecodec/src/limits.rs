@@ -18,11 +18,12 @@ pub struct Limits {
     gzip_ratio: usize,
     gzip_items: usize,
     held_list: usize,
+    list_aliases: usize,
 }
 
 impl Limits {
     /// The defaults: 3 MiB for a request body, 16 MiB for an object and 256 MiB for its output, 10,000
-    /// levels, gzip of 200 to 1 with a million items, and 1 GiB for a held list.
+    /// levels, gzip of 200 to 1 with a million items, 1 GiB for a held list, and 256 MiB for its aliases.
     pub const fn new() -> Self {
         Self {
             request_body: 3 << 20,
@@ -32,6 +33,7 @@ impl Limits {
             gzip_ratio: 200,
             gzip_items: 1_000_000,
             held_list: 1 << 30,
+            list_aliases: 256 << 20,
         }
     }
 
@@ -69,6 +71,11 @@ impl Limits {
     /// The most bytes that a transformer holds of a list that it cannot write before the list has ended.
     pub const fn held_list(&self) -> usize {
         self.held_list
+    }
+
+    /// The most bytes that YAML aliases add to all the list items of one input together.
+    pub const fn list_aliases(&self) -> usize {
+        self.list_aliases
     }
 
     /// Sets [`request_body`](Self::request_body).
@@ -120,6 +127,30 @@ impl Limits {
         self
     }
 
+    /// Sets [`list_aliases`](Self::list_aliases).
+    #[must_use]
+    pub const fn with_list_aliases(mut self, bytes: usize) -> Self {
+        self.list_aliases = bytes;
+        self
+    }
+
+    /// For input that is not a gzip file, whose own size bounds the number of its items.
+    pub(crate) const fn uncompressed(self) -> Self {
+        self.with_gzip_items(usize::MAX)
+    }
+
+    pub(crate) fn check_gzip_items(&self, count: usize) -> Result<()> {
+        check("gzip items", count, self.gzip_items, "documents and items", "with_gzip_items")
+    }
+
+    pub(crate) fn check_held_list(&self, bytes: usize) -> Result<()> {
+        check("held list", bytes, self.held_list, "bytes", "with_held_list")
+    }
+
+    pub(crate) fn check_list_aliases(&self, bytes: usize) -> Result<()> {
+        check("list aliases", bytes, self.list_aliases, "bytes", "with_list_aliases")
+    }
+
     pub(crate) fn check_object_size(&self, bytes: usize) -> Result<()> {
         if bytes > self.object_size { Err(self.object_too_large()) } else { Ok(()) }
     }
@@ -158,6 +189,10 @@ impl Limits {
     pub(crate) fn too_deep(&self) -> Error {
         over("nesting", self.nesting, "levels", "with_nesting")
     }
+}
+
+fn check(name: &str, found: usize, limit: usize, unit: &str, setter: &str) -> Result<()> {
+    if found > limit { Err(over(name, limit, unit, setter)) } else { Ok(()) }
 }
 
 #[cold]

@@ -5,6 +5,11 @@ use encoding_rs::{DecoderResult, Encoding, UTF_8};
 
 use crate::error::{Error, Result};
 
+/// Whether `bytes` start with the mark of UTF-16.
+pub(crate) fn is_wide(bytes: &[u8]) -> bool {
+    Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != UTF_8)
+}
+
 /// UTF-8 without a byte-order mark. As in kubectl, only a mark tells of UTF-16, and nothing is guessed.
 pub(crate) fn to_utf8(bytes: Bytes) -> Result<Bytes> {
     let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or((UTF_8, 0));

@@ -27,7 +27,7 @@ pub(crate) use form::{Form, Key, Place};
 use kubecodec_negotiation::Format;
 pub use list::{Document, List, ListMeta};
 pub(crate) use list::{Head, ItemTypes, Outline};
-pub use read::EventReader;
+pub use read::{EventReader, FileReader};
 pub use status::{Cause, Reason, Status};
 pub use type_meta::Layout;
 pub(crate) use type_meta::TypeMeta;

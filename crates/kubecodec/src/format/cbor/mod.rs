@@ -2,11 +2,13 @@
 //!
 //! Go's key order changes from call to call. Ours is that of its storage encoder: shorter keys first.
 
+mod pieces;
 mod read;
 mod shape;
 mod split;
 mod write;
 
+pub(crate) use pieces::PieceReader;
 pub(crate) use read::read;
 pub(crate) use split::Splitter;
 pub(crate) use write::{write, write_around, write_event_head};

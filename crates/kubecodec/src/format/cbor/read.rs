@@ -37,7 +37,7 @@ pub(crate) fn read(bytes: &[u8], limits: &Limits, out: &mut Vec<u8>) -> Result<u
 }
 
 /// Lets `?` convert the decoder's errors, without a public `From` that names its type.
-struct Fault(Error);
+pub(super) struct Fault(pub Error);
 
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {

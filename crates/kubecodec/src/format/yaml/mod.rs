@@ -3,9 +3,14 @@
 //! Two things differ on purpose. Every string that is written reads back the same, and keys whose
 //! order has cycles always come out in one order.
 
+mod anchors;
+mod budget;
+mod build;
+mod feed;
 mod mask;
 mod number;
 mod order;
+mod pieces;
 mod read;
 mod resolve;
 mod scalar;
@@ -14,6 +19,7 @@ mod style;
 mod timestamp;
 mod write;
 
+pub(crate) use pieces::PieceReader;
 pub(crate) use read::{as_text, read, read_reporting};
 pub(crate) use write::{write_around, write_document, write_item};
 

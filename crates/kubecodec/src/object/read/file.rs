@@ -3,12 +3,12 @@
 use bytes::Bytes;
 use kubecodec_negotiation::Format;
 
-use super::{EventReader, hint, json, protobuf};
+use super::EventReader;
 use crate::codec::Codec;
 use crate::error::{Error, Result};
 use crate::format::json::skip_space;
-use crate::format::protobuf::envelope::MAGIC;
 use crate::format::{gzip, text};
+use crate::limits::Limits;
 use crate::object::Document;
 
 impl Codec {
@@ -17,6 +17,7 @@ impl Codec {
     /// It may be gzip, and UTF-16 if it starts with a byte-order mark. It may hold several YAML documents,
     /// JSON values or CBOR items. Text that starts with `{` is JSON. There is no request to tell the
     /// shape, so a document is a list if it has `items` and its kind ends in `List`, or if it is a Table.
+    /// [`file_reader`](Self::file_reader) gives the same documents one at a time.
     ///
     /// ```
     /// let (format, documents) = kubecodec::Codec::new().read_file("kind: Widget\n---\nkind: Gadget\n")?;
@@ -27,31 +28,8 @@ impl Codec {
     /// # Errors
     /// If the file is malformed or passes a limit. A file with no documents is no error.
     pub fn read_file(&self, bytes: impl Into<Bytes>) -> Result<(Format, Vec<Document>)> {
-        let bytes = self.inflate(bytes.into())?;
-        if bytes.starts_with(MAGIC) {
-            return Ok((Format::Protobuf, vec![protobuf::document(&bytes, &self.schema, &self.limits)?]));
-        }
-        let (format, bytes) = if is_cbor(&bytes) {
-            (Format::Cbor, bytes)
-        } else {
-            let text = text::to_utf8(bytes)?;
-            (if is_json(&text) { Format::Json } else { Format::Yaml }, text)
-        };
-        let mut documents = Vec::new();
-        let explain = |error| if format == Format::Yaml { hint::explain(error, &bytes) } else { error };
-        for text in self.json_documents(bytes.clone(), format).map_err(explain)? {
-            let mut at = skip_space(&text, 0);
-            while at < text.len() {
-                let read = json::document(&text, at, &self.limits);
-                let (document, end) = read.map_err(|error| match format {
-                    Format::Json => error,
-                    _ => error.without_offset().in_document(documents.len()),
-                })?;
-                documents.push(document);
-                at = skip_space(&text, end);
-            }
-        }
-        Ok((format, documents))
+        let reader = self.file_reader([Ok(bytes.into())])?;
+        Ok((reader.format(), reader.collect::<Result<_>>()?))
     }
 
     /// Reads a file that holds one patch of any type, as JSON, YAML or CBOR and in any encoding that
@@ -108,16 +86,20 @@ impl Codec {
         if !gzip::is_gzip(&bytes) {
             return Ok(bytes);
         }
-        let most = bytes.len().saturating_mul(self.limits.gzip_ratio()).max(self.limits.object_size());
+        let most = most_inflated(bytes.len(), &self.limits);
         gzip::gunzip(bytes, most)?.map(Bytes::from).ok_or_else(|| self.limits.inflates_too_much())
     }
 }
 
+pub(super) fn most_inflated(compressed: usize, limits: &Limits) -> usize {
+    compressed.saturating_mul(limits.gzip_ratio()).max(limits.object_size())
+}
+
 /// The self-describe tag, or the head of a map. No UTF-8 text starts with either.
-fn is_cbor(bytes: &[u8]) -> bool {
+pub(super) fn is_cbor(bytes: &[u8]) -> bool {
     bytes.starts_with(&crate::format::cbor::SELF_DESCRIBE) || matches!(bytes, [0xa0..=0xbb | 0xbf, ..])
 }
 
-fn is_json(text: &[u8]) -> bool {
+pub(super) fn is_json(text: &[u8]) -> bool {
     text.get(skip_space(text, 0)) == Some(&b'{')
 }

@@ -48,11 +48,11 @@ pub(super) fn document(input: &Bytes, start: usize, limits: &Limits) -> Result<(
     }
 }
 
-fn is_list(type_meta: &TypeMeta, json: &[u8]) -> bool {
+pub(super) fn is_list(type_meta: &TypeMeta, json: &[u8]) -> bool {
     type_meta.is_table() || (type_meta.names_a_list() && Value::new(json).get("items").is_some())
 }
 
-struct Parts {
+pub(super) struct Parts {
     type_meta: TypeMeta,
     outline: Outline,
     entries: Vec<Indexed>,
@@ -77,16 +77,30 @@ impl Parts {
             match scanner.next(input, &mut at)? {
                 Step::Opened => {}
                 Step::Item(entry) => entries.push(entry),
-                Step::Closed => break,
+                Step::Closed => return Ok((Self::scanned(&scanner, entries)?, at)),
             }
+            limits.check_gzip_items(entries.len())?;
         }
+    }
+
+    pub(super) fn scanned(scanner: &ListScanner, entries: Vec<Indexed>) -> Result<Self> {
         let root = Value::new(scanner.outline());
         let type_meta = TypeMeta::from_json(root.get("apiVersion"), root.get("kind"))?;
         let outline = Outline { json: scanner.outline().to_vec(), gap: scanner.gap() };
-        Ok((Self { type_meta, outline, entries }, at))
+        Ok(Self { type_meta, outline, entries })
     }
 
-    fn into_list(self) -> Result<List> {
+    pub(super) fn is_list_of_items(&self) -> bool {
+        !self.type_meta.is_table() && is_list(&self.type_meta, &self.outline.json)
+    }
+
+    /// The object, if nothing was taken out of it.
+    pub(super) fn into_plain_object(self, limits: &Limits) -> Option<Object> {
+        let is_whole = self.entries.is_empty() && !self.type_meta.is_table();
+        is_whole.then(|| object(&self.outline.json.into(), limits).ok())?
+    }
+
+    pub(super) fn into_list(self) -> Result<List> {
         let Self { type_meta, outline, entries } = self;
         let (is_table, implied) = (type_meta.is_table(), type_meta.of_items());
         let entry = |(index, json): (usize, Indexed)| {

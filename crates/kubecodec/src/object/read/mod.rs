@@ -2,18 +2,27 @@
 
 mod events;
 mod file;
+mod file_reader;
+pub(crate) mod gathered;
 mod hint;
 mod json;
+mod json_file;
 mod protobuf;
+mod source;
+#[cfg(test)]
+mod tests;
 mod typed;
 
 use bytes::Bytes;
 pub use events::EventReader;
+pub use file_reader::FileReader;
+use gathered::Gatherer;
 use kubecodec_negotiation::Format;
 use kubecodec_schema::Schema;
 
 use crate::codec::Codec;
 use crate::error::{Error, Result};
+use crate::format::pieces::ReadPieces;
 use crate::format::{Known, cbor, yaml};
 use crate::limits::Limits;
 use crate::object::{List, Object, TypeMeta};
@@ -56,12 +65,20 @@ impl Codec {
     /// # Errors
     /// If the bytes are not one list in `format`, as a Status is not, or an item passes a limit.
     pub fn read_list(&self, bytes: impl Into<Bytes>, format: Format) -> Result<List> {
-        match Known::from(format) {
-            Known::Protobuf => protobuf::list(&bytes.into(), &self.schema, &self.limits),
-            Known::Json | Known::Yaml | Known::Cbor => {
-                json::list(&only(self.json_documents(bytes.into(), format)?)?, &self.limits)
-            }
+        let (bytes, limits) = (bytes.into(), self.limits.uncompressed());
+        let mut reader: Box<dyn ReadPieces> = match Known::from(format) {
+            Known::Protobuf => return protobuf::list(&bytes, &self.schema, &limits),
+            Known::Json => return json::list(&bytes, &limits),
+            Known::Yaml => Box::new(yaml::PieceReader::new(limits)),
+            Known::Cbor => Box::new(cbor::PieceReader::new(limits)),
+        };
+        reader.push(bytes);
+        reader.end();
+        let (mut gatherer, mut documents) = (Gatherer::default(), Vec::new());
+        while let Some(piece) = reader.next()? {
+            documents.extend(gatherer.add(piece));
         }
+        only(documents)?.into_list(&limits)
     }
 
     /// JSON for each YAML document or CBOR item. JSON itself stays in one piece.

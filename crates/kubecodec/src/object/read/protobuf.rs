@@ -46,6 +46,7 @@ pub(super) fn list(body: &Bytes, schema: &Schema, limits: &Limits) -> Result<Lis
                 message(body, field.content()?, implied.clone(), limits)
             };
             entries.push(item.map_err(|error| error.in_element(entries.len()).in_field("items"))?);
+            limits.check_gzip_items(entries.len())?;
         } else if field.number == numbers.metadata {
             crate::format::protobuf::metadata::check_list_meta(body, field.content()?)?;
             list_meta.extend_from_slice(field.bytes()?);

@@ -15,7 +15,7 @@ pub(crate) struct Draft {
 }
 
 /// A finished value. It can be added any number of times, at no cost until it is written.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Part {
     shape: Shape,
     /// A range of `text` for a scalar, and of `closed` for a collection.
@@ -23,6 +23,13 @@ pub(crate) struct Part {
     end: usize,
     size: usize,
     depth: usize,
+}
+
+/// How much a draft held at some moment.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Mark {
+    text: usize,
+    closed: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,6 +94,37 @@ impl Draft {
 
     pub(crate) fn literal(&mut self, json: &str) -> Part {
         self.scalar(|out| out.extend_from_slice(json.as_bytes()))
+    }
+
+    /// A value that was written earlier. A map's members can be merged, and all else in it is opaque.
+    pub(crate) fn restore(&mut self, json: &[u8]) -> Part {
+        let opaque = |draft: &mut Self, json: &[u8]| draft.scalar(|out| out.extend_from_slice(json));
+        if !json.starts_with(b"{") {
+            return opaque(self, json);
+        }
+        self.open_map();
+        for member in compact::Value::new(json).members() {
+            self.key(&member.key.text(), 0);
+            let value = opaque(self, member.value.bytes());
+            self.add(value);
+        }
+        self.close(|_, _| {}).expect("a map was opened")
+    }
+
+    pub(crate) fn mark(&self) -> Mark {
+        Mark { text: self.text.len(), closed: self.closed.len() }
+    }
+
+    /// Forgets the parts that were made after `mark`, none of which may be used again.
+    pub(crate) fn rewind(&mut self, mark: Mark) {
+        self.text.truncate(mark.text);
+        self.closed.truncate(mark.closed);
+    }
+
+    /// Whether `value` is a child of the collection `parent`.
+    pub(crate) fn holds(&self, parent: Part, value: Part) -> bool {
+        parent.shape != Shape::Scalar
+            && self.closed[parent.start..parent.end].iter().any(|child| child.value == value)
     }
 
     pub(crate) fn open_array(&mut self) {

@@ -7,6 +7,6 @@ mod draft;
 mod sort;
 mod tape;
 
-pub(crate) use draft::{Draft, Part};
+pub(crate) use draft::{Draft, Mark, Part};
 pub(crate) use sort::KeyOrder;
 pub(crate) use tape::{Kind, Node, Span, Tape};

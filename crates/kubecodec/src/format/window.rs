@@ -1,0 +1,88 @@
+//! Contiguous bytes over input that arrives in chunks. Only what spans two chunks is copied.
+
+use std::collections::VecDeque;
+
+use bytes::{Buf, Bytes};
+
+/// The least that is copied across a seam, if it is at hand.
+const BRIDGE: usize = 4 << 10;
+
+#[derive(Default)]
+pub(crate) struct Window {
+    bytes: Bytes,
+    /// Where `bytes` start in the input.
+    offset: usize,
+    chunks: VecDeque<Bytes>,
+    /// How much of the first chunk is also at the end of `bytes`.
+    copied: usize,
+    /// The bytes in `chunks` that follow `bytes`.
+    beyond: usize,
+    has_ended: bool,
+}
+
+impl Window {
+    pub(crate) fn push(&mut self, chunk: Bytes) {
+        self.beyond += self.chunks.push_back_mut(chunk).len();
+    }
+
+    /// No more will be pushed.
+    pub(crate) fn end(&mut self) {
+        self.has_ended = true;
+    }
+
+    pub(crate) fn bytes(&self) -> &Bytes {
+        &self.bytes
+    }
+
+    pub(crate) fn offset(&self) -> usize {
+        self.offset
+    }
+
+    /// Whether the window reaches to the end of the input.
+    pub(crate) fn is_last(&self) -> bool {
+        self.has_ended && self.beyond == 0
+    }
+
+    pub(crate) fn advance(&mut self, length: usize) {
+        self.bytes.advance(length);
+        self.offset += length;
+        if self.copied > 0 && self.bytes.len() <= self.copied {
+            let chunk = self.chunks.pop_front().unwrap_or_default();
+            self.beyond -= chunk.len() - self.copied;
+            self.bytes = chunk.slice(std::mem::take(&mut self.copied) - self.bytes.len()..);
+        }
+    }
+
+    /// Takes back the bytes that were passed last.
+    pub(crate) fn put_back(&mut self, mut passed: Vec<Bytes>) {
+        self.offset -= passed.iter().map(Bytes::len).sum::<usize>();
+        passed.push(std::mem::take(&mut self.bytes));
+        self.bytes = passed.concat().into();
+    }
+
+    /// Doubles the window, so that reading it again and again stays linear. False until that much was pushed.
+    pub(crate) fn grow(&mut self) -> bool {
+        if !self.has_ended && self.beyond < self.bytes.len().max(1) {
+            return false;
+        }
+        if self.bytes.is_empty() {
+            self.bytes = self.chunks.pop_front().unwrap_or_default();
+            self.beyond -= self.bytes.len();
+            return true;
+        }
+        let length = self.bytes.len() + self.bytes.len().max(BRIDGE).min(self.beyond);
+        let mut joined = Vec::with_capacity(length);
+        joined.extend_from_slice(&self.bytes);
+        while joined.len() < length
+            && let Some(chunk) = self.chunks.front()
+        {
+            let end = chunk.len().min(self.copied + length - joined.len());
+            joined.extend_from_slice(&chunk[self.copied..end]);
+            self.copied = if end == chunk.len() { 0 } else { end };
+            self.chunks.pop_front_if(|chunk| end == chunk.len());
+        }
+        self.beyond -= length - self.bytes.len();
+        self.bytes = joined.into();
+        true
+    }
+}

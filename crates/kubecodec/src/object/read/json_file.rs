@@ -1,0 +1,102 @@
+//! The documents of a JSON file that arrives in chunks.
+
+use bytes::Bytes;
+
+use super::json::{self, Parts};
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::json::{Indexed, ListScanner, Step, skip_space};
+use crate::format::window::Window;
+use crate::limits::Limits;
+use crate::object::Document;
+
+/// The rest of the input, through a window that pulls chunks as it needs them.
+pub(super) struct JsonFile<'a, F> {
+    pub window: &'a mut Window,
+    pub next_chunk: F,
+    pub limits: &'a Limits,
+}
+
+impl<F: FnMut() -> Result<Option<Bytes>>> JsonFile<'_, F> {
+    pub(super) fn next_document(&mut self) -> Result<Option<Document>> {
+        loop {
+            self.window.advance(skip_space(self.window.bytes(), 0));
+            match self.window.bytes().first() {
+                Some(b' ' | b'\t' | b'\r' | b'\n') => {}
+                Some(_) => break,
+                None if self.grow()? => {}
+                None => return Ok(None),
+            }
+        }
+        match self.item_by_item()? {
+            None => self.whole().map(Some),
+            document => Ok(document),
+        }
+    }
+
+    /// Reads the usual objects and lists, and lets go of a long list's text as it goes.
+    /// For anything else, gives `None` and leaves the window where it was.
+    fn item_by_item(&mut self) -> Result<Option<Document>> {
+        let (mut scanner, mut items) = (ListScanner::new("items", *self.limits), Vec::<Indexed>::new());
+        let start = self.window.offset();
+        // The text is kept for as long as this could be one object.
+        let (mut passed, mut size) = (Some(Vec::new()), 0);
+        let outcome = loop {
+            let (offset, mut at) = (self.window.offset(), 0);
+            let step = scanner.next(self.window.bytes(), &mut at);
+            if let Some(passed) = &mut passed {
+                passed.push(self.window.bytes().slice(..at));
+            }
+            self.window.advance(at);
+            // A step that ends in a bridge moves the window on by itself.
+            let has_moved = at > 0;
+            match step {
+                Ok(Step::Opened) => {}
+                Ok(Step::Item(item)) => size += items.push_mut(item).bytes.len(),
+                Ok(Step::Closed) => break Parts::scanned(&scanner, items),
+                Err(error) if error.kind() == ErrorKind::Truncated && (has_moved || self.grow()?) => {}
+                Err(error) => break Err(error.shifted(offset)),
+            }
+            self.limits.check_gzip_items(items.len())?;
+            passed.take_if(|_| size > self.limits.object_size());
+        };
+        let refusal = match outcome {
+            Ok(parts) if parts.is_list_of_items() => return Ok(Some(Document::List(parts.into_list()?))),
+            Ok(parts) => match parts.into_plain_object(self.limits) {
+                Some(object) => return Ok(Some(Document::Object(object))),
+                None => self.limits.object_too_large().at_byte(start),
+            },
+            Err(error) => error,
+        };
+        self.window.put_back(passed.ok_or(refusal)?);
+        Ok(None)
+    }
+
+    /// Reads a Table, an object that has `items`, or the exact error.
+    fn whole(&mut self) -> Result<Document> {
+        loop {
+            match json::document(self.window.bytes(), 0, self.limits) {
+                Ok((document, end)) => {
+                    self.window.advance(end);
+                    return Ok(document);
+                }
+                // Of a document that is cut short, only an error of syntax is final.
+                Err(error) if error.kind() != ErrorKind::Syntax && self.grow()? => {}
+                Err(error) => return Err(error.shifted(self.window.offset())),
+            }
+        }
+    }
+
+    /// False at the end of the input.
+    fn grow(&mut self) -> Result<bool, Error> {
+        while !self.window.is_last() {
+            if self.window.grow() {
+                return Ok(true);
+            }
+            match (self.next_chunk)()? {
+                Some(chunk) => self.window.push(chunk),
+                None => self.window.end(),
+            }
+        }
+        Ok(false)
+    }
+}
