@@ -1,14 +1,18 @@
 //! A file, or standard input.
 
-mod whole;
+mod blocks;
+mod lines;
 
+use std::cell::RefCell;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use kubecodec::{Codec, Document, Format, Object};
+use lines::Lines;
 
 /// Displays as the name that errors give it.
 pub struct Input(Option<PathBuf>);
@@ -31,23 +35,30 @@ impl Input {
 
     /// The format and the documents, of which there is at least one.
     pub fn documents(&self, codec: &Codec) -> Result<(Format, Vec<Document>)> {
-        let read = || {
-            let bytes = whole::read(self.open()?)?;
-            let (format, documents) =
-                codec.read_file(bytes.clone()).map_err(|error| with_line(error, &bytes))?;
-            ensure!(!documents.is_empty(), "the input is empty: it holds no object or list");
-            Ok((format, documents))
-        };
-        read().with_context(|| self.to_string())
+        let (format, documents) = self.stream(codec)?;
+        Ok((format, documents.collect::<Result<_>>()?))
     }
-}
 
-/// People find their way in indented JSON by line, not by offset.
-fn with_line(error: kubecodec::Error, bytes: &[u8]) -> anyhow::Error {
-    let before = error.offset().and_then(|offset| bytes.get(..offset)).unwrap_or_default();
-    let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
-    let is_utf8_json = before.trim_ascii_start().starts_with(b"{") && !before.contains(&0);
-    if is_utf8_json && line > 1 { anyhow!("{error} (line {line})") } else { error.into() }
+    /// The same, but each document is read when it is asked for.
+    pub fn stream(&self, codec: &Codec) -> Result<(Format, impl Iterator<Item = Result<Document>>)> {
+        let lines = Rc::new(RefCell::new(Lines::default()));
+        let counted = lines.clone();
+        let blocks = blocks::read(self.open().with_context(|| self.to_string())?)
+            .inspect(move |block| block.iter().for_each(|block| counted.borrow_mut().add(block)));
+        let mut reader = codec.file_reader(blocks).with_context(|| self.to_string())?;
+        let placed = move |error: kubecodec::Error| match error.offset().and_then(|at| lines.borrow().at(at))
+        {
+            Some(line) => anyhow!("{error} (line {line})").context(self.to_string()),
+            None => anyhow!(error).context(self.to_string()),
+        };
+        let first = reader
+            .next()
+            .with_context(|| format!("{self}: the input is empty: it holds no object or list"))?;
+        Ok((
+            reader.format(),
+            [first].into_iter().chain(reader).map(move |document| document.map_err(&placed)),
+        ))
+    }
 }
 
 impl fmt::Display for Input {

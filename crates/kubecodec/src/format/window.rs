@@ -53,11 +53,12 @@ impl Window {
         }
     }
 
-    /// Takes back the bytes that were passed last.
-    pub(crate) fn put_back(&mut self, mut passed: Vec<Bytes>) {
-        self.offset -= passed.iter().map(Bytes::len).sum::<usize>();
-        passed.push(std::mem::take(&mut self.bytes));
-        self.bytes = passed.concat().into();
+    /// Takes back what was passed since the window was `earlier`. That is copied only if it has grown since.
+    pub(crate) fn put_back(&mut self, earlier: Bytes, mut passed: Vec<Bytes>) {
+        let length = passed.iter().map(Bytes::len).sum::<usize>();
+        let is_same = length + passed.push_mut(std::mem::take(&mut self.bytes)).len() == earlier.len();
+        self.bytes = if is_same { earlier } else { passed.concat().into() };
+        self.offset -= length;
     }
 
     /// Doubles the window, so that reading it again and again stays linear. False until that much was pushed.

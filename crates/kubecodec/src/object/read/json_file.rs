@@ -20,7 +20,7 @@ impl<F: FnMut() -> Result<Option<Bytes>>> JsonFile<'_, F> {
     pub(super) fn next_document(&mut self) -> Result<Option<Document>> {
         loop {
             self.window.advance(skip_space(self.window.bytes(), 0));
-            match self.window.bytes().first() {
+            match self.window.bytes().first().copied() {
                 Some(b' ' | b'\t' | b'\r' | b'\n') => {}
                 Some(_) => break,
                 None if self.grow()? => {}
@@ -37,7 +37,7 @@ impl<F: FnMut() -> Result<Option<Bytes>>> JsonFile<'_, F> {
     /// For anything else, gives `None` and leaves the window where it was.
     fn item_by_item(&mut self) -> Result<Option<Document>> {
         let (mut scanner, mut items) = (ListScanner::new("items", *self.limits), Vec::<Indexed>::new());
-        let start = self.window.offset();
+        let (start, first) = (self.window.offset(), self.window.bytes().clone());
         // The text is kept for as long as this could be one object.
         let (mut passed, mut size) = (Some(Vec::new()), 0);
         let outcome = loop {
@@ -67,7 +67,7 @@ impl<F: FnMut() -> Result<Option<Bytes>>> JsonFile<'_, F> {
             },
             Err(error) => error,
         };
-        self.window.put_back(passed.ok_or(refusal)?);
+        self.window.put_back(first, passed.ok_or(refusal)?);
         Ok(None)
     }
 
