@@ -7,6 +7,7 @@ mod convert;
 mod credentials;
 mod input;
 mod inspect;
+mod limits;
 mod listen;
 mod output;
 mod patch;

@@ -19,6 +19,7 @@ pub struct Limits {
     gzip_items: usize,
     held_list: usize,
     list_aliases: usize,
+    flag_prefix: Option<&'static str>,
 }
 
 impl Limits {
@@ -34,6 +35,7 @@ impl Limits {
             gzip_items: 1_000_000,
             held_list: 1 << 30,
             list_aliases: 256 << 20,
+            flag_prefix: None,
         }
     }
 
@@ -134,21 +136,29 @@ impl Limits {
         self
     }
 
+    /// Has errors name a program's flags in place of the setters. With `--max-`, `Limits::with_object_size`
+    /// becomes `--max-object-size`.
+    #[must_use]
+    pub const fn with_flag_prefix(mut self, prefix: &'static str) -> Self {
+        self.flag_prefix = Some(prefix);
+        self
+    }
+
     /// For input that is not a gzip file, whose own size bounds the number of its items.
     pub(crate) const fn uncompressed(self) -> Self {
         self.with_gzip_items(usize::MAX)
     }
 
     pub(crate) fn check_gzip_items(&self, count: usize) -> Result<()> {
-        check("gzip items", count, self.gzip_items, "documents and items", "with_gzip_items")
+        self.check("gzip items", count, self.gzip_items, "documents and items")
     }
 
     pub(crate) fn check_held_list(&self, bytes: usize) -> Result<()> {
-        check("held list", bytes, self.held_list, "bytes", "with_held_list")
+        self.check("held list", bytes, self.held_list, "bytes")
     }
 
     pub(crate) fn check_list_aliases(&self, bytes: usize) -> Result<()> {
-        check("list aliases", bytes, self.list_aliases, "bytes", "with_list_aliases")
+        self.check("list aliases", bytes, self.list_aliases, "bytes")
     }
 
     pub(crate) fn check_object_size(&self, bytes: usize) -> Result<()> {
@@ -161,7 +171,7 @@ impl Limits {
     }
 
     pub(crate) fn output_too_large(&self) -> Error {
-        over("output size", self.output_size, "bytes", "with_output_size")
+        self.over("output size", self.output_size, "bytes")
     }
 
     /// Leaves room for an envelope, a separator or an event's own fields around the largest object.
@@ -170,34 +180,44 @@ impl Limits {
     }
 
     pub(crate) fn object_too_large(&self) -> Error {
-        over("object size", self.object_size, "bytes", "with_object_size")
+        self.over("object size", self.object_size, "bytes")
     }
 
     pub(crate) fn body_too_large(&self) -> Error {
-        over("request body", self.request_body, "bytes", "with_request_body")
+        self.over("request body", self.request_body, "bytes")
     }
 
     pub(crate) fn inflates_too_much(&self) -> Error {
-        let (ratio, size) = (self.gzip_ratio, self.object_size);
+        let (ratio, size, setter) = (self.gzip_ratio, self.object_size, self.setter("gzip ratio"));
         let cause = format!(
-            "inflates past the gzip ratio limit of {ratio} to 1 (Limits::with_gzip_ratio) \
+            "inflates past the gzip ratio limit of {ratio} to 1 ({setter}) \
              and the object size limit of {size} bytes"
         );
         Error::new(ErrorKind::Limit, cause)
     }
 
     pub(crate) fn too_deep(&self) -> Error {
-        over("nesting", self.nesting, "levels", "with_nesting")
+        self.over("nesting", self.nesting, "levels")
     }
-}
 
-fn check(name: &str, found: usize, limit: usize, unit: &str, setter: &str) -> Result<()> {
-    if found > limit { Err(over(name, limit, unit, setter)) } else { Ok(()) }
-}
+    fn check(&self, name: &str, found: usize, limit: usize, unit: &str) -> Result<()> {
+        if found > limit { Err(self.over(name, limit, unit)) } else { Ok(()) }
+    }
 
-#[cold]
-fn over(name: &str, limit: usize, unit: &str, setter: &str) -> Error {
-    Error::new(ErrorKind::Limit, format!("over the {name} limit of {limit} {unit} (Limits::{setter})"))
+    #[cold]
+    fn over(&self, name: &str, limit: usize, unit: &str) -> Error {
+        Error::new(
+            ErrorKind::Limit,
+            format!("over the {name} limit of {limit} {unit} ({})", self.setter(name)),
+        )
+    }
+
+    fn setter(&self, name: &str) -> String {
+        match self.flag_prefix {
+            Some(prefix) => format!("{prefix}{}", name.replace(' ', "-")),
+            None => format!("Limits::with_{}", name.replace(' ', "_")),
+        }
+    }
 }
 
 impl Default for Limits {

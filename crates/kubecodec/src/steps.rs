@@ -6,7 +6,7 @@ use std::task::{Context, Poll, Waker};
 
 /// Work is counted in bytes that are converted, and this many take about 0.3 ms. A step must be far shorter
 /// than the delay that others can bear, since a busy tokio looks at its sockets only once in 61 polls.
-const STEP: usize = 32 << 10;
+pub(crate) const STEP: usize = 32 << 10;
 /// Most replies are done within this, and never pause.
 const FIRST_STEP: usize = 8 * STEP;
 

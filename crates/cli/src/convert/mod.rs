@@ -31,12 +31,15 @@ pub struct Arguments {
     drop_unknown_fields: bool,
     /// JSON, YAML, protobuf or CBOR, perhaps gzipped [default: standard input, also spelled -]
     file: Option<PathBuf>,
+    #[command(flatten)]
+    limits: crate::limits::Arguments,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let wanted = arguments.wanted.parse()?;
     // Each object is encoded once, so a cache would only hold on to memory.
     let codec = Codec::new()
+        .with_limits(arguments.limits.limits())
         .with_schema(arguments.kubernetes.schema())
         .with_cache(Cache::new(0))
         .with_write_guard(false)

@@ -18,10 +18,13 @@ use crate::output::Output;
 pub struct Arguments {
     /// Objects and lists in any format [default: standard input, also spelled -]
     file: Option<PathBuf>,
+    #[command(flatten)]
+    limits: crate::limits::Arguments,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let codec = Codec::new().with_cache(Cache::new(0)).with_write_guard(false);
+    let codec =
+        Codec::new().with_limits(arguments.limits.limits()).with_cache(Cache::new(0)).with_write_guard(false);
     let input = Input::new(arguments.file.as_deref());
     let (_, documents) = input.documents(&codec)?;
     let measure = || {

@@ -51,6 +51,8 @@ pub struct Arguments {
     kubernetes: Kubernetes,
     /// The patch, or for an update the object; - is standard input
     file: PathBuf,
+    #[command(flatten)]
+    limits: crate::limits::Arguments,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -72,7 +74,10 @@ struct Request {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     arguments.check()?;
-    let codec = Codec::new().with_schema(arguments.kubernetes.schema()).with_cache(Cache::new(0));
+    let codec = Codec::new()
+        .with_limits(arguments.limits.limits())
+        .with_schema(arguments.kubernetes.schema())
+        .with_cache(Cache::new(0));
     let input = Input::new(Some(&arguments.file));
     let live =
         arguments.live.as_deref().map(|path| only_object(&Input::new(Some(path)), &codec)).transpose()?;

@@ -147,7 +147,7 @@ impl Proxy {
             Ok(collected) => collected.to_bytes(),
             Err(error) if error.is::<LengthLimitError>() => {
                 return Err(Status::request_entity_too_large(format!(
-                    "over the request body limit of {limit} bytes"
+                    "over the request body limit of {limit} bytes (--max-request-body)"
                 )));
             }
             Err(error) => return Err(Status::bad_request(format!("cannot read the body: {error}"))),

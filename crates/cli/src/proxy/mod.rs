@@ -46,6 +46,8 @@ pub struct Arguments {
     /// With --kubeconfig, pass exec, attach and port-forward too
     #[arg(long)]
     allow_exec: bool,
+    #[command(flatten)]
+    limits: crate::limits::Arguments,
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
@@ -78,7 +80,7 @@ async fn serve(arguments: Arguments) -> Result<()> {
             trims_lists: arguments.trim_lists,
             fallbacks: Default::default(),
         },
-        codec: Codec::new(),
+        codec: Codec::new().with_limits(arguments.limits.limits()),
         metrics: Arc::default(),
         shutdown: listener.shutdown(),
     });

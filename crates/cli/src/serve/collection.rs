@@ -8,8 +8,8 @@ use futures_util::{StreamExt, stream};
 use http::Response;
 use kubecodec::negotiation::MetaVersion;
 use kubecodec::{
-    Body, Cache, Codec, Document, Event, Filter, Format, List, ListMeta, ListOptions, Object, Reply,
-    Representation, Resource, ResourceVersionMatch, Status, View,
+    Body, Document, Event, Filter, Format, List, ListMeta, ListOptions, Object, Reply, Representation,
+    Resource, ResourceVersionMatch, Status, View,
 };
 use serde::Deserialize;
 use tokio::task::coop::consume_budget;
@@ -73,7 +73,7 @@ fn labels(object: &Object) -> Result<BTreeMap<String, Option<String>>> {
     let view = Representation::new(Format::Json)
         .with_view(View::Metadata(MetaVersion::V1))
         .with_filter(Filter::without_managed_fields());
-    let json = Codec::new().with_cache(Cache::new(0)).encoder(view).object(object)?;
+    let json = crate::limits::unlimited().encoder(view).object(object)?;
     let partial: Partial =
         serde_json::from_slice(&json).context("metadata.labels must map strings to strings")?;
     Ok(partial.metadata.labels.unwrap_or_default())

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Context, Result, bail, ensure};
 use kubecodec::{
-    AllowedFilters, Cache, Codec, Document, Format, List, Object, Representation, ResourceBuilder, Verb,
+    AllowedFilters, Codec, Document, Format, List, Object, Representation, ResourceBuilder, Verb,
 };
 
 use super::collection::{Collection, Entry};
@@ -170,6 +170,6 @@ fn refuse_view(kind: &Kind) -> Result<()> {
 
 /// A list whose kind does not end in `List` was read as an object.
 fn as_list(object: &Object) -> Result<List> {
-    let codec = Codec::new().with_cache(Cache::new(0));
+    let codec = crate::limits::unlimited();
     Ok(codec.read_list(codec.encoder(Representation::new(Format::Json)).object(object)?, Format::Json)?)
 }

@@ -37,11 +37,16 @@ pub struct Arguments {
     /// Objects and lists in any format; - is standard input [default: built-in samples]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    limits: crate::limits::Arguments,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     Cache::global().set_budget(arguments.cache_mib.saturating_mul(1 << 20));
-    let (codec, mut loader) = (Codec::new().with_schema(arguments.kubernetes.schema()), Loader::default());
+    let (codec, mut loader) = (
+        Codec::new().with_limits(arguments.limits.limits()).with_schema(arguments.kubernetes.schema()),
+        Loader::default(),
+    );
     if arguments.files.is_empty() {
         loader.add("the samples", codec.read_file(SAMPLES)?.1)?;
     }

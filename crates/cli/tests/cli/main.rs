@@ -3,6 +3,7 @@
 mod convert;
 mod help;
 mod inspect;
+mod limits;
 mod listen;
 mod patch;
 mod releases;

@@ -139,3 +139,17 @@ async fn events_come_at_once_and_shutdown_ends_the_watch_cleanly() {
     assert!(in_time(body.frame()).await.is_none());
     assert!(in_time(proxy.process.wait()).await.unwrap().success());
 }
+
+#[tokio::test]
+async fn a_list_that_is_too_long_to_hold_gets_a_status_that_names_the_flag() {
+    let list = format!("apiVersion: v1\nitems:\n{}kind: PodList\n", format!("- {}\n", item(true)).repeat(10));
+    let cluster = Cluster::answering("content-type: application/yaml\r\n", list.as_bytes()).await;
+    for (limit, code, said) in [("20Ki", 502, "(--max-held-list)"), ("60Ki", 200, "kind: PodList")] {
+        let proxy = Proxy::forwarding(&cluster.url, &["--max-held-list", limit]).await;
+        for _ in 0..2 {
+            let answer = proxy.get(PODS, &[("accept", "application/yaml;omit=metadata.managedFields")]).await;
+            assert_eq!(answer.status(), code);
+            assert!(String::from_utf8_lossy(answer.body()).contains(said));
+        }
+    }
+}

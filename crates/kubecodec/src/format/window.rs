@@ -61,9 +61,11 @@ impl Window {
         self.offset -= length;
     }
 
-    /// Doubles the window, so that reading it again and again stays linear. False until that much was pushed.
-    pub(crate) fn grow(&mut self) -> bool {
-        if !self.has_ended && self.beyond < self.bytes.len().max(1) {
+    /// Doubles the window, so that reading it again and again stays linear, but copies it to no more than
+    /// `most` bytes. False until that much was pushed.
+    pub(crate) fn grow(&mut self, most: usize) -> bool {
+        let room = most.saturating_sub(self.bytes.len());
+        if !self.has_ended && self.beyond < self.bytes.len().min(room).max(1) {
             return false;
         }
         if self.bytes.is_empty() {
@@ -71,7 +73,7 @@ impl Window {
             self.beyond -= self.bytes.len();
             return true;
         }
-        let length = self.bytes.len() + self.bytes.len().max(BRIDGE).min(self.beyond);
+        let length = self.bytes.len() + self.bytes.len().max(BRIDGE).min(room).min(self.beyond);
         let mut joined = Vec::with_capacity(length);
         joined.extend_from_slice(&self.bytes);
         while joined.len() < length

@@ -4,12 +4,13 @@ use kubecodec_negotiation::{Filter, Representation, View};
 
 use super::Transformer;
 use super::remaining_filter::RemainingFilter;
-use super::rewriter::Output;
+use super::rewriter::Encoded;
 use crate::error::Result;
 use crate::object::{Content, List, Object, TypeMeta};
+use crate::steps::{HANDLING, Pace};
 
 /// About what an object costs beside its bytes.
-const OVERHEAD: usize = 256;
+pub(super) const OVERHEAD: usize = 256;
 
 pub(super) struct BufferedList {
     transformer: Transformer,
@@ -53,29 +54,48 @@ impl BufferedList {
     pub(super) fn add(&mut self, entry: &Object) -> Result<()> {
         let trimmed = self.remaining.encoder_for(entry)?.trimmed(entry)?;
         self.size += self.entries.push_mut(trimmed).bytes().len() + OVERHEAD;
+        self.transformer.codec.limits.check_held_list(self.size)
+    }
+
+    /// `key` is the member of the list that holds them.
+    pub(super) async fn add_all(
+        &mut self,
+        entries: impl Iterator<Item = Result<Object>>,
+        key: &str,
+        pace: &mut Pace,
+    ) -> Result<()> {
+        for (index, entry) in entries.enumerate() {
+            let entry = entry?;
+            pace.before(HANDLING + entry.bytes().len()).await;
+            self.add(&entry).map_err(|error| error.in_element(index).in_field(key))?;
+        }
         Ok(())
     }
 
-    /// Writes `list` with the buffered entries before its own.
-    pub(super) fn finish(mut self, mut list: List, output: &mut Output) -> Result<()> {
-        for (index, entry) in list.entries.iter().enumerate() {
-            self.add(entry).map_err(|error| error.in_element(index).in_field(list.key()))?;
-        }
+    /// Encodes `list` with the buffered entries before its own, as the first candidate that it has a form for.
+    pub(super) async fn finish(mut self, mut list: List, mut pace: Pace) -> Result<Encoded> {
+        self.add_all(Vec::from(&*list.entries).into_iter().map(Ok), list.key(), &mut pace).await?;
         // The list's kind may have come after its items.
         let implied = list.type_meta.of_items();
-        let typed = |entry: Object| match entry.content() {
-            Content::Json { .. } if !entry.type_meta().is_complete() => {
-                Object::from_compact(entry.bytes().clone(), &implied)
+        for entry in &mut self.entries {
+            pace.before(HANDLING).await;
+            if matches!(entry.content(), Content::Json { .. }) && !entry.type_meta().is_complete() {
+                pace.spend(entry.bytes().len() / 4);
+                *entry = Object::from_compact(entry.bytes().clone(), &implied)?;
             }
-            _ => Ok(entry),
-        };
-        list.entries = self.entries.into_iter().map(typed).collect::<Result<_>>()?;
-        output.send(&self.candidates, |asked| {
-            self.transformer
-                .encoder(asked.clone())
-                .list(&list)
-                .inspect_err(|error| self.transformer.note_failure(asked, error))
-        })
+        }
+        list.entries = self.entries.into();
+        let mut refusal = None;
+        for asked in &self.candidates {
+            match self.transformer.encoder(asked.clone()).list_in_steps(&list, &mut pace).await {
+                Ok(chunks) => return Ok((asked.format(), chunks)),
+                Err(error) => {
+                    self.transformer.note_failure(asked, &error);
+                    refusal.get_or_insert(error);
+                }
+            }
+        }
+        Err(refusal.expect("there is at least one candidate"))
     }
 }
 

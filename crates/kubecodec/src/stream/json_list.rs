@@ -4,7 +4,7 @@ use std::mem::take;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use kubecodec_negotiation::Format;
+use kubecodec_negotiation::{Format, View};
 
 use super::Transformer;
 use super::buffered_list::{BufferedList, can_filter};
@@ -15,9 +15,12 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::format::json::compact::Value;
 use crate::format::json::{Indexed, ListScanner, Splitter, Step, expect_end, skip_space};
 use crate::object::{Head, ItemTypes, List, Object, Outline, TypeMeta};
+use crate::steps::STEP;
 
 /// A head up to this size is looked at after every chunk, and a longer one whenever it has doubled.
 const SHORT_HEAD: usize = 1024;
+/// Items of this size cost little more than their bytes do.
+const USUAL_ITEM: usize = 512;
 
 pub(super) struct JsonList {
     transformer: Transformer,
@@ -121,6 +124,16 @@ impl Rewriter for JsonList {
         };
         open.close(&self.transformer, &input.slice(at..), output)
             .map_err(|error| error.shifted(self.offset + at))
+    }
+
+    /// Cutting a field out is far quicker than converting, and an item that spans steps is read twice.
+    fn step_length(&self) -> usize {
+        let Some(OpenList { sink: Sink::Stream { remaining, .. }, count, .. }) = &self.open else {
+            return STEP;
+        };
+        let asked = remaining.filtering.representation();
+        let only_cuts = asked.view() == View::Full && !asked.is_pretty() && !asked.filter().is_free_form();
+        if only_cuts && self.offset / USUAL_ITEM > *count { 8 * STEP } else { STEP }
     }
 
     fn buffered(&self) -> usize {
@@ -250,8 +263,9 @@ impl OpenList {
             Sink::Buffer(buffered) => buffered,
         };
         let head = Arc::new(Head::Json(outline));
-        buffered
-            .finish(List { type_meta, head, entries: Arc::new([]), item_types: ItemTypes::AsStored }, output)
+        let list = List { type_meta, head, entries: Arc::new([]), item_types: ItemTypes::AsStored };
+        output.end_list(buffered, list);
+        Ok(())
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod body;
 mod buffered_list;
+mod converted_list;
 mod json_list;
 mod protobuf_list;
 mod remaining_filter;
@@ -37,8 +38,9 @@ const STREAMS: [&str; 5] = ["attach", "exec", "log", "portforward", "proxy"];
 
 /// Filters or converts another server's response as it streams. Made by [`Codec::transformer`].
 ///
-/// JSON lists and Tables, and all watches, hold one object at a time. A protobuf list, or one that changes
-/// its format, holds its trimmed items. A list that arrives as YAML or CBOR is read whole.
+/// JSON lists and Tables, and all watches, hold one object at a time. Any other list, or one that changes its
+/// format, is read one item at a time, and its trimmed items are held up to [a limit](crate::Limits::held_list).
+/// The work is done in short steps, between which the future and the body yield.
 /// An object that already carries the write guard is not filtered again, except for managedFields.
 ///
 /// ```

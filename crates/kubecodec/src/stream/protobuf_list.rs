@@ -8,11 +8,12 @@ use kubecodec_negotiation::Format;
 use super::Transformer;
 use super::buffered_list::BufferedList;
 use super::rewriter::{self, Output, Rewriter, is_status};
+use crate::codec::Codec;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::protobuf::envelope::{Envelope, MAGIC};
 use crate::format::protobuf::list::ListFields;
 use crate::format::protobuf::wire::{Fields, read_varint, write_bytes_field};
-use crate::object::{Object, TypeMeta};
+use crate::object::{TypeMeta, read};
 
 /// The envelope's field that holds the list, and the tag with which it starts.
 const MESSAGE: u32 = 2;
@@ -37,7 +38,8 @@ struct Message {
     /// The envelope up to the list.
     head: Vec<u8>,
     items_field: u32,
-    item_type: TypeMeta,
+    /// `None` in a list of mixed kinds, whose items state their own.
+    item_type: Option<TypeMeta>,
     /// The bytes of the list that are yet to be read.
     left: u64,
     other_fields: Vec<u8>,
@@ -63,7 +65,7 @@ impl ProtobufList {
         let empty = [&head[..], &[MESSAGE_TAG, 0]].concat();
         let Envelope { api_version, kind, .. } = Envelope::read(&empty)?;
         let list_type = TypeMeta::new(api_version, kind);
-        if !list_type.is_complete() || is_status(&list_type) || list_type.is_mixed_list() {
+        if !list_type.is_complete() || is_status(&list_type) {
             return Ok(State::Whole);
         }
         self.input.advance(start);
@@ -71,7 +73,8 @@ impl ProtobufList {
         Ok(State::Message(Box::new(Message {
             head,
             items_field: ListFields::of(api_version, kind).items,
-            item_type: list_type.of_items().in_schema(&self.transformer.codec.schema),
+            item_type: (!list_type.is_mixed_list())
+                .then(|| list_type.of_items().in_schema(&self.transformer.codec.schema)),
             left,
             other_fields: Vec::new(),
             buffered: BufferedList::new(&self.transformer, &list_type),
@@ -97,17 +100,8 @@ impl ProtobufList {
             match content {
                 Some(content) => {
                     let index = message.buffered.count();
-                    self.transformer
-                        .codec
-                        .limits
-                        .check_object_size(content.len())
-                        .and_then(|()| {
-                            Object::from_message(
-                                bytes.slice(content.clone()),
-                                message.item_type.clone(),
-                                content.start,
-                            )
-                        })
+                    let Codec { schema, limits, .. } = &self.transformer.codec;
+                    read::protobuf::item(&bytes, content, message.item_type.as_ref(), schema, limits)
                         .and_then(|item| message.buffered.add(&item))
                         .map_err(|error| error.in_element(index).in_field("items"))?;
                 }
@@ -154,7 +148,8 @@ impl Rewriter for ProtobufList {
             .codec
             .read_list(without_items, Format::Protobuf)
             .map_err(Error::without_offset)?;
-        buffered.finish(list, output)
+        output.end_list(buffered, list);
+        Ok(())
     }
 
     fn buffered(&self) -> usize {

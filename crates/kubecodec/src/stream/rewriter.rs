@@ -1,11 +1,14 @@
 //! What turns upstream's bytes into ours.
 
+use std::pin::Pin;
+
 use bytes::Bytes;
 use futures_timer::Delay;
-use kubecodec_negotiation::{Format, Representation, Shape};
+use kubecodec_negotiation::{Format, Shape};
 
 use super::Transformer;
 use super::buffered_list::BufferedList;
+use super::converted_list::ConvertedList;
 use super::json_list::JsonList;
 use super::protobuf_list::ProtobufList;
 use super::remaining_filter::RemainingFilter;
@@ -13,10 +16,24 @@ use super::watch::Watch;
 use super::whole_body::WholeBody;
 use crate::encode::{Chunks, first_that_encodes};
 use crate::error::Result;
-use crate::object::{Object, TypeMeta};
+use crate::format::{Known, cbor, yaml};
+use crate::object::{List, Object, TypeMeta};
+use crate::steps::{Pace, STEP};
+
+pub(super) type Encoded = (Format, Chunks);
 
 pub(super) trait Rewriter: Send {
     fn push(&mut self, chunk: Bytes, output: &mut Output) -> Result<()>;
+
+    /// How many bytes of input make one step of work.
+    fn step_length(&self) -> usize {
+        STEP
+    }
+
+    /// Does a little of what `push` has left, and tells how much work that was. `None` if nothing is left.
+    fn catch_up(&mut self) -> Result<Option<usize>> {
+        Ok(None)
+    }
 
     /// Upstream has ended.
     fn finish(&mut self, output: &mut Output) -> Result<()>;
@@ -31,6 +48,8 @@ pub(super) struct Output {
     pub bytes: Vec<u8>,
     /// What follows `bytes` once upstream has ended.
     pub rest: Option<Chunks>,
+    /// The work on a held list that gives `rest` and its format.
+    pub ending: Option<Pin<Box<dyn Future<Output = Result<Encoded>> + Send>>>,
     pub format: Format,
     /// The body ends here, whatever else upstream has.
     pub is_complete: bool,
@@ -40,36 +59,44 @@ pub(super) struct Output {
 
 impl Output {
     pub(super) fn new(format: Format) -> Self {
-        Self { bytes: Vec::new(), rest: None, format, is_complete: false, not_before: None }
+        Self { bytes: Vec::new(), rest: None, ending: None, format, is_complete: false, not_before: None }
     }
 
-    /// Sends the first candidate that `encode` accepts, or gives the error of the best.
-    pub(super) fn send(
-        &mut self,
-        candidates: &[Representation],
-        encode: impl Fn(&Representation) -> Result<Chunks>,
-    ) -> Result<()> {
-        let attempt = |asked: &Representation| Ok((asked.format(), Some(encode(asked)?)));
-        (self.format, self.rest) = first_that_encodes(candidates, attempt)?;
-        Ok(())
+    pub(super) fn end_with(&mut self, ending: impl Future<Output = Result<Encoded>> + Send + 'static) {
+        self.ending = Some(Box::pin(ending));
+    }
+
+    pub(super) fn end_list(&mut self, buffered: BufferedList, list: List) {
+        self.end_with(buffered.finish(list, Pace::default()));
+    }
+
+    pub(super) fn send(&mut self, (format, chunks): Encoded) {
+        (self.format, self.rest) = (format, Some(chunks));
     }
 }
 
 pub(super) fn for_body(transformer: Transformer, format: Format) -> Result<Box<dyn Rewriter>> {
-    Ok(match (transformer.shape, format) {
+    let limits = transformer.codec.limits;
+    Ok(match (transformer.shape, Known::from(format)) {
         (Shape::Watch, _) => Box::new(Watch::new(transformer, format)?),
-        (Shape::List, Format::Json) => Box::new(JsonList::new(transformer)),
-        (Shape::List, Format::Protobuf) => Box::new(ProtobufList::new(transformer)),
+        (Shape::List, Known::Json) => Box::new(JsonList::new(transformer)),
+        (Shape::List, Known::Protobuf) => Box::new(ProtobufList::new(transformer)),
+        (Shape::List, Known::Yaml) => {
+            Box::new(ConvertedList::new(transformer, yaml::PieceReader::new(limits)))
+        }
+        (Shape::List, Known::Cbor) => {
+            Box::new(ConvertedList::new(transformer, cbor::PieceReader::new(limits)))
+        }
         _ => Box::new(WholeBody::new(transformer, format)),
     })
 }
 
-pub(super) fn write_object(transformer: &Transformer, object: &Object, output: &mut Output) -> Result<()> {
-    output.send(&transformer.candidates(object.type_meta()), |asked| {
-        RemainingFilter::new(transformer, asked.clone())
-            .encoder_for(object)?
-            .object_once(object)
-            .map(Chunks::whole)
+/// In the first candidate that it has a form for.
+pub(super) fn encode_object(transformer: &Transformer, object: &Object) -> Result<Encoded> {
+    first_that_encodes(&transformer.candidates(object.type_meta()), |asked| {
+        let body =
+            RemainingFilter::new(transformer, asked.clone()).encoder_for(object)?.object_once(object)?;
+        Ok((asked.format(), Chunks::whole(body)))
     })
 }
 
@@ -85,12 +112,15 @@ pub(super) fn write_list(
         other => {
             let status = transformer.codec.read_object(body, format).ok();
             match status.filter(|object| is_status(object.type_meta())) {
-                Some(status) => return write_object(transformer, &status, output),
+                Some(status) => {
+                    return encode_object(transformer, &status).map(|encoded| output.send(encoded));
+                }
                 None => other?,
             }
         }
     };
-    BufferedList::new(transformer, &list.type_meta).finish(list, output)
+    output.end_list(BufferedList::new(transformer, &list.type_meta), list);
+    Ok(())
 }
 
 pub(super) fn is_status(type_meta: &TypeMeta) -> bool {

@@ -14,11 +14,7 @@ use super::{BoxError, TransformedBody, Transformer};
 use crate::error::Result;
 use crate::format::gzip::Inflater;
 use crate::limits::Limits;
-
-/// The most input that is worked on at once, however large upstream's chunks are.
-const STEP: usize = 256 << 10;
-/// After so many steps without output, other tasks get a turn.
-const STEPS_PER_POLL: usize = 16;
+use crate::steps::{HANDLING, Pace, STEP};
 
 pub(super) struct RewrittenBody {
     /// Dropped as soon as nothing more is wanted from it.
@@ -29,12 +25,15 @@ pub(super) struct RewrittenBody {
     /// Reported once the output that preceded it has gone out.
     failure: Option<BoxError>,
     has_paused_to_flush: bool,
+    pace: Pace,
 }
 
 struct Source {
     upstream: TransformedBody,
     input: Bytes,
     inflater: Option<Inflater>,
+    /// Input that is ready for the rewriter.
+    plain: Bytes,
     rewriter: Box<dyn Rewriter>,
     limits: Limits,
 }
@@ -44,26 +43,42 @@ impl Source {
         self.input.is_empty() && !self.inflater.as_ref().is_some_and(Inflater::has_output)
     }
 
-    /// Takes one step, and tells whether there are more.
-    fn poll_step(&mut self, context: &mut Context<'_>, output: &mut Output) -> Poll<Result<bool, BoxError>> {
-        if self.needs_input() {
+    /// Takes one step, and tells how much work that was, or `None` if it was the last.
+    fn poll_step(
+        &mut self,
+        context: &mut Context<'_>,
+        output: &mut Output,
+    ) -> Poll<Result<Option<usize>, BoxError>> {
+        if let Some(work) = self.rewriter.catch_up()? {
+            self.check_inflation()?;
+            return Poll::Ready(Ok(Some(work)));
+        }
+        if self.plain.is_empty() && self.needs_input() {
             let Some(frame) = ready!(Pin::new(&mut self.upstream).poll_frame(context)) else {
                 self.inflater.as_ref().map_or(Ok(()), Inflater::finish)?;
                 self.rewriter.finish(output)?;
-                return Poll::Ready(Ok(false));
+                return Poll::Ready(Ok(None));
             };
             self.input = frame?.into_data().unwrap_or_default();
         }
-        if self.needs_input() {
-            return Poll::Ready(Ok(true));
+        let mut work = HANDLING;
+        if self.plain.is_empty() && !self.needs_input() {
+            let compressed = self.input.len();
+            self.plain = match &mut self.inflater {
+                Some(inflater) => inflater.step(&mut self.input)?,
+                None => take(&mut self.input),
+            };
+            // gzip can go on for long without giving anything.
+            work += if self.plain.is_empty() { compressed - self.input.len() + STEP / 16 } else { 0 };
         }
-        let chunk = match &mut self.inflater {
-            Some(inflater) => inflater.step(&mut self.input)?,
-            None => self.input.split_to(self.input.len().min(STEP)),
-        };
-        self.rewriter.push(chunk, output)?;
-        self.check_inflation()?;
-        Poll::Ready(Ok(!output.is_complete))
+        if !self.plain.is_empty() {
+            let most = self.rewriter.step_length();
+            let chunk = self.plain.split_to(self.plain.len().min(most));
+            work += chunk.len() / (most / STEP);
+            self.rewriter.push(chunk, output)?;
+            self.check_inflation()?;
+        }
+        Poll::Ready(Ok((!output.is_complete).then_some(work)))
     }
 
     /// What streams costs no memory however well it was compressed, so only what is buffered counts.
@@ -90,6 +105,7 @@ impl RewrittenBody {
             upstream,
             input: Bytes::new(),
             inflater: gzip.then(Inflater::default),
+            plain: Bytes::new(),
             rewriter,
             limits,
         };
@@ -99,6 +115,7 @@ impl RewrittenBody {
             first: Bytes::new(),
             failure: None,
             has_paused_to_flush: false,
+            pace: Pace::default(),
         })
     }
 
@@ -120,7 +137,11 @@ impl RewrittenBody {
 
     /// The length of what is left, once that is known.
     pub(super) fn remaining(&self) -> Option<usize> {
-        if self.source.is_some() || self.failure.is_some() || self.output.not_before.is_some() {
+        if self.source.is_some()
+            || self.output.ending.is_some()
+            || self.failure.is_some()
+            || self.output.not_before.is_some()
+        {
             return None;
         }
         let rest = self.output.rest.as_ref().map_or(Some(0), |rest| rest.remaining())?;
@@ -131,21 +152,29 @@ impl RewrittenBody {
         if !self.first.is_empty() {
             return Poll::Ready(Some(Ok(take(&mut self.first))));
         }
-        for _ in 0..STEPS_PER_POLL {
-            if !self.output.bytes.is_empty() {
-                return Poll::Ready(Some(Ok(take(&mut self.output.bytes).into())));
-            }
+        while self.output.bytes.is_empty() {
             let Some(source) = &mut self.source else { return self.poll_end(context) };
-            let step = ready!(source.poll_step(context, &mut self.output));
-            if !matches!(step, Ok(true)) {
-                (self.source, self.failure) = (None, step.err());
+            ready!(self.pace.poll(context));
+            match source.poll_step(context, &mut self.output) {
+                Poll::Ready(Ok(Some(work))) => self.pace.spend(work),
+                Poll::Ready(last) => (self.source, self.failure) = (None, last.err()),
+                Poll::Pending => {
+                    self.pace.rest();
+                    return Poll::Pending;
+                }
             }
         }
-        context.waker().wake_by_ref();
-        Poll::Pending
+        Poll::Ready(Some(Ok(take(&mut self.output.bytes).into())))
     }
 
     fn poll_end(&mut self, context: &mut Context<'_>) -> Poll<Option<Result<Bytes, BoxError>>> {
+        if let Some(ending) = &mut self.output.ending {
+            match ready!(ending.as_mut().poll(context)) {
+                Ok(encoded) => self.output.send(encoded),
+                Err(error) => self.failure = Some(error.into()),
+            }
+            self.output.ending = None;
+        }
         if let Some(delay) = &mut self.output.not_before {
             ready!(Pin::new(delay).poll(context));
             self.output.not_before = None;
@@ -157,7 +186,10 @@ impl RewrittenBody {
         }
         Poll::Ready(match self.failure.take() {
             Some(failure) => Some(Err(failure)),
-            None => self.output.rest.as_mut().and_then(Iterator::next).map(|chunk| Ok(chunk?)),
+            None => match &mut self.output.rest {
+                Some(rest) => ready!(rest.poll_next(context)).map(|chunk| Ok(chunk?)),
+                None => None,
+            },
         })
     }
 }

@@ -1,10 +1,10 @@
-//! An object, or a list in YAML or CBOR, which is read to its end first.
+//! An object, which is read to its end first.
 
 use bytes::Bytes;
-use kubecodec_negotiation::{Format, Shape};
+use kubecodec_negotiation::Format;
 
 use super::Transformer;
-use super::rewriter::{Output, Rewriter, join, write_list, write_object};
+use super::rewriter::{Output, Rewriter, encode_object, join};
 use crate::encode::Chunks;
 use crate::error::{ErrorKind, Result};
 use crate::format::json::compact::Value;
@@ -51,7 +51,7 @@ impl Rewriter for WholeBody {
         if self.is_json_array() {
             output.format = self.format;
             self.chunks.drain(..).for_each(|chunk| output.bytes.extend_from_slice(&chunk));
-        } else if self.transformer.shape == Shape::Object {
+        } else {
             self.transformer.codec.limits.check_framed_size(self.length)?;
         }
         Ok(())
@@ -62,19 +62,12 @@ impl Rewriter for WholeBody {
             return Ok(());
         }
         let body = join(std::mem::take(&mut self.chunks));
-        if self.transformer.shape != Shape::Object {
-            return write_list(&self.transformer, body, self.format, output);
-        }
         match self.transformer.codec.read_object(body.clone(), self.format) {
             Err(error) if error.kind() != ErrorKind::Limit && self.is_other_data(&body) => {
-                (output.format, output.rest) = (self.format, Some(Chunks::whole(body)));
-                Ok(())
+                output.send((self.format, Chunks::whole(body)));
             }
-            object => write_object(&self.transformer, &object?, output),
+            object => output.send(encode_object(&self.transformer, &object?)?),
         }
-    }
-
-    fn buffered(&self) -> usize {
-        if self.transformer.shape == Shape::Object { 0 } else { self.length }
+        Ok(())
     }
 }

@@ -4,6 +4,7 @@ mod accept;
 mod bombs;
 mod growth;
 mod lengths;
+mod lists;
 mod nesting;
 mod output;
 mod size;

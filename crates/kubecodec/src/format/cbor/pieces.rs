@@ -142,7 +142,7 @@ impl ReadPieces for PieceReader {
     fn next(&mut self) -> Result<Option<Piece>> {
         // A float takes up to three times as much as its JSON.
         let most = self.limits.object_size().saturating_mul(3).saturating_add(1024);
-        while !self.is_short || self.window.grow() {
+        while !self.is_short || self.window.grow(most.saturating_add(1)) {
             let (bytes, offset) = (self.window.bytes().clone(), self.window.offset());
             if self.root.is_none() && bytes.is_empty() && self.window.is_last() {
                 break;

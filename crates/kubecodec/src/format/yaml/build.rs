@@ -86,7 +86,7 @@ impl<'a> Builder<'a> {
                 self.document = Document::default();
                 self.budget.next_object();
             }
-            Event::DocumentStart { .. } | Event::StreamEnd => {
+            Event::DocumentStart { .. } | Event::StreamEnd { .. } => {
                 self.piece = self.finished.take().or(Some(Piece::Nothing));
             }
             Event::Scalar { value, style, anchor_id, tag, .. } => {

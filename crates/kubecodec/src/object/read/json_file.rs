@@ -89,7 +89,7 @@ impl<F: FnMut() -> Result<Option<Bytes>>> JsonFile<'_, F> {
     /// False at the end of the input.
     fn grow(&mut self) -> Result<bool, Error> {
         while !self.window.is_last() {
-            if self.window.grow() {
+            if self.window.grow(usize::MAX) {
                 return Ok(true);
             }
             match (self.next_chunk)()? {

@@ -40,11 +40,7 @@ pub(super) fn list(body: &Bytes, schema: &Schema, limits: &Limits) -> Result<Lis
     for field in Fields::within(body, range) {
         let field = field?;
         if field.number == numbers.items {
-            let item = if is_mixed {
-                extension(body, field.content()?, schema, limits)
-            } else {
-                message(body, field.content()?, implied.clone(), limits)
-            };
+            let item = item(body, field.content()?, (!is_mixed).then_some(&implied), schema, limits);
             entries.push(item.map_err(|error| error.in_element(entries.len()).in_field("items"))?);
             limits.check_gzip_items(entries.len())?;
         } else if field.number == numbers.metadata {
@@ -58,6 +54,20 @@ pub(super) fn list(body: &Bytes, schema: &Schema, limits: &Limits) -> Result<Lis
     let item_types = if typed { ItemTypes::Always } else { ItemTypes::Never };
     let head = Arc::new(Head::Protobuf { list_meta, others });
     Ok(List { type_meta, head, entries: entries.into(), item_types })
+}
+
+/// An item of a list. Without an `implied` type, it is a RawExtension that states its own.
+pub(crate) fn item(
+    body: &Bytes,
+    range: Range<usize>,
+    implied: Option<&TypeMeta>,
+    schema: &Schema,
+    limits: &Limits,
+) -> Result<Object> {
+    match implied {
+        Some(implied) => message(body, range, implied.clone(), limits),
+        None => extension(body, range, schema, limits),
+    }
 }
 
 fn open(body: &[u8]) -> Result<(TypeMeta, Range<usize>)> {

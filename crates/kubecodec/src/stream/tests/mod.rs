@@ -1,4 +1,5 @@
 mod odd_bodies;
+mod steps;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
