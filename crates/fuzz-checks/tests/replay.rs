@@ -30,10 +30,13 @@ targets!(
     fields_v1,
     filter,
     json,
+    json_patch,
     jsonpath,
+    merge_patch,
     protobuf,
     request_body,
     resource_path,
+    strategic_patch,
     transformer,
     watch,
     yaml
