@@ -63,7 +63,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         if arguments.files.is_empty() {
             _ = io::stderr().write_all(commands_to_try(&listener.url()).as_bytes());
         }
-        let server = Arc::new(Server::new(collections, listener.shutdown()));
+        let server = Arc::new(Server::new(collections, arguments.kubernetes.release, listener.shutdown()));
         let respond = move |request| {
             let server = server.clone();
             async move {

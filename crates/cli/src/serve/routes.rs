@@ -6,41 +6,37 @@ use bytes::Bytes;
 use http::header::{ALLOW, CONTENT_TYPE};
 use http::request::Parts;
 use http::{HeaderValue, Method, Response, StatusCode};
+use kubecodec::schema::Release;
 use kubecodec::{Body, Cache, Discovery, Reason, ResourcePath, Status, Verb};
 
 use super::collection::Collection;
 use super::metrics;
 use crate::listen::Shutdown;
 
-/// The Kubernetes release whose wire format this is.
-const VERSION: &str = concat!(
-    r#"{"major":"1","minor":"34","gitVersion":"v1.34.3+kubecodec-"#,
-    env!("CARGO_PKG_VERSION"),
-    r#"","gitCommit":"","gitTreeState":"","buildDate":"","goVersion":"","compiler":"rustc","platform":""}"#,
-    "\n"
-);
-
 pub struct Server {
     discovery: Discovery,
+    release: Option<Release>,
     /// By group, version and plural.
     collections: HashMap<[String; 3], Collection>,
     shutdown: Shutdown,
 }
 
 impl Server {
-    pub fn new(collections: Vec<Collection>, shutdown: Shutdown) -> Self {
+    pub fn new(collections: Vec<Collection>, release: Option<Release>, shutdown: Shutdown) -> Self {
         let discovery = Discovery::new(collections.iter().map(|collection| collection.resource().clone()));
         let keyed = |collection: Collection| {
             let resource = collection.resource();
             ([resource.group(), resource.version(), resource.plural()].map(str::to_owned), collection)
         };
-        Self { discovery, collections: collections.into_iter().map(keyed).collect(), shutdown }
+        Self { discovery, release, collections: collections.into_iter().map(keyed).collect(), shutdown }
     }
 
     pub async fn respond(&self, request: &Parts) -> Response<Body> {
         let result = match ResourcePath::parse(request.uri.path()) {
             Some(path) => self.resource(request, &path).await,
-            None => self.discovery.respond(request).map_or_else(|| about_the_server(request), Ok),
+            None => {
+                self.discovery.respond(request).map_or_else(|| about_the_server(request, self.release), Ok)
+            }
         };
         let mut response = result.unwrap_or_else(|status| status.for_request(request).into());
         if response.status() == StatusCode::METHOD_NOT_ALLOWED {
@@ -74,10 +70,10 @@ impl Server {
     }
 }
 
-fn about_the_server(request: &Parts) -> Result<Response<Body>, Status> {
+fn about_the_server(request: &Parts, release: Option<Release>) -> Result<Response<Body>, Status> {
     let (content_type, text) = match request.uri.path().trim_end_matches('/') {
         "/healthz" | "/livez" | "/readyz" => ("text/plain; charset=utf-8", "ok".into()),
-        "/version" => ("application/json", VERSION.into()),
+        "/version" => ("application/json", version(release)),
         "/metrics" => ("text/plain; version=0.0.4; charset=utf-8", metrics::of(&Cache::global())),
         _ => return Err(no_such_path()),
     };
@@ -99,4 +95,13 @@ fn no_such_path() -> Status {
         Reason::NotFound,
         "nothing is served at this path; /api and /apis list what is",
     )
+}
+
+/// The Kubernetes release whose wire format this is.
+fn version(release: Option<Release>) -> String {
+    let version = release.map_or("1.34.3".to_owned(), |release| format!("{release}.0"));
+    let (minor, own) = (version.split('.').nth(1).unwrap_or_default(), env!("CARGO_PKG_VERSION"));
+    let rest =
+        r#""gitCommit":"","gitTreeState":"","buildDate":"","goVersion":"","compiler":"rustc","platform":"""#;
+    format!(r#"{{"major":"1","minor":"{minor}","gitVersion":"v{version}+kubecodec-{own}",{rest}}}"#) + "\n"
 }

@@ -33,6 +33,7 @@ fn serve_has_protobuf_only_for_the_fields_of_its_release() {
         let server = Server::start(&["--kubernetes", release, "-"], POD);
         let answer = server.request("GET", "/api/v1/namespaces/shop/pods/a", &accept);
         assert!(answer.body.starts_with(start.as_bytes()), "{release}");
+        assert_eq!(server.get("/version").json()["minor"], release[2..]);
     }
 }
 
