@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use gosyn::ast::{self, Declaration, Expression};
 
 /// By import path.
@@ -78,15 +78,8 @@ impl StructField {
 impl Packages {
     pub fn add_file(&mut self, import_path: &str, file_name: &str, text: &str) -> Result<()> {
         let path = format!("{import_path}/{file_name}");
-        let file = gosyn::parse_source(text).map_err(|error| {
-            let line = match error.downcast_ref() {
-                Some(
-                    gosyn::Error::UnexpectedToken { location, .. } | gosyn::Error::Else { location, .. },
-                ) => location.0,
-                _ => 1,
-            };
-            error.context(format!("{path}:{line}: this is not Go"))
-        })?;
+        let file =
+            gosyn::parse_source(text).map_err(|error| syntax_error(&path, text, &error.to_string()))?;
         let source = Source::new(import_path, &path, text, &file);
         let package = self.0.entry(import_path.to_owned()).or_default();
         for declaration in &file.decl {
@@ -119,6 +112,15 @@ impl Packages {
         let found = self.0.get(package).and_then(|package| package.types.get(name));
         found.with_context(|| format!("the type {name} of {package} is not supported"))
     }
+}
+
+/// The parser counts a line again each time that it backtracks. So the line is found as the end of the shortest
+/// part of the file that fails in the same way.
+fn syntax_error(path: &str, text: &str, error: &str) -> anyhow::Error {
+    let fails_alike = |part| gosyn::parse_source(part).is_err_and(|other| other.to_string() == error);
+    let ends: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
+    let line = ends.partition_point(|&end| !fails_alike(&text[..=end])) + 1;
+    anyhow!("{path}:{line}: this is not Go: {}", error.split_once(' ').map_or(error, |(_place, cause)| cause))
 }
 
 impl Type {
