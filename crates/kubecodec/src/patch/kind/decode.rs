@@ -46,7 +46,7 @@ impl Kind {
         }
         if let Description::Message(message) = self.description {
             let mut decoded = tree::parse(&self.round_trip(message, &tree::to_vec(&value), unknown)?)?;
-            restore_empty(&mut decoded, &value);
+            restore_empty(self.root(), &mut decoded, &value);
             value = decoded;
         } else if let (Some(metadata), Some(message)) =
             (value.get_mut("metadata"), self.codec.schema.message("meta.v1.ObjectMeta"))
@@ -131,21 +131,31 @@ fn append_members(json: &mut Vec<u8>, more: &[u8]) {
 
 /// Go's types tell an empty list or map from a missing one, which protobuf cannot. An empty managedFields
 /// has a meaning too, though JSON would leave it out.
-fn restore_empty(decoded: &mut Value, sent: &Value) {
+fn restore_empty(root: Type<'_>, decoded: &mut Value, sent: &Value) {
     if sent["metadata"]["managedFields"].as_array().is_some_and(Vec::is_empty) {
         decoded["metadata"]["managedFields"] = json!([]);
     }
-    restore_within(decoded, sent);
+    restore_within(root, decoded, sent, false);
 }
 
-fn restore_within(decoded: &mut Value, sent: &Value) {
-    match (decoded, sent) {
-        (decoded @ Value::Null, Value::Array(_) | Value::Object(_)) => *decoded = sent.clone(),
-        (Value::Array(decoded), Value::Array(sent)) => {
-            decoded.iter_mut().zip(sent).for_each(|(decoded, sent)| restore_within(decoded, sent));
+/// Upstream compares the structs of an atomic value as Go values, so there `omitempty` hides nothing.
+fn restore_within(value_type: Type<'_>, decoded: &mut Value, sent: &Value, is_in_atomic: bool) {
+    match (value_type.form_of(decoded), decoded, sent) {
+        (_, decoded @ Value::Null, Value::Array(_) | Value::Object(_)) => *decoded = sent.clone(),
+        (Form::List(list), Value::Array(decoded), Value::Array(sent)) => {
+            for (decoded, sent) in decoded.iter_mut().zip(sent) {
+                restore_within(value_type.element(), decoded, sent, is_in_atomic || list.is_atomic());
+            }
         }
-        (Value::Object(decoded), Value::Object(_)) => {
-            decoded.iter_mut().for_each(|(name, decoded)| restore_within(decoded, &sent[name]));
+        (Form::Map(map), Value::Object(decoded), Value::Object(sent)) => {
+            let is_in_atomic = is_in_atomic || map.is_atomic;
+            for (name, sent) in sent {
+                if let Some(decoded) = decoded.get_mut(name) {
+                    restore_within(value_type.member_or_atomic(name), decoded, sent, is_in_atomic);
+                } else if is_in_atomic && value_type.declares(name) && (sent.is_array() || sent.is_object()) {
+                    decoded.insert(name.clone(), sent.clone());
+                }
+            }
         }
         _ => {}
     }

@@ -74,14 +74,15 @@ impl Tracker<'_> {
         let mut pruned = remove(root, &merged, &last_fields);
 
         // The version that was pruned comes first.
-        let mut owned = BTreeMap::<_, FieldSet>::new();
-        for Entry { api_version, fields, .. } in entries.0.values() {
-            owned.entry((*api_version != last.api_version, api_version)).or_default().add(fields.clone());
-        }
-        for ((_, api_version), owned) in owned {
-            if let Some(kind) = self.versions.find(self.kind, api_version)? {
-                pruned = self.restore(&merged, pruned, kind, owned)?;
+        let mut owned = BTreeMap::new();
+        for entry in entries.0.values() {
+            if let Some(kind) = self.versions.find(self.kind, &entry.api_version)? {
+                let order = (kind.api_version() != last_kind.api_version(), kind.api_version());
+                owned.entry(order).or_insert((kind, FieldSet::new())).1.add(entry.fields.clone());
             }
+        }
+        for (kind, owned) in owned.into_values() {
+            pruned = self.restore(&merged, pruned, kind, owned)?;
         }
 
         // What nobody ever applied, such as a default, stays with its parent.

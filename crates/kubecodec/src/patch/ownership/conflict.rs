@@ -15,9 +15,8 @@ pub(super) struct Conflicts<'a>(Vec<(&'a Id, FieldSet)>);
 impl<'a> Conflicts<'a> {
     pub(super) fn find(entries: &'a Entries, differences: &Differences, applier: &Id) -> Self {
         let others = entries.0.iter().filter(|(id, _)| *id != applier);
-        let contested = others.filter_map(|(id, entry)| {
-            Some((id, entry.fields.intersection(&differences.get(&entry.api_version)?.changed)))
-        });
+        let contested =
+            others.map(|(id, entry)| (id, entry.fields.intersection(&differences.for_entry(entry).changed)));
         Self(contested.filter(|(_, fields)| !fields.is_empty()).collect())
     }
 

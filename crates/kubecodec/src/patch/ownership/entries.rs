@@ -108,12 +108,12 @@ impl Entries {
                 continue;
             }
             let bucket = Id { manager: OLD_UPDATES.into(), subresource: String::new(), ..id.clone() };
-            // Were the bucket not the oldest, upstream would merge it into itself and so lose its fields.
-            let earlier = if *id == bucket || !self.0.contains_key(&bucket) { first } else { &bucket };
-            let (earlier, Some(mut entry)) = (self.0.remove(earlier), self.0.remove(id)) else { continue };
+            excess -= 1;
+            // As upstream, which merges the bucket into itself unless it is the oldest, and so drops it.
+            let Some(mut entry) = self.0.remove(id).filter(|_| *id != bucket) else { continue };
+            let earlier = self.0.remove(&bucket).or_else(|| self.0.remove(first));
             entry.fields.add(earlier.map(|earlier| earlier.fields).unwrap_or_default());
             self.0.insert(bucket, Entry { manager: OLD_UPDATES.into(), subresource: String::new(), ..entry });
-            excess -= 1;
         }
     }
 }

@@ -40,7 +40,17 @@ pub(super) struct Tracker<'a> {
 }
 
 /// What a write changed, in the paths of each version that has entries.
-type Differences = HashMap<String, Difference>;
+struct Differences {
+    own: Difference,
+    /// Only of versions with a schema of their own, so that made-up ones cost nothing.
+    others: HashMap<String, Difference>,
+}
+
+impl Differences {
+    fn for_entry(&self, entry: &Entry) -> &Difference {
+        self.others.get(&entry.api_version).unwrap_or(&self.own)
+    }
+}
 
 impl Tracker<'_> {
     /// The entries after a write that is no apply. `stored` is `None` for a create, and `sent` is the
@@ -78,11 +88,10 @@ impl Tracker<'_> {
         self.kind.check(new, Repeats::Allowed, "the new object")?;
         self.kind.check(old, Repeats::Allowed, "the live object")?;
         self.reconcile(entries)?;
-        let mut differences = self.differences(old, new, entries)?;
+        let differences = self.differences(old, new, entries)?;
         release(entries, &differences, None);
 
-        let changed = differences.remove(self.kind.api_version()).unwrap_or_default().changed;
-        let mut entry = self.entry(manager, Operation::Update, changed);
+        let mut entry = self.entry(manager, Operation::Update, differences.own.changed);
         entry.fields.subtract(&unowned());
         if !entry.fields.is_empty() {
             let id = Id::of(&entry);
@@ -119,26 +128,28 @@ impl Tracker<'_> {
         let mut own = compare(self.kind.root(), old, new);
         own.changed.subtract_trees(&self.ignored);
         own.removed.subtract_trees(&self.ignored);
-        let mut differences = HashMap::from([(self.kind.api_version().to_owned(), own)]);
+        let mut others = HashMap::new();
         for Entry { api_version, .. } in entries.0.values() {
-            if !differences.contains_key(api_version)
+            if !others.contains_key(api_version)
                 && let Some(kind) = self.versions.find(self.kind, api_version)?
+                && kind.api_version() != self.kind.api_version()
             {
                 let (old, new) = (
                     self.versions.convert_checked(old.clone(), kind)?,
                     self.versions.convert_checked(new.clone(), kind)?,
                 );
-                differences.insert(api_version.clone(), compare(kind.root(), &old, &new));
+                others.insert(api_version.clone(), compare(kind.root(), &old, &new));
             }
         }
-        Ok(differences)
+        Ok(Differences { own, others })
     }
 }
 
 /// Everyone but the applier loses what was changed or removed.
 fn release(entries: &mut Entries, differences: &Differences, applier: Option<&Id>) {
     entries.0.retain(|id, entry| {
-        if let Some(difference) = differences.get(&entry.api_version).filter(|_| Some(id) != applier) {
+        if Some(id) != applier {
+            let difference = differences.for_entry(entry);
             entry.fields.subtract(&difference.changed);
             entry.fields.subtract(&difference.removed);
         }
