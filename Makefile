@@ -1,5 +1,5 @@
 .PHONY: serve test release-tests lint conformance e2e kube-examples fuzz check-packages
-.PHONY: bench bench-criterion load-programs bench-server bench-watch bench-client soak
+.PHONY: bench bench-writes bench-criterion load-programs bench-server bench-watch bench-client soak
 
 # A read-only API server over built-in samples. `make serve ARGS='--listen 9000 pods.json'` serves files.
 serve:
@@ -42,6 +42,10 @@ kube-examples:
 bench:
 	RUSTFLAGS='-C target-cpu=native' cargo build --locked --release --package sonic-peer --target-dir target/native
 	NATIVE_SONIC=target/native/release/sonic-peer cargo run --locked --release --package kubecodec-benches --bin ratios -- $(CASES)
+
+# How the time of a write grows with a keyed list, and with the number of managers.
+bench-writes:
+	cargo run --locked --release --package kubecodec-bench-writes
 
 bench-criterion:
 	cargo bench --locked --package kubecodec-benches --bench cases -- $(CASES)

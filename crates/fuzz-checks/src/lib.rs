@@ -4,9 +4,11 @@
 //! inputs, and this crate's test replays those in `fuzz/corpus`.
 
 pub mod accept;
+pub mod apply;
 mod body;
 pub mod cbor;
 mod encode;
+pub mod field_set;
 pub mod fields_v1;
 pub mod filter;
 pub mod json;

@@ -26,7 +26,9 @@ macro_rules! targets {
 
 targets!(
     accept,
+    apply,
     cbor,
+    field_set,
     fields_v1,
     filter,
     json,

@@ -16,3 +16,4 @@ mod server_layer;
 mod tables;
 mod transcode;
 mod wire;
+mod writes;
