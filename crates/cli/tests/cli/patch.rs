@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 const PAINT: &str =
-    "{apiVersion: v1, kind: ConfigMap, metadata: {name: paint}, data: {hue: teal, \"a\\nb\": x}}";
+    "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: paint}\ndata: {hue: teal, \"a\\nb\": x}";
 const GEAR: &str =
     "{apiVersion: example.com/v1, kind: Gear, metadata: {name: g}, spec: {tags: [a], size: 1}}";
 const DEFINITIONS: &str = "
@@ -87,12 +87,7 @@ fn a_definition_gives_merge_rules_subresources_and_validation() {
     assert_fails(&arguments("first", &known), GEAR.replace("size: 1", "size: 10"), 1, "spec.size");
     assert_fails(&arguments("first", &known), GEAR.replace("[a]", "[a, a]"), 1, ".spec.tags: duplicate");
     assert_fails(&arguments("first", &["--crd", path(&crd)]), PAINT, 1, "no CustomResourceDefinition");
-    assert_fails(
-        &arguments("second", &known[2..]),
-        GEAR.replace("[a]", "[b]"),
-        1,
-        "conflict: .spec.tags (first)",
-    );
+    assert_fails(&arguments("second", &known[2..]), GEAR.replace("size: 1", "size: 2"), 1, "without --crd");
 }
 
 #[test]
