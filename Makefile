@@ -1,5 +1,5 @@
 .PHONY: serve test release-tests lint conformance e2e kube-examples fuzz check-packages
-.PHONY: bench bench-writes bench-criterion load-programs bench-server bench-watch bench-client soak
+.PHONY: bench bench-writes bench-criterion load-programs bench-server bench-watch bench-client bench-scale soak
 
 # A read-only API server over built-in samples. `make serve ARGS='--listen 9000 pods.json'` serves files.
 serve:
@@ -69,6 +69,10 @@ bench-watch: load-programs
 
 bench-client: load-programs
 	$(LOAD) client
+
+# Needs 5 GB of temporary files. `make bench-scale PARTS='lists cache'` runs some of it.
+bench-scale: load-programs
+	$(LOAD) scale $(PARTS)
 
 soak: load-programs
 	$(LOAD) soak --seconds $(SOAK_SECONDS)

@@ -7,6 +7,7 @@ mod feed;
 mod listen;
 mod process;
 mod report;
+mod scale;
 mod server;
 mod soak;
 mod watch;
@@ -25,6 +26,11 @@ enum Command {
     Watch,
     /// Syncs a kube-rs reflector with and without the client layer
     Client,
+    /// Measures the time and memory of very long lists and of files that swell
+    Scale {
+        /// [default: all]
+        parts: Vec<scale::Part>,
+    },
     /// Runs `serve` and `proxy` with bad clients and an upstream that restarts
     Soak {
         #[arg(long, default_value_t = 60, value_parser = clap::value_parser!(u64).range(20..=86_400))]
@@ -52,6 +58,7 @@ async fn run(command: Command) -> Result<()> {
         Command::Server => server::run().await?.publish("server"),
         Command::Watch => watch::run().await?.publish("watch"),
         Command::Client => client::run().await?.publish("client"),
+        Command::Scale { parts } => scale::run(&parts).await?.publish("scale"),
         Command::Soak { seconds } => soak::run(Duration::from_secs(seconds)).await?.publish("soak"),
         Command::Feed(arguments) => feed::run(arguments).await,
         Command::Reflect(arguments) => client::reflector::run(arguments).await,

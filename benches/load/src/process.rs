@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result};
@@ -73,9 +74,13 @@ pub fn address_of(url: &str) -> Result<SocketAddr> {
     Ok(url.trim().split_once("://").context("it printed no URL")?.1.parse()?)
 }
 
+pub fn kubecodec_path() -> Result<PathBuf> {
+    Ok(std::env::current_exe()?.with_file_name("kubecodec"))
+}
+
 /// A server of the `kubecodec` binary beside this one, on a free port.
 pub fn kubecodec(subcommand: &str) -> Result<Command> {
-    let mut command = Command::new(std::env::current_exe()?.with_file_name("kubecodec"));
+    let mut command = Command::new(kubecodec_path()?);
     command.args([subcommand, "--listen=127.0.0.1:0"]);
     Ok(command)
 }

@@ -24,20 +24,8 @@ impl Pods {
         }
     }
 
-    /// Copies of the pods that were recorded from kube-apiserver, each under a name of its own.
     pub fn generate(count: usize) -> Result<Self> {
-        let recorded = uncached().read_list(RECORDED, Format::Json)?;
-        let encoder = uncached().encoder(Representation::new(Format::Json));
-        let copy = |(index, pod): (usize, &Object)| {
-            let (name, uid) = pod.name().zip(pod.uid()).context("a recorded pod has no name or uid")?;
-            let json = String::from_utf8(encoder.object(pod)?.into())?
-                .replacen(&*name, &format!("{name}-{index}"), 1)
-                .replacen(&*uid, &format!("{index:08x}{}", &uid[8..]), 1);
-            Ok(Object::from_json(json)?)
-        };
-        Self::of(
-            &recorded.items().iter().cycle().take(count).enumerate().map(copy).collect::<Result<Vec<_>>>()?,
-        )
+        Self::of(&copies(count)?)
     }
 
     pub fn of(objects: &[Object]) -> Result<Self> {
@@ -52,6 +40,20 @@ impl Pods {
     pub fn objects(&self) -> Result<Vec<Object>> {
         Ok(uncached().read_list(self.json.clone(), Format::Json)?.items().to_vec())
     }
+}
+
+/// Copies of the pods that were recorded from kube-apiserver, each under a name of its own.
+pub fn copies(count: usize) -> Result<Vec<Object>> {
+    let recorded = uncached().read_list(RECORDED, Format::Json)?;
+    let encoder = uncached().encoder(Representation::new(Format::Json));
+    let copy = |(index, pod): (usize, &Object)| {
+        let (name, uid) = pod.name().zip(pod.uid()).context("a recorded pod has no name or uid")?;
+        let json = String::from_utf8(encoder.object(pod)?.into())?
+            .replacen(&*name, &format!("{name}-{index}"), 1)
+            .replacen(&*uid, &format!("{index:08x}{}", &uid[8..]), 1);
+        Ok(Object::from_json(json)?)
+    };
+    recorded.items().iter().cycle().take(count).enumerate().map(copy).collect()
 }
 
 /// With no budget, so that every run does all of the work.
