@@ -8,7 +8,7 @@ use std::task::{Context, Poll, Waker};
 /// than the delay that others can bear, since a busy tokio looks at its sockets only once in 61 polls.
 pub(crate) const STEP: usize = 32 << 10;
 /// Most replies are done within this, and never pause.
-const FIRST_STEP: usize = 8 * STEP;
+const FIRST_STEP: usize = 16 * STEP;
 
 /// The work of cloning an object, or of checking its type.
 pub(crate) const HANDLING: usize = 32;

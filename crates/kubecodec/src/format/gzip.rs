@@ -203,7 +203,7 @@ mod tests {
             Pin::new(&mut collect).poll(context)
         });
         let mut file = without_pauses(counted).unwrap().to_bytes();
-        assert!(polls > 50, "{polls}");
+        assert!(polls > 40, "{polls}");
         assert!(gunzip(&file, usize::MAX).unwrap().unwrap() == plain);
         assert_eq!(Inflater::default().step(&mut file).unwrap().len(), INFLATE_STEP);
     }

@@ -59,7 +59,7 @@ fn no_poll_converts_more_than_a_few_hundred_kib() {
             let list = async { whole(reply.list_async(ListMeta::new("7"), objects.clone()).await).await };
             let body = run(list, &mut count);
             count();
-            assert!(made >= 400 && most <= 32, "{accept} {coding}: {most} of {made}");
+            assert!(made >= 400 && most <= 60, "{accept} {coding}: {most} of {made}");
             assert!(body == bytes(reply.list(ListMeta::new("7"), objects.clone())));
         }
     }
