@@ -62,7 +62,7 @@ load-programs:
 	cargo build --locked --release --package kubecodec-cli --package kubecodec-load
 
 bench-server: load-programs
-	$(LOAD) server
+	$(LOAD) server $(CASES)
 
 bench-watch: load-programs
 	ulimit -n 8192 && $(LOAD) watch

@@ -21,7 +21,10 @@ use tokio::signal::unix::{SignalKind, signal};
 #[derive(Parser)]
 enum Command {
     /// Lists the same pods from `kubecodec serve` and from kube-apiserver
-    Server,
+    Server {
+        /// The cases to run, such as Table [default: all]
+        cases: Vec<String>,
+    },
     /// Sends events to 5,000 watchers
     Watch,
     /// Syncs a kube-rs reflector with and without the client layer
@@ -55,7 +58,7 @@ async fn main() -> Result<()> {
 
 async fn run(command: Command) -> Result<()> {
     match command {
-        Command::Server => server::run().await?.publish("server"),
+        Command::Server { cases } => server::run(&cases).await?.publish("server"),
         Command::Watch => watch::run().await?.publish("watch"),
         Command::Client => client::run().await?.publish("client"),
         Command::Scale { parts } => scale::run(&parts).await?.publish("scale"),

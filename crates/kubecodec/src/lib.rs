@@ -96,6 +96,7 @@ pub use {
 #[doc = include_str!("../../../docs/modifiers.md")]
 #[doc = include_str!("../../../docs/schema.md")]
 #[doc = include_str!("../../../docs/server-layer.md")]
+#[doc = include_str!("../../../docs/tables.md")]
 struct Manual;
 
 #[cfg(all(doctest, feature = "patch"))]

@@ -44,6 +44,6 @@ async fn refusals_reach_the_user() {
     assert!(kubectl.fail(&["get", "pod", "absent"]).await.contains("(NotFound)"));
     assert!(kubectl.fail(&["delete", "widget", "flange"]).await.contains("(MethodNotAllowed)"));
     assert!(
-        kubectl.fail(&["get", "pods", "--field-selector=spec.nodeName=a"]).await.contains("(BadRequest)")
+        kubectl.fail(&["get", "pods", "--field-selector=spec.priority=1"]).await.contains("(BadRequest)")
     );
 }

@@ -14,17 +14,21 @@ use crate::process::{Server, kubecodec};
 use crate::report::{MIB, Report};
 
 /// Each with how many times less CPU `serve` must use. YAML is last, as it swells kube-apiserver's heap.
-const CASES: [(&str, &str, Option<f64>); 6] = [
+const CASES: [(&str, &str, Option<f64>); 7] = [
     ("JSON", JSON, Some(30.0)),
     ("JSON, omit", JSON_OMIT, None),
     ("Protobuf", PROTOBUF, Some(15.0)),
     ("Protobuf, omit", PROTOBUF_OMIT, None),
+    ("Table", TABLE, Some(10.0)),
     ("CBOR", CBOR, None),
     ("YAML", YAML, Some(100.0)),
 ];
+const TABLE: &str = "application/json;as=Table;g=meta.k8s.io;v=v1";
 const SAVED_LIST: &str = "pods.json";
 
-pub async fn run() -> Result<Report> {
+pub async fn run(names: &[String]) -> Result<Report> {
+    let known = CASES.map(|case| case.0);
+    ensure!(names.iter().all(|name| known.contains(&name.as_str())), "the cases are {known:?}");
     let cluster = Cluster::start()?;
     let count = fill(&cluster).await?;
     let usage = cluster.usage()?;
@@ -39,7 +43,7 @@ pub async fn run() -> Result<Report> {
          | kube-apiserver lists/s | `serve` lists/s | `serve` MiB per further list",
     );
     let mut most_memory = 0.0_f64;
-    for case in CASES {
+    for case in CASES.into_iter().filter(|case| names.is_empty() || names.iter().any(|name| name == case.0)) {
         for protocol in [Protocol::Http2, Protocol::Http1] {
             let memory = compare(&mut report, &cluster, &kube_apiserver(protocol)?, protocol, case).await?;
             most_memory = most_memory.max(memory);
@@ -88,8 +92,9 @@ async fn compare(
     let memory = serve.bytes_per_further_list(accept).await? / MIB;
     let ours = serve.steady_lists(accept).await?;
     let theirs = kube_apiserver.steady_lists(accept).await?;
-    // The list's own resourceVersion may differ by a digit or two.
-    let is_same = ours.length.abs_diff(theirs.length) <= 2;
+    // The list's own resourceVersion may differ by a digit or two, and a Table's descriptions and ages do.
+    let slack = if accept == TABLE { theirs.length / 100 } else { 2 };
+    let is_same = ours.length.abs_diff(theirs.length) <= slack;
     ensure!(is_same || accept.contains("omit="), "{name}: {} bytes, not {}", ours.length, theirs.length);
 
     let (ratio, protocol) = (theirs.cpu_ms / ours.cpu_ms, protocol.name());

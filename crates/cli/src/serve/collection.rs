@@ -16,7 +16,7 @@ use tokio::task::coop::consume_budget;
 
 use crate::listen::Shutdown;
 
-const NAME: &str = "metadata.name";
+const NAMESPACE: &str = "metadata.namespace";
 
 /// An object, with what requests select it by, so that none of them has to read its metadata.
 pub struct Entry {
@@ -50,13 +50,14 @@ impl Entry {
         if self.has_namespace() { &self.namespace } else { "default" }
     }
 
-    fn matches(&self, options: &ListOptions) -> bool {
+    fn matches(&self, resource: &Resource, options: &ListOptions) -> bool {
         options
             .label_selector()
             .matches(|key| self.labels.get(key).map(|value| value.as_deref().unwrap_or_default()))
-            && options
-                .field_selector()
-                .matches(|field| Some(if field == NAME { &self.name } else { &self.namespace }))
+            && options.field_selector().matches(|field| match field {
+                NAMESPACE => Some(self.namespace.as_str().into()),
+                _ => resource.selected_value(&self.object, field),
+            })
     }
 }
 
@@ -151,7 +152,7 @@ impl Collection {
         let (mut page, mut next) = (Vec::new(), None);
         for (index, entry) in candidates.iter().enumerate().skip(start) {
             pause_now_and_then(index).await;
-            if selects && !entry.matches(options) {
+            if selects && !entry.matches(&self.resource, options) {
                 continue;
             }
             if page.len() == limit {
@@ -183,14 +184,14 @@ impl Collection {
         let count = if options.starts_with_objects() { candidates.len() } else { 0 };
         let end = (options.send_initial_events() == Some(true))
             .then(|| Event::initial_events_end(&self.resource_version));
-        let options = options.clone();
+        let (resource, options) = (self.resource.clone(), options.clone());
         let indices = stream::iter(0..count).then(async |index| {
             pause_now_and_then(index).await;
             index
         });
         let initial = indices.filter_map(move |index| {
             let entry = &candidates[index];
-            std::future::ready(entry.matches(&options).then(|| Event::added(entry.object.clone())))
+            std::future::ready(entry.matches(&resource, &options).then(|| Event::added(entry.object.clone())))
         });
         reply.watch(initial.chain(stream::iter(end)).chain(stream::pending()).take_until(shutdown.wait()))
     }

@@ -70,11 +70,13 @@ fn a_saved_page_loses_its_token() {
 #[test]
 fn selectors_are_honoured_or_refused() {
     let server = Server::over(PODS);
-    let cases: [(&str, &[&str]); 6] = [
+    let cases: [(&str, &[&str]); 8] = [
         ("namespaces/shop/pods", &["c", "a"]),
         ("namespaces/other/pods", &[]),
         ("pods?labelSelector=tier+in+(web)", &["c", "b"]),
         ("pods?fieldSelector=metadata.name%3Da", &["a"]),
+        ("pods?fieldSelector=spec.hostNetwork%3Dfalse,spec.host%3D", &["c", "a", "b"]),
+        ("pods?fieldSelector=spec.nodeName%3Dx", &[]),
         ("pods?fieldSelector=metadata.namespace!%3Dshop", &["b"]),
         ("namespaces/shop/pods?labelSelector=tier!%3Ddb&fieldSelector=metadata.name%3Dc", &["c"]),
     ];
@@ -82,7 +84,7 @@ fn selectors_are_honoured_or_refused() {
         assert_eq!(server.get(&format!("/api/v1/{target}")).names(), names, "{target}");
     }
     for query in [
-        "fieldSelector=spec.nodeName%3Dx",
+        "fieldSelector=spec.priority%3D1",
         "watch=1&fieldSelector=a%3Db",
         "labelSelector=a+b",
         "continue=from-3",

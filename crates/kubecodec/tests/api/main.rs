@@ -13,6 +13,7 @@ mod selectors;
 mod status;
 mod steps;
 mod support;
+mod tables;
 mod typed;
 mod values;
 mod watches;

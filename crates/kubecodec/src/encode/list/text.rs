@@ -31,6 +31,8 @@ impl Encoder {
             Known::Json | Known::Protobuf => (self.json_ends(outline)?, self.entry_separator()),
         };
         let (encoder, entries) = (self.for_list(), list.entries.clone());
+        let entries =
+            if let ListView::Table(table) = &view { self.row_order(table, &entries) } else { entries };
         Ok(Chunks::new(ends, count, move |index, out| {
             if index > 0 {
                 out.buffer.extend_from_slice(separator);

@@ -48,6 +48,11 @@ impl Age {
         Self::between(since_epoch(then), now)
     }
 
+    /// The age of a time in seconds since 1970.
+    pub(super) fn of_seconds(then: i64, now: SystemTime) -> Self {
+        Self::between(SignedDuration::from_secs(then), now)
+    }
+
     /// The age of an RFC 3339 timestamp.
     pub(super) fn of_text(then: &str, now: SystemTime) -> Self {
         match then {
@@ -62,7 +67,11 @@ impl Age {
         if then == SignedDuration::from_secs(Instant::ZERO.seconds) {
             return Self::Unknown;
         }
-        match since_epoch(now).saturating_sub(then).as_secs() {
+        Self::of_span(since_epoch(now).saturating_sub(then).as_secs())
+    }
+
+    pub(super) fn of_span(seconds: i64) -> Self {
+        match seconds {
             // A little less than two seconds ahead passes for clock skew.
             ..-1 => Self::Invalid,
             seconds => Self::Seconds(seconds.clamp(0, LONGEST)),

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use super::age::write_utc_timestamp;
 use super::cell::write_found;
 use super::jsonpath::{Document, JsonPath};
-use super::{Cell, Column, ColumnType};
+use super::{Cell, Column, ColumnType, builtin};
 use crate::error::{Error, Result};
 use crate::format::json::compact::{Kind, Value, write_string};
 use crate::format::json::edit::close;
@@ -45,6 +45,7 @@ enum Source {
     /// One path for each column after the name.
     Paths(Vec<JsonPath>),
     Printer(Box<Printer>),
+    BuiltIn(builtin::Printer),
 }
 
 impl Columns {
@@ -131,6 +132,15 @@ impl Columns {
         Self::new(columns.into_iter().collect(), Source::Printer(Box::new(printer)))
     }
 
+    pub(super) fn from_builtin(columns: Vec<Column>, printer: builtin::Printer) -> Self {
+        Self::new(columns, Source::BuiltIn(printer))
+    }
+
+    /// What writes the cells in place of [`write_cells`](Self::write_cells), without the object's JSON.
+    pub(super) fn builtin_printer(&self) -> Option<&builtin::Printer> {
+        if let Source::BuiltIn(printer) = &self.0.source { Some(printer) } else { None }
+    }
+
     fn new(columns: Vec<Column>, source: Source) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Self(Arc::new(Shared { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), columns, source }))
@@ -179,6 +189,7 @@ impl Columns {
                 self.write_matches(paths, json, now, limits, out)?;
             }
             Source::Printer(printer) => self.write_printed(&printer(object), now, out)?,
+            Source::BuiltIn(_) => unreachable!("a built-in printer writes its own cells"),
         }
         close(out, b']');
         Ok(())

@@ -1,6 +1,7 @@
 //! The columns and cells of Tables.
 
 mod age;
+mod builtin;
 mod cell;
 mod column;
 mod columns;

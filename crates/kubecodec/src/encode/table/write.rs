@@ -1,6 +1,7 @@
 //! The Table around an object's cells.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use kubecodec_negotiation::{IncludeObject, MetaVersion};
@@ -40,10 +41,17 @@ impl Encoder {
     pub(in crate::encode) fn table(&self, version: MetaVersion, of: &TypeMeta) -> Table {
         let columns = match &self.served {
             Some(served) => served.columns.clone(),
+            None if let Some(own) = Columns::builtin(of, &self.codec.schema) => own,
             None if self.codec.find_message(of).is_some() => Columns::default(),
             None => Columns::custom(),
         };
         Table { version, columns, now: SystemTime::now() }
+    }
+
+    /// The objects in the order of their rows.
+    pub(in crate::encode) fn row_order(&self, table: &Table, objects: &Arc<[Object]>) -> Arc<[Object]> {
+        let sorted = table.columns.builtin_printer().and_then(|printer| printer.order(&self.codec, objects));
+        sorted.unwrap_or_else(|| objects.clone())
     }
 
     pub(in crate::encode) fn write_table(
@@ -70,10 +78,13 @@ impl Encoder {
         out: &mut Vec<u8>,
     ) -> Result<()> {
         out.extend_from_slice(br#"{"cells":"#);
-        scratch::with(|buffer| {
-            let json = self.whole_json(object, table.version, buffer)?;
-            table.columns.write_cells(object, Value::new(json), table.now, &self.codec.limits, out)
-        })?;
+        match table.columns.builtin_printer() {
+            Some(printer) => printer.write(&self.codec, object, &self.type_of(object), table.now, out)?,
+            None => scratch::with(|buffer| {
+                let json = self.whole_json(object, table.version, buffer)?;
+                table.columns.write_cells(object, Value::new(json), table.now, &self.codec.limits, out)
+            })?,
+        }
         out.extend_from_slice(br#","object":"#);
         let whole = Form { omit_managed_fields: self.asked.filter().omits_managed_fields(), ..Form::JSON };
         match self.asked.include_object() {

@@ -6,7 +6,7 @@ use super::{Resource, ResourceBuilder, Subresource, Verb};
 
 impl Resource {
     /// Starts to describe a built-in resource as kube-apiserver lists it, with its kind, scope, names,
-    /// categories, verbs, subresources and selectable fields. The core group is `""`.
+    /// categories, verbs, subresources, columns and selectable fields. The core group is `""`.
     ///
     /// ```
     /// use kubecodec::Resource;
@@ -45,7 +45,6 @@ fn describe(resource: &BuiltinResource, release: Option<Release>) -> ResourceBui
         .namespaced(resource.is_namespaced())
         .short_names(resource.short_names().iter().copied())
         .categories(resource.categories().iter().copied())
-        .selectable_fields(resource.selectable_fields().iter().map(|&(label, _)| label))
         .verbs(verbs(resource.verbs()));
     let is_in_release = |found: &&BuiltinSubresource| release.is_none_or(|release| found.is_in(release));
     resource

@@ -16,6 +16,7 @@ use kubecodec_negotiation::{AllowedFilters, Format, Offer, Representation};
 use kubecodec_schema::BuiltinResource;
 use listing::Listing;
 pub use listing::Subresource;
+use selectable::Selectable;
 pub use verb::Verb;
 
 use crate::codec::Codec;
@@ -51,8 +52,7 @@ struct Inner {
     listing: Listing,
     served: Served,
     offer: Offer,
-    selectable_fields: Vec<String>,
-    builtin: Option<&'static BuiltinResource>,
+    selectable: Selectable,
     fallbacks: Fallbacks,
     #[cfg(feature = "patch")]
     structural: Option<Arc<Structural>>,
@@ -82,7 +82,7 @@ impl Resource {
             columns: None,
             offer: None,
             filters: None,
-            selectable_fields: Vec::new(),
+            selectable_fields: None,
             #[cfg(feature = "patch")]
             structural: None,
             codec: Codec::new(),
@@ -164,7 +164,7 @@ pub struct ResourceBuilder {
     columns: Option<Columns>,
     offer: Option<Offer>,
     filters: Option<AllowedFilters>,
-    selectable_fields: Vec<String>,
+    selectable_fields: Option<Vec<String>>,
     #[cfg(feature = "patch")]
     structural: Option<Arc<Structural>>,
     codec: Codec,
@@ -234,7 +234,7 @@ impl ResourceBuilder {
         self
     }
 
-    /// The columns of Tables. By default, kube-apiserver's for the layout.
+    /// The columns of Tables. By default, kube-apiserver's: a built-in kind's own, or else those of the layout.
     pub fn columns(mut self, columns: Columns) -> Self {
         self.columns = Some(columns);
         self
@@ -253,9 +253,10 @@ impl ResourceBuilder {
     }
 
     /// The fields that a field selector may name beside `metadata.name` and `metadata.namespace`, each as
-    /// its path in the object, such as `spec.nodeName`. By default, none.
+    /// its path in the object, such as `spec.nodeName`. By default, kube-apiserver's for a built-in kind,
+    /// and none for any other.
     pub fn selectable_fields(mut self, fields: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.selectable_fields = fields.into_iter().map(Into::into).collect();
+        self.selectable_fields = Some(fields.into_iter().map(Into::into).collect());
         self
     }
 
@@ -267,14 +268,18 @@ impl ResourceBuilder {
 
     /// Makes the resource.
     pub fn build(self) -> Resource {
-        let Self { group, version, kind, listing, selectable_fields, codec, .. } = self;
+        let Self { group, version, kind, codec, .. } = &self;
         let api_version = if group.is_empty() { version.clone() } else { format!("{group}/{version}") };
-        let list_type = TypeMeta::new(&api_version, &self.list_kind.unwrap_or_else(|| format!("{kind}List")));
-        let type_meta = TypeMeta::new(&api_version, &kind);
+        let list_kind = self.list_kind.clone().unwrap_or_else(|| format!("{kind}List"));
+        let list_type = TypeMeta::new(&api_version, &list_kind);
+        let type_meta = TypeMeta::new(&api_version, kind);
 
         let in_schema = codec.find_message(&type_meta).is_some();
         let layout = self.layout.unwrap_or(if in_schema { Layout::BuiltIn } else { Layout::Custom });
-        let columns = self.columns.unwrap_or_else(if layout == Layout::Custom {
+        let selectable = Selectable::of(&self, &type_meta, layout);
+        let Self { group, version, listing, codec, .. } = self;
+        let own_columns = self.columns.or_else(|| Columns::builtin(&type_meta, codec.schema()));
+        let columns = own_columns.unwrap_or_else(if layout == Layout::Custom {
             Columns::custom
         } else {
             Columns::default
@@ -295,7 +300,6 @@ impl ResourceBuilder {
         let rules = None;
         let served = Served { type_meta, layout, columns, rules };
         Resource(Arc::new(Inner {
-            builtin: BuiltinResource::of_kind(&group, &version, &kind),
             fallbacks: Fallbacks::new(),
             group,
             version,
@@ -303,7 +307,7 @@ impl ResourceBuilder {
             listing,
             served,
             offer,
-            selectable_fields,
+            selectable,
             #[cfg(feature = "patch")]
             structural: self.structural,
             codec,

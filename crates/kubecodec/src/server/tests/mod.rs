@@ -86,7 +86,8 @@ fn the_service_keeps_its_own_tables_and_otherwise_gets_one() {
     assert_eq!(own.body(), &recorded("secrets.table.omit.json"));
     assert_eq!(seen.unwrap().headers()["accept"], format!("{TABLE},{JSON}"));
     let (made, _) = get("/api/v1/secrets", TABLE, recorded("secrets.json"));
-    assert_eq!(parsed(made.body())["rows"][0]["cells"][0], parsed(own.body())["rows"][0]["cells"][0]);
+    let before_age = |table: &Bytes| parsed(table)["rows"][0]["cells"].as_array().unwrap()[..3].to_vec();
+    assert_eq!(before_age(made.body()), before_age(own.body()));
 }
 
 #[test]

@@ -1,0 +1,102 @@
+//! kube-apiserver's own columns for the built-in kinds (`pkg/printers/internalversion`).
+
+mod declare;
+mod kinds;
+mod part;
+mod row;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use std::sync::{Arc, LazyLock, OnceLock};
+use std::time::SystemTime;
+
+use declare::{Declared, Minor, Printed};
+use kubecodec_schema::{Release, Schema};
+use row::Row;
+
+use super::Columns;
+use crate::codec::Codec;
+use crate::error::Result;
+use crate::format::json::compact::write_string;
+use crate::format::json::edit::close;
+use crate::object::{Object, TypeMeta};
+
+/// The release whose columns go with a schema of all releases, as its bytes do.
+const USUAL_RELEASE: Minor = 34;
+
+/// Makes the rows of one kind as one release does.
+pub(super) struct Printer {
+    kind: &'static str,
+    columns: Vec<&'static Declared>,
+    release: Minor,
+}
+
+impl Columns {
+    /// The kind's own columns in the schema's release, if it is built in and has any.
+    pub(crate) fn builtin(of: &TypeMeta, schema: &Schema) -> Option<Self> {
+        // Watchers share a Table's frames only if their columns are clones of each other.
+        static MADE: LazyLock<Vec<(Minor, Vec<OnceLock<Columns>>)>> = LazyLock::new(|| {
+            let empty = || kinds::ALL.iter().map(|_| OnceLock::new()).collect();
+            Release::all().map(|release| (minor(release), empty())).collect()
+        });
+        let release = schema.only_release().map_or(USUAL_RELEASE, minor);
+        let index = kinds::find(of, release)?;
+        let (_, made) = MADE.iter().find(|made| made.0 == release)?;
+        let make = || {
+            let kinds::Kind { name: kind, columns, .. } = kinds::ALL[index];
+            let columns = Vec::from_iter(columns.iter().filter(|column| column.is_in(release)));
+            let headings = columns.iter().filter_map(|column| column.heading()).collect();
+            Self::from_builtin(headings, Printer { kind, columns, release })
+        };
+        Some(made[index].get_or_init(make).clone())
+    }
+}
+
+fn minor(release: Release) -> Minor {
+    release.as_str().trim_start_matches("1.").parse().expect("a release is 1.N")
+}
+
+impl Printer {
+    /// Appends the `cells` array of one row, and its `conditions` member if it has one.
+    pub(super) fn write(
+        &self,
+        codec: &Codec,
+        object: &Object,
+        type_meta: &TypeMeta,
+        now: SystemTime,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let printed = Row::read(codec, object, type_meta, self.release, now, |row| {
+            let mut printed = Printed { cells: Vec::with_capacity(self.columns.len()), completed: None };
+            self.columns.iter().for_each(|column| column.print(row, &mut printed));
+            printed
+        });
+        out.push(b'[');
+        for cell in &printed.cells {
+            cell.write(now, out)?;
+            out.push(b',');
+        }
+        close(out, b']');
+        if let Some((reason, message)) = printed.completed {
+            out.extend_from_slice(br#","conditions":[{"type":"Completed","status":"True","reason":"#);
+            write_string(out, reason.as_bytes());
+            out.extend_from_slice(br#","message":"#);
+            write_string(out, message.as_bytes());
+            out.extend_from_slice(b"}]");
+        }
+        Ok(())
+    }
+
+    /// The objects in the order of their rows. FlowSchemas alone have one: that in which they are tried.
+    pub(super) fn order(&self, codec: &Codec, objects: &[Object]) -> Option<Arc<[Object]>> {
+        (self.kind == "FlowSchema").then(|| {
+            let mut objects = objects.to_vec();
+            objects.sort_by_cached_key(|object| {
+                let precedence = codec.field::<i64>(object, &["spec", "matchingPrecedence"]);
+                (precedence.ok().flatten().unwrap_or(0), object.name().map(String::from))
+            });
+            objects.into()
+        })
+    }
+}
