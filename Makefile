@@ -1,4 +1,4 @@
-.PHONY: serve test release-tests lint conformance e2e kube-examples fuzz check-packages
+.PHONY: serve test release-tests lint conformance e2e kube-examples fuzz check-packages check-openapi
 .PHONY: bench bench-writes bench-criterion load-programs bench-server bench-watch bench-client bench-scale soak
 
 # A read-only API server over built-in samples. `make serve ARGS='--listen 9000 pods.json'` serves files.
@@ -53,6 +53,10 @@ bench-criterion:
 # Installs from the packaged crates and from git, outside the checkout, and tries the results.
 check-packages:
 	scripts/check-packages
+
+# The OpenAPI documents, through a standard validator. Needs Python, and PyPI the first time.
+check-openapi:
+	scripts/check-openapi
 
 # Load tests over real sockets, for Linux. Each writes its tables under target/bench/.
 LOAD = $(or $(CARGO_TARGET_DIR),target)/release/kubecodec-load

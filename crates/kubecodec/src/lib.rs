@@ -94,6 +94,7 @@ pub use {
 #[doc = include_str!("../../../docs/aggregated-server.md")]
 #[doc = include_str!("../../../docs/api-server.md")]
 #[doc = include_str!("../../../docs/modifiers.md")]
+#[doc = include_str!("../../../docs/openapi.md")]
 #[doc = include_str!("../../../docs/schema.md")]
 #[doc = include_str!("../../../docs/server-layer.md")]
 #[doc = include_str!("../../../docs/tables.md")]

@@ -8,6 +8,7 @@ mod conformance;
 mod filters;
 mod fixtures;
 mod harness;
+mod openapi;
 mod patches;
 mod proxy;
 mod releases;

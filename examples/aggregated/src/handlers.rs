@@ -2,15 +2,16 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use axum::Extension;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::header::USER_AGENT;
 use axum::http::request::Parts;
 use axum::http::{self, StatusCode};
 use axum::response::{IntoResponse, Response};
-use axum::{Extension, Json};
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{Api, Client};
+use kubecodec::endpoint::OpenApi;
 use kubecodec::{Discovery, Reason, ResourcePath, Status, Verb, WriteOptions};
 
 use crate::auth::{FrontProxy, authorize};
@@ -26,6 +27,7 @@ pub struct Server {
     cluster: Client,
     front_proxy: FrontProxy,
     discovery: Discovery,
+    openapi: OpenApi,
     store: Mutex<Store>,
 }
 
@@ -45,6 +47,7 @@ impl Server {
             cluster,
             front_proxy,
             discovery: Discovery::new([GADGETS.clone()]),
+            openapi: openapi::documents(),
             store: Store::new().into(),
         }
     }
@@ -61,8 +64,8 @@ impl Server {
         if let Some(response) = self.discovery.respond(head) {
             return Ok(response.into_response());
         }
-        if let Some(document) = openapi::document(head.uri.path()) {
-            return Ok(Json(document).into_response());
+        if let Some(response) = self.openapi.respond(head).await {
+            return Ok(response.into_response());
         }
         let path = ResourcePath::parse(head.uri.path()).filter(|path| {
             (path.group(), path.version(), path.resource(), path.subresource())

@@ -124,6 +124,10 @@ impl Collection {
         &self.resource
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
     pub fn get(&self, reply: &Reply, namespace: Option<&str>, name: &str) -> Result<Response<Body>, Status> {
         let found = self.by_name.get(&(namespace.unwrap_or_default().to_owned(), name.to_owned()));
         Ok(reply.object(&found.ok_or_else(|| self.resource.not_found(name))?.object))

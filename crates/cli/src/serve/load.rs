@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Context, Result, bail, ensure};
+use kubecodec::schema::Release;
 use kubecodec::{
     AllowedFilters, Codec, Document, Format, List, Object, Representation, ResourceBuilder, Verb,
 };
 
+use super::builtin;
 use super::collection::{Collection, Entry};
 use super::kinds::{Definition, Definitions, Kind};
 use crate::input::objects;
@@ -45,7 +47,12 @@ impl Loader {
     }
 
     /// Sorting waits until now, because a CRD may come after its objects.
-    pub fn finish(mut self, codec: &Codec, filters: &AllowedFilters) -> Result<Vec<Collection>> {
+    pub fn finish(
+        mut self,
+        codec: &Codec,
+        filters: &AllowedFilters,
+        release: Release,
+    ) -> Result<Vec<Collection>> {
         for (place, document) in std::mem::take(&mut self.documents) {
             self.sort(&place, document).with_context(|| place.clone())?;
         }
@@ -64,6 +71,11 @@ impl Loader {
             let saved = found.only_list();
             collections.push(Collection::new(resource, found.entries, saved, &latest)?);
         }
+        for builder in builtin::missing(release, &collections) {
+            let resource = builder.codec(codec.clone()).filters(filters.clone()).build();
+            collections.push(Collection::new(resource, Vec::new(), None, &latest)?);
+        }
+        builtin::put_first(&mut collections);
         Ok(collections)
     }
 

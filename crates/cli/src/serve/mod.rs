@@ -1,5 +1,6 @@
 //! `kubecodec serve`: a read-only API server over files.
 
+mod builtin;
 mod collection;
 mod kinds;
 mod load;
@@ -21,6 +22,8 @@ use crate::listen;
 use crate::release::Kubernetes;
 
 const SAMPLES: &str = include_str!("../../samples.json");
+/// The release whose wire format the default schema writes.
+const DEFAULT_RELEASE: &str = "1.34";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -56,14 +59,15 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     let filters =
         if arguments.allow_filters { AllowedFilters::any() } else { AllowedFilters::managed_fields() };
-    let collections = loader.finish(&codec, &filters)?;
+    let release = arguments.kubernetes.release.map_or_else(|| DEFAULT_RELEASE.parse(), Ok)?;
+    let collections = loader.finish(&codec, &filters, release)?;
 
     crate::block_on(async {
         let listener = arguments.listen.bind().await?;
         if arguments.files.is_empty() {
             _ = io::stderr().write_all(commands_to_try(&listener.url()).as_bytes());
         }
-        let server = Arc::new(Server::new(collections, arguments.kubernetes.release, listener.shutdown()));
+        let server = Arc::new(Server::new(collections, release, listener.shutdown()));
         let respond = move |request| {
             let server = server.clone();
             async move {

@@ -6,6 +6,7 @@ use bytes::Bytes;
 use http::header::{ALLOW, CONTENT_TYPE};
 use http::request::Parts;
 use http::{HeaderValue, Method, Response, StatusCode};
+use kubecodec::endpoint::OpenApi;
 use kubecodec::schema::Release;
 use kubecodec::{Body, Cache, Discovery, Reason, ResourcePath, Status, Verb};
 
@@ -15,28 +16,37 @@ use crate::listen::Shutdown;
 
 pub struct Server {
     discovery: Discovery,
-    release: Option<Release>,
+    openapi: OpenApi,
+    release: Release,
     /// By group, version and plural.
     collections: HashMap<[String; 3], Collection>,
     shutdown: Shutdown,
 }
 
 impl Server {
-    pub fn new(collections: Vec<Collection>, release: Option<Release>, shutdown: Shutdown) -> Self {
-        let discovery = Discovery::new(collections.iter().map(|collection| collection.resource().clone()));
+    pub fn new(collections: Vec<Collection>, release: Release, shutdown: Shutdown) -> Self {
+        let resources = collections.iter().map(|collection| collection.resource().clone());
+        let discovery = Discovery::new(resources.clone());
+        let openapi =
+            OpenApi::builder().info("Kubernetes", release.as_str()).release(release).build(resources);
         let keyed = |collection: Collection| {
             let resource = collection.resource();
             ([resource.group(), resource.version(), resource.plural()].map(str::to_owned), collection)
         };
-        Self { discovery, release, collections: collections.into_iter().map(keyed).collect(), shutdown }
+        Self {
+            discovery,
+            openapi,
+            release,
+            collections: collections.into_iter().map(keyed).collect(),
+            shutdown,
+        }
     }
 
     pub async fn respond(&self, request: &Parts) -> Response<Body> {
         let result = match ResourcePath::parse(request.uri.path()) {
             Some(path) => self.resource(request, &path).await,
-            None => {
-                self.discovery.respond(request).map_or_else(|| about_the_server(request, self.release), Ok)
-            }
+            None => (self.openapi.respond(request).await.or_else(|| self.discovery.respond(request)))
+                .map_or_else(|| about_the_server(request, self.release), Ok),
         };
         let mut response = result.unwrap_or_else(|status| status.for_request(request).into());
         if response.status() == StatusCode::METHOD_NOT_ALLOWED {
@@ -51,6 +61,7 @@ impl Server {
         let request = collection.resource().negotiate_request(request)?;
         let (reply, options) = (request.reply(), request.options());
         match (request.verb(), path.name()) {
+            (Verb::Create, _) => Err(collection.resource().method_not_allowed(Verb::Create)),
             (Verb::Watch, _) => Ok(collection.watch(reply, namespace, options, self.shutdown.clone())),
             (_, Some(name)) => collection.get(reply, namespace, name),
             (_, None) => collection.list(reply, namespace, options).await,
@@ -70,7 +81,7 @@ impl Server {
     }
 }
 
-fn about_the_server(request: &Parts, release: Option<Release>) -> Result<Response<Body>, Status> {
+fn about_the_server(request: &Parts, release: Release) -> Result<Response<Body>, Status> {
     let (content_type, text) = match request.uri.path().trim_end_matches('/') {
         "/healthz" | "/livez" | "/readyz" => ("text/plain; charset=utf-8", "ok".into()),
         "/version" => ("application/json", version(release)),
@@ -89,19 +100,20 @@ fn about_the_server(request: &Parts, release: Option<Release>) -> Result<Respons
     Ok(response)
 }
 
+fn version(release: Release) -> String {
+    let (major, minor) = release.as_str().split_once('.').unwrap_or_default();
+    // The wire format was recorded from 1.34.3.
+    let patch = if release.as_str() == "1.34" { 3 } else { 0 };
+    let git_version = format!("v{major}.{minor}.{patch}+kubecodec-{}", env!("CARGO_PKG_VERSION"));
+    let build =
+        r#""gitCommit":"","gitTreeState":"","buildDate":"","goVersion":"","compiler":"rustc","platform":"""#;
+    format!(r#"{{"major":"{major}","minor":"{minor}","gitVersion":"{git_version}",{build}}}"#) + "\n"
+}
+
 fn no_such_path() -> Status {
     Status::new(
         StatusCode::NOT_FOUND,
         Reason::NotFound,
         "nothing is served at this path; /api and /apis list what is",
     )
-}
-
-/// The Kubernetes release whose wire format this is.
-fn version(release: Option<Release>) -> String {
-    let version = release.map_or("1.34.3".to_owned(), |release| format!("{release}.0"));
-    let (minor, own) = (version.split('.').nth(1).unwrap_or_default(), env!("CARGO_PKG_VERSION"));
-    let rest =
-        r#""gitCommit":"","gitTreeState":"","buildDate":"","goVersion":"","compiler":"rustc","platform":"""#;
-    format!(r#"{{"major":"1","minor":"{minor}","gitVersion":"v{version}+kubecodec-{own}",{rest}}}"#) + "\n"
 }

@@ -8,5 +8,6 @@ mod listen;
 mod patch;
 mod releases;
 mod serve;
+mod serve_discovery;
 mod support;
 mod watch;

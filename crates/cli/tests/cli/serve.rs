@@ -170,7 +170,8 @@ fn built_in_kinds_have_their_real_names_and_scope() {
         ["nodes", false, ["no"]],
         ["secrets", true, null]
     ]);
-    assert_eq!(Value::from_iter(discovery["resources"].as_array().unwrap().iter().map(summary)), expected);
+    let listed = Vec::from_iter(discovery["resources"].as_array().unwrap().iter().map(summary));
+    assert!(expected.as_array().unwrap().iter().all(|resource| listed.contains(resource)), "{listed:?}");
     for target in ["nodes/x", "namespaces/default", "namespaces/default/secrets/x"] {
         assert_eq!(server.get(&format!("/api/v1/{target}")).code, 200, "{target}");
     }

@@ -5,13 +5,16 @@
 //! | Describe a kind, once | [`Resource`] |
 //! | Read a path, a query or a body | [`ResourcePath`], [`ListOptions`], [`WriteOptions`], [`Resource::receive`] |
 //! | Answer | [`Resource::negotiate_request`], [`ResourceRequest`], [`Reply`] |
-//! | Tell clients what is served | [`Discovery`] |
+//! | Tell clients what is served | [`Discovery`], [`OpenApi`] |
 //! | Hand changes to watchers | [`Broadcaster`] |
 
 pub(crate) mod broadcast;
 pub(crate) mod discovery;
+mod etag;
 pub(crate) mod fallback;
 mod negotiated;
+mod openapi;
+mod registry;
 pub(crate) mod reply;
 pub(crate) mod request;
 pub(crate) mod resource;
@@ -20,6 +23,7 @@ pub use broadcast::{Broadcaster, Change, Subscription};
 pub use discovery::Discovery;
 pub use fallback::Fallbacks;
 pub use negotiated::ResourceRequest;
+pub use openapi::{OpenApi, OpenApiBuilder};
 pub use reply::{Body, Reply, VectoredBody};
 pub use request::{
     DeleteOptions, FieldSelector, FieldTerm, FieldValidation, LabelOperator, LabelSelector, LabelTerm,

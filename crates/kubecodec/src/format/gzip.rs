@@ -101,6 +101,18 @@ impl Inflater {
     }
 }
 
+/// One whole member of a stream that goes on.
+pub(crate) fn member(plain: &[u8]) -> Result<Bytes> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    // Without the flush, Go's reader holds the last bytes back until it has read the next member's header.
+    encoder.write_all(plain).and_then(|()| encoder.flush()).map_err(failed)?;
+    encoder.finish().map(Bytes::from).map_err(failed)
+}
+
+fn failed(error: io::Error) -> Error {
+    Error::new(ErrorKind::Source, format!("gzip failed: {error}"))
+}
+
 /// Compresses a body as it is polled.
 pub(crate) struct Deflater<B> {
     body: B,
@@ -127,7 +139,6 @@ impl<B: Body<Data = Bytes, Error: From<Error>> + Unpin> Body for Deflater<B> {
     ) -> Poll<Option<Result<Frame<Bytes>, B::Error>>> {
         let Self { body, input, pace, encoder: slot } = self.get_mut();
         let Some(encoder) = slot else { return Poll::Ready(None) };
-        let failed = |error: io::Error| Error::new(ErrorKind::Source, format!("gzip failed: {error}"));
         while encoder.get_ref().is_empty() {
             if !input.is_empty() {
                 ready!(pace.poll(context));

@@ -2,10 +2,12 @@
 
 mod bodies;
 mod cache;
+mod gzip_watches;
 mod manual;
 mod newer;
 mod objects;
 mod omit;
+mod openapi;
 mod reading;
 mod replies;
 mod requests;

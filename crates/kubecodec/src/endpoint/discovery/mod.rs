@@ -6,15 +6,17 @@ mod documents;
 mod tests;
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use catalog::Group;
-use http::header::{CACHE_CONTROL, CONTENT_TYPE, ETAG, IF_NONE_MATCH, VARY};
+use http::header::{CACHE_CONTROL, CONTENT_TYPE, ETAG, VARY};
 use http::{HeaderValue, Method, Response, StatusCode};
 use kubecodec_negotiation::{Offer, Representation, RequestHead, Shape, negotiate_aggregated_discovery};
 use serde::Serialize;
 
 use crate::codec::Codec;
+use crate::endpoint::etag::{self, Hash};
+use crate::endpoint::registry::{self, Registry, Snapshot};
 use crate::endpoint::reply::{Body, response};
 use crate::endpoint::resource::Resource;
 use crate::format::json::own_to_vec;
@@ -22,7 +24,8 @@ use crate::object::Object;
 use crate::object::status::{Reason, Status};
 
 /// Answers `/api`, `/api/VERSION`, `/apis`, `/apis/GROUP` and `/apis/GROUP/VERSION`, in all four formats.
-/// `/api` and `/apis` also have the aggregated form (`v2` and `v2beta1`), with an ETag. Clones are cheap.
+/// `/api` and `/apis` also have the aggregated form (`v2` and `v2beta1`), with an ETag. Clones are cheap,
+/// and share what is [inserted](Self::insert) and [removed](Self::remove).
 ///
 /// ```
 /// use kubecodec::{Discovery, Resource};
@@ -38,7 +41,8 @@ use crate::object::status::{Reason, Status};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Discovery {
-    by_path: Arc<HashMap<String, Documents>>,
+    /// `/apis`, and the documents of each group by their paths.
+    registry: Arc<Registry<OnceLock<Documents>, OnceLock<HashMap<String, Documents>>>>,
 }
 
 /// The forms of what is at one path.
@@ -60,25 +64,33 @@ impl Discovery {
     /// the preferred one. Of two with the same path, the later counts. `/api` exists only with a resource
     /// of the core group.
     pub fn new(resources: impl IntoIterator<Item = Resource>) -> Self {
-        let resources = Vec::from_iter(resources);
-        let (core, named): (Vec<_>, Vec<_>) =
-            catalog::groups(&resources).into_iter().partition(|group| group.name.is_empty());
-        let mut by_path = HashMap::new();
-        by_path.insert("/apis".to_owned(), Documents::root(documents::group_list(&named), &named));
-        if let Some(group) = core.first() {
-            by_path.insert("/api".to_owned(), Documents::root(documents::api_versions(group), &core));
-        }
-        for group in &named {
-            by_path
-                .insert(format!("/apis/{}", group.name), Documents::classic(documents::group(group, true)));
-        }
-        for (root, groups) in [("api", &core), ("apis", &named)] {
-            for (group, version) in groups.iter().flat_map(|g| g.versions.iter().map(move |v| (g, v))) {
-                let found = Documents::classic(documents::resource_list(group, version));
-                by_path.insert(format!("/{root}/{}", version.api_version), found);
-            }
-        }
-        Self { by_path: Arc::new(by_path) }
+        let registry = Arc::new(Registry::new(resources));
+        // The one document that grows with the number of groups is not left to the first client.
+        group_list(&registry.whole());
+        Self { registry }
+    }
+
+    /// Lists one more resource, or replaces the one with its path, as when a CRD is created or changed.
+    /// A new group comes last.
+    ///
+    /// ```
+    /// use kubecodec::{Discovery, Resource};
+    ///
+    /// let discovery = Discovery::new([]);
+    /// let request = http::Request::get("/apis/example.com").body(())?;
+    /// discovery.insert(Resource::builder("example.com", "v1", "Widget").build());
+    /// assert!(discovery.respond(&request).is_some());
+    /// discovery.remove("example.com", "v1", "widgets");
+    /// assert!(discovery.respond(&request).is_none());
+    /// # Ok::<(), http::Error>(())
+    /// ```
+    pub fn insert(&self, resource: Resource) {
+        self.registry.insert(resource);
+    }
+
+    /// Stops listing a resource, and gives it if it was listed. A version or a group goes with its last one.
+    pub fn remove(&self, group: &str, version: &str, plural: &str) -> Option<Resource> {
+        self.registry.remove(group, version, plural)
     }
 
     /// The answer to `request`, or `None` if its path is not that of a discovery document here.
@@ -86,9 +98,41 @@ impl Discovery {
     /// and an unusable Accept a 406.
     pub fn respond(&self, request: &impl RequestHead) -> Option<Response<Body>> {
         let path = request.uri().path();
-        let found = self.by_path.get(path.strip_suffix('/').unwrap_or(path))?;
-        Some(found.respond(request).unwrap_or_else(|status| status.for_request(request).into()))
+        let path = path.strip_suffix('/').unwrap_or(path);
+        let answer = if path == "/apis" {
+            group_list(&self.registry.whole()).respond(request)
+        } else {
+            let group = self.registry.group(registry::group_of(path.strip_prefix('/')?)?)?;
+            group.made.get_or_init(|| of_group(&group.resources)).get(path)?.respond(request)
+        };
+        Some(answer.unwrap_or_else(|status| status.for_request(request).into()))
     }
+}
+
+fn group_list(all: &Snapshot<OnceLock<Documents>>) -> &Documents {
+    all.made.get_or_init(|| {
+        let mut named = catalog::groups(&all.resources);
+        named.retain(|group| !group.name.is_empty());
+        Documents::root(documents::group_list(&named), &named)
+    })
+}
+
+fn of_group(resources: &[Resource]) -> HashMap<String, Documents> {
+    let mut by_path = HashMap::new();
+    for group in &catalog::groups(resources) {
+        let (path, found) = match group.name {
+            "" => {
+                ("/api".into(), Documents::root(documents::api_versions(group), std::slice::from_ref(group)))
+            }
+            name => (format!("/apis/{name}"), Documents::classic(documents::group(group, true))),
+        };
+        for version in &group.versions {
+            let found = Documents::classic(documents::resource_list(group, version));
+            by_path.insert(format!("{path}/{}", version.name), found);
+        }
+        by_path.insert(path, found);
+    }
+    by_path
 }
 
 impl Documents {
@@ -99,7 +143,7 @@ impl Documents {
     fn root(classic: impl Serialize, groups: &[Group<'_>]) -> Self {
         let aggregated = ["v2", "v2beta1"].map(|version| {
             let json = own_to_vec(&documents::aggregated(groups, version));
-            Aggregated { version, etag: etag(&json), document: Object::from_own_json(json) }
+            Aggregated { version, etag: Hash::of(&json).etag(), document: Object::from_own_json(json) }
         });
         Self { aggregated: aggregated.into(), ..Self::classic(classic) }
     }
@@ -129,7 +173,7 @@ impl Aggregated {
         let fixed = [(CACHE_CONTROL, "public"), (VARY, "Accept")];
         response.headers_mut().extend(fixed.map(|(name, value)| (name, HeaderValue::from_static(value))));
         response.headers_mut().insert(ETAG, self.etag.clone());
-        if self.is_held_by(request) {
+        if etag::is_held(request.headers(), &self.etag) {
             *response.status_mut() = StatusCode::NOT_MODIFIED;
         } else {
             // Clients take the body for a classic one unless the parameters are echoed.
@@ -140,22 +184,8 @@ impl Aggregated {
         }
         Ok(response)
     }
-
-    fn is_held_by(&self, request: &impl RequestHead) -> bool {
-        let lines = request.headers().get_all(IF_NONE_MATCH).iter().filter_map(|line| line.to_str().ok());
-        let mut tags = lines.flat_map(|line| line.split(',')).map(|tag| tag.trim().trim_start_matches("W/"));
-        tags.any(|tag| tag == "*" || tag == self.etag)
-    }
 }
 
 fn encode(document: &Object, asked: Representation) -> Result<Body, Status> {
     Codec::new().encoder(asked).object(document).map(Body::from).map_err(Status::internal)
-}
-
-/// 128-bit FNV-1a, which unlike std's hashers is the same in every replica and release.
-fn etag(json: &[u8]) -> HeaderValue {
-    const BASIS: u128 = 0x6c62_272e_07bb_0142_62b8_2175_6295_c58d;
-    const PRIME: u128 = 0x0100_0000_0000_0000_0000_013b;
-    let hash = json.iter().fold(BASIS, |hash, &byte| (hash ^ u128::from(byte)).wrapping_mul(PRIME));
-    format!("\"{hash:032X}\"").try_into().expect("quoted hex digits are a header value")
 }

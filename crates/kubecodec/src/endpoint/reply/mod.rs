@@ -1,6 +1,7 @@
 //! HTTP responses: objects, lists, watches and errors.
 
 mod body;
+mod gzip_watch;
 mod list;
 mod status;
 mod value;
@@ -10,6 +11,7 @@ use std::future::poll_fn;
 
 pub use body::{Body, VectoredBody};
 use futures_core::Stream;
+use gzip_watch::GzipWatch;
 use http::header::{CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
 use http::{HeaderValue, Method, Response, StatusCode};
 use http_body_util::BodyDataStream;
@@ -108,15 +110,21 @@ impl Reply {
     /// watch that meets such an object ends cleanly if it has a next format, and its client resumes it.
     ///
     /// Bookmarks go only to a client that allows them, and at a legacy `/watch/` path with a name, only that
-    /// object's events are sent.
+    /// object's events are sent. A watch with initial events and bookmarks is compressed if the client accepts
+    /// gzip, which delays no event.
     pub fn watch(&self, events: impl Stream<Item = Event> + Send + 'static) -> Response<Body> {
         let fallback = self.fallback();
         let asked = fallback.usable().swap_remove(0);
         let clean_end = (asked.format() == Format::Protobuf).then(|| Box::new(CleanEnd::new(fallback)));
         match self.resource.encoder(asked.clone()).events() {
             Ok(encoder) => {
-                let body = Body::from_stream(Watch::new(events, encoder, self.watch.clone(), clean_end));
-                response(StatusCode::OK, asked.format().watch_media_type(), body)
+                let watch = Watch::new(events, encoder, self.watch.clone(), clean_end);
+                let respond = |body| response(StatusCode::OK, asked.format().watch_media_type(), body);
+                if self.gzip && self.watch.is_watch_list {
+                    declare_gzip(respond(Body::from_stream(GzipWatch::new(watch))))
+                } else {
+                    respond(Body::from_stream(watch))
+                }
             }
             Err(error) => self.status(Status::unencodable(&error)),
         }
@@ -162,12 +170,18 @@ impl Reply {
         if !self.gzip || ready <= gzip::THRESHOLD {
             return Ok(response(code, content_type, chunks.into()));
         }
-        let compressed = BodyDataStream::new(gzip::Deflater::new(Body::from(chunks)));
-        let mut response = response(code, content_type, Body::from_stream(compressed));
-        response.headers_mut().insert(CONTENT_ENCODING, gzip::CODING);
-        response.headers_mut().insert(VARY, HeaderValue::from_static("Accept, Accept-Encoding"));
-        Ok(response)
+        Ok(compress(response(code, content_type, chunks.into())))
     }
+}
+
+pub(super) fn compress(response: Response<Body>) -> Response<Body> {
+    declare_gzip(response.map(|body| Body::from_stream(BodyDataStream::new(gzip::Deflater::new(body)))))
+}
+
+fn declare_gzip(mut response: Response<Body>) -> Response<Body> {
+    response.headers_mut().insert(CONTENT_ENCODING, gzip::CODING);
+    response.headers_mut().insert(VARY, HeaderValue::from_static("Accept, Accept-Encoding"));
+    response
 }
 
 pub(super) fn response(code: StatusCode, content_type: &'static str, body: Body) -> Response<Body> {

@@ -24,6 +24,8 @@ const MAX_TIMEOUT: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
 #[derive(Clone, Debug, Default)]
 pub(super) struct Options {
     bookmarks: bool,
+    /// Whether it starts with the objects and marks their end, and so stands in for a list.
+    pub is_watch_list: bool,
     timeout: Option<Duration>,
     /// The legacy path of the one object that is watched.
     only: Option<Box<ResourcePath>>,
@@ -39,6 +41,7 @@ impl Options {
         }
         Ok(Self {
             bookmarks: query.allows_watch_bookmarks(),
+            is_watch_list: query.send_initial_events() == Some(true) && query.allows_watch_bookmarks(),
             timeout: query.timeout().map(|timeout| timeout.min(MAX_TIMEOUT)),
             only: only.map(Box::new),
         })
