@@ -21,9 +21,10 @@
 //!
 //! | To | Module | Start at |
 //! |---|---|---|
-//! | Answer requests, serve watches and discovery | [`endpoint`] | [`Resource`] |
+//! | Answer requests, serve watches, discovery and OpenAPI | [`endpoint`] | [`Resource`] |
 //! | Read, look into and change objects | [`object`] | [`Object`], [`Codec`] |
 //! | Convert bytes without HTTP, and define Tables | [`encode`] | [`Encoder`], [`Columns`] |
+//! | Carry out writes and patches | `patch` | `Resource::writer` |
 //! | Find who owns a field | [`fieldset`] | [`fieldset::ManagedFields`] |
 //! | Trim another server's responses as they stream | [`stream`] | [`Transformer`] |
 //! | Give your own kinds a protobuf form | [`schema`] | [`schema::Schema`] |

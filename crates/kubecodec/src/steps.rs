@@ -21,7 +21,7 @@ pub(crate) const fn copying(bytes: usize) -> usize {
 }
 
 /// Counts work, and tells when to let others run.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Pace {
     left: usize,
 }

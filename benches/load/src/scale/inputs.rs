@@ -77,7 +77,7 @@ impl Inputs {
             ("empty-items.json.gz", items.into()),
             ("shared-spec.yaml.gz", aliases.into()),
         ];
-        let write = |(name, bytes): &(_, Vec<u8>)| {
+        let write = |(name, bytes): &(&str, Vec<u8>)| {
             self.file(name, |out| {
                 let mut encoder = GzEncoder::new(out, Compression::default());
                 encoder.write_all(bytes)?;

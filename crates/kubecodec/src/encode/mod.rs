@@ -22,6 +22,7 @@ pub use chunks::Chunks;
 pub(crate) use chunks::MIN_CHUNK;
 pub use event::EventEncoder;
 pub use fallback::first_that_encodes;
+pub(crate) use fallback::first_that_encodes_async;
 use kubecodec_negotiation::{Format, Representation, View};
 pub(crate) use list::ListFrame;
 use object::Choices;

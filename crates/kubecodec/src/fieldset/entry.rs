@@ -1,6 +1,6 @@
 //! `metadata.managedFields`: which manager owns which fields.
 
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use kubecodec_schema::Schema;
 
@@ -52,10 +52,7 @@ impl Entry {
 
     /// When the manager last changed the object.
     pub fn time(&self) -> Option<SystemTime> {
-        let seconds = self.time?;
-        let distance = Duration::from_secs(seconds.unsigned_abs());
-        let shift = if seconds < 0 { SystemTime::checked_sub } else { SystemTime::checked_add };
-        shift(&SystemTime::UNIX_EPOCH, distance)
+        time::to_system_time(self.time?)
     }
 
     /// The subresource that it wrote to, if any.
@@ -73,7 +70,7 @@ impl Entry {
         let read = |(index, entry)| Self::read(entry).map_err(|error| error.in_element(index));
         match entries.kind() {
             Kind::Array | Kind::Null => entries.elements().enumerate().map(read).collect(),
-            other => Err(Error::invalid(format!("expected an array, found {}", other.described()))),
+            other => Err(other.instead_of("an array")),
         }
         .map_err(|error| error.in_field("managedFields").in_field("metadata"))
     }

@@ -1,5 +1,6 @@
 //! The names that a field manager may have.
 
+use crate::format::go::quote::is_printable;
 use crate::object::Cause;
 
 pub(crate) const MAX_BYTES: usize = 128;
@@ -13,9 +14,4 @@ pub(crate) fn faults(name: &str) -> Vec<Cause> {
         Cause::invalid("fieldManager", format!("{character:?} at byte {at} is not printable"))
     });
     too_long.into_iter().chain(unprintable).collect()
-}
-
-/// Go's `unicode.IsPrint`. Past the start of a string, `escape_debug` escapes the same categories.
-pub(crate) fn is_printable(character: char) -> bool {
-    matches!(character, ' '..='~') || format!(" {character}").escape_debug().count() == 2
 }

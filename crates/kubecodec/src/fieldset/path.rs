@@ -1,12 +1,12 @@
 //! The way from an object's root to one of its fields.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use serde_json::Value;
 
-use super::manager::is_printable;
 use super::order::Ordered;
 use crate::format::go::number::format_g;
+use crate::format::go::quote::Quoted;
 use crate::format::json::tree;
 
 /// From a container to a part of it. The variants are in the order of FieldsV1.
@@ -117,27 +117,5 @@ fn shown(value: &Value) -> String {
             tree::sorted(members).into_iter().map(|(key, value)| format!("{key}={}", shown(value))).collect()
         }
         Value::Null | Value::Bool(_) => value.to_string(),
-    }
-}
-
-/// Displays as Go's `%q`.
-pub(crate) struct Quoted<'a>(pub &'a str);
-
-impl fmt::Display for Quoted<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_char('"')?;
-        for character in self.0.chars() {
-            let code = u32::from(character);
-            match character {
-                '"' | '\\' => write!(f, "\\{character}"),
-                ' '..='~' => f.write_char(character),
-                '\x07'..='\r' => write!(f, "\\{}", char::from(b"abtnvfr"[code as usize - 7])),
-                ..='\x7f' => write!(f, "\\x{code:02x}"),
-                _ if is_printable(character) => f.write_char(character),
-                ..='\u{ffff}' => write!(f, "\\u{code:04x}"),
-                _ => write!(f, "\\U{code:08x}"),
-            }?;
-        }
-        f.write_char('"')
     }
 }

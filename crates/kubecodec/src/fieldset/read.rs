@@ -93,7 +93,7 @@ fn enter_object(cursor: &mut Cursor<'_>) -> Result<bool> {
             Ok(true)
         }
         Kind::Null => Ok(!cursor.eat(b"null")),
-        other => Err(Error::invalid(format!("expected an object, found {}", other.described()))),
+        other => Err(other.instead_of("an object")),
     }
 }
 

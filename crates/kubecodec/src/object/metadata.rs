@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use super::places::Part;
 use super::{Content, Object};
@@ -140,12 +140,7 @@ impl Object {
                 time::parse(&self.json_metadata_member(name).as_str()?.bytes(), Precision::Seconds)?.seconds
             }
         };
-        let span = Duration::from_secs(seconds.unsigned_abs());
-        match seconds {
-            _ if seconds == Instant::ZERO.seconds => None,
-            0.. => SystemTime::UNIX_EPOCH.checked_add(span),
-            _ => SystemTime::UNIX_EPOCH.checked_sub(span),
-        }
+        time::to_system_time(seconds).filter(|_| seconds != Instant::ZERO.seconds)
     }
 
     fn json_metadata_member(&self, name: &str) -> Value<'_> {

@@ -39,3 +39,6 @@ mod writer;
 
 pub use write::{Write, Written};
 pub use writer::Writer;
+
+/// Of all keys and values together.
+const MAX_ANNOTATION_BYTES: usize = 256 << 10;

@@ -5,6 +5,7 @@ use kubecodec_negotiation::{Filter, Representation, View};
 use super::Transformer;
 use super::remaining_filter::RemainingFilter;
 use super::rewriter::Encoded;
+use crate::encode::first_that_encodes_async;
 use crate::error::Result;
 use crate::object::{Content, List, Object, TypeMeta};
 use crate::steps::{HANDLING, Pace};
@@ -85,18 +86,21 @@ impl BufferedList {
             }
         }
         list.entries = self.entries.into();
-        let mut refusal = None;
-        for asked in &self.candidates {
-            match self.transformer.encoder(asked.clone()).list_in_steps(&list, &mut pace).await {
-                Ok(chunks) => return Ok((asked.format(), chunks)),
-                Err(error) => {
-                    self.transformer.note_failure(asked, &error);
-                    refusal.get_or_insert(error);
-                }
-            }
-        }
-        Err(refusal.expect("there is at least one candidate"))
+        first_that_encodes_async(self.candidates.iter(), |asked| {
+            encode(&self.transformer, asked, &list, pace.clone())
+        })
+        .await
     }
+}
+
+async fn encode(
+    transformer: &Transformer,
+    asked: &Representation,
+    list: &List,
+    mut pace: Pace,
+) -> Result<Encoded> {
+    let chunks = transformer.encoder(asked.clone()).list_in_steps(list, &mut pace).await;
+    Ok((asked.format(), chunks.inspect_err(|error| transformer.note_failure(asked, error))?))
 }
 
 /// Ownership is recorded by apiVersion, which items may leave to their list to state.

@@ -26,15 +26,13 @@ use crate::codec::Codec;
 use crate::encode::Encoder;
 use crate::endpoint::fallback::{Fallback, Fallbacks};
 use crate::endpoint::request::ResourcePath;
+use crate::endpoint::resource::STREAMS;
 use crate::endpoint::resource::{Resource, Verb};
 use crate::error::{Error, Result};
 use crate::format::gzip;
 use crate::object::TypeMeta;
 
 pub(crate) type BoxError = Box<dyn std::error::Error + Send + Sync>;
-
-/// Subresources whose bodies are a workload's own bytes.
-const STREAMS: [&str; 5] = ["attach", "exec", "log", "portforward", "proxy"];
 
 /// Filters or converts another server's response as it streams. Made by [`Codec::transformer`].
 ///

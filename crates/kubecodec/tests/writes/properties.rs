@@ -1,5 +1,6 @@
 //! What holds for any configurations that have no empty map or list.
 
+use kubecodec::fieldset::ManagedFields;
 use kubecodec::{Codec, Filter, Format, Representation};
 use proptest::collection::{btree_map, btree_set};
 use proptest::option::of as maybe;
@@ -169,9 +170,17 @@ proptest! {
                     object["metadata"]["managedFields"].take();
                     object
                 };
-                let before = content(&store);
-                store.write(apply(&manager, &serde_json::from_slice(&view).unwrap()));
+                let owned = |store: &Store| {
+                    let managed = ManagedFields::of(store.live.as_ref().unwrap()).unwrap();
+                    managed.entries().iter().find(|entry| entry.manager() == manager).unwrap().fields().clone()
+                };
+                let (before, owned_before) = (content(&store), owned(&store));
+                let is_changed = store.write(apply(&manager, &serde_json::from_slice(&view).unwrap()));
                 prop_assert_eq!(content(&store), before, "{} applied {:?}", manager, view);
+                prop_assert!(owned_before.difference(&owned(&store)).is_empty());
+                let gained = Vec::from_iter(owned(&store).difference(&owned_before).paths().map(|path| path.to_string()));
+                prop_assert!(gained.iter().all(|path| path.ends_with("].side") || path.ends_with("].protocol")), "{:?}", gained);
+                prop_assert_eq!(is_changed, !gained.is_empty());
             }
         }
     }

@@ -6,7 +6,7 @@ mod text;
 
 use std::borrow::Cow;
 
-use kubecodec_negotiation::{Format, MetaVersion, View};
+use kubecodec_negotiation::{MetaVersion, View};
 pub(crate) use streamed::ListFrame;
 
 use super::metadata::write_list_meta;
@@ -14,6 +14,7 @@ use super::slices::Sink;
 use super::table::Table;
 use super::{Choices, Chunks, Encoder};
 use crate::error::{Error, Result};
+use crate::format::Known;
 use crate::format::json::compact::Value;
 use crate::format::protobuf::list::ListFields;
 use crate::format::protobuf::wire::write_bytes_field;
@@ -45,15 +46,15 @@ impl Encoder {
     pub(crate) async fn list_in_steps(&self, list: &List, pace: &mut Pace) -> Result<Chunks> {
         let view = self.list_view(&list.type_meta, list.item_types)?;
         self.check_item_types(list, &view, pace).await?;
-        match (view, self.asked.format()) {
-            (ListView::AsRead(_), Format::Protobuf) if !list.type_meta.is_table() => {
+        match (view, Known::from(self.asked.format())) {
+            (ListView::AsRead(_), Known::Protobuf) if !list.type_meta.is_table() => {
                 self.protobuf_list(list, &list.type_meta, pace).await
             }
-            (ListView::Metadata(type_meta), Format::Protobuf) => {
+            (ListView::Metadata(type_meta), Known::Protobuf) => {
                 self.protobuf_list(list, &type_meta, pace).await
             }
-            (_, Format::Protobuf) => Err(Error::unsupported("a Table has no protobuf form")),
-            (view, _) => self.text_list(list, view),
+            (_, Known::Protobuf) => Err(Error::unsupported("a Table has no protobuf form")),
+            (view, Known::Json | Known::Yaml | Known::Cbor) => self.text_list(list, view),
         }
     }
 

@@ -28,7 +28,7 @@ impl ResourceRequest {
     ) -> Response<Body> {
         let mut pace = Pace::default();
         let items = self.select(objects, usize::MAX, &mut pace).await;
-        self.reply().list_in_steps(&self.0.resource.list(meta, items), &mut pace).await
+        self.reply().list_in_steps(&self.0.resource.list(meta, items), pace).await
     }
 
     async fn select(

@@ -10,7 +10,7 @@ use super::definitions::{Definitions, KIND, kind, reversed};
 use super::dialect::Dialect;
 use super::messages::set_if_any;
 use super::path_of;
-use crate::endpoint::resource::{Resource, Subresource, Verb};
+use crate::endpoint::resource::{Resource, STREAMS, Subresource, Verb};
 
 /// Query parameters, each with its type.
 type Parameters = &'static [(&'static str, &'static str)];
@@ -35,9 +35,6 @@ const DELETING: Parameters = &[
     ("orphanDependents", "boolean"),
     ("propagationPolicy", "string"),
 ];
-
-/// These subresources carry no API objects.
-const STREAMS: [&str; 5] = ["attach", "exec", "log", "portforward", "proxy"];
 
 /// What an operation is on.
 #[derive(Clone, Copy)]

@@ -8,6 +8,7 @@ use http::{Response, StatusCode};
 use kubecodec_negotiation::Representation;
 
 use super::{Body, Reply};
+use crate::encode::first_that_encodes_async;
 use crate::error::Result;
 use crate::object::status::Status;
 use crate::object::{Document, List, ListMeta, Object};
@@ -37,7 +38,7 @@ impl Reply {
             pace.before(steps::HANDLING).await;
             items.push(object);
         }
-        self.list_in_steps(&self.resource.list(meta, items), &mut pace).await
+        self.list_in_steps(&self.resource.list(meta, items), pace).await
     }
 
     /// [`list_async`](Self::list_async) for objects that come from a database or another server. Nothing is
@@ -70,7 +71,7 @@ impl Reply {
             };
             pace.before(work).await;
         }
-        self.list_in_steps(&self.resource.list(meta, items), &mut pace).await
+        self.list_in_steps(&self.resource.list(meta, items), pace).await
     }
 
     /// [`document_async`](Self::document_async) without the pauses.
@@ -83,24 +84,18 @@ impl Reply {
     pub async fn document_async(&self, document: &Document) -> Response<Body> {
         match document {
             Document::Object(object) => self.object(object),
-            Document::List(list) => self.list_in_steps(list, &mut Pace::default()).await,
+            Document::List(list) => self.list_in_steps(list, Pace::default()).await,
         }
     }
 
-    /// Falls back as [`first_that_encodes`](crate::encode::first_that_encodes) does.
-    pub(crate) async fn list_in_steps(&self, list: &List, pace: &mut Pace) -> Response<Body> {
-        let mut refusal = None;
-        for asked in self.choices.iter() {
-            match self.list_as(asked, list, pace).await {
-                Ok(response) => return response,
-                Err(error) => _ = refusal.get_or_insert(error),
-            }
-        }
-        self.status(Status::unencodable(&refusal.expect("negotiation gives at least one choice")))
+    pub(crate) async fn list_in_steps(&self, list: &List, pace: Pace) -> Response<Body> {
+        let attempt = |asked| self.list_as(asked, list, pace.clone());
+        let response = first_that_encodes_async(self.choices.iter(), attempt).await;
+        response.unwrap_or_else(|error| self.status(Status::unencodable(&error)))
     }
 
-    async fn list_as(&self, asked: &Representation, list: &List, pace: &mut Pace) -> Result<Response<Body>> {
-        let chunks = self.resource.encoder(asked.clone()).list_in_steps(list, pace).await;
+    async fn list_as(&self, asked: &Representation, list: &List, mut pace: Pace) -> Result<Response<Body>> {
+        let chunks = self.resource.encoder(asked.clone()).list_in_steps(list, &mut pace).await;
         let chunks = chunks.inspect_err(|error| self.note_failure(asked, error))?;
         self.chunked_response(StatusCode::OK, asked, chunks).await
     }

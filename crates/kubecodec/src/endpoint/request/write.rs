@@ -7,6 +7,7 @@ use kubecodec_negotiation::{Format, PatchType};
 use super::{FieldValidation, RequestBody, ResourcePath, Warnings, WriteOptions, decode};
 use crate::endpoint::resource::Resource;
 use crate::fieldset::manager;
+use crate::format::go::quote::is_printable;
 use crate::object::{Object, Status, TypeMeta};
 use crate::patch::kind::Kind;
 use crate::patch::structural::ScalePaths;
@@ -89,7 +90,7 @@ impl RequestBody<'_> {
         let agent = self.head.headers.get(USER_AGENT).map(|agent| String::from_utf8_lossy(agent.as_bytes()));
         let characters =
             agent.iter().flat_map(|agent| agent.chars()).take_while(|&character| character != '/');
-        let mut name: String = characters.filter(|&character| manager::is_printable(character)).collect();
+        let mut name: String = characters.filter(|&character| is_printable(character)).collect();
         name.truncate(name.floor_char_boundary(manager::MAX_BYTES));
         name
     }

@@ -29,6 +29,9 @@ impl Listing {
     }
 }
 
+/// Subresources whose bodies are a workload's own bytes, and no API objects.
+pub(crate) const STREAMS: [&str; 5] = ["attach", "exec", "log", "portforward", "proxy"];
+
 /// As gengo's plural namer, which names the built-in resources.
 fn plural(singular: &str) -> String {
     let takes_es = ["s", "x", "z", "ch", "sh"].iter().any(|ending| singular.ends_with(ending));

@@ -15,6 +15,7 @@ pub use crd::CustomResourceDefinition;
 use kubecodec_negotiation::{AllowedFilters, Format, Offer, Representation};
 use kubecodec_schema::BuiltinResource;
 use listing::Listing;
+pub(crate) use listing::STREAMS;
 pub use listing::Subresource;
 use selectable::Selectable;
 pub use verb::Verb;

@@ -4,6 +4,7 @@ pub(crate) mod duration;
 pub(crate) mod names;
 pub(crate) mod number;
 pub(crate) mod quantity;
+pub(crate) mod quote;
 pub(crate) mod time;
 
 /// Splits off the leading ASCII digits.

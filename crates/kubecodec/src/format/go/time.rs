@@ -2,6 +2,8 @@
 //!
 //! Date libraries differ from Go in the spellings and years that they accept, so this does its own sums.
 
+use std::time::{Duration, SystemTime};
+
 use super::number::write_integer;
 use super::{digits_value, split_digits};
 
@@ -133,6 +135,12 @@ pub(crate) fn write(out: &mut Vec<u8>, instant: Instant, precision: Precision) {
         out.extend((3..9).rev().map(|power| b'0' + (instant.nanos / 10_u32.pow(power) % 10) as u8));
     }
     out.push(b'Z');
+}
+
+/// `None` if the platform has no such time.
+pub(crate) fn to_system_time(seconds: i64) -> Option<SystemTime> {
+    let shift = if seconds < 0 { SystemTime::checked_sub } else { SystemTime::checked_add };
+    shift(&SystemTime::UNIX_EPOCH, Duration::from_secs(seconds.unsigned_abs()))
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::compact::{Cursor, Kind, write_float, write_integer, write_string};
+use super::edit::close;
 use crate::error::{Error, ErrorKind, Result};
 
 /// Whatever walks a tree recurses, dropping included. This many levels fit a thread's 2 MiB in a debug build.
@@ -72,8 +73,7 @@ pub(crate) fn write(value: &Value, out: &mut Vec<u8>) {
                 write(element, out);
                 out.push(b',');
             }
-            out.pop_if(|last| *last == b',');
-            out.push(b']');
+            close(out, b']');
         }
         Value::Object(members) => {
             out.push(b'{');
@@ -83,8 +83,7 @@ pub(crate) fn write(value: &Value, out: &mut Vec<u8>) {
                 write(value, out);
                 out.push(b',');
             }
-            out.pop_if(|last| *last == b',');
-            out.push(b'}');
+            close(out, b'}');
         }
     }
 }

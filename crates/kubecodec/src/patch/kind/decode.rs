@@ -39,10 +39,7 @@ impl Kind {
     /// The part of decoding that an apply gets too. Of a custom kind, only the metadata has a Go type.
     pub(crate) fn through_go_types(&self, mut value: Value, unknown: &mut Vec<String>) -> Result<Value> {
         if !value.is_object() {
-            return Err(Error::invalid(format!(
-                "expected an object, found {}",
-                tree::kind(&value).described()
-            )));
+            return Err(tree::kind(&value).instead_of("an object"));
         }
         if let Description::Message(message) = self.description {
             let mut decoded = tree::parse(&self.round_trip(message, &tree::to_vec(&value), unknown)?)?;

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use http::StatusCode;
 
 use super::{Differences, Entries, Id};
-use crate::fieldset::path::Quoted;
 use crate::fieldset::{FieldSet, Operation};
+use crate::format::go::quote::Quoted;
 use crate::object::{Cause, Reason, Status};
 
 /// For each other owner, its fields that the apply would change.

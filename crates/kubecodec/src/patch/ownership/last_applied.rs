@@ -4,14 +4,13 @@ use serde_json::Value;
 
 use crate::fieldset::FieldSet;
 use crate::format::json::{self, tree};
+use crate::patch::MAX_ANNOTATION_BYTES;
 use crate::patch::fields::{Repeats, check, compare, fields_of};
 use crate::patch::kind::Kind;
 
 /// The manager of `kubectl apply --server-side`.
 pub(super) const MANAGER: &str = "kubectl";
 const ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-configuration";
-/// Of all keys and values together.
-const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
 /// The fields that are still as client-side apply left them, which kubectl may take over without force.
 pub(super) fn untouched_fields(kind: &Kind, live: &Value) -> Option<FieldSet> {

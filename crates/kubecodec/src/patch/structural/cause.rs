@@ -1,13 +1,13 @@
 //! The causes of a 422, spelled as kube-apiserver spells them, since clients match on them.
 
 use std::collections::HashSet;
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 
 use serde_json::Value;
-use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
 use crate::format::go::number::format_g;
-use crate::format::json::serialize;
+use crate::format::go::quote::Quoted;
+use crate::format::json::tree;
 use crate::object::status::Cause;
 
 /// Otherwise a small body could get an answer hundreds of times its size.
@@ -93,30 +93,9 @@ pub(super) fn shown(value: &Value) -> String {
 
 /// What Go's `json.Marshal` writes.
 pub(super) fn json(value: &Value) -> String {
-    let (mut value, mut text) = (value.clone(), Vec::new());
-    value.sort_all_objects();
-    serialize(&value, &mut text).expect("a tree has only strings for keys");
-    String::from_utf8_lossy(&text).into_owned()
+    String::from_utf8_lossy(&tree::to_vec(value)).into_owned()
 }
 
-/// Go's `%q`.
 pub(super) fn quoted(text: &str) -> String {
-    use GeneralCategoryGroup::{Other, Separator};
-
-    let mut out = String::from('"');
-    for character in text.chars() {
-        let code = u32::from(character);
-        _ = match character {
-            '"' | '\\' => write!(out, "\\{character}"),
-            '\x07'..='\r' => write!(out, "\\{}", char::from(b"abtnvfr"[code as usize - 7])),
-            ..' ' | '\x7f' => write!(out, "\\x{code:02x}"),
-            ' '..='~' => out.write_char(character),
-            _ if !matches!(character.general_category_group(), Other | Separator) => {
-                out.write_char(character)
-            }
-            ..='\u{ffff}' => write!(out, "\\u{code:04x}"),
-            _ => write!(out, "\\U{code:08x}"),
-        };
-    }
-    out + "\""
+    Quoted(text).to_string()
 }

@@ -4,16 +4,16 @@ use kubecodec_schema::Schema;
 use serde_json::Value;
 
 use super::cause::{self, Causes};
-use super::node::{Node, sorted};
+use super::node::Node;
 use crate::error::{Error, Result};
 use crate::format::go::names::{is_dns_label, is_label_key, is_label_value, is_letter_label};
 use crate::format::json::serialize;
+use crate::format::json::tree::sorted;
 use crate::format::transcode::{Transcoder, Unknown};
 use crate::limits::Limits;
 use crate::object::Cause;
+use crate::patch::MAX_ANNOTATION_BYTES;
 use crate::patch::place::Place;
-
-const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
 /// Checks the type of `apiVersion`, `kind` or `metadata`. Metadata becomes what Go writes once it has read
 /// it, and the paths of its unknown fields are returned.

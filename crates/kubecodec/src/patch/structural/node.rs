@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::formats::Format;
 use super::pattern::Pattern;
+use crate::format::json::tree::sorted;
 use crate::patch::place::Place;
 
 #[derive(Debug, Default)]
@@ -123,13 +124,6 @@ impl Node {
             _ => {}
         }
     }
-}
-
-/// By name, whether or not serde_json has `preserve_order`.
-pub(super) fn sorted(members: &serde_json::Map<String, Value>) -> Vec<(&String, &Value)> {
-    let mut members: Vec<_> = members.iter().collect();
-    members.sort_unstable_by_key(|&(name, _)| name);
-    members
 }
 
 /// The members that every resource has, whatever its schema says.

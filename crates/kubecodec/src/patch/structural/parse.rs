@@ -6,9 +6,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::formats::Format;
-use super::node::{Additional, Bound, Count, Node, Rules, Type, sorted};
+use super::node::{Additional, Bound, Count, Node, Rules, Type};
 use super::pattern::Pattern;
 use crate::error::{Error, Result};
+use crate::format::json::tree::sorted;
 
 /// JSON Schema has these, and Kubernetes refuses them.
 const UNSUPPORTED: [&str; 7] =

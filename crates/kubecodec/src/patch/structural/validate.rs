@@ -5,9 +5,10 @@ use std::fmt::Display;
 use serde_json::{Map, Value};
 
 use super::cause::{self, Causes, quoted};
-use super::node::{Additional, Node, sorted};
+use super::node::{Additional, Node};
 use super::ratchet::{OldElements, is_unchanged};
 use super::scalars;
+use crate::format::json::tree::sorted;
 use crate::object::status::Cause;
 use crate::patch::place::Place;
 

@@ -6,7 +6,6 @@ use kubecodec_negotiation::PatchType;
 use serde_json::Value;
 
 use super::{Job, Live, Writer, metadata};
-use crate::error::Error;
 use crate::fieldset::Path;
 use crate::format::json::compact::Kind as JsonKind;
 use crate::format::json::{self, tree};
@@ -108,9 +107,7 @@ fn parse(kind: &Kind, text: &[u8], expected: JsonKind) -> Result<Value, Status> 
     let patch = json::compact(text, &kind.codec.limits, &mut compact).and_then(|()| tree::parse(&compact));
     let patch = patch.and_then(|patch| match tree::kind(&patch) {
         found if found == expected => Ok(patch),
-        found => {
-            Err(Error::invalid(format!("expected {}, found {}", expected.described(), found.described())))
-        }
+        found => Err(found.instead_of(expected.described())),
     });
     patch.map_err(malformed_body)
 }
