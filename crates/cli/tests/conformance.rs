@@ -131,7 +131,7 @@ faults! {
     altered_secret: AltersSecretInYaml, "secrets", "encodings/list/yaml", "data.password: expected a hidden value";
     protobuf_without_magic: ProtobufWithoutMagic, "secrets", "encodings/get/protobuf", "cannot be decoded";
     view_ignored: IgnoresViews, "secrets", "views/get/metadata/json", "expected \"meta.k8s.io/v1\"";
-    surplus_cell: SurplusCell, "secrets", "views/list/table/json", "3 cells for 2 columns";
+    surplus_cell: SurplusCell, "secrets", "views/list/table/json", "5 cells for 4 columns";
     events_without_newline: EventsWithoutNewline, "secrets", "encodings/watch/json", "does not end in a newline";
     indented_events: IndentsEvents, "secrets", "watch/pretty-ignored", "not one whole event";
     events_without_length: EventsWithoutLength, "secrets", "encodings/watch/protobuf", "cannot be decoded";

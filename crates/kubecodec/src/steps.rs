@@ -33,6 +33,11 @@ impl Default for Pace {
 }
 
 impl Pace {
+    /// For reading another server's body, of which a unit of work can be many bytes.
+    pub(crate) fn for_stream() -> Self {
+        Self { left: FIRST_STEP / 2 }
+    }
+
     #[inline]
     pub(crate) fn spend(&mut self, work: usize) {
         self.left = self.left.saturating_sub(work);

@@ -100,7 +100,7 @@ impl Reading {
     }
 
     async fn finish(mut self) -> Result<Encoded> {
-        let mut pace = Pace::default();
+        let mut pace = Pace::for_stream();
         self.reader.end();
         while let Some(work) = self.step()? {
             pace.before(work).await;

@@ -67,7 +67,7 @@ impl Output {
     }
 
     pub(super) fn end_list(&mut self, buffered: BufferedList, list: List) {
-        self.end_with(buffered.finish(list, Pace::default()));
+        self.end_with(buffered.finish(list, Pace::for_stream()));
     }
 
     pub(super) fn send(&mut self, (format, chunks): Encoded) {

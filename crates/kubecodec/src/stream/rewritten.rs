@@ -115,7 +115,7 @@ impl RewrittenBody {
             first: Bytes::new(),
             failure: None,
             has_paused_to_flush: false,
-            pace: Pace::default(),
+            pace: Pace::for_stream(),
         })
     }
 

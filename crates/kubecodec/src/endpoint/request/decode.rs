@@ -14,12 +14,14 @@ use crate::codec::Codec;
 use crate::error::{Error, Result};
 use crate::format::json::compact::{Kind, Value, write_string};
 use crate::format::json::edit::{Editor, close, close_with_members};
+#[cfg(feature = "patch")]
+use crate::format::json::tree;
 use crate::format::transcode::{Transcoder, Unknown};
 use crate::format::{scratch, yaml};
 use crate::object::read::only;
 use crate::object::{Content, Layout, Object, TypeMeta};
 #[cfg(feature = "patch")]
-use crate::{format::json::tree, patch::structural::Structural};
+use crate::patch::structural::Structural;
 
 /// serde_json reads no deeper.
 const MAX_SERDE_DEPTH: usize = 128;
