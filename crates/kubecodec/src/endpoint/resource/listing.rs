@@ -78,4 +78,19 @@ impl Subresource {
     pub fn with_verbs(self, verbs: impl IntoIterator<Item = Verb>) -> Self {
         Self { verbs: verbs.into_iter().collect(), ..self }
     }
+
+    /// The last part of its path, such as `status`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The group, version and kind that it answers with, if they are not its parent's.
+    pub fn kind(&self) -> Option<[&str; 3]> {
+        self.kind.as_ref().map(|kind| kind.each_ref().map(String::as_str))
+    }
+
+    /// The verbs that discovery lists.
+    pub fn verbs(&self) -> &[Verb] {
+        &self.verbs
+    }
 }

@@ -120,6 +120,16 @@ impl Resource {
         self.0.listing.namespaced
     }
 
+    /// The verbs that discovery lists.
+    pub fn verbs(&self) -> &[Verb] {
+        &self.0.listing.verbs
+    }
+
+    /// The subresources that discovery lists.
+    pub fn subresources(&self) -> &[Subresource] {
+        &self.0.listing.subresources
+    }
+
     pub(crate) fn listing(&self) -> &Listing {
         &self.0.listing
     }
@@ -211,8 +221,9 @@ impl ResourceBuilder {
         self
     }
 
-    /// Adds a subresource to discovery.
+    /// Adds a subresource to discovery, in place of any of the same name.
     pub fn subresource(mut self, subresource: Subresource) -> Self {
+        self.listing.subresources.retain(|listed| listed.name != subresource.name);
         self.listing.subresources.push(subresource);
         self
     }
