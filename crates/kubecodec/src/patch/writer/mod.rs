@@ -13,6 +13,7 @@ use kubecodec_negotiation::PatchType;
 use serde_json::Value;
 
 use super::kind::{Description, Kind, Versions, failure};
+use super::ownership::Entries;
 use super::write::{Body, Write, Written};
 use crate::fieldset::manager;
 use crate::object::{Cause, Object, Status};
@@ -90,6 +91,17 @@ impl Writer {
             _ => job.propose(self, live.as_ref())?,
         };
         job.finish(live.as_ref(), value, entries)
+    }
+
+    /// A stored object of any of the [versions](Self::with_versions) as this one serves it: converted, pruned
+    /// and defaulted. Broken managedFields are left out, as the next write would erase them.
+    ///
+    /// # Errors
+    /// Those of the conversion, and 500 for an object that cannot be read.
+    pub fn read(&self, stored: &Object) -> Result<Object, Status> {
+        let Live { value, managed_fields } = self.read_live(stored)?;
+        let entries = Entries::read(&managed_fields).unwrap_or_default();
+        self.kind.encode(value, &entries).map_err(|error| failure("the stored object", error))
     }
 
     fn check_request(&self, live: Option<&Object>, write: &Write) -> Result<(), Status> {
