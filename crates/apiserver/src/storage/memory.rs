@@ -1,0 +1,229 @@
+//! A storage in this process's memory.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::fmt;
+use std::ops::Bound;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use bytes::Bytes;
+use tokio::sync::Notify;
+
+use super::{
+    Batch, Change, DeleteOptions, Entry, Error, GetOptions, ListOptions, Page, PutOptions, Storage, Watch,
+    WatchOptions,
+};
+
+const HISTORY_CHANGES: usize = 100_000;
+const HISTORY_BYTES: usize = 64 << 20;
+const BATCH_CHANGES: usize = 256;
+
+/// A storage in this process's memory, which is gone when the process ends. Clones share the data.
+///
+/// It keeps the last 100,000 changes, or as many as replaced 64 MiB of values. Later pages of a list, and
+/// watches, can go back that far.
+#[derive(Clone)]
+pub struct Memory(Arc<Mutex<State>>);
+
+struct State {
+    entries: BTreeMap<String, Entry>,
+    revision: u64,
+    /// One change for each of the latest revisions.
+    history: VecDeque<Change>,
+    history_bytes: usize,
+    history_limit: usize,
+    watchers: Vec<Weak<Watcher>>,
+}
+
+struct Watcher {
+    prefix: String,
+    wake: Notify,
+    /// Every change to its keys up to here has been given. Only changed under the storage's lock.
+    position: Mutex<u64>,
+}
+
+impl Memory {
+    /// An empty storage, at revision 1.
+    pub fn new() -> Self {
+        Self(Arc::new(Mutex::new(State {
+            entries: BTreeMap::new(),
+            revision: 1,
+            history: VecDeque::new(),
+            history_bytes: 0,
+            history_limit: HISTORY_CHANGES,
+            watchers: Vec::new(),
+        })))
+    }
+
+    /// Sets how many changes are kept, which is at least one.
+    #[must_use]
+    pub fn with_history_limit(self, changes: usize) -> Self {
+        lock(&self.0).history_limit = changes;
+        self
+    }
+}
+
+impl State {
+    /// The earliest revision whose state can be rebuilt.
+    fn oldest(&self) -> u64 {
+        self.revision - self.history.len() as u64
+    }
+
+    fn changes_after(&self, revision: u64) -> Result<impl DoubleEndedIterator<Item = &Change>, Error> {
+        let known = revision.min(self.revision).checked_sub(self.oldest());
+        Ok(self.history.range(known.ok_or_else(|| Error::compacted(revision))? as usize..))
+    }
+
+    fn record(&mut self, change: Change) -> u64 {
+        let (before, after) = (self.revision, change.revision());
+        self.watchers.retain(|watcher| {
+            let Some(watcher) = watcher.upgrade() else { return false };
+            let mut position = lock(&watcher.position);
+            if change.key().starts_with(&watcher.prefix) {
+                watcher.wake.notify_one();
+            } else if *position == before {
+                // Writes to other keys must not push a quiet watch out of the history.
+                *position = after;
+            }
+            true
+        });
+        self.revision = after;
+        self.history_bytes += replaced_bytes(&change);
+        self.history.push_back(change);
+        while self.history.len() > 1
+            && (self.history.len() > self.history_limit || self.history_bytes > HISTORY_BYTES)
+        {
+            self.history_bytes -= self.history.pop_front().as_ref().map_or(0, replaced_bytes);
+        }
+        after
+    }
+}
+
+impl Storage for Memory {
+    type Watch = MemoryWatch;
+
+    async fn get(&self, key: &str, _: GetOptions) -> Result<Option<Entry>, Error> {
+        Ok(lock(&self.0).entries.get(key).cloned())
+    }
+
+    async fn list(&self, prefix: &str, options: ListOptions) -> Result<Page, Error> {
+        let state = lock(&self.0);
+        let revision = options.revision().unwrap_or(state.revision);
+        if revision > state.revision {
+            return Err(Error::future(revision));
+        }
+        let start = options.start().map_or(prefix, |start| start.max(prefix));
+        // What each key held before its first change since then.
+        let mut earlier = BTreeMap::new();
+        for change in state.changes_after(revision)?.rev() {
+            if change.key() >= start && change.key().starts_with(prefix) {
+                earlier.insert(change.key(), change.previous());
+            }
+        }
+        let present = state.entries.range::<str, _>((Bound::Included(start), Bound::Unbounded));
+        let present = present.map(|(_, entry)| entry).take_while(|entry| entry.key().starts_with(prefix));
+        let mut unchanged = present.filter(|entry| entry.revision() <= revision).peekable();
+        let mut earlier = earlier.into_values().flatten().peekable();
+        let mut merged = std::iter::from_fn(|| {
+            let next = unchanged.peek();
+            earlier
+                .next_if(|entry| next.is_none_or(|next| entry.key() < next.key()))
+                .or_else(|| unchanged.next())
+        });
+        let entries = merged.by_ref().take(options.limit().unwrap_or(usize::MAX)).cloned().collect();
+        Ok(Page::new(entries, revision, merged.count() as u64))
+    }
+
+    async fn put(&self, key: &str, value: Bytes, options: PutOptions) -> Result<u64, Error> {
+        let mut state = lock(&self.0);
+        if state.entries.get(key).map(Entry::revision) != options.expected() {
+            return Err(Error::conflict(key));
+        }
+        let entry = Entry::new(key, value, state.revision + 1);
+        let previous = state.entries.insert(key.to_owned(), entry.clone());
+        Ok(state.record(Change::put(entry, previous)))
+    }
+
+    async fn delete(&self, key: &str, options: DeleteOptions) -> Result<u64, Error> {
+        let mut state = lock(&self.0);
+        let previous = state.entries.get(key).filter(|entry| entry.revision() == options.expected());
+        let change =
+            Change::delete(previous.ok_or_else(|| Error::conflict(key))?.clone(), state.revision + 1);
+        state.entries.remove(key);
+        Ok(state.record(change))
+    }
+
+    fn watch(&self, prefix: &str, options: WatchOptions) -> MemoryWatch {
+        // Nothing happened before the first revision.
+        let position = Mutex::new(options.revision().max(1));
+        let watcher = Arc::new(Watcher { prefix: prefix.to_owned(), wake: Notify::new(), position });
+        let mut state = lock(&self.0);
+        state.watchers.retain(|watcher| watcher.strong_count() > 0);
+        state.watchers.push(Arc::downgrade(&watcher));
+        MemoryWatch { storage: self.clone(), watcher, reported: options.revision() }
+    }
+
+    fn request_progress(&self, prefix: &str) -> bool {
+        let state = lock(&self.0);
+        let watchers = state.watchers.iter().filter_map(Weak::upgrade);
+        watchers.filter(|watcher| watcher.prefix == prefix).for_each(|watcher| watcher.wake.notify_one());
+        true
+    }
+}
+
+/// A watch of a [`Memory`].
+pub struct MemoryWatch {
+    storage: Memory,
+    watcher: Arc<Watcher>,
+    reported: u64,
+}
+
+impl MemoryWatch {
+    fn read(&self) -> Result<Batch, Error> {
+        let state = lock(&self.storage.0);
+        let mut position = lock(&self.watcher.position);
+        let changes = state.changes_after(*position)?;
+        let changes = changes.filter(|change| change.key().starts_with(&self.watcher.prefix));
+        let changes: Vec<_> = changes.take(BATCH_CHANGES).cloned().collect();
+        *position = changes.get(BATCH_CHANGES - 1).map_or(state.revision.max(*position), Change::revision);
+        Ok(Batch::new(changes, *position))
+    }
+}
+
+impl Watch for MemoryWatch {
+    async fn next(&mut self) -> Result<Batch, Error> {
+        loop {
+            let batch = self.read()?;
+            if batch.revision() > self.reported {
+                self.reported = batch.revision();
+                return Ok(batch);
+            }
+            self.watcher.wake.notified().await;
+        }
+    }
+}
+
+impl Default for Memory {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Memory {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Memory").field("revision", &lock(&self.0).revision).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for MemoryWatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MemoryWatch").field("prefix", &self.watcher.prefix).finish_non_exhaustive()
+    }
+}
+
+fn replaced_bytes(change: &Change) -> usize {
+    change.previous().map_or(0, |previous| previous.value().len())
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
