@@ -12,7 +12,7 @@ use kubecodec_negotiation::{
 
 use super::FilterService;
 use crate::codec::Codec;
-use crate::endpoint::request::ResourcePath;
+use crate::endpoint::url::ResourcePath;
 use crate::stream::Transformer;
 
 /// Filters the objects that a client reads, and refuses to write back one that lost more than managedFields.

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use futures_timer::Delay;
 use kubecodec_negotiation::{Format, Representation, RequestHead, View};
 
-use crate::endpoint::request::ResourcePath;
+use crate::endpoint::url::ResourcePath;
 use crate::error::{Error, ErrorKind};
 
 /// Clients choose the paths, so the count needs a bound. Past it, a watch ends in `ERROR`.

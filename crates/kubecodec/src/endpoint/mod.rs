@@ -18,6 +18,7 @@ mod registry;
 pub(crate) mod reply;
 pub(crate) mod request;
 pub(crate) mod resource;
+pub(crate) mod url;
 
 pub use broadcast::{Broadcaster, Change, Subscription};
 pub use discovery::Discovery;
@@ -27,9 +28,9 @@ pub use openapi::{OpenApi, OpenApiBuilder};
 pub use reply::{Body, Reply, VectoredBody};
 pub use request::{
     DeleteOptions, FieldSelector, FieldTerm, FieldValidation, LabelOperator, LabelSelector, LabelTerm,
-    ListOptions, Patch, PropagationPolicy, RequestBody, ResourcePath, ResourceVersionMatch, Warnings,
-    WriteOptions,
+    ListOptions, Patch, PropagationPolicy, RequestBody, ResourceVersionMatch, Warnings, WriteOptions,
 };
 #[cfg(feature = "patch")]
 pub use resource::CustomResourceDefinition;
-pub use resource::{Resource, ResourceBuilder, Subresource, Verb};
+pub use resource::{Resource, ResourceBuilder, Subresource};
+pub use url::{ResourcePath, Verb};

@@ -14,10 +14,13 @@ use crate::limits::Limits;
 
 impl Object {
     /// A copy with another `metadata.resourceVersion`. No other field changes, and it stays in its format.
+    /// With an empty one it has none, which is how kube-apiserver stores objects.
     ///
     /// ```
     /// let object = kubecodec::Object::from_json(r#"{"metadata":{"name":"gear"}}"#)?;
     /// assert_eq!(object.with_resource_version("8")?.resource_version().as_deref(), Some("8"));
+    /// let stored = object.with_resource_version("8")?.with_resource_version("")?;
+    /// assert_eq!(stored.to_json()?, object.to_json()?);
     /// # Ok::<(), kubecodec::Error>(())
     /// ```
     ///
@@ -26,9 +29,12 @@ impl Object {
     pub fn with_resource_version(&self, version: &str) -> Result<Self> {
         self.edited(
             |root| {
-                let mut text = Vec::new();
+                let (metadata, mut text) = (root.enter("metadata", follows_metadata)?, Vec::new());
                 write_string(&mut text, version.as_bytes());
-                root.enter("metadata", follows_metadata)?.set("resourceVersion", &text, |_| false);
+                match version {
+                    "" => metadata.remove("resourceVersion"),
+                    _ => metadata.set("resourceVersion", &text, |_| false),
+                }
                 Ok(())
             },
             |metadata| with_field(metadata, RESOURCE_VERSION, |_| Ok(version.into())),

@@ -9,8 +9,8 @@ use super::CodecLayer;
 use crate::codec::Codec;
 use crate::endpoint::fallback::Fallback;
 use crate::endpoint::reply::error_representation;
-use crate::endpoint::request::ResourcePath;
 use crate::endpoint::resource::Resource;
+use crate::endpoint::url::ResourcePath;
 use crate::object::status::{Reason, Status};
 use crate::stream::{TransformedBody, Transformer};
 

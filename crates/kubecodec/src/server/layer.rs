@@ -15,8 +15,8 @@ use super::exchange::Exchange;
 use super::request::to_json;
 use crate::codec::Codec;
 use crate::endpoint::fallback::Fallbacks;
-use crate::endpoint::request::ResourcePath;
 use crate::endpoint::resource::Resource;
+use crate::endpoint::url::ResourcePath;
 use crate::object::status::Status;
 use crate::stream::{BoxError, TransformedBody};
 

@@ -6,7 +6,8 @@
 use serde::Serialize;
 
 use super::catalog::{Group, Version};
-use crate::endpoint::resource::{Resource, Subresource, Verb};
+use crate::endpoint::resource::{Resource, Subresource};
+use crate::endpoint::url::Verb;
 
 /// A struct literal that derives its own type, so that each member is named once, as on the wire.
 /// A member with a false `if` is left out, as by Go's `omitempty`.

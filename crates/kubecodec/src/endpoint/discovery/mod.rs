@@ -41,9 +41,11 @@ use crate::object::status::{Reason, Status};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Discovery {
-    /// `/apis`, and the documents of each group by their paths.
-    registry: Arc<Registry<OnceLock<Documents>, OnceLock<HashMap<String, Documents>>>>,
+    /// `/apis`, and the documents of each group.
+    registry: Arc<Registry<OnceLock<Documents>, OnceLock<ByPath>>>,
 }
+
+type ByPath = HashMap<String, Documents>;
 
 /// The forms of what is at one path.
 #[derive(Debug)]

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use kubecodec_negotiation::Format;
 
 use super::*;
-use crate::endpoint::resource::{Subresource, Verb};
+use crate::endpoint::resource::Subresource;
+use crate::endpoint::url::Verb;
 
 const AGGREGATED: &str = "g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 

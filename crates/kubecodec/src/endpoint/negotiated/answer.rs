@@ -10,7 +10,7 @@ use super::{Inner, ResourceRequest};
 use crate::endpoint::broadcast::{Broadcaster, Field, Scope, Subscription};
 use crate::endpoint::reply::Body;
 use crate::endpoint::request::ResourceVersionMatch;
-use crate::endpoint::resource::Verb;
+use crate::endpoint::url::Verb;
 use crate::object::status::Status;
 use crate::object::{Event, ListMeta, Object};
 use crate::steps::{self, Pace, without_pauses};
@@ -76,8 +76,7 @@ impl ResourceRequest {
         objects: impl IntoIterator<Item = Object>,
         changes: &Broadcaster,
     ) -> Subscription {
-        let request = self.clone();
-        let mut events = changes.subscribe_within(self.scope(), move |object| request.matches(object));
+        let mut events = self.subscribe_to_changes(changes);
         if self.options().starts_with_objects() {
             events = events.with_objects(objects);
         }
@@ -85,6 +84,12 @@ impl ResourceRequest {
             events = events.with_event(Event::initial_events_end(version));
         }
         events
+    }
+
+    /// Subscribes to the changes that [match](Self::matches), with nothing before them.
+    pub fn subscribe_to_changes(&self, changes: &Broadcaster) -> Subscription {
+        let request = self.clone();
+        changes.subscribe_within(self.scope(), move |object| request.matches(object))
     }
 
     /// Answers a get, a list or a watch for a store that holds `objects` at `version` and keeps no history.

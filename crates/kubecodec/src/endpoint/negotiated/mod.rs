@@ -8,8 +8,9 @@ use http::StatusCode;
 use kubecodec_negotiation::RequestHead;
 
 use crate::endpoint::reply::Reply;
-use crate::endpoint::request::{ListOptions, ResourcePath};
-use crate::endpoint::resource::{Resource, Verb};
+use crate::endpoint::request::ListOptions;
+use crate::endpoint::resource::Resource;
+use crate::endpoint::url::{ResourcePath, Verb};
 use crate::object::Object;
 use crate::object::status::{Reason, Status};
 

@@ -10,7 +10,8 @@ use super::definitions::{Definitions, KIND, kind, reversed};
 use super::dialect::Dialect;
 use super::messages::set_if_any;
 use super::path_of;
-use crate::endpoint::resource::{Resource, STREAMS, Subresource, Verb};
+use crate::endpoint::resource::{Resource, STREAMS, Subresource};
+use crate::endpoint::url::Verb;
 
 /// Query parameters, each with its type.
 type Parameters = &'static [(&'static str, &'static str)];

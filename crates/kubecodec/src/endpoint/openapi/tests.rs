@@ -10,7 +10,8 @@ use serde_json::Value;
 
 use super::*;
 use crate::codec::Codec;
-use crate::endpoint::resource::{ResourceBuilder, Verb};
+use crate::endpoint::resource::ResourceBuilder;
+use crate::endpoint::url::Verb;
 use crate::format::protobuf::wire::Fields;
 use crate::steps::without_pauses;
 

@@ -11,8 +11,8 @@ use kubecodec_negotiation::RequestHead;
 
 use crate::encode::EventEncoder;
 use crate::endpoint::fallback::CleanEnd;
-use crate::endpoint::request::{ListOptions, ResourcePath};
-use crate::endpoint::resource::Verb;
+use crate::endpoint::request::ListOptions;
+use crate::endpoint::url::{ResourcePath, Verb};
 use crate::error::Result;
 use crate::object::status::Status;
 use crate::object::{Event, EventType};

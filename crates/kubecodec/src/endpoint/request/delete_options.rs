@@ -5,8 +5,8 @@ use std::time::Duration;
 use http::header::CONTENT_TYPE;
 use kubecodec_negotiation::Format;
 
-use super::query::Query;
 use super::{RequestBody, Warnings, decode};
+use crate::endpoint::url::Query;
 use crate::format::json::compact::Value;
 use crate::object::TypeMeta;
 use crate::object::status::{Cause, Status};

@@ -4,9 +4,9 @@ use bytes::Bytes;
 use http::header::CONTENT_TYPE;
 use kubecodec_negotiation::{Format, RequestHead};
 
-use super::ResourcePath;
 use crate::codec::Codec;
 use crate::encode::filter::guard;
+use crate::endpoint::url::ResourcePath;
 use crate::format::gzip;
 use crate::object::Object;
 use crate::object::status::{Cause, Status};

@@ -12,8 +12,6 @@ mod guard;
 mod label_selector;
 mod options;
 mod patch;
-mod path;
-mod query;
 mod warnings;
 #[cfg(feature = "patch")]
 mod write;
@@ -25,6 +23,5 @@ pub use field_selector::{FieldSelector, FieldTerm};
 pub use label_selector::{LabelOperator, LabelSelector, LabelTerm};
 pub use options::{ListOptions, ResourceVersionMatch};
 pub use patch::Patch;
-pub use path::ResourcePath;
 pub use warnings::Warnings;
 pub use write_options::{FieldValidation, WriteOptions};

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use kubecodec_negotiation::Shape;
 
-use super::query::Query;
-use super::{FieldSelector, LabelSelector, ResourcePath};
+use super::{FieldSelector, LabelSelector};
+use crate::endpoint::url::{Query, ResourcePath};
 use crate::object::status::{Cause, Status};
 
 const MATCH: &str = "resourceVersionMatch";

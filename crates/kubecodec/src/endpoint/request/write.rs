@@ -4,8 +4,9 @@ use http::Method;
 use http::header::{CONTENT_TYPE, USER_AGENT};
 use kubecodec_negotiation::{Format, PatchType};
 
-use super::{FieldValidation, RequestBody, ResourcePath, Warnings, WriteOptions, decode};
+use super::{FieldValidation, RequestBody, Warnings, WriteOptions, decode};
 use crate::endpoint::resource::Resource;
+use crate::endpoint::url::ResourcePath;
 use crate::fieldset::manager;
 use crate::format::go::quote::is_printable;
 use crate::object::{Object, Status, TypeMeta};

@@ -4,7 +4,7 @@ use http::Method;
 use http::header::CONTENT_TYPE;
 use kubecodec_negotiation::{PatchType, RequestHead};
 
-use super::query::Query;
+use crate::endpoint::url::Query;
 use crate::fieldset::manager;
 use crate::object::status::{Cause, Status};
 

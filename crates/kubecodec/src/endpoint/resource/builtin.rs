@@ -2,7 +2,8 @@
 
 use kubecodec_schema::{BuiltinResource, BuiltinSubresource, Release};
 
-use super::{Resource, ResourceBuilder, Subresource, Verb};
+use super::{Resource, ResourceBuilder, Subresource};
+use crate::endpoint::url::Verb;
 
 impl Resource {
     /// Starts to describe a built-in resource as kube-apiserver lists it, with its kind, scope, names,

@@ -1,6 +1,6 @@
 //! What discovery says of one resource.
 
-use super::Verb;
+use crate::endpoint::url::Verb;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Listing {

@@ -6,7 +6,6 @@ mod crd;
 mod listing;
 mod selectable;
 mod status;
-mod verb;
 
 use std::sync::Arc;
 
@@ -18,12 +17,12 @@ use listing::Listing;
 pub(crate) use listing::STREAMS;
 pub use listing::Subresource;
 use selectable::Selectable;
-pub use verb::Verb;
 
 use crate::codec::Codec;
 use crate::encode::table::Columns;
 use crate::encode::{Encoder, Served};
 use crate::endpoint::fallback::Fallbacks;
+use crate::endpoint::url::Verb;
 use crate::object::{Layout, List, ListMeta, Object, TypeMeta};
 #[cfg(feature = "patch")]
 use crate::patch::{kind::custom_rules, structural::Structural};

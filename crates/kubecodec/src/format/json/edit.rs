@@ -38,6 +38,18 @@ impl<'a> Editor<'a> {
         }
     }
 
+    pub(crate) fn remove(self, name: &str) {
+        let (mut cursor, mut starts) = (Cursor::new(self.json), Vec::new());
+        cursor.seek(self.start + 1);
+        while cursor.next_element() {
+            let (start, key) = (cursor.position(), cursor.string().bytes());
+            cursor.enter();
+            cursor.value();
+            starts.extend((*key == *name.as_bytes()).then_some(start));
+        }
+        *self.json = without_members(self.json, &starts);
+    }
+
     /// Where the member has its value, which is null if it is new. Of repeats the last counts, as in Go.
     fn find_or_add(
         &mut self,

@@ -104,6 +104,13 @@ impl Status {
         self
     }
 
+    /// Lets the client of an expired list go on from where it was, on a later snapshot.
+    #[must_use]
+    pub fn with_continue(mut self, token: impl Into<String>) -> Self {
+        self.0.metadata.continue_token = Some(token.into());
+        self
+    }
+
     /// Tells the client to try again after `delay`, rounded up to whole seconds. Zero gives no such advice.
     #[must_use]
     pub fn with_retry_after(mut self, delay: Duration) -> Self {

@@ -3,6 +3,7 @@
 use kubecodec_schema::Schema;
 
 use super::{Description, Kind};
+use crate::format::go::names::{is_dns_label, is_dns_subdomain, is_letter_label};
 
 type Fields = &'static [&'static [&'static str]];
 
@@ -18,6 +19,35 @@ pub(crate) struct Habits {
     pub generation_follows: Option<&'static str>,
     /// Whether an update must state the resourceVersion that it replaces.
     pub needs_resource_version: bool,
+    pub names: Names,
+}
+
+/// What the name of a new object must be.
+#[derive(Clone, Copy)]
+pub(crate) enum Names {
+    Subdomain,
+    Label,
+    LetterLabel,
+    /// Anything that can be one step of a URL's path.
+    PathStep,
+}
+
+impl Names {
+    /// The rule in words, if `name` breaks it.
+    pub(crate) fn broken_by(self, name: &str) -> Option<&'static str> {
+        let (holds, rule) = match self {
+            Self::Subdomain => (is_dns_subdomain(name), "must be a DNS subdomain in lower case"),
+            Self::Label => (is_dns_label(name), "must be a DNS label in lower case"),
+            Self::LetterLabel => {
+                (is_letter_label(name), "must be a DNS label in lower case that starts with a letter")
+            }
+            Self::PathStep => (
+                !matches!(name, "." | "..") && !name.contains(['/', '%']),
+                "may not be . or .., nor contain / or %",
+            ),
+        };
+        (!holds).then_some(rule)
+    }
 }
 
 const CUSTOM: Habits = Habits {
@@ -27,7 +57,12 @@ const CUSTOM: Habits = Habits {
     has_generation: true,
     generation_follows: None,
     needs_resource_version: true,
+    names: Names::Subdomain,
 };
+
+/// Some of these have a further rule that is all their own.
+const WITH_FREE_NAMES: &str = "APIService CSIDriver CertificateSigningRequest ClusterRole ClusterRoleBinding \
+    ClusterTrustBundle Event IPAddress LeaseCandidate PodDisruptionBudget Role RoleBinding StorageVersion";
 
 const WITH_GENERATION: &str = "CronJob CustomResourceDefinition DaemonSet Deployment DeviceClass DeviceTaintRule \
     EndpointSlice FlowSchema Ingress IngressClass Job MutatingAdmissionPolicy MutatingAdmissionPolicyBinding \
@@ -68,6 +103,12 @@ impl Kind {
                 _ => None,
             },
             needs_resource_version: is_in(NEEDING_RESOURCE_VERSION),
+            names: match name {
+                "Namespace" | "StatefulSet" => Names::Label,
+                "Service" => Names::LetterLabel,
+                _ if is_in(WITH_FREE_NAMES) => Names::PathStep,
+                _ => Names::Subdomain,
+            },
         }
     }
 }

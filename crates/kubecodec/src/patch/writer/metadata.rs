@@ -6,10 +6,9 @@ use serde_json::Value;
 
 use super::Job;
 use crate::fieldset::entry::format_time;
-use crate::format::go::names::is_dns_subdomain;
 use crate::format::json::tree;
 use crate::object::{Cause, Object, Status};
-use crate::patch::kind::Description;
+use crate::patch::kind::Names;
 use crate::patch::structural;
 use crate::patch::write::Body;
 
@@ -88,6 +87,9 @@ impl Job<'_> {
         let conflict = |why: &str| Err(Status::conflict(kind.group(), &kind.plural, name, why));
         let (uid, version) = (text(new, "uid"), text(new, "resourceVersion"));
         let Some(live) = live else {
+            if matches!(self.write.body, Body::Create(_)) && !matches!(version, "" | "0") {
+                return Err(Status::internal("metadata.resourceVersion: a new object must not have one"));
+            }
             return if uid.is_empty() { Ok(()) } else { conflict(&format!("no object has the uid {uid:?}")) };
         };
         if matches!(self.write.body, Body::Update(_)) && !uid.is_empty() && uid != text(live, "uid") {
@@ -134,15 +136,18 @@ impl Job<'_> {
         causes
     }
 
-    /// What holds for the metadata of every kind. Each built-in one has a rule of its own for names.
+    /// What holds for the metadata of every kind.
     pub(super) fn metadata_faults(&self, new: &Value, live: Option<&Value>) -> Vec<Cause> {
-        let (mut causes, name) = (structural::metadata_faults(&new["metadata"]), text(new, "name"));
-        let is_custom = matches!(self.writer.kind.description, Description::Structural(_));
-        if is_custom && live.is_none() && !name.is_empty() && !is_dns_subdomain(name) {
-            causes.push(Cause::invalid(
-                "metadata.name",
-                format_args!("{name:?}: must be a DNS subdomain in lower case"),
-            ));
+        let mut causes = structural::metadata_faults(&new["metadata"]);
+        if live.is_none() {
+            let fields = [("name", self.writer.kind.habits().names), ("namespace", Names::Label)];
+            for (field, rule) in fields {
+                let name = text(new, field);
+                if let Some(rule) = rule.broken_by(name).filter(|_| !name.is_empty()) {
+                    causes
+                        .push(Cause::invalid(format!("metadata.{field}"), format_args!("{name:?}: {rule}")));
+                }
+            }
         }
         if let Some(live) = live.filter(|live| !live["metadata"]["deletionTimestamp"].is_null()) {
             let [old, new] = [live, new].map(|object| {

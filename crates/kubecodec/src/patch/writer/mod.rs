@@ -30,11 +30,25 @@ pub struct Writer {
     versions: Versions,
     defaults: Option<Arc<Defaults>>,
     admission: Option<Arc<Admission>>,
+    creates_on_update: bool,
+    prunes_live: bool,
 }
 
 impl Writer {
     pub(crate) fn new(kind: Kind) -> Self {
-        Self { kind, versions: Versions::default(), defaults: None, admission: None }
+        let versions = Versions::default();
+        Self { kind, versions, defaults: None, admission: None, creates_on_update: false, prunes_live: true }
+    }
+
+    /// Whether an update creates an object that does not exist, as it does a Lease. By default that is a 404.
+    pub fn with_create_on_update(self, creates: bool) -> Self {
+        Self { creates_on_update: creates, ..self }
+    }
+
+    /// Whether a write drops the fields of a live custom resource that the schema lacks, as kube-apiserver does
+    /// and as is the default. If not, the write is a 500. That suits a schema that may be older than the object.
+    pub fn with_pruning(self, prunes: bool) -> Self {
+        Self { prunes_live: prunes, ..self }
     }
 
     /// Adds defaults to those of the schema. As in kube-apiserver, an update owns the defaults that it
@@ -80,10 +94,17 @@ impl Writer {
     ///   when there is a live object.
     /// - 413 for too many operations or too large a result, and 415 for a strategic patch of a custom kind.
     /// - 422 for a patch that cannot be carried out, and for an invalid result.
-    /// - 500 for an apply that does not fit the schema, and for a live object that cannot be read.
+    /// - 500 for an apply that does not fit the schema, for a live object that cannot be read, and for a
+    ///   create that states a `resourceVersion`.
     pub fn write(&self, live: Option<&Object>, write: &Write, now: SystemTime) -> Result<Written, Status> {
         self.check_request(live, write)?;
         let live = live.map(|live| self.read_live(live)).transpose()?;
+        // A Go type cannot have lost a field, so there the schema must be too old.
+        let may_prune = self.prunes_live && !matches!(self.kind.description, Description::Message(_));
+        if let Some(path) = live.as_ref().and_then(|live| live.unknown.first()).filter(|_| !may_prune) {
+            let cause = format_args!("the schema lacks its field {path}, which a write would lose");
+            return Err(failure("the live object", cause));
+        }
         let now = jiff::Timestamp::try_from(now).map_err(Status::internal)?.as_second();
         let mut job = Job { writer: self, write, now, warnings: write.faults.clone().unwrap_or_default() };
         let (value, entries) = match (&live, &self.kind.scale) {
@@ -99,7 +120,7 @@ impl Writer {
     /// # Errors
     /// Those of the conversion, and 500 for an object that cannot be read.
     pub fn read(&self, stored: &Object) -> Result<Object, Status> {
-        let Live { value, managed_fields } = self.read_live(stored)?;
+        let Live { value, managed_fields, .. } = self.read_live(stored)?;
         let entries = Entries::read(&managed_fields).unwrap_or_default();
         self.kind.encode(value, &entries).map_err(|error| failure("the stored object", error))
     }
@@ -141,9 +162,12 @@ impl Writer {
             return Err(propose::unsupported(PatchType::Strategic));
         }
         let is_create = matches!(write.body, Body::Create(_));
+        let may_create = is_create
+            || write.is_apply()
+            || (self.creates_on_update && matches!(write.body, Body::Update(_)));
         match live {
             Some(_) if is_create => Err(Status::already_exists(kind.group(), &kind.plural, &name)),
-            None if !(is_create || write.is_apply()) || !write.subresource.is_empty() => {
+            None if !may_create || !write.subresource.is_empty() => {
                 Err(Status::not_found(kind.group(), &kind.plural, &name))
             }
             _ => Ok(()),
@@ -162,14 +186,8 @@ impl Writer {
         let mut unknown = Vec::new();
         let value = self.versions.convert(value, &self.kind)?;
         let mut value = self.kind.as_stored(value, &mut unknown).map_err(|error| unusable(&error))?;
-        // A custom resource is pruned whenever it is read. Here the schema may just be too old.
-        if let (Description::Message(_), Some(path)) = (&self.kind.description, unknown.first()) {
-            return Err(unusable(&format_args!(
-                "the schema lacks its field {path}, which a write would lose"
-            )));
-        }
         self.apply_defaults(&mut value)?;
-        Ok(Live { value, managed_fields })
+        Ok(Live { value, managed_fields, unknown })
     }
 
     fn apply_defaults(&self, value: &mut Value) -> Result<(), Status> {
@@ -196,6 +214,8 @@ struct Live {
     value: Value,
     /// As stored, and so perhaps broken.
     managed_fields: Value,
+    /// The fields that were pruned.
+    unknown: Vec<String>,
 }
 
 /// One write in progress.

@@ -82,6 +82,7 @@ impl Job<'_> {
         let old = Live {
             value: writer.scale_of(&live.value, paths)?,
             managed_fields: owners.to_value().map_err(unusable)?,
+            unknown: Vec::new(),
         };
 
         let scale_writer = writer.scale_writer();

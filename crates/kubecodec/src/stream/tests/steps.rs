@@ -57,6 +57,7 @@ impl Wake for Wakes {
 }
 
 /// The bytes that were read and written in one poll, and the memory that it asked for.
+#[derive(Debug)]
 struct Turn {
     read: usize,
     written: usize,
@@ -104,7 +105,8 @@ fn no_poll_works_on_much_of_a_list_in_any_pair_of_formats() {
             let is_within = |turn: &Turn, most: usize| {
                 turn.read <= most && turn.written <= 2 * most && turn.allocated <= 5 * most as u64
             };
-            assert!(turns.iter().all(|turn| is_within(turn, 2560 * KIB)), "{from} to {to}");
+            let longest = turns.iter().find(|turn| !is_within(turn, 2560 * KIB));
+            assert!(longest.is_none(), "{from} to {to}: {longest:?}");
             // Reading, ending and writing each start with a longer step.
             let long = turns.iter().filter(|turn| !is_within(turn, 640 * KIB)).count();
             assert!(long <= 3 && turns.len() > 10, "{from} to {to}: {long} of {}", turns.len());

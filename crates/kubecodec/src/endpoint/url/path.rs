@@ -3,8 +3,8 @@
 use http::Method;
 use kubecodec_negotiation::Shape;
 
+use super::Verb;
 use super::query::Query;
-use crate::endpoint::resource::Verb;
 
 /// The resource that a URL path names, as kube-apiserver reads it.
 ///

@@ -6,15 +6,15 @@ use crate::object::status::Status;
 
 /// A query string. Of a repeated parameter, the first value counts.
 #[derive(Clone, Copy)]
-pub(super) struct Query<'a>(&'a str);
+pub(crate) struct Query<'a>(&'a str);
 
 impl<'a> Query<'a> {
-    pub(super) fn new(query: Option<&'a str>) -> Self {
+    pub(crate) fn new(query: Option<&'a str>) -> Self {
         Self(query.unwrap_or_default())
     }
 
     /// Every value of `name`. Go drops a malformed one silently, which could widen a selector to everything.
-    pub(super) fn values(self, name: &str) -> impl Iterator<Item = Result<Cow<'a, str>, Status>> {
+    pub(crate) fn values(self, name: &str) -> impl Iterator<Item = Result<Cow<'a, str>, Status>> {
         self.0.split('&').filter_map(move |pair| {
             let (_, value) = form_urlencoded::parse(pair.as_bytes()).next().filter(|(key, _)| key == name)?;
             let refuse =
@@ -23,22 +23,22 @@ impl<'a> Query<'a> {
         })
     }
 
-    pub(super) fn text(self, name: &str) -> Result<Option<Cow<'a, str>>, Status> {
+    pub(crate) fn text(self, name: &str) -> Result<Option<Cow<'a, str>>, Status> {
         self.values(name).next().transpose()
     }
 
     /// The value of `name`, unless it is absent or empty.
-    pub(super) fn non_empty(self, name: &str) -> Result<Option<String>, Status> {
+    pub(crate) fn non_empty(self, name: &str) -> Result<Option<String>, Status> {
         Ok(self.text(name)?.filter(|value| !value.is_empty()).map(Cow::into_owned))
     }
 
     /// Anything but `0` and `false` is true, an empty value too.
-    pub(super) fn flag(self, name: &str) -> Option<bool> {
+    pub(crate) fn flag(self, name: &str) -> Option<bool> {
         let value = self.values(name).find_map(Result::ok)?;
         Some(value != "0" && !value.eq_ignore_ascii_case("false"))
     }
 
-    pub(super) fn integer(self, name: &str) -> Result<Option<i64>, Status> {
+    pub(crate) fn integer(self, name: &str) -> Result<Option<i64>, Status> {
         let parse = |text: Cow<'_, str>| {
             text.parse()
                 .map_err(|_| Status::bad_request(format!("{name} must be a 64-bit integer, not {text:?}")))
