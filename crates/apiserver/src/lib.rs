@@ -1,5 +1,46 @@
 //! A Kubernetes API server for your own kinds: every verb, over memory or etcd.
+//!
+//! You describe each [`Kind`] and write its own rules. The [`ApiServer`] does the rest as kube-apiserver does.
+//!
+//! ```no_run
+//! use kubecodec::Resource;
+//! use kubecodec_apiserver::listen::Listener;
+//! use kubecodec_apiserver::storage::Memory;
+//! use kubecodec_apiserver::{ApiServer, Kind};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> std::io::Result<()> {
+//! let server = ApiServer::builder(Memory::new())
+//!     .kind(Kind::new(Resource::builder("example.com", "v1", "Gadget")))
+//!     .without_authentication()
+//!     .build();
+//! server.serve(Listener::bind("127.0.0.1:8080").await?.stop_on_signal()?).await;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `etcd` | `storage::Etcd` |
+//! | `kube5` | `Builder::delegate_to`, which takes a client of kube 5 |
 
 #![warn(missing_docs)]
 
+mod access;
+mod kind;
+pub mod listen;
+mod server;
 pub mod storage;
+mod store;
+mod verbs;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use access::User;
+pub use kind::{Admission, Call, Kind};
+pub use server::{ApiServer, Builder};
+
+/// No lock here is held while an author's code runs, so a panic leaves nothing half done.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

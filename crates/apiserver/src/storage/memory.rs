@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 use std::ops::Bound;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
+use std::time::SystemTime;
 
 use bytes::Bytes;
 use tokio::sync::Notify;
@@ -12,6 +13,7 @@ use super::{
     Batch, Change, DeleteOptions, Entry, Error, GetOptions, ListOptions, Page, PutOptions, Storage, Watch,
     WatchOptions,
 };
+use crate::lock;
 
 const HISTORY_CHANGES: usize = 100_000;
 const HISTORY_BYTES: usize = 64 << 20;
@@ -42,11 +44,13 @@ struct Watcher {
 }
 
 impl Memory {
-    /// An empty storage, at revision 1.
+    /// An empty storage. Its first revision is the time in microseconds, so a client that remembers a revision
+    /// from before a restart is told that it has expired.
     pub fn new() -> Self {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         Self(Arc::new(Mutex::new(State {
             entries: BTreeMap::new(),
-            revision: 1,
+            revision: (now.as_micros() as u64).max(1),
             history: VecDeque::new(),
             history_bytes: 0,
             history_limit: HISTORY_CHANGES,
@@ -153,8 +157,7 @@ impl Storage for Memory {
     }
 
     fn watch(&self, prefix: &str, options: WatchOptions) -> MemoryWatch {
-        // Nothing happened before the first revision.
-        let position = Mutex::new(options.revision().max(1));
+        let position = Mutex::new(options.revision());
         let watcher = Arc::new(Watcher { prefix: prefix.to_owned(), wake: Notify::new(), position });
         let mut state = lock(&self.0);
         state.watchers.retain(|watcher| watcher.strong_count() > 0);
@@ -222,8 +225,4 @@ impl fmt::Debug for MemoryWatch {
 
 fn replaced_bytes(change: &Change) -> usize {
     change.previous().map_or(0, |previous| previous.value().len())
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -15,13 +15,18 @@
 
 mod entry;
 mod error;
+#[cfg(feature = "etcd")]
+mod etcd;
 mod memory;
 mod options;
 mod shared;
+pub mod suite;
 
 use bytes::Bytes;
 pub use entry::{Batch, Change, Entry, Page};
 pub use error::{Error, ErrorKind};
+#[cfg(feature = "etcd")]
+pub use etcd::{Etcd, EtcdBuilder, EtcdWatch};
 pub use memory::{Memory, MemoryWatch};
 pub use options::{DeleteOptions, GetOptions, ListOptions, PutOptions, WatchOptions};
 pub(crate) use shared::SharedStorage;
@@ -30,7 +35,7 @@ pub(crate) use shared::SharedStorage;
 ///
 /// One counter, the revision, orders all writes. It starts at 1 or more, and each write raises it. Every
 /// read sees every write that was acknowledged before the read began, by whichever replica. No call but
-/// [`Watch::next`] may wait without a limit.
+/// [`Watch::next`] may wait without a limit. The [`suite`] checks an implementation.
 pub trait Storage: Send + Sync + 'static {
     /// What [`watch`](Self::watch) gives.
     type Watch: Watch;

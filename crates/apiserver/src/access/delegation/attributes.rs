@@ -1,0 +1,69 @@
+//! What a request does, as an authorizer is asked about it.
+
+use http::StatusCode;
+use http::request::Parts;
+use kubecodec::{ListOptions, Reason, ResourcePath, Status, Verb};
+use serde_json::{Value, json};
+
+use crate::access::User;
+
+pub(super) struct Attributes<'a> {
+    user: &'a User,
+    verb: String,
+    url_path: &'a str,
+    resource: Option<ResourcePath>,
+    /// Those of a request for many objects.
+    options: Option<ListOptions>,
+}
+
+impl<'a> Attributes<'a> {
+    pub(super) fn new(user: &'a User, head: &'a Parts, verb: Option<Verb>) -> Self {
+        let (resource, query) = (ResourcePath::parse(head.uri.path()), head.uri.query());
+        let verb = verb.or_else(|| resource.as_ref()?.verb(&head.method, query));
+        let selects = matches!(verb, Some(Verb::List | Verb::Watch | Verb::DeleteCollection));
+        let options = selects.then(|| ListOptions::from_query(query).ok()).flatten();
+        let verb = verb.map_or_else(|| head.method.as_str().to_lowercase(), |verb| verb.to_string());
+        Self { user, verb, url_path: head.uri.path(), resource, options }
+    }
+
+    /// A right to one name covers a list or a watch that selects it.
+    fn name(&self) -> &str {
+        let selected = self.options.as_ref().filter(|_| self.verb != Verb::DeleteCollection.as_str());
+        let selected = selected.and_then(|options| options.field_selector().required_value("metadata.name"));
+        self.resource.as_ref().and_then(ResourcePath::name).or(selected).unwrap_or_default()
+    }
+
+    /// The `spec` of a SubjectAccessReview.
+    pub(super) fn spec(&self) -> Value {
+        let User { name, uid, groups, extra } = self.user;
+        let mut spec = json!({"user": name, "uid": uid, "groups": groups, "extra": extra});
+        let Some(path) = &self.resource else {
+            spec["nonResourceAttributes"] = json!({"verb": self.verb, "path": self.url_path});
+            return spec;
+        };
+        spec["resourceAttributes"] = json!({
+            "verb": self.verb, "group": path.group(), "version": path.version(), "resource": path.resource(),
+            "subresource": path.subresource(), "namespace": path.namespace(), "name": self.name(),
+        });
+        let selectors = self.options.iter().flat_map(|options| {
+            [
+                ("fieldSelector", options.field_selector().to_string()),
+                ("labelSelector", options.label_selector().to_string()),
+            ]
+        });
+        for (name, selector) in selectors.filter(|(_, selector)| !selector.is_empty()) {
+            spec["resourceAttributes"][name] = json!({"rawSelector": selector});
+        }
+        spec
+    }
+
+    pub(super) fn refusal(&self, reason: &str) -> Status {
+        let (who, reason) =
+            (&self.user.name, if reason.is_empty() { String::new() } else { format!(": {reason}") });
+        let why = format!("user {who:?} may not {} {}{reason}", self.verb, self.url_path);
+        match &self.resource {
+            Some(path) => Status::forbidden(path.group(), path.resource(), self.name(), why),
+            None => Status::new(StatusCode::FORBIDDEN, Reason::Forbidden, why),
+        }
+    }
+}

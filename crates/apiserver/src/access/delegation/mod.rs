@@ -1,0 +1,173 @@
+//! Asks a cluster. If it gives no answer, the request is refused.
+
+mod attributes;
+mod front_proxy;
+mod memo;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use attributes::Attributes;
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use front_proxy::FrontProxy;
+use http::header::{AUTHORIZATION, CONTENT_TYPE};
+use http::request::Parts;
+use http::{Method, Request, StatusCode};
+use http_body_util::BodyExt;
+use kubecodec::{Reason, Status, Verb};
+use memo::Memo;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tower::BoxError;
+
+use super::user::{ANONYMOUS, UNAUTHENTICATED};
+use super::{BEARER_PROTOCOL, User, protocols};
+use crate::listen::Peer;
+
+const SETTINGS: &str = "/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication";
+const TOKEN_REVIEWS: &str = "/apis/authentication.k8s.io/v1/tokenreviews";
+const ACCESS_REVIEWS: &str = "/apis/authorization.k8s.io/v1/subjectaccessreviews";
+const AUTHENTICATED: &str = "system:authenticated";
+const TIMEOUT: Duration = Duration::from_secs(10);
+
+pub(crate) struct Delegation {
+    cluster: kube::Client,
+    settings: Memo<Option<Arc<FrontProxy>>>,
+    tokens: Memo<Option<User>>,
+    /// The reason of a refusal.
+    decisions: Memo<Result<(), String>>,
+}
+
+impl Delegation {
+    pub(super) fn new(cluster: kube::Client) -> Self {
+        Self { cluster, settings: Memo::new(), tokens: Memo::new(), decisions: Memo::new() }
+    }
+
+    pub(super) async fn front_proxy(&self) -> Result<Option<Arc<FrontProxy>>, Status> {
+        let read = async {
+            let settings = self.ask(Method::GET, SETTINGS, None).await?.unwrap_or_default();
+            let front_proxy =
+                FrontProxy::read(&settings["data"]).map_err(|error| unanswered(SETTINGS, error))?;
+            Ok(front_proxy.map(Arc::new))
+        };
+        self.settings.get(&[], read).await
+    }
+
+    pub(super) async fn authenticate(&self, head: &Parts) -> Result<User, Status> {
+        let mut user = None;
+        if let Some(chain @ [_, ..]) = head.extensions.get().map(Peer::certificates) {
+            user = self.front_proxy().await?.and_then(|front_proxy| front_proxy.user(chain, &head.headers));
+        }
+        if let Some(token) = bearer_token(head).filter(|_| user.is_none()) {
+            user = self.tokens.get(token.as_bytes(), self.review_token(&token)).await?;
+        }
+        let nobody = || {
+            Status::unauthorized("this server takes the aggregator's certificate, or a valid bearer token")
+        };
+        let mut user = user.ok_or_else(nobody)?;
+        // To ignore the header would give the caller more rights than they asked for.
+        if head.headers.keys().any(|name| name.as_str().starts_with("impersonate-")) {
+            let why = "this server does not impersonate; go through the aggregator";
+            return Err(Status::new(StatusCode::FORBIDDEN, Reason::Forbidden, why));
+        }
+        let is_placed = |group: &String| group == AUTHENTICATED || group == UNAUTHENTICATED;
+        if user.name != ANONYMOUS && !user.groups.iter().any(is_placed) {
+            user.groups.push(AUTHENTICATED.into());
+        }
+        Ok(user)
+    }
+
+    async fn review_token(&self, token: &str) -> Result<Option<User>, Status> {
+        let status = self.review(TOKEN_REVIEWS, json!({"token": token})).await?;
+        let (found, text) = (&status["user"], |value: &Value| value.as_str().unwrap_or_default().to_owned());
+        let malformed = |error| unanswered(TOKEN_REVIEWS, error);
+        let user = User {
+            name: text(&found["username"]),
+            uid: text(&found["uid"]),
+            groups: Option::deserialize(&found["groups"]).map_err(malformed)?.unwrap_or_default(),
+            extra: Option::deserialize(&found["extra"]).map_err(malformed)?.unwrap_or_default(),
+        };
+        Ok((status["authenticated"] == true && !user.name.is_empty()).then_some(user))
+    }
+
+    pub(super) async fn authorize(
+        &self,
+        user: &User,
+        head: &Parts,
+        verb: Option<Verb>,
+    ) -> Result<(), Status> {
+        let attributes = Attributes::new(user, head, verb);
+        let spec = attributes.spec();
+        let question = spec.to_string();
+        let decide = async {
+            let status = self.review(ACCESS_REVIEWS, spec).await?;
+            let is_allowed = status["allowed"] == true && status["denied"] != true;
+            Ok(if is_allowed {
+                Ok(())
+            } else {
+                Err(status["reason"].as_str().unwrap_or_default().to_owned())
+            })
+        };
+        self.decisions.get(question.as_bytes(), decide).await?.map_err(|reason| attributes.refusal(&reason))
+    }
+
+    /// Never remembered: an object that is created after its namespace was swept would stay for ever.
+    pub(super) async fn is_terminating(&self, namespace: &str) -> Result<Option<bool>, Status> {
+        let path = format!("/api/v1/namespaces/{}", utf8_percent_encode(namespace, NON_ALPHANUMERIC));
+        let found = self.ask(Method::GET, &path, None).await?;
+        Ok(found.map(|found| !found["metadata"]["deletionTimestamp"].is_null()))
+    }
+
+    async fn review(&self, path: &str, spec: Value) -> Result<Value, Status> {
+        let review = self.ask(Method::POST, path, Some(json!({"spec": spec}))).await?;
+        review
+            .and_then(|review| review.get("status").cloned())
+            .ok_or_else(|| unanswered(path, "it gives no status"))
+    }
+
+    /// `None` for a 404.
+    async fn ask(&self, method: Method, path: &str, body: Option<Value>) -> Result<Option<Value>, Status> {
+        let exchange = async {
+            let request =
+                Request::builder().method(method).uri(path).header(CONTENT_TYPE, "application/json");
+            let body = body.map(|body| body.to_string().into_bytes()).unwrap_or_default();
+            let response = self.cluster.send(request.body(body.into())?).await?;
+            let (code, body) = (response.status(), response.into_body().collect().await?.to_bytes());
+            match code {
+                StatusCode::NOT_FOUND => Ok(None),
+                _ if code.is_success() => Ok(Some(serde_json::from_slice(&body)?)),
+                _ => Err(Status::from_bytes(body)
+                    .map_or_else(|_| code.to_string(), |status| status.to_string())
+                    .into()),
+            }
+        };
+        let answer = tokio::time::timeout(TIMEOUT, exchange).await.map_err(BoxError::from);
+        answer.flatten().map_err(|error| unanswered(path, error))
+    }
+}
+
+fn bearer_token(head: &Parts) -> Option<String> {
+    let stated =
+        head.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.trim().split_once(' '));
+    let stated = stated.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+    let offered = || {
+        let encoded = protocols(head).find_map(|protocol| protocol.strip_prefix(BEARER_PROTOCOL))?;
+        String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(encoded).ok()?).ok()
+    };
+    stated.map(|(_, token)| token.trim().to_owned()).or_else(offered).filter(|token| !token.is_empty())
+}
+
+/// The caller may be nobody, so the cause goes to the log alone.
+fn unanswered(path: &str, cause: impl fmt::Display) -> Status {
+    tracing::warn!(path, %cause, "cannot ask the cluster");
+    Status::service_unavailable("the server cannot ask its cluster about this request; its log tells why")
+}
+
+impl fmt::Debug for Delegation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Delegation").finish_non_exhaustive()
+    }
+}

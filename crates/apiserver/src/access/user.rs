@@ -1,0 +1,41 @@
+//! A caller.
+
+use std::collections::BTreeMap;
+
+pub(super) const ANONYMOUS: &str = "system:anonymous";
+pub(super) const UNAUTHENTICATED: &str = "system:unauthenticated";
+
+/// Who sent a request.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct User {
+    pub(super) name: String,
+    pub(super) uid: String,
+    pub(super) groups: Vec<String>,
+    pub(super) extra: BTreeMap<String, Vec<String>>,
+}
+
+impl User {
+    pub(super) fn anonymous() -> Self {
+        Self { name: ANONYMOUS.into(), groups: vec![UNAUTHENTICATED.into()], ..Self::default() }
+    }
+
+    /// Such as `system:serviceaccount:default:builder`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Tells apart users who had the same name, if the cluster knows it.
+    pub fn uid(&self) -> Option<&str> {
+        Some(&*self.uid).filter(|uid| !uid.is_empty())
+    }
+
+    /// The groups that the user is in.
+    pub fn groups(&self) -> &[String] {
+        &self.groups
+    }
+
+    /// What else the cluster's authenticator said under `key`, such as a token's scopes.
+    pub fn extra(&self, key: &str) -> &[String] {
+        self.extra.get(key).map_or(&[], Vec::as_slice)
+    }
+}

@@ -1,0 +1,210 @@
+//! What an author says of a kind: its versions and its own rules.
+
+mod admission;
+mod call;
+mod hooks;
+mod version;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use admission::Admission;
+pub use call::Call;
+pub(crate) use call::Received;
+use hooks::Handler;
+pub(crate) use hooks::Hooks;
+use http::Response;
+use kubecodec::endpoint::CustomResourceDefinition;
+use kubecodec::{Body, Error, ListMeta, Object, ResourceBuilder, Status, Subresource, Verb};
+use serde::Serialize;
+use serde_json::Value;
+pub(crate) use version::{Source, Version};
+
+/// A kind that an [`ApiServer`](crate::ApiServer) serves, in one or more versions.
+///
+/// A stored kind gets every verb that its resource lists, and `status` and `scale` if it lists them. The hooks
+/// of writes run on threads that may block, and may run again for one request if it loses a race.
+///
+/// ```
+/// use kubecodec::{Cause, Resource, Status};
+/// use kubecodec_apiserver::Kind;
+///
+/// let gadgets = Kind::new(Resource::builder("example.com", "v1", "Gadget")).admit(|gadget, write| {
+///     match write.old() {
+///         Some(old) if old["serial"] != gadget["serial"] => {
+///             Err(write.invalid([Cause::forbidden("serial", "it is fixed")]))
+///         }
+///         _ => Ok(()),
+///     }
+/// });
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Kind {
+    /// Each with whether it is served. Objects are stored in the first.
+    versions: Vec<(ResourceBuilder, bool)>,
+    /// Takes the place of storage.
+    handler: Option<Handler>,
+    subresources: Vec<(Subresource, Handler)>,
+    hooks: Hooks,
+}
+
+impl Kind {
+    /// A kind whose objects are stored, in this version. Of the resource's subresources it keeps `status` and
+    /// `scale`; any other needs [a handler](Self::subresource).
+    pub fn new(resource: ResourceBuilder) -> Self {
+        let versions = vec![(resource, true)];
+        Self { versions, handler: None, subresources: Vec::new(), hooks: Hooks::default() }
+    }
+
+    /// A stored kind with the versions, names, schemas, columns and subresources of a CustomResourceDefinition,
+    /// such as the one that kube's `#[derive(CustomResource)]` makes.
+    ///
+    /// # Errors
+    /// Those of [`CustomResourceDefinition::from_object`].
+    pub fn from_crd(crd: &(impl Serialize + ?Sized)) -> Result<Self, Error> {
+        Self::from_definition(&CustomResourceDefinition::from_serde(crd)?, |version| version)
+    }
+
+    /// As [`from_crd`](Self::from_crd), where `adjust` can give each version a codec, verbs or filters.
+    ///
+    /// # Errors
+    /// Those of [`CustomResourceDefinition::builder`].
+    pub fn from_definition(
+        definition: &CustomResourceDefinition,
+        adjust: impl Fn(ResourceBuilder) -> ResourceBuilder,
+    ) -> Result<Self, Error> {
+        let stored = definition.storage_version();
+        let describe = |name| {
+            Ok((adjust(definition.builder(name)?), definition.served_versions().any(|served| served == name)))
+        };
+        let names = [stored].into_iter().chain(definition.versions().filter(|&name| name != stored));
+        let versions = names.map(describe).collect::<Result<_, Error>>()?;
+        Ok(Self { versions, handler: None, subresources: Vec::new(), hooks: Hooks::default() })
+    }
+
+    /// A kind with no storage, as in a metrics server. It has get and list, for each of which `read` gives
+    /// the objects. They are then selected by namespace, name and selectors, so `read` may give too many.
+    pub fn computed<F>(resource: ResourceBuilder, read: impl Fn(Call) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<Vec<Object>, Status>> + Send + 'static,
+    {
+        Self::custom(resource.verbs([Verb::Get, Verb::List]).without_subresources(), move |call| {
+            let (request, resource) = (call.request().clone(), call.resource().clone());
+            let objects = read(call);
+            async move {
+                match (request.verb(), request.path().name()) {
+                    (Verb::List, _) => Ok(request.list_matching(ListMeta::default(), objects.await?).await),
+                    (Verb::Get, Some(name)) => {
+                        let found = objects.await?.into_iter().find(|object| request.matches(object));
+                        Ok(request.reply().object(&found.ok_or_else(|| resource.not_found(name))?))
+                    }
+                    (verb, _) => Err(resource.method_not_allowed(verb)),
+                }
+            }
+        })
+    }
+
+    /// A kind with no storage, for which `handler` answers each verb that the resource lists. The server
+    /// routes, checks access and negotiates. The hooks of writes do not run.
+    pub fn custom<F>(resource: ResourceBuilder, handler: impl Fn(Call) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<Response<Body>, Status>> + Send + 'static,
+    {
+        Self { handler: Some(hooks::boxed(handler)), ..Self::new(resource) }
+    }
+
+    /// Serves the same objects in one more version. See [`convert`](Self::convert).
+    pub fn version(mut self, resource: ResourceBuilder) -> Self {
+        self.versions.push((resource, true));
+        self
+    }
+
+    /// Sets how an object becomes another version, whose `apiVersion` the hook is given. By default only that
+    /// field changes. An apply converts parts of objects too, so any field may be missing.
+    ///
+    /// Reads call it too, on the runtime's own threads, so this hook must not block.
+    pub fn convert(
+        mut self,
+        convert: impl Fn(Value, &str) -> Result<Value, Status> + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.convert = Some(Arc::new(convert));
+        self
+    }
+
+    /// Adds defaults to those of the schema. An update owns the defaults that it causes, and an apply does not.
+    /// `fill` sees objects of each version, and some more than once. It must not block.
+    pub fn defaults(mut self, fill: impl Fn(&mut Value) + Send + Sync + 'static) -> Self {
+        self.hooks.defaults = Some(Arc::new(fill));
+        self
+    }
+
+    /// Lets `admit` change or refuse the object of each create, update and patch, before the schema validates
+    /// it. The object is in the version of the request, has its name and uid, and has no managedFields. Nobody
+    /// owns what the hook sets. Several hooks run in the order in which they were added.
+    pub fn admit(
+        mut self,
+        admit: impl Fn(&mut Value, &Admission<'_>) -> Result<(), Status> + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.admit.push(Arc::new(admit));
+        self
+    }
+
+    /// Lets `admit` refuse a delete, or hold the object back by adding a finalizer. Its changes are stored only
+    /// if the object stays. The object is in the version in which it is stored and already has its
+    /// `deletionTimestamp`. [`Admission::old`] is the one without.
+    pub fn admit_delete(
+        mut self,
+        admit: impl Fn(&mut Value, &Admission<'_>) -> Result<(), Status> + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.admit_delete.push(Arc::new(admit));
+        self
+    }
+
+    /// Keeps a deleted object for as long as `holds` says so, as a finalizer would. A Namespace has such a
+    /// list in its `spec`.
+    pub fn keep_while(mut self, holds: impl Fn(&Object) -> bool + Send + Sync + 'static) -> Self {
+        self.hooks.keep_while = Some(Arc::new(holds));
+        self
+    }
+
+    /// Whether a PUT creates an object that does not exist, as it does a Lease. By default that is a 404.
+    pub fn create_on_update(mut self, creates: bool) -> Self {
+        self.hooks.creates_on_update = creates;
+        self
+    }
+
+    /// Whether a delete that takes effect is answered with the object, as a Pod's is. By default, with a Status.
+    pub fn return_deleted(mut self, returns: bool) -> Self {
+        self.hooks.returns_deleted = returns;
+        self
+    }
+
+    /// Whether a write drops the stored fields that the schema lacks, as after a change to a
+    /// CustomResourceDefinition. By default it fails, since a newer replica may have stored them.
+    pub fn prune_stored(mut self, prunes: bool) -> Self {
+        self.hooks.prunes_stored = prunes;
+        self
+    }
+
+    /// Adds a subresource to each version, whose verbs `handler` answers. Of a stored kind, the
+    /// [parent](Call::object) must exist.
+    pub fn subresource<F>(
+        mut self,
+        subresource: Subresource,
+        handler: impl Fn(Call) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<Response<Body>, Status>> + Send + 'static,
+    {
+        self.subresources.retain(|(added, _)| added.name() != subresource.name());
+        self.subresources.push((subresource, hooks::boxed(handler)));
+        self
+    }
+}
+
+impl fmt::Debug for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Kind").field("versions", &self.versions).finish_non_exhaustive()
+    }
+}

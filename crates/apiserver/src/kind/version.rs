@@ -1,0 +1,59 @@
+//! One version of a kind, as it is served.
+
+use std::sync::Arc;
+
+use kubecodec::{Resource, ResourceBuilder, Subresource};
+use tokio::sync::watch;
+
+use super::{Handler, Kind};
+use crate::storage::SharedStorage;
+use crate::store::{Layout, Store};
+
+pub(crate) struct Version {
+    pub resource: Resource,
+    pub source: Source,
+    subresources: Vec<(Subresource, Handler)>,
+    /// Set once the server no longer has it.
+    pub is_withdrawn: watch::Sender<bool>,
+}
+
+pub(crate) enum Source {
+    Stored(Arc<Store>),
+    Handler(Handler),
+}
+
+impl Version {
+    pub(crate) fn handler_of(&self, subresource: Option<&str>) -> Option<&Handler> {
+        let found = self.subresources.iter().find(|(added, _)| Some(added.name()) == subresource);
+        found.map(|(_, handler)| handler)
+    }
+}
+
+impl Kind {
+    pub(crate) fn served_versions(self, storage: &SharedStorage, key_prefix: &str) -> Vec<Arc<Version>> {
+        let resources: Vec<_> =
+            self.versions.iter().map(|(builder, _)| self.describe(builder.clone())).collect();
+        let layouts = Layout::of_each(resources, self.hooks.clone(), key_prefix);
+        let served = layouts.zip(&self.versions).filter(|(_, (_, is_served))| *is_served);
+        let version = |(layout, _): (Layout, _)| Version {
+            resource: layout.resource().clone(),
+            source: match &self.handler {
+                Some(handler) => Source::Handler(handler.clone()),
+                None => Source::Stored(Arc::new(Store::new(storage.clone(), layout))),
+            },
+            subresources: self.subresources.clone(),
+            is_withdrawn: watch::Sender::new(false),
+        };
+        served.map(version).map(Arc::new).collect()
+    }
+
+    /// Lists only the subresources that something answers.
+    fn describe(&self, builder: ResourceBuilder) -> Resource {
+        let stated = builder.clone().build();
+        let is_answered =
+            |listed: &&Subresource| self.handler.is_some() || matches!(listed.name(), "status" | "scale");
+        let kept = stated.subresources().iter().filter(is_answered);
+        let all = kept.chain(self.subresources.iter().map(|(added, _)| added)).cloned();
+        all.fold(builder.without_subresources(), ResourceBuilder::subresource).build()
+    }
+}

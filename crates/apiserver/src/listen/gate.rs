@@ -1,0 +1,143 @@
+//! What every request passes before the service: the probes, the cap on requests in flight, and the timeout.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use http::header::{ACCEPT, ALLOW, CONTENT_TYPE};
+use http::{HeaderValue, Method, Request, Response, StatusCode};
+use http_body_util::{BodyExt, Either, Full};
+use hyper::body::Incoming;
+use kubecodec::{Body, Reason, ResourcePath, Status, Verb};
+use tokio::sync::Semaphore;
+use tower::{BoxError, Service, ServiceExt};
+
+use super::{Metrics, Shutdown};
+
+const PROBES: [&str; 3] = ["healthz", "livez", "readyz"];
+
+type Ready = Box<dyn Fn() -> BoxFuture<'static, Result<(), Status>> + Send + Sync>;
+
+pub(super) struct Gate {
+    pub timeout: Duration,
+    pub reads: Semaphore,
+    pub writes: Semaphore,
+    pub ready: Option<Ready>,
+    pub shutdown: Shutdown,
+    pub metrics: Metrics,
+}
+
+impl Gate {
+    /// With kube-apiserver's defaults.
+    pub(super) fn new() -> Self {
+        Self {
+            timeout: Duration::from_secs(60),
+            reads: Semaphore::new(400),
+            writes: Semaphore::new(200),
+            ready: None,
+            shutdown: Shutdown::new(),
+            metrics: Metrics::new(),
+        }
+    }
+
+    pub(super) async fn pass<S, B>(
+        self: Arc<Self>,
+        mut request: Request<Incoming>,
+        service: S,
+    ) -> Response<Either<B, Full<B::Data>>>
+    where
+        S: Service<Request<Incoming>, Response = Response<B>, Error: Into<BoxError>>,
+        B: http_body::Body<Data: From<Bytes>>,
+    {
+        let (start, head) = (Instant::now(), for_refusals(&request));
+        let path = ResourcePath::parse(head.uri().path());
+        let verb = path.as_ref().and_then(|path| path.verb(head.method(), head.uri().query()));
+        let is_probe = path.is_none() && PROBES.iter().any(|name| head.uri().path().ends_with(name));
+        request.extensions_mut().insert(self.shutdown.clone());
+        request.extensions_mut().insert(self.metrics.clone());
+
+        let answer = async {
+            if let Some(ready) = &self.ready
+                && let Some(response) = probe(head.method(), head.uri().path(), ready).await
+            {
+                return Err(response);
+            }
+            let is_counted = !is_probe && verb != Some(Verb::Watch);
+            let answer = self.within_limits(head.method(), is_counted, service.oneshot(request)).await;
+            answer.map_err(|status| status.for_request(&head).into())
+        };
+        let response = match answer.await {
+            Ok(response) => response.map(Either::Left),
+            Err(own) => {
+                let (parts, body): (_, Body) = own.into_parts();
+                let bytes = body.collect().await.map(|body| body.to_bytes()).unwrap_or_default();
+                Response::from_parts(parts, Either::Right(Full::new(bytes.into())))
+            }
+        };
+        self.metrics.count(verb, path.as_ref(), response.status(), start.elapsed());
+        response
+    }
+
+    async fn within_limits<T>(
+        &self,
+        method: &Method,
+        is_counted: bool,
+        answer: impl Future<Output = Result<T, impl Into<BoxError>>>,
+    ) -> Result<T, Status> {
+        let (seats, name) = if method.is_safe() { (&self.reads, "reads") } else { (&self.writes, "writes") };
+        let full =
+            |_| Status::too_many_requests(format!("too many {name} are in flight"), Duration::from_secs(1));
+        let _seat = is_counted.then(|| seats.try_acquire()).transpose().map_err(full)?;
+        let _in_flight = self.metrics.request();
+        let answer = AssertUnwindSafe(answer).catch_unwind();
+        // Without Retry-After, on which client-go would send a write again that may have been made.
+        let answer = tokio::time::timeout(self.timeout, answer).await.map_err(|_| {
+            let message = format!("the request did not complete within {:?}", self.timeout);
+            Status::new(StatusCode::GATEWAY_TIMEOUT, Reason::Timeout, message)
+        })?;
+        let answer =
+            answer.map_err(|_| Status::internal("the handler panicked; the server's log tells why"))?;
+        answer.map_err(|error| Status::internal(error.into()))
+    }
+}
+
+/// As much of a request as decides the format of a Status.
+fn for_refusals<B>(request: &Request<B>) -> Request<()> {
+    let mut head = Request::new(());
+    (*head.method_mut(), *head.uri_mut()) = (request.method().clone(), request.uri().clone());
+    head.headers_mut().extend(request.headers().get_all(ACCEPT).iter().map(|line| (ACCEPT, line.clone())));
+    head
+}
+
+/// The answer, if `path` is that of a probe.
+pub(crate) async fn probe<F>(method: &Method, path: &str, ready: impl FnOnce() -> F) -> Option<Response<Body>>
+where
+    F: Future<Output = Result<(), Status>>,
+{
+    let name = Some(path.trim_matches('/')).filter(|name| PROBES.contains(name))?;
+    let health = if name == "readyz" { ready().await } else { Ok(()) };
+    Some(health.map_or_else(Response::from, |()| only_get(method, plain_text("ok".into()))))
+}
+
+pub(crate) fn plain_text(text: String) -> Response<Body> {
+    let mut response = Response::new(Body::from(Bytes::from(text)));
+    // The version is that of the metrics format, and means nothing to other readers.
+    response
+        .headers_mut()
+        .insert(CONTENT_TYPE, HeaderValue::from_static("text/plain; version=0.0.4; charset=utf-8"));
+    response
+}
+
+pub(crate) fn only_get(method: &Method, page: Response<Body>) -> Response<Body> {
+    if matches!(*method, Method::GET | Method::HEAD) {
+        return page;
+    }
+    let refusal =
+        Status::new(StatusCode::METHOD_NOT_ALLOWED, Reason::MethodNotAllowed, "this path takes GET");
+    let mut response = Response::from(refusal);
+    response.headers_mut().insert(ALLOW, HeaderValue::from_static("GET"));
+    response
+}

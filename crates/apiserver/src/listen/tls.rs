@@ -1,0 +1,169 @@
+//! The server's certificate, which follows its files.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use std::{fmt, io};
+
+use rustls::client::danger::HandshakeSignatureValid;
+use rustls::crypto::{self, CryptoProvider, WebPkiSupportedAlgorithms};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, UnixTime};
+use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
+use rustls::server::{ClientHello, ResolvesServerCert};
+use rustls::sign::CertifiedKey;
+use rustls::{CipherSuite, DigitallySignedStruct, DistinguishedName, ServerConfig, SignatureScheme};
+use tokio_rustls::TlsAcceptor;
+
+use crate::lock;
+
+const RELOAD_INTERVAL: Duration = Duration::from_secs(1);
+
+/// A certificate and its key. A listener reads the files again every second, and new connections get the
+/// last pair that was usable.
+#[derive(Clone, Debug)]
+pub struct Tls(Arc<Identity>);
+
+struct Identity {
+    certificate: PathBuf,
+    key: PathBuf,
+    current: Mutex<Arc<CertifiedKey>>,
+}
+
+impl Tls {
+    /// Reads a certificate chain and its private key.
+    ///
+    /// # Errors
+    /// A file cannot be read, or the two do not belong together. The message names the file.
+    pub fn from_pem_files(certificate: impl Into<PathBuf>, key: impl Into<PathBuf>) -> io::Result<Self> {
+        let (certificate, key) = (certificate.into(), key.into());
+        let current = Mutex::new(read_pair(&certificate, &key)?);
+        Ok(Self(Arc::new(Identity { certificate, key, current })))
+    }
+
+    pub(super) fn acceptor(&self, asks_for_certificates: bool) -> TlsAcceptor {
+        let provider = provider();
+        let verifier = Arc::new(HasTheKey(provider.signature_verification_algorithms));
+        let config = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+        let config = config.expect("the provider has the default versions");
+        let config = match asks_for_certificates {
+            true => config.with_client_cert_verifier(verifier),
+            false => config.with_no_client_auth(),
+        };
+        let mut config = config.with_cert_resolver(self.0.clone());
+        config.ignore_client_order = true;
+        config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+        Arc::new(config).into()
+    }
+
+    /// Never completes.
+    pub(super) async fn keep_fresh(&self) {
+        let mut has_warned = false;
+        loop {
+            tokio::time::sleep(RELOAD_INTERVAL).await;
+            let identity = self.0.clone();
+            let reloaded = tokio::task::spawn_blocking(move || identity.reload()).await;
+            let failure = reloaded.map_err(io::Error::other).flatten().err();
+            if let Some(error) = failure.as_ref().filter(|_| !has_warned) {
+                tracing::warn!(%error, "keeping the certificate that was read before");
+            }
+            has_warned = failure.is_some();
+        }
+    }
+}
+
+impl Identity {
+    fn reload(&self) -> io::Result<()> {
+        if read_certificates(&self.certificate)? != lock(&self.current).clone().cert {
+            *lock(&self.current) = read_pair(&self.certificate, &self.key)?;
+        }
+        Ok(())
+    }
+}
+
+impl ResolvesServerCert for Identity {
+    fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        Some(lock(&self.current).clone())
+    }
+}
+
+impl fmt::Debug for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.certificate.fmt(f)
+    }
+}
+
+pub(crate) fn provider() -> Arc<CryptoProvider> {
+    let mut provider = crypto::aws_lc_rs::default_provider();
+    // Encryption is the largest cost of a list. Like Go's servers, prefer the cheaper AES-128.
+    provider.cipher_suites.sort_by_key(|suite| suite.suite() != CipherSuite::TLS13_AES_128_GCM_SHA256);
+    provider.into()
+}
+
+fn read_pair(certificate: &Path, key: &Path) -> io::Result<Arc<CertifiedKey>> {
+    let pair = CertifiedKey::from_der(read_certificates(certificate)?, read_key(key)?, &provider());
+    let unusable = |error| at(certificate, format_args!("cannot be used with {}: {error}", key.display()));
+    pair.map(Arc::new).map_err(unusable)
+}
+
+pub(crate) fn read_certificates(path: &Path) -> io::Result<Vec<CertificateDer<'static>>> {
+    match CertificateDer::pem_file_iter(path).and_then(Iterator::collect::<Result<Vec<_>, _>>) {
+        Ok(chain) if chain.is_empty() => Err(at(path, "holds no PEM certificate")),
+        chain => chain.map_err(|error| at(path, format_args!("cannot read PEM certificates: {error}"))),
+    }
+}
+
+pub(crate) fn read_key(path: &Path) -> io::Result<PrivateKeyDer<'static>> {
+    let key = PrivateKeyDer::from_pem_file(path);
+    key.map_err(|error| at(path, format_args!("cannot read a PEM private key: {error}")))
+}
+
+fn at(path: &Path, cause: impl fmt::Display) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidInput, format!("{}: {cause}", path.display()))
+}
+
+/// Checks only that a client has the key of its certificate. Who signed that is checked for each request, so
+/// that a change of authority holds for open connections too.
+#[derive(Debug)]
+struct HasTheKey(WebPkiSupportedAlgorithms);
+
+impl ClientCertVerifier for HasTheKey {
+    fn client_auth_mandatory(&self) -> bool {
+        false
+    }
+
+    fn root_hint_subjects(&self) -> &[DistinguishedName] {
+        &[]
+    }
+
+    fn verify_client_cert(
+        &self,
+        _: &CertificateDer<'_>,
+        _: &[CertificateDer<'_>],
+        _: UnixTime,
+    ) -> Result<ClientCertVerified, rustls::Error> {
+        Ok(ClientCertVerified::assertion())
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        crypto::verify_tls12_signature(message, certificate, signature, &self.0)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        crypto::verify_tls13_signature(message, certificate, signature, &self.0)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.0.supported_schemes()
+    }
+}

@@ -1,0 +1,118 @@
+//! The choices that make a server.
+
+use std::sync::{Arc, RwLock};
+use std::time::Duration;
+
+use kubecodec::Discovery;
+use kubecodec::endpoint::{OpenApi, OpenApiBuilder};
+use kubecodec::schema::Release;
+
+use super::{ApiServer, Inner, about, path_of};
+use crate::access::Access;
+use crate::kind::Kind;
+use crate::storage::{SharedStorage, Storage};
+use crate::verbs::{Turns, Workers};
+
+/// Makes an [`ApiServer`]. It has `build` only once it has been told who may use the server.
+#[derive(Debug)]
+#[must_use]
+pub struct Builder<const HAS_ACCESS: bool = false> {
+    parts: Parts,
+    access: Access,
+}
+
+#[derive(Debug)]
+struct Parts {
+    storage: SharedStorage,
+    key_prefix: String,
+    kinds: Vec<Kind>,
+    openapi: OpenApiBuilder,
+    release: Option<Release>,
+    watch_timeout: Duration,
+}
+
+impl ApiServer {
+    /// A server whose stored kinds are in `storage`.
+    pub fn builder(storage: impl Storage) -> Builder {
+        let parts = Parts {
+            storage: SharedStorage::new(storage),
+            key_prefix: "/registry".into(),
+            kinds: Vec::new(),
+            openapi: OpenApi::builder(),
+            release: None,
+            watch_timeout: Duration::from_secs(30 * 60),
+        };
+        Builder { parts, access: Access::Open }
+    }
+}
+
+impl Builder {
+    /// Has a cluster say who is calling, whether they may, and which namespaces there are. Callers are the
+    /// cluster's aggregator, by its certificate, and whoever has one of the cluster's bearer tokens.
+    #[cfg(feature = "kube5")]
+    pub fn delegate_to(self, cluster: kube::Client) -> Builder<true> {
+        Builder { parts: self.parts, access: Access::delegated(cluster) }
+    }
+
+    /// Lets whoever can reach the server do anything, as the user `system:anonymous`.
+    pub fn without_authentication(self) -> Builder<true> {
+        Builder { parts: self.parts, access: Access::Open }
+    }
+}
+
+impl<const HAS_ACCESS: bool> Builder<HAS_ACCESS> {
+    /// Serves a kind. It replaces an earlier one at the same paths.
+    pub fn kind(mut self, kind: Kind) -> Self {
+        self.parts.kinds.push(kind);
+        self
+    }
+
+    /// Sets what all keys in the storage start with, as kube-apiserver's `--etcd-prefix` does. The default is
+    /// `/registry`.
+    pub fn key_prefix(mut self, prefix: &str) -> Self {
+        self.parts.key_prefix = format!("/{}", prefix.trim_matches('/')).trim_end_matches('/').to_owned();
+        self
+    }
+
+    /// Sets the title, the descriptions and the other choices of the OpenAPI documents.
+    pub fn openapi(mut self, settings: OpenApiBuilder) -> Self {
+        self.parts.openapi = settings;
+        self
+    }
+
+    /// Sets the release of Kubernetes that `/version` and the OpenAPI documents state.
+    pub fn release(mut self, release: Release) -> Self {
+        self.parts.release = Some(release);
+        self
+    }
+
+    /// A watch with no `timeoutSeconds` ends after between once and twice this. The default is 30 minutes.
+    pub fn watch_timeout(mut self, least: Duration) -> Self {
+        self.parts.watch_timeout = least.min(Duration::from_secs(u32::MAX.into()));
+        self
+    }
+}
+
+impl Builder<true> {
+    /// Nothing is read from the storage until a request needs it.
+    pub fn build(self) -> ApiServer {
+        let Parts { storage, key_prefix, kinds, openapi, release, watch_timeout } = self.parts;
+        let versions: Vec<_> =
+            kinds.into_iter().flat_map(|kind| kind.served_versions(&storage, &key_prefix)).collect();
+        let resources = versions.iter().map(|version| version.resource.clone());
+        ApiServer(Arc::new(Inner {
+            discovery: Discovery::new(resources.clone()),
+            openapi: release.into_iter().fold(openapi, OpenApiBuilder::release).build(resources),
+            versions: RwLock::new(
+                versions.into_iter().map(|version| (path_of(&version.resource), version)).collect(),
+            ),
+            about: about::version(release),
+            access: self.access,
+            storage,
+            key_prefix,
+            watch_timeout,
+            turns: Turns::default(),
+            workers: Workers::new(),
+        }))
+    }
+}

@@ -1,0 +1,147 @@
+//! The server: the kinds that it has, and how it is run.
+
+mod about;
+mod builder;
+mod creation;
+mod import;
+mod route;
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::fmt;
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+pub use builder::Builder;
+use bytes::Bytes;
+use futures_util::future::BoxFuture;
+use http::{Request, Response};
+use kubecodec::endpoint::OpenApi;
+use kubecodec::{Body, Discovery, Resource, Status};
+use tower::{Service, ServiceExt};
+
+use crate::access::Access;
+use crate::kind::{Kind, Version};
+use crate::listen::Listener;
+use crate::storage::SharedStorage;
+use crate::verbs::{Turns, Workers};
+
+/// The group, the version and the plural.
+type Path = [String; 3];
+
+/// A tower service with the verbs of its kinds, discovery, OpenAPI, `/version` and the probes. Clones share
+/// everything. It needs a tokio runtime. See the [crate](crate) for an example.
+#[derive(Clone)]
+pub struct ApiServer(Arc<Inner>);
+
+struct Inner {
+    versions: RwLock<HashMap<Path, Arc<Version>>>,
+    discovery: Discovery,
+    openapi: OpenApi,
+    about: Bytes,
+    access: Access,
+    storage: SharedStorage,
+    key_prefix: String,
+    watch_timeout: Duration,
+    turns: Turns,
+    workers: Workers,
+}
+
+impl ApiServer {
+    /// Serves until the listener is stopped.
+    pub async fn serve(&self, listener: Listener) {
+        let service = ServiceExt::<Request<hyper::body::Incoming>>::map_response(self.clone(), |response| {
+            response.map(Body::vectored)
+        });
+        listener.with_client_certificates(self.0.access.reads_certificates()).serve(service).await;
+    }
+
+    /// Adds a kind while the server runs, in place of all versions that it had of it. Their watches end.
+    pub fn insert(&self, kind: Kind) {
+        let versions = kind.served_versions(&self.0.storage, &self.0.key_prefix);
+        let names: Vec<_> = versions.iter().map(|version| path_of(&version.resource)).collect();
+        self.replace(|[group, _, plural]| names.iter().any(|[a, _, b]| (a, b) == (group, plural)), versions);
+    }
+
+    /// Stops serving all versions of a kind. Their watches end, and the objects stay in the storage.
+    pub fn remove(&self, group: &str, plural: &str) {
+        self.replace(|path| path[0] == group && path[2] == plural, Vec::new());
+    }
+
+    fn replace(&self, is_old: impl Fn(&Path) -> bool, new: Vec<Arc<Version>>) {
+        let Inner { versions, discovery, openapi, .. } = &*self.0;
+        let mut versions = versions.write().unwrap_or_else(PoisonError::into_inner);
+        let old: Vec<_> = versions.extract_if(|path, _| is_old(path)).collect();
+        for version in new {
+            discovery.insert(version.resource.clone());
+            openapi.insert(version.resource.clone());
+            versions.insert(path_of(&version.resource), version);
+        }
+        for (path, withdrawn) in old {
+            withdrawn.is_withdrawn.send_replace(true);
+            if !versions.contains_key(&path) {
+                discovery.remove(&path[0], &path[1], &path[2]);
+                openapi.remove(&path[0], &path[1], &path[2]);
+            }
+        }
+    }
+
+    fn version(&self, path: [&str; 3]) -> Option<Arc<Version>> {
+        self.versions().get(&path.map(str::to_owned)).cloned()
+    }
+
+    fn versions(&self) -> RwLockReadGuard<'_, HashMap<Path, Arc<Version>>> {
+        self.0.versions.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Anyone may ask, so the cause goes to the log alone.
+    async fn readiness(&self) -> Result<(), Status> {
+        let failed = |part, cause: Status| {
+            tracing::warn!(%cause, "the {part} is not ready");
+            Status::service_unavailable(format!("the {part} does not answer"))
+        };
+        self.0.storage.revision().await.map_err(|error| failed("storage", error.into()))?;
+        self.0.access.readiness().await.map_err(|status| failed("cluster", status))
+    }
+
+    pub(crate) fn watch_timeout(&self) -> Duration {
+        self.0.watch_timeout
+    }
+
+    pub(crate) fn turns(&self) -> &Turns {
+        &self.0.turns
+    }
+
+    pub(crate) fn workers(&self) -> &Workers {
+        &self.0.workers
+    }
+}
+
+fn path_of(resource: &Resource) -> Path {
+    [resource.group(), resource.version(), resource.plural()].map(str::to_owned)
+}
+
+impl<B> Service<Request<B>> for ApiServer
+where
+    B: http_body::Body<Data: Send, Error: fmt::Display> + Send + 'static,
+{
+    type Response = Response<Body>;
+    type Error = Infallible;
+    type Future = BoxFuture<'static, Result<Response<Body>, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<B>) -> Self::Future {
+        let server = self.clone();
+        Box::pin(async move { Ok(server.respond(request).await) })
+    }
+}
+
+impl fmt::Debug for ApiServer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ApiServer").field("key_prefix", &self.0.key_prefix).finish_non_exhaustive()
+    }
+}

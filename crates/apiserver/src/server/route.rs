@@ -1,0 +1,135 @@
+//! From a request to whatever answers it.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::header::{ACCEPT, ALLOW, CONTENT_ENCODING, CONTENT_LENGTH};
+use http::request::Parts;
+use http::{HeaderValue, Request, Response, StatusCode};
+use kubecodec::endpoint::ResourceRequest;
+use kubecodec::{Body, Reason, ResourcePath, Status, Verb};
+
+use super::{ApiServer, about};
+use crate::kind::{Call, Received, Source, Version};
+use crate::listen::{Metrics, only_get, plain_text, probe};
+use crate::verbs;
+
+impl ApiServer {
+    /// Answers one request, as the [`Service`](tower::Service) does.
+    pub async fn respond<B>(&self, request: Request<B>) -> Response<Body>
+    where
+        B: http_body::Body<Error: Display>,
+    {
+        let (mut head, body) = request.into_parts();
+        if let Some(response) = probe(&head.method, head.uri.path(), || self.readiness()).await {
+            return response;
+        }
+        let path = ResourcePath::parse(head.uri.path());
+        let version =
+            path.as_ref().and_then(|path| self.version([path.group(), path.version(), path.resource()]));
+        let routed = async {
+            let user = self.0.access.authenticate(&head).await?;
+            self.0.access.authorize(&user, &head, None).await?;
+            let Some((version, path)) = version.as_ref().zip(path.as_ref()) else {
+                return self.page(&head).await.map(Err);
+            };
+            let request = negotiate(version, path, &head)?;
+            let body = match head.method.is_safe() {
+                true => Bytes::new(),
+                false => version.resource.codec().receive(&head, body).await?.bytes().clone(),
+            };
+            Ok(Ok((version.clone(), request, user, body)))
+        };
+        let mut response = match routed.await {
+            Ok(Ok((version, request, user, body))) => {
+                _ = [CONTENT_ENCODING, CONTENT_LENGTH].map(|name| head.headers.remove(name));
+                let received = Received { server: self.clone(), version, head, request, user, body };
+                let call = Call { received: Arc::new(received), object: None };
+                dispatch(&call).await.unwrap_or_else(|status| call.reply().status(status))
+            }
+            Ok(Err(page)) => page,
+            Err(status) => status.for_request(&head).into(),
+        };
+        if response.status() == StatusCode::METHOD_NOT_ALLOWED {
+            let allowed = version.zip(path).and_then(|(version, path)| allowed_methods(&version, &path));
+            response.headers_mut().entry(ALLOW).or_insert(allowed.unwrap_or(HeaderValue::from_static("GET")));
+        }
+        response
+    }
+
+    /// Whatever is not about an object.
+    async fn page(&self, head: &Parts) -> Result<Response<Body>, Status> {
+        if let Some(document) = self.0.openapi.respond(head).await.or_else(|| self.0.discovery.respond(head))
+        {
+            return Ok(document);
+        }
+        let page = match (head.uri.path().trim_end_matches('/'), head.extensions.get::<Metrics>()) {
+            ("/version", _) => about::page(&self.0.about),
+            ("/metrics", Some(metrics)) => plain_text(metrics.to_string()),
+            _ => return Err(no_such_path()),
+        };
+        Ok(only_get(&head.method, page))
+    }
+}
+
+fn negotiate(version: &Version, path: &ResourcePath, head: &Parts) -> Result<ResourceRequest, Status> {
+    let (resource, verbs) = (&version.resource, verbs_at(version, path).ok_or_else(no_such_path)?);
+    let request = match resource.negotiate_request(head) {
+        // An author's subresource may have media types of its own.
+        Err(status)
+            if status.reason() == Reason::NotAcceptable
+                && version.handler_of(path.subresource()).is_some() =>
+        {
+            let mut head = head.clone();
+            head.headers.remove(ACCEPT);
+            resource.negotiate_request(&head)?
+        }
+        negotiated => negotiated?,
+    };
+    let lacks_namespace = resource.is_namespaced() && request.namespace().is_none();
+    match request.verb() {
+        verb if !verbs.contains(&verb) => Err(resource.method_not_allowed(verb)),
+        verb @ (Verb::Create | Verb::DeleteCollection) if lacks_namespace => {
+            Err(resource.method_not_allowed(verb))
+        }
+        _ => Ok(request),
+    }
+}
+
+async fn dispatch(call: &Call) -> Result<Response<Body>, Status> {
+    let (version, request) = (&call.received.version, call.request());
+    match (version.handler_of(request.path().subresource()), &version.source) {
+        (Some(handler), Source::Stored(store)) => {
+            let name = request.path().name().unwrap_or_default();
+            let parent =
+                store.get(request.namespace(), name).await?.ok_or_else(|| call.resource().not_found(name))?;
+            handler(Call { object: Some(parent), ..call.clone() }).await
+        }
+        (Some(handler), _) | (None, Source::Handler(handler)) => handler(call.clone()).await,
+        (None, Source::Stored(store)) => verbs::answer(call, store).await,
+    }
+}
+
+/// `None` if there is no such subresource.
+fn verbs_at<'a>(version: &'a Version, path: &ResourcePath) -> Option<&'a [Verb]> {
+    let Some(name) = path.subresource() else { return Some(version.resource.verbs()) };
+    version.resource.subresources().iter().find(|listed| listed.name() == name).map(|listed| listed.verbs())
+}
+
+fn allowed_methods(version: &Version, path: &ResourcePath) -> Option<HeaderValue> {
+    let method = |verb: &Verb| match (verb, path.name()) {
+        (Verb::Get, Some(_)) | (Verb::List, None) => Some("GET"),
+        (Verb::Create, name) if name.is_none() || path.subresource().is_some() => Some("POST"),
+        (Verb::Update, Some(_)) => Some("PUT"),
+        (Verb::Patch, Some(_)) => Some("PATCH"),
+        (Verb::Delete, Some(_)) | (Verb::DeleteCollection, None) => Some("DELETE"),
+        _ => None,
+    };
+    Vec::from_iter(verbs_at(version, path)?.iter().filter_map(method)).join(", ").try_into().ok()
+}
+
+fn no_such_path() -> Status {
+    let message = "nothing is served at this path; /api and /apis list what is";
+    Status::new(StatusCode::NOT_FOUND, Reason::NotFound, message)
+}

@@ -1,0 +1,209 @@
+//! One HTTP/2 connection to whichever member of the cluster answers.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use futures_util::stream;
+use http::Uri;
+use hyper::client::conn::http2::{Builder, SendRequest};
+use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use prost::Message;
+use rustls::pki_types::ServerName;
+use rustls::{ClientConfig, RootCertStore};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpStream;
+use tokio::time::{Instant, timeout, timeout_at};
+use tokio_rustls::TlsConnector;
+use tower::BoxError;
+
+use super::grpc;
+use super::messages::StatusResponse;
+use crate::listen::{provider, read_certificates, read_key};
+use crate::lock;
+use crate::storage::{Error, ErrorKind};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+/// etcd hangs up on clients that ping more often than every five seconds.
+const PING_INTERVAL: Duration = Duration::from_secs(10);
+const PING_TIMEOUT: Duration = Duration::from_secs(10);
+/// A watch that nobody reads holds at most this much, so that the others go on.
+const STREAM_WINDOW: u32 = 1 << 20;
+const CONNECTION_WINDOW: u32 = (1 << 31) - 1;
+
+#[derive(Clone, Debug)]
+pub(super) struct Settings {
+    pub authority: Option<PathBuf>,
+    pub identity: Option<(PathBuf, PathBuf)>,
+    pub timeout: Duration,
+}
+
+pub(super) struct Channel {
+    endpoints: Vec<Uri>,
+    settings: Settings,
+    link: Mutex<Option<Arc<Link>>>,
+    /// Held while connecting.
+    dialer: tokio::sync::Mutex<Dialer>,
+}
+
+#[derive(Default)]
+struct Dialer {
+    next_endpoint: usize,
+    failure: Option<(Instant, Error)>,
+}
+
+pub(super) struct Link {
+    pub sender: SendRequest<grpc::Body>,
+    /// The scheme and the authority.
+    pub origin: String,
+    /// Older members can report a revision before they have sent its changes.
+    pub has_sound_progress: bool,
+}
+
+impl Channel {
+    pub(super) fn new(endpoints: Vec<Uri>, settings: Settings) -> Self {
+        Self { endpoints, settings, link: Mutex::default(), dialer: Default::default() }
+    }
+
+    pub(super) fn timeout(&self) -> Duration {
+        self.settings.timeout
+    }
+
+    /// A read is tried on each member in turn. A write goes to the next only if it surely was not made.
+    pub(super) async fn unary<A: Message + Default>(
+        &self,
+        method: &str,
+        request: impl Message + Clone + 'static,
+        is_read: bool,
+    ) -> Result<A, Error> {
+        let (deadline, mut retries) = (Instant::now() + self.timeout(), self.endpoints.len());
+        loop {
+            let late = |kind| Error::new(kind, format_args!("no answer within {:?}", self.timeout()));
+            let link =
+                timeout_at(deadline, self.link()).await.map_err(|_| late(ErrorKind::Unavailable))??;
+            let call =
+                async { grpc::call(&link, method, stream::iter([request.clone()])).await?.only().await };
+            let error = match timeout_at(deadline, call).await {
+                Ok(Ok(answer)) => return Ok(answer),
+                Ok(Err(error)) => error,
+                Err(_) => late(ErrorKind::Timeout),
+            };
+            let is_members_fault = matches!(error.kind(), ErrorKind::Unavailable | ErrorKind::Timeout);
+            if is_members_fault {
+                self.give_up(&link);
+            }
+            let may_repeat = is_members_fault && (is_read || error.kind() == ErrorKind::Unavailable);
+            if !may_repeat || retries == 0 || Instant::now() >= deadline {
+                return Err(Error::new(error.kind(), format_args!("etcd at {}: {error}", link.origin)));
+            }
+            retries -= 1;
+        }
+    }
+
+    /// Later calls go to the next member. Those under way go on.
+    pub(super) fn give_up(&self, link: &Arc<Link>) {
+        lock(&self.link).take_if(|current| Arc::ptr_eq(current, link));
+    }
+
+    fn open_link(&self) -> Option<Arc<Link>> {
+        lock(&self.link).clone().filter(|link| !link.sender.is_closed())
+    }
+
+    pub(super) async fn link(&self) -> Result<Arc<Link>, Error> {
+        if let Some(link) = self.open_link() {
+            return Ok(link);
+        }
+        let (asked, mut dialer) = (Instant::now(), self.dialer.lock().await);
+        // Those who waited for an attempt share its outcome.
+        match (self.open_link(), &dialer.failure) {
+            (Some(link), _) => return Ok(link),
+            (None, Some((when, error))) if *when > asked => return Err(error.clone()),
+            _ => {}
+        }
+        let mut failures = Vec::new();
+        for _ in &self.endpoints {
+            let endpoint = &self.endpoints[dialer.next_endpoint];
+            dialer.next_endpoint = (dialer.next_endpoint + 1) % self.endpoints.len();
+            match timeout(CONNECT_TIMEOUT, self.dial(endpoint)).await.map_err(BoxError::from).flatten() {
+                Ok(link) => return Ok(lock(&self.link).insert(Arc::new(link)).clone()),
+                Err(error) => failures.push(format!("{endpoint}: {error}")),
+            }
+        }
+        let error =
+            Error::new(ErrorKind::Unavailable, format_args!("cannot reach etcd at {}", failures.join("; ")));
+        Err(dialer.failure.insert((Instant::now(), error)).1.clone())
+    }
+
+    async fn dial(&self, endpoint: &Uri) -> Result<Link, BoxError> {
+        let (scheme, authority) = endpoint.scheme_str().zip(endpoint.authority()).ok_or("it is no URL")?;
+        let host = authority.host().trim_matches(['[', ']']);
+        let stream = TcpStream::connect((host, authority.port_u16().unwrap_or(2379))).await?;
+        stream.set_nodelay(true)?;
+        let sender = if scheme == "https" {
+            let settings = self.settings.clone();
+            let connector = tokio::task::spawn_blocking(move || settings.connector()).await??;
+            handshake(connector.connect(ServerName::try_from(host.to_owned())?, stream).await?).await?
+        } else {
+            handshake(stream).await?
+        };
+        let link = Link { sender, origin: format!("{scheme}://{authority}"), has_sound_progress: false };
+        let status: StatusResponse =
+            grpc::call(&link, "Maintenance/Status", stream::iter([()])).await?.only().await?;
+        Ok(Link { has_sound_progress: has_sound_progress(&status.version), ..link })
+    }
+}
+
+impl Settings {
+    /// The files are read for each connection, so they may be replaced.
+    fn connector(&self) -> Result<TlsConnector, BoxError> {
+        let path =
+            self.authority.as_ref().ok_or("https needs the certificate authority that signs etcd's")?;
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(read_certificates(path)?);
+        let config = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
+        let config = config.with_root_certificates(roots);
+        let mut config = match &self.identity {
+            Some((chain, key)) => config.with_client_auth_cert(read_certificates(chain)?, read_key(key)?)?,
+            None => config.with_no_client_auth(),
+        };
+        config.alpn_protocols = vec![b"h2".to_vec()];
+        Ok(Arc::new(config).into())
+    }
+}
+
+async fn handshake(
+    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+) -> io::Result<SendRequest<grpc::Body>> {
+    let mut builder = Builder::new(TokioExecutor::new());
+    builder.timer(TokioTimer::new()).keep_alive_interval(PING_INTERVAL).keep_alive_timeout(PING_TIMEOUT);
+    builder.initial_stream_window_size(STREAM_WINDOW).initial_connection_window_size(CONNECTION_WINDOW);
+    let (sender, connection) = builder.handshake(TokioIo::new(stream)).await.map_err(io::Error::other)?;
+    tokio::spawn(connection);
+    Ok(sender)
+}
+
+fn has_sound_progress(version: &str) -> bool {
+    let numbers: Vec<u32> = version.split(['.', '-']).map_while(|number| number.parse().ok()).collect();
+    match numbers[..] {
+        [3, 4, patch] => patch >= 31,
+        [3, 5, patch] => patch >= 13,
+        [major, minor, _] => (major, minor) > (3, 5),
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::has_sound_progress;
+
+    #[test]
+    fn progress_is_trusted_from_the_releases_that_mended_it() {
+        for version in ["3.4.31", "3.5.13", "3.6.0", "3.7.0-alpha.0", "4.0.0"] {
+            assert!(has_sound_progress(version), "{version}");
+        }
+        for version in ["3.3.99", "3.4.30", "3.5.12", "2.9.0", "", "new"] {
+            assert!(!has_sound_progress(version), "{version}");
+        }
+    }
+}

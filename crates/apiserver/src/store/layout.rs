@@ -1,0 +1,170 @@
+//! kube-apiserver's keys and values. What this file writes is a stored format: see `docs/storage.md`.
+
+use std::fmt::Display;
+use std::sync::{Arc, OnceLock};
+
+use bytes::Bytes;
+use kubecodec::patch::Writer;
+use kubecodec::schema::BuiltinResource;
+use kubecodec::{Format, Object, Representation, Resource, Status};
+
+use crate::kind::Hooks;
+use crate::storage::Entry;
+
+/// kube-apiserver keeps these two as it keeps custom kinds.
+const GROUPS_IN_JSON: [&str; 2] = ["apiextensions.k8s.io", "apiregistration.k8s.io"];
+
+/// How the objects of a kind are stored, as one of its versions sees them.
+#[derive(Clone)]
+pub(crate) struct Layout {
+    kind: Arc<Versions>,
+    index: usize,
+}
+
+struct Versions {
+    /// Objects are written in the first.
+    resources: Vec<Resource>,
+    /// Made on first use, since a server may have hundreds of kinds that nobody asks for.
+    writers: OnceLock<Vec<Writer>>,
+    hooks: Hooks,
+    /// Ends with a slash.
+    prefix: String,
+    format: Format,
+}
+
+impl Layout {
+    pub(crate) fn of_each(
+        resources: Vec<Resource>,
+        hooks: Hooks,
+        root: &str,
+    ) -> impl Iterator<Item = Self> + use<> {
+        let (group, plural) = (resources[0].group(), resources[0].plural());
+        let builtin = BuiltinResource::find(group, resources[0].version(), plural);
+        let prefix = match builtin.and_then(BuiltinResource::storage_prefix) {
+            Some(prefix) => format!("{root}/{prefix}/"),
+            None if group.is_empty() => format!("{root}/{plural}/"),
+            None => format!("{root}/{group}/{plural}/"),
+        };
+        let is_protobuf = builtin.is_some() && !GROUPS_IN_JSON.contains(&group);
+        let (format, count) = (if is_protobuf { Format::Protobuf } else { Format::Json }, resources.len());
+        let kind = Arc::new(Versions { resources, writers: OnceLock::new(), hooks, prefix, format });
+        (0..count).map(move |index| Self { kind: kind.clone(), index })
+    }
+
+    pub(crate) fn resource(&self) -> &Resource {
+        &self.kind.resources[self.index]
+    }
+
+    pub(crate) fn hooks(&self) -> &Hooks {
+        &self.kind.hooks
+    }
+
+    pub(crate) fn writer(&self) -> &Writer {
+        &self.kind.writers()[self.index]
+    }
+
+    /// What all keys of the kind start with.
+    pub(crate) fn prefix(&self) -> &str {
+        &self.kind.prefix
+    }
+
+    /// What the keys of one namespace start with, or without one, all.
+    pub(crate) fn range(&self, namespace: Option<&str>) -> Result<String, Status> {
+        Ok(match namespace {
+            Some(namespace) => format!("{}{}/", self.prefix(), path_step("namespace", namespace)?),
+            None => self.prefix().to_owned(),
+        })
+    }
+
+    pub(crate) fn key(&self, namespace: Option<&str>, name: &str) -> Result<String, Status> {
+        Ok(self.range(namespace)? + path_step("name", name)?)
+    }
+
+    /// The whole object in the version in which it was written, with its resourceVersion.
+    pub(crate) fn stored(&self, entry: &Entry) -> Result<Object, Status> {
+        let format = match &entry.value()[..] {
+            [b'k', b'8', b's', b':', ..] => return Err(unreadable(entry, "it is encrypted")),
+            [b'k', b'8', b's', 0, ..] => Format::Protobuf,
+            [0xd9, 0xd9, 0xf7, ..] => Format::Cbor,
+            _ => Format::Json,
+        };
+        let object = self.resource().codec().read_object(entry.value().clone(), format);
+        let object = object.map_err(|error| unreadable(entry, error))?;
+        if !self.kind.resources.iter().any(|resource| is_of(&object, resource)) {
+            let [version, kind] = [object.api_version(), object.kind()].map(Option::unwrap_or_default);
+            return Err(unreadable(
+                entry,
+                format_args!("nothing converts its kind, {kind:?} of {version:?}"),
+            ));
+        }
+        object.with_resource_version(&entry.revision().to_string()).map_err(|error| unreadable(entry, error))
+    }
+
+    /// The object as this version serves it.
+    pub(crate) fn decode(&self, entry: &Entry) -> Result<Object, Status> {
+        self.served(self.stored(entry)?).map_err(|status| unreadable(entry, status.message()))
+    }
+
+    /// Converts, prunes and defaults. A built-in kind in its own version needs none of that.
+    pub(crate) fn served(&self, object: Object) -> Result<Object, Status> {
+        let is_plain = self.kind.format == Format::Protobuf && self.hooks().defaults.is_none();
+        if is_plain && is_of(&object, self.resource()) { Ok(object) } else { self.writer().read(&object) }
+    }
+
+    pub(crate) fn is_in_storage_version(&self, object: &Object) -> bool {
+        is_of(object, &self.kind.resources[0])
+    }
+
+    /// The value for an object of any version. It has no resourceVersion.
+    pub(crate) fn encode(&self, object: &Object) -> Result<Bytes, Status> {
+        let object = match self.is_in_storage_version(object) {
+            true => object.with_resource_version(""),
+            false => self.kind.writers()[0].read(object)?.with_resource_version(""),
+        };
+        let encoder = self.kind.resources[0].encoder(Representation::new(self.kind.format));
+        object.and_then(|object| encoder.object(&object)).map_err(Status::internal)
+    }
+}
+
+impl Versions {
+    fn writers(&self) -> &[Writer] {
+        self.writers.get_or_init(|| {
+            let (hooks, plain) = (&self.hooks, Vec::from_iter(self.resources.iter().map(Resource::writer)));
+            let complete = |writer: &Writer| {
+                let mut writer = writer
+                    .clone()
+                    .with_create_on_update(hooks.creates_on_update)
+                    .with_pruning(hooks.prunes_stored);
+                if plain.len() > 1 {
+                    writer = writer.with_versions(plain.clone());
+                }
+                if let Some(convert) = hooks.convert.clone() {
+                    writer = writer.with_conversion(move |object, version| convert(object, version));
+                }
+                if let Some(fill) = hooks.defaults.clone() {
+                    writer = writer.with_defaults(move |object| fill(object));
+                }
+                writer
+            };
+            plain.iter().map(complete).collect()
+        })
+    }
+}
+
+fn is_of(object: &Object, resource: &Resource) -> bool {
+    object.api_version() == Some(resource.api_version()) && object.kind() == Some(resource.kind())
+}
+
+/// So that no name reaches the keys of another namespace or kind, here or in a Go server, which tidies keys.
+fn path_step<'a>(what: &str, text: &'a str) -> Result<&'a str, Status> {
+    if matches!(text, "" | "." | "..") || text.contains(['/', '%']) {
+        return Err(Status::bad_request(format!(
+            "the {what} {text:?} may not be empty, . or .., nor contain / or %"
+        )));
+    }
+    Ok(text)
+}
+
+fn unreadable(entry: &Entry, cause: impl Display) -> Status {
+    Status::internal(format_args!("the value of the key {:?} cannot be read: {cause}", entry.key()))
+}
