@@ -1,4 +1,4 @@
-# The server's identity, and the three things that it may ask of kube-apiserver.
+# The server's identity, and what it may ask of kube-apiserver.
 apiVersion: v1
 kind: Namespace
 metadata: {name: workshop}
@@ -15,11 +15,12 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: extension-apise
 subjects:
 - {kind: ServiceAccount, name: gadgets, namespace: workshop}
 ---
-# Ask whether a user may do something, and whether a namespace exists.
+# Ask whose a token is, whether a user may do something, and whether a namespace exists.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: workshop-gadgets}
 rules:
+- {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
 - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
 - {apiGroups: [""], resources: [namespaces], verbs: [get]}
 ---

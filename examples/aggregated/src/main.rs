@@ -1,29 +1,16 @@
-//! An aggregated API server that keeps Gadgets in memory. `docs/aggregated-server.md` walks through it.
+//! An aggregated API server for Gadgets. `docs/aggregated-server.md` walks through it.
 
-mod auth;
 mod gadget;
-mod handlers;
-mod lifecycle;
-mod openapi;
-mod patch;
-mod store;
-mod tls;
+mod gauge;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::Context;
-use axum::Router;
 use clap::Parser;
-use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
-
-use crate::auth::FrontProxy;
-use crate::handlers::Server;
-
-const BOOKMARK_INTERVAL: Duration = Duration::from_secs(60);
+use kubecodec_apiserver::ApiServer;
+use kubecodec_apiserver::listen::{Listener, Logs, Tls};
+use kubecodec_apiserver::storage::{Etcd, Memory};
 
 /// Serves Gadgets to a cluster's aggregator. It finds the cluster through KUBECONFIG or its pod's service
 /// account, and prints its own URL.
@@ -38,28 +25,27 @@ struct Arguments {
     /// Its private key in PEM
     #[arg(long, value_name = "FILE")]
     tls_private_key_file: PathBuf,
+    /// Keep the Gadgets in this etcd, and not in memory
+    #[arg(long, value_name = "URL")]
+    etcd: Option<String>,
 }
 
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
     let arguments = Arguments::parse();
+    tracing_subscriber::fmt().with_writer(Logs::new).init();
+    let builder = match arguments.etcd {
+        Some(url) => ApiServer::builder(Etcd::connect([url]).await?),
+        None => ApiServer::builder(Memory::new()),
+    };
     let cluster = kube::Client::try_default().await.context("cannot find the cluster")?;
-    let front_proxy = FrontProxy::load(&cluster).await?;
-    let tls = tls::acceptor(&arguments.tls_cert_file, &arguments.tls_private_key_file, &front_proxy.ca)?;
-    let server = Arc::new(Server::new(cluster, front_proxy));
-    let router = Router::new().fallback(handlers::handle).with_state(server.clone());
+    let server = builder.kind(gadget::kind()?).kind(gauge::kind()).delegate_to(cluster).build();
 
-    let listener = TcpListener::bind(arguments.listen).await;
+    let tls = Tls::from_pem_files(arguments.tls_cert_file, arguments.tls_private_key_file)?;
+    let listener = Listener::bind(arguments.listen).await;
     let listener = listener.with_context(|| format!("cannot listen on {}", arguments.listen))?;
-    println!("https://{}", listener.local_addr()?);
-    tokio::spawn(tls::serve(listener, tls, router));
-
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut bookmarks = tokio::time::interval(BOOKMARK_INTERVAL);
-    loop {
-        tokio::select! {
-            _ = bookmarks.tick() => server.store().bookmark(),
-            _ = terminate.recv() => return Ok(()),
-        }
-    }
+    let listener = listener.with_tls(tls).stop_on_signal()?;
+    println!("{}", listener.url());
+    server.serve(listener).await;
+    Ok(())
 }
