@@ -18,7 +18,7 @@ const GROUPS_AT_ONCE: usize = 8;
 #[derive(Clone)]
 pub struct Resource {
     pub group: String,
-    version: String,
+    pub version: String,
     pub plural: String,
     pub kind: String,
     pub namespaced: bool,
@@ -130,7 +130,7 @@ async fn document(client: &Client, path: &str, kind: &str) -> Checked<Value> {
     Ok(document)
 }
 
-fn version_path(group: &str, version: &str) -> String {
+pub fn version_path(group: &str, version: &str) -> String {
     let version = escape(version);
     if group.is_empty() { format!("/api/{version}") } else { format!("/apis/{}/{version}", escape(group)) }
 }

@@ -1,4 +1,4 @@
-//! `kubecodec conformance`: checks a server's negotiation, encodings, views, watches, errors and omit.
+//! `kubecodec conformance`: checks a server's negotiation, encodings, views, watches, pages, writes and OpenAPI.
 
 mod ask;
 mod checks;
@@ -38,6 +38,9 @@ pub struct Arguments {
     /// The form of the report
     #[arg(long, short, value_enum, default_value = "text")]
     output: Output,
+    /// Leave the checks that did not fail out of the report; the summary still counts them
+    #[arg(long)]
+    failures_only: bool,
     /// The time that one request may take
     #[arg(long, value_name = "SECONDS", default_value_t = 20, value_parser = clap::value_parser!(u64).range(2..=3600))]
     timeout: u64,
@@ -55,7 +58,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 async fn check_and_clean_up(arguments: &Arguments) -> Result<()> {
     let (transport, secrets) = arguments.connection.open().await?;
     let client = Client::new(transport, Duration::from_secs(arguments.timeout), arguments.max_body);
-    let mut report = Report::new(arguments.output, secrets);
+    let mut report = Report::new(arguments.output, arguments.failures_only, secrets);
     let checked = tokio::select! {
         biased;
         interrupted = interruption() => interrupted,
@@ -69,6 +72,7 @@ async fn check_and_clean_up(arguments: &Arguments) -> Result<()> {
 async fn check(client: &Client, arguments: &Arguments, report: &mut Report) -> Result<()> {
     let (probes, lines) = arguments.selection.probes(client).await;
     report.add(lines)?;
+    let has_resources = !probes.is_empty();
     let mut results = iter(probes)
         .map(|probe| {
             let may_write = arguments.selection.is_explicit() || probe.resource.is_core("configmaps");
@@ -80,6 +84,9 @@ async fn check(client: &Client, arguments: &Arguments, report: &mut Report) -> R
     }
     if client.is_unresponsive() {
         bail!("stopped early, because too many requests went unanswered");
+    }
+    if has_resources {
+        report.add([checks::openapi_v2(client).await])?;
     }
     Ok(())
 }

@@ -199,8 +199,13 @@ impl<'a> Probe<'a> {
         Err(request.fail("the watch ended with no event for an existing object"))
     }
 
+    /// A request for all the objects under test.
+    pub fn collection(&self) -> Request {
+        self.resource.request(self.namespace.as_deref(), None)
+    }
+
     fn list_request(&self) -> Request {
-        self.resource.request(self.namespace.as_deref(), None).with_query(PAGE)
+        self.collection().with_query(PAGE)
     }
 
     /// Never empty.

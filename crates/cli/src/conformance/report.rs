@@ -37,51 +37,97 @@ struct Entry {
     detail: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Copy, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Summary<'a> {
+struct Counts {
     passed: usize,
     failed: usize,
     not_offered: usize,
-    checks: &'a [Entry],
 }
 
+#[derive(Serialize)]
+struct Row {
+    resource: String,
+    #[serde(flatten)]
+    counts: Counts,
+}
+
+#[derive(Serialize)]
 pub struct Report {
+    #[serde(flatten)]
+    total: Counts,
+    resources: Vec<Row>,
+    checks: Vec<Entry>,
+    #[serde(skip)]
     output: Output,
+    #[serde(skip)]
+    failures_only: bool,
+    #[serde(skip)]
     secrets: Vec<String>,
-    entries: Vec<Entry>,
+}
+
+impl Counts {
+    fn add(&mut self, verdict: Verdict) {
+        *match verdict {
+            Verdict::Pass => &mut self.passed,
+            Verdict::Fail => &mut self.failed,
+            Verdict::NotOffered => &mut self.not_offered,
+        } += 1;
+    }
 }
 
 impl Report {
-    pub fn new(output: Output, secrets: Vec<String>) -> Self {
-        Self { output, secrets, entries: Vec::new() }
+    pub fn new(output: Output, failures_only: bool, secrets: Vec<String>) -> Self {
+        let (total, resources, checks) = Default::default();
+        Self { total, resources, checks, output, failures_only, secrets }
     }
 
     pub fn add(&mut self, lines: impl IntoIterator<Item = Line>) -> Result<()> {
         for line in lines {
             let entry = self.entry(line);
-            if self.output == Output::Text {
-                entry.print()?;
+            self.count(&entry);
+            if self.failures_only && entry.result != Verdict::Fail {
+                continue;
             }
-            self.entries.push(entry);
+            match self.output {
+                Output::Text => entry.print()?,
+                Output::Json => self.checks.push(entry),
+            }
         }
         Ok(())
     }
 
-    /// Prints the totals, and fails unless something passed and nothing failed.
+    /// Prints the summary, and fails unless something passed and nothing failed.
     pub fn conclude(self) -> Result<()> {
-        let count = |verdict| self.entries.iter().filter(|entry| entry.result == verdict).count();
-        let [passed, failed, not_offered] = [Verdict::Pass, Verdict::Fail, Verdict::NotOffered].map(count);
-        let text = match self.output {
-            Output::Text => format!("\n{passed} passed, {failed} failed, {not_offered} not offered"),
-            Output::Json => {
-                serde_json::to_string_pretty(&Summary { passed, failed, not_offered, checks: &self.entries })?
-            }
-        };
-        writeln!(stdout(), "{text}")?;
+        match self.output {
+            Output::Text => self.print_summary()?,
+            Output::Json => writeln!(stdout(), "{}", serde_json::to_string_pretty(&self)?)?,
+        }
+        let Counts { passed, failed, .. } = self.total;
         ensure!(failed == 0, "{failed} of {} checks failed", passed + failed);
         ensure!(passed > 0, "nothing could be checked: found no object that this user may list");
         Ok(())
+    }
+
+    fn count(&mut self, entry: &Entry) {
+        self.total.add(entry.result);
+        let row = match self.resources.iter().position(|row| row.resource == entry.resource) {
+            Some(index) => &mut self.resources[index],
+            None => {
+                self.resources.push_mut(Row { resource: entry.resource.clone(), counts: Counts::default() })
+            }
+        };
+        row.counts.add(entry.result);
+    }
+
+    fn print_summary(&self) -> std::io::Result<()> {
+        let mut out = stdout().lock();
+        writeln!(out, "\nPASSED  FAILED  NOT OFFERED  RESOURCE")?;
+        for Row { resource, counts: Counts { passed, failed, not_offered } } in &self.resources {
+            writeln!(out, "{passed:>6}  {failed:>6}  {not_offered:>11}  {resource}")?;
+        }
+        let Counts { passed, failed, not_offered } = self.total;
+        writeln!(out, "\n{passed} passed, {failed} failed, {not_offered} not offered")
     }
 
     fn entry(&self, line: Line) -> Entry {

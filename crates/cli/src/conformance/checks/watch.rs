@@ -1,4 +1,5 @@
-//! Watches keep their framing whatever the query says, and end when they are told to.
+//! Watches keep their framing whatever the query says, mark the end of their initial events, and end when
+//! they are told to.
 
 use http::StatusCode;
 use kubecodec::{Format, Shape};
@@ -7,13 +8,16 @@ use super::errors::require_failure;
 use super::negotiation::UNKNOWN_TYPE;
 use crate::conformance::ask::Ask;
 use crate::conformance::decode::text;
+use crate::conformance::expect::name;
 use crate::conformance::outcome::{Checked, Miss};
 use crate::conformance::probe::Probe;
+use crate::conformance::stream::Events;
 
 pub async fn check(probe: &mut Probe<'_>) {
     probe.check("watch/pretty-ignored", pretty_ignored).await;
     probe.check("watch/not-acceptable", not_acceptable).await;
     probe.check("watch/timeout", timeout).await;
+    probe.check("watch/initial-events", initial_events).await;
 }
 
 fn plain(probe: &Probe<'_>) -> Checked<Ask> {
@@ -66,4 +70,35 @@ async fn timeout(probe: &mut Probe<'_>) -> Checked {
         Ok(())
     });
     futures_util::future::try_join_all(watches).await.map(drop)
+}
+
+/// An informer waits for the closing bookmark, and falls back to a list only after an error.
+async fn initial_events(probe: &mut Probe<'_>) -> Checked {
+    let ask = plain(probe)?;
+    let attempt = async |probe: &Probe<'_>| {
+        let query = "sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true";
+        let request = probe.request(ask).with_query(query);
+        let incoming = probe.client.open(request.clone()).await?;
+        if incoming.status != StatusCode::OK {
+            return Err(Miss::not_offered(incoming.status.to_string()));
+        }
+        let (mut events, mut has_sample) = (Events::new(incoming, ask.format)?, false);
+        while let Some((event_type, object)) = events.next().await? {
+            let metadata = &object["metadata"];
+            match event_type.as_str() {
+                "ERROR" => return Err(Miss::not_offered(format!("an ERROR event, code {}", object["code"]))),
+                "BOOKMARK" if metadata["annotations"]["k8s.io/initial-events-end"] != "true" => {}
+                "BOOKMARK" if !has_sample => {
+                    return Err(request.fail("the closing bookmark came before an existing object"));
+                }
+                "BOOKMARK" if text(&metadata["resourceVersion"]).is_empty() => {
+                    return Err(request.fail("the closing bookmark has no resourceVersion"));
+                }
+                "BOOKMARK" => return Ok(()),
+                _ => has_sample |= event_type == "ADDED" && name(&object) == name(probe.sample()),
+            }
+        }
+        Err(request.fail("no bookmark closed the initial events, so informers would wait for ever"))
+    };
+    probe.steadily(ask.shape, attempt).await
 }

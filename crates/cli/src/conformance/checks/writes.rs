@@ -1,25 +1,18 @@
 //! Request bodies, and the answers to writes, on objects that the checks create and delete.
 
-use std::hash::{BuildHasher, RandomState};
-
 use http::{Method, StatusCode};
 use kubecodec::{Format, Shape};
 use serde_json::{Value, json};
 
-use super::errors::require_failure;
+use super::draft::{Draft, JSON, MANAGER, NOTE, content};
 use super::negotiation::UNKNOWN_TYPE;
+use super::patches;
 use crate::conformance::ask::{Ask, format_name};
 use crate::conformance::client::{Answer, Client, Request};
 use crate::conformance::decode::{encode, has_schema};
-use crate::conformance::expect::{has_managed_fields, name, namespace, same};
+use crate::conformance::expect::{has_managed_fields, name, same};
 use crate::conformance::outcome::{Checked, Line, Miss};
 use crate::conformance::probe::Probe;
-
-const JSON: &str = Format::Json.media_type();
-const MANAGER: &str = "fieldManager=kubecodec-conformance";
-const NOTE: &str = "kubecodec-conformance";
-/// Text that a careless encoder alters.
-const AWKWARD: &str = "off <é> \"1e3\"\n";
 
 pub async fn check(probe: &mut Probe<'_>, spellings: &[(&str, &'static str)]) {
     if !probe.check("writes/create/json", async |probe| stores(probe, Format::Json).await).await {
@@ -31,6 +24,7 @@ pub async fn check(probe: &mut Probe<'_>, spellings: &[(&str, &'static str)]) {
     }
     probe.check("writes/unsupported-media-type", unsupported_media_type).await;
     probe.check("writes/not-acceptable", not_acceptable).await;
+    patches::check(probe).await;
     for &(name, modifier) in spellings {
         probe.check(format!("writes/omit/{name}"), async |probe| omits(probe, modifier).await).await;
     }
@@ -51,70 +45,6 @@ pub async fn clean_up(client: &Client) -> Vec<Line> {
         }
     }
     lines
-}
-
-/// A new object, which is noted for deletion before it is sent anywhere.
-struct Draft<'a> {
-    probe: &'a Probe<'a>,
-    object: Value,
-}
-
-impl<'a> Draft<'a> {
-    fn new(probe: &'a Probe<'a>) -> Checked<Self> {
-        let (resource, sample) = (&probe.resource, probe.sample());
-        ["create", "get", "delete"].into_iter().try_for_each(|verb| resource.require_verb(verb))?;
-        let mut object = if resource.is_core("configmaps") {
-            json!({"apiVersion": "v1", "kind": "ConfigMap", "data": {"text": AWKWARD}, "binaryData": {"bytes": "AP8="}})
-        } else {
-            content(sample)
-        };
-        let name = format!("kubecodec-conformance-{:016x}", RandomState::new().hash_one(()));
-        object["metadata"] = json!({"name": name, "annotations": {NOTE: AWKWARD}});
-        if let Some(namespace) = namespace(sample) {
-            object["metadata"]["namespace"] = namespace.into();
-        }
-        probe.client.leftovers.borrow_mut().push(resource.path(namespace(sample), Some(&name)));
-        Ok(Self { probe, object })
-    }
-
-    fn create(&self) -> Request {
-        let request = self.probe.resource.request(namespace(&self.object), None).with_query(MANAGER);
-        request.with_method(Method::POST).with_accept(JSON).with_body(JSON, self.object.to_string())
-    }
-
-    fn request(&self, method: Method) -> Request {
-        let request = self.probe.resource.request(namespace(&self.object), Some(name(&self.object)));
-        request.with_method(method).with_accept(JSON)
-    }
-
-    async fn send(&self, request: Request) -> Checked<Answer> {
-        self.probe.client.send(request).await
-    }
-
-    async fn stored(&self) -> Checked<(Request, Value)> {
-        let answer = self.send(self.request(Method::GET)).await?;
-        answer.require_status(StatusCode::OK)?;
-        let object = answer.object()?;
-        Ok((answer.request, object))
-    }
-
-    /// Passes if a create was refused for this reason, and wrote nothing.
-    async fn require_refusal(&self, create: Request, code: StatusCode, reason: &str) -> Checked {
-        require_failure(&self.send(create.clone()).await?, code, reason)?;
-        match self.send(self.request(Method::GET)).await?.status {
-            StatusCode::NOT_FOUND => Ok(()),
-            status => {
-                Err(create.fail(format!("the create was refused, yet a get of the object gives {status}")))
-            }
-        }
-    }
-}
-
-/// The part of an object that its author writes, without metadata.
-fn content(object: &Value) -> Value {
-    let members = object.as_object().into_iter().flatten();
-    let authored = members.filter(|(key, _)| !["metadata", "status"].contains(&key.as_str()));
-    Value::Object(authored.map(|(key, value)| (key.clone(), value.clone())).collect())
 }
 
 async fn stores(probe: &Probe<'_>, format: Format) -> Checked {
