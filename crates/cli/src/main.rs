@@ -1,6 +1,5 @@
 //! The `kubecodec` command.
 
-mod batch;
 mod completions;
 mod conformance;
 mod convert;
@@ -9,6 +8,7 @@ mod input;
 mod inspect;
 mod limits;
 mod listen;
+mod loopback;
 mod output;
 mod patch;
 mod proxy;
@@ -19,8 +19,10 @@ use std::fmt;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use kubecodec_apiserver::listen::Logs;
 use tracing_subscriber::EnvFilter;
 
 /// Converts, inspects, serves and proxies Kubernetes objects, byte for byte as kube-apiserver writes them.
@@ -39,7 +41,7 @@ enum Command {
     Inspect(inspect::Arguments),
     /// Shows what a write would store, and whom it would conflict with, without a cluster
     Patch(patch::Arguments),
-    /// Runs a read-only API server over files, or over built-in samples
+    /// Runs an API server over files, or a writable one in memory or on etcd
     Serve(serve::Arguments),
     /// Gives any cluster the modifiers, by standing in front of it
     Proxy(proxy::Arguments),
@@ -65,11 +67,12 @@ impl std::error::Error for BadUsage {}
 /// The commands for files do without, and start faster.
 fn block_on(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
     let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("info"));
-    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(io::stderr);
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(Logs::new);
     _ = logs.with_ansi(io::stderr().is_terminal()).try_init();
     let runtime = tokio::runtime::Runtime::new()?;
     let result = runtime.block_on(command);
     runtime.shutdown_background();
+    Logs::drain(Duration::from_secs(1));
     result
 }
 

@@ -20,7 +20,7 @@ use super::meter::{LogEntry, Metered};
 use super::metrics::Metrics;
 use super::negotiate::Negotiator;
 use super::upstream::Upstream;
-use crate::listen::Shutdown;
+use kubecodec_apiserver::listen::Shutdown;
 
 /// `/healthz`, `/readyz` and `/metrics` themselves stay the cluster's.
 const OWN_PATHS: &str = "/kubecodec/";
@@ -33,7 +33,6 @@ pub struct Proxy {
     pub negotiator: Negotiator,
     pub codec: Codec,
     pub metrics: Arc<Metrics>,
-    pub shutdown: Shutdown,
 }
 
 impl Proxy {
@@ -49,7 +48,7 @@ impl Proxy {
             (Ok(()), Some(name)) => return self.own_page(name).await.unwrap_or_else(refuse),
             (Ok(()), None) => self.forward(head.clone(), body, upgrade).await.unwrap_or_else(refuse),
         };
-        let shutdown = is_watch.then(|| self.shutdown.clone());
+        let shutdown = head.extensions.get::<Shutdown>().filter(|_| is_watch).cloned();
         Metered::wrap(response, entry, self.metrics.clone(), shutdown).map(TransformedBody::new)
     }
 

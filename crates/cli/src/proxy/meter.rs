@@ -15,7 +15,7 @@ use kubecodec::{Format, TransformedBody};
 use tower::BoxError;
 
 use super::metrics::Metrics;
-use crate::listen::Shutdown;
+use kubecodec_apiserver::listen::Shutdown;
 
 /// What is logged of a request: no header and no query, since either can hold a secret.
 pub struct LogEntry {

@@ -56,7 +56,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         .json()
         .flatten_event(true)
         .with_env_filter(filter)
-        .with_writer(std::io::stderr)
+        .with_writer(kubecodec_apiserver::listen::Logs::new)
         .try_init();
     crate::block_on(serve(arguments))
 }
@@ -82,7 +82,6 @@ async fn serve(arguments: Arguments) -> Result<()> {
         },
         codec: Codec::new().with_limits(arguments.limits.limits()),
         metrics: Arc::default(),
-        shutdown: listener.shutdown(),
     });
     let service = tower::service_fn(move |request| {
         let proxy = proxy.clone();

@@ -14,9 +14,9 @@ use kubecodec::TransformedBody;
 use tower::util::BoxCloneSyncService;
 use tower::{BoxError, ServiceBuilder, ServiceExt};
 
-use super::exposure::is_loopback;
 use crate::BadUsage;
 use crate::credentials::{read_authorities, read_kubeconfig};
+use crate::loopback::is_loopback;
 
 const KEEP_ALIVE: std::time::Duration = std::time::Duration::from_secs(30);
 

@@ -1,11 +1,8 @@
-//! `kubecodec serve`: a read-only API server over files.
+//! `kubecodec serve`: an API server over files, over memory or over etcd.
 
-mod builtin;
-mod collection;
-mod kinds;
-mod load;
-mod metrics;
-mod routes;
+mod files;
+mod live;
+mod reviews;
 
 use std::convert::Infallible;
 use std::io::{self, Write};
@@ -13,22 +10,37 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use kubecodec::{AllowedFilters, Body, Cache, Codec};
-use load::Loader;
-use routes::Server;
+use files::{Collection, Loader};
+use http::{Request, Response, StatusCode};
+use hyper::body::Incoming;
+use kubecodec::endpoint::OpenApi;
+use kubecodec::schema::Release;
+use kubecodec::{AllowedFilters, Body, Cache, Codec, Reason, ResourceBuilder, Status, Verb};
+use kubecodec_apiserver::storage::{Memory, Storage};
+use kubecodec_apiserver::{ApiServer, Builder};
+use live::Definitions;
 
 use crate::input::Input;
-use crate::listen;
 use crate::release::Kubernetes;
+use crate::{BadUsage, listen, loopback};
 
 const SAMPLES: &str = include_str!("../../samples.json");
 /// The release whose wire format the default schema writes.
 const DEFAULT_RELEASE: &str = "1.34";
+const READS: [Verb; 3] = [Verb::Get, Verb::List, Verb::Watch];
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     listen: listen::Arguments,
+    /// On loopback, also answer requests for this host name. May be repeated
+    #[arg(long, value_name = "NAME")]
+    allow_host: Vec<String>,
+    /// Take writes, CRDs included. They are kept in memory, or in --etcd. Listens on loopback only
+    #[arg(long)]
+    writable: bool,
+    #[command(flatten)]
+    etcd: live::EtcdArguments,
     #[command(flatten)]
     kubernetes: Kubernetes,
     /// Let clients use omit=, keep= and manager= on any field, and not only omit managedFields
@@ -37,48 +49,113 @@ pub struct Arguments {
     /// How many MiB of encoded objects to keep for later requests
     #[arg(long, value_name = "MIB", default_value_t = Cache::global().budget() >> 20)]
     cache_mib: usize,
-    /// Objects and lists in any format; - is standard input [default: built-in samples]
+    /// Objects and lists in any format; - is standard input [default: built-in samples, if read-only]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
     limits: crate::limits::Arguments,
 }
 
+/// What the flags say of every kind.
+#[derive(Clone)]
+struct Settings {
+    codec: Codec,
+    filters: AllowedFilters,
+    release: Release,
+    is_writable: bool,
+}
+
+impl Settings {
+    fn adjust(&self, resource: ResourceBuilder) -> ResourceBuilder {
+        resource.codec(self.codec.clone()).filters(self.filters.clone())
+    }
+
+    fn server(&self, storage: impl Storage) -> Builder<true> {
+        let openapi = OpenApi::builder().info("Kubernetes", self.release.as_str());
+        ApiServer::builder(storage).openapi(openapi).release(self.release).without_authentication()
+    }
+}
+
+struct Serving {
+    server: ApiServer,
+    definitions: Option<Arc<Definitions>>,
+    /// `None` if other machines may call, by whatever name.
+    own_hosts: Option<Vec<String>>,
+}
+
 pub fn run(arguments: &Arguments) -> Result<()> {
+    let (is_live, is_loopback) =
+        (arguments.writable || arguments.etcd.is_given(), arguments.listen.is_loopback()?);
+    if is_live && !is_loopback {
+        let why = "--writable and --etcd ask nobody who they are";
+        return Err(
+            BadUsage(format!("{} is not a loopback address, and {why}", arguments.listen.address())).into()
+        );
+    }
     Cache::global().set_budget(arguments.cache_mib.saturating_mul(1 << 20));
-    let (codec, mut loader) = (
-        Codec::new().with_limits(arguments.limits.limits()).with_schema(arguments.kubernetes.schema()),
-        Loader::default(),
-    );
-    if arguments.files.is_empty() {
-        loader.add("the samples", codec.read_file(SAMPLES)?.1)?;
+    let settings = Settings {
+        codec: Codec::new().with_limits(arguments.limits.limits()).with_schema(arguments.kubernetes.schema()),
+        filters: if arguments.allow_filters {
+            AllowedFilters::any()
+        } else {
+            AllowedFilters::managed_fields()
+        },
+        release: arguments.kubernetes.release.map_or_else(|| DEFAULT_RELEASE.parse(), Ok)?,
+        is_writable: arguments.writable,
+    };
+    let (mut loader, has_samples) = (Loader::default(), arguments.files.is_empty() && !is_live);
+    if has_samples {
+        loader.add("the samples", settings.codec.read_file(SAMPLES)?.1)?;
     }
     for file in &arguments.files {
         let input = Input::new(Some(file));
-        loader.add(&input.to_string(), input.documents(&codec)?.1)?;
+        loader.add(&input.to_string(), input.documents(&settings.codec)?.1)?;
     }
-    let filters =
-        if arguments.allow_filters { AllowedFilters::any() } else { AllowedFilters::managed_fields() };
-    let release = arguments.kubernetes.release.map_or_else(|| DEFAULT_RELEASE.parse(), Ok)?;
-    let collections = loader.finish(&codec, &filters, release)?;
+    let collections = loader.finish(&settings)?;
 
     crate::block_on(async {
+        let (server, definitions) = if is_live {
+            let definitions = live::start(&settings, &arguments.etcd, &collections).await?;
+            (definitions.server().clone(), Some(definitions))
+        } else {
+            let kinds = collections.into_iter().map(Collection::into_kind);
+            (kinds.fold(settings.server(Memory::new()), Builder::kind).build(), None)
+        };
         let listener = arguments.listen.bind().await?;
-        if arguments.files.is_empty() {
+        if has_samples {
             _ = io::stderr().write_all(commands_to_try(&listener.url()).as_bytes());
         }
-        let server = Arc::new(Server::new(collections, release, listener.shutdown()));
+        let serving = Arc::new(Serving {
+            server,
+            definitions,
+            own_hosts: is_loopback.then(|| arguments.allow_host.clone()),
+        });
         let respond = move |request| {
-            let server = server.clone();
-            async move {
-                Ok::<_, Infallible>(
-                    server.respond(&http::Request::into_parts(request).0).await.map(Body::vectored),
-                )
-            }
+            let serving = serving.clone();
+            async move { Ok::<_, Infallible>(serving.respond(request).await.map(Body::vectored)) }
         };
         listener.serve(tower::service_fn(respond)).await;
         Ok(())
     })
+}
+
+impl Serving {
+    async fn respond(&self, request: Request<Incoming>) -> Response<Body> {
+        let (head, body) = request.into_parts();
+        if let Some(why) = self.own_hosts.as_ref().and_then(|names| loopback::refusal(&head, names)) {
+            let message = format!("{why}; --allow-host admits another name");
+            return Status::new(StatusCode::FORBIDDEN, Reason::Forbidden, message).for_request(&head).into();
+        }
+        let definitions = self.definitions.as_ref().filter(|_| Definitions::may_change(&head));
+        let (method, uri) = (head.method.clone(), head.uri.clone());
+        let response = self.server.respond(Request::from_parts(head, body)).await;
+        // A kind is then there as soon as its definition is acknowledged.
+        if let Some(definitions) = definitions {
+            definitions.install_all().await;
+        }
+        tracing::debug!(%method, %uri, status = response.status().as_u16());
+        response
+    }
 }
 
 fn commands_to_try(url: &str) -> String {

@@ -1,11 +1,13 @@
 //! The names, scope and columns of a kind: from a CRD, or from the catalogue of built-in resources.
 
 use std::collections::{HashMap, HashSet};
+use std::io::{self, Write};
 
 use anyhow::Result;
 use kubecodec::endpoint::CustomResourceDefinition;
 use kubecodec::schema::{BuiltinResource, Schema};
 use kubecodec::{Object, Resource, ResourceBuilder};
+use serde_json::Value;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Kind {
@@ -91,6 +93,18 @@ impl Definition {
             Ok(definition) => Ok(Self(definition)),
             Err(error) if error.path().is_some_and(|path| path.contains(COLUMNS)) => {
                 Err(anyhow::Error::new(error).context(COLUMNS))
+            }
+            // Reading needs no schema, so one that is not structural costs only `kubectl explain`.
+            Err(error) if error.path().is_some_and(|path| path.contains(".schema")) => {
+                let name = object.name().unwrap_or_default();
+                _ = writeln!(
+                    io::stderr(),
+                    "kubecodec: warning: CRD {name:?} is served without its schema: {error}"
+                );
+                let mut definition: Value = object.to_serde()?;
+                let versions = definition["spec"]["versions"].as_array_mut().into_iter().flatten();
+                versions.filter_map(Value::as_object_mut).for_each(|version| _ = version.remove("schema"));
+                Self::read(&Object::from_serde(&definition)?)
             }
             Err(error) => Err(error.into()),
         }

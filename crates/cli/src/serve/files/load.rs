@@ -3,15 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Context, Result, bail, ensure};
-use kubecodec::schema::Release;
-use kubecodec::{
-    AllowedFilters, Codec, Document, Format, List, Object, Representation, ResourceBuilder, Verb,
-};
+use kubecodec::{Document, Format, List, Object, Representation, ResourceBuilder};
 
 use super::builtin;
 use super::collection::{Collection, Entry};
 use super::kinds::{Definition, Definitions, Kind};
 use crate::input::objects;
+use crate::serve::Settings;
 
 #[derive(Default)]
 pub struct Loader {
@@ -47,12 +45,7 @@ impl Loader {
     }
 
     /// Sorting waits until now, because a CRD may come after its objects.
-    pub fn finish(
-        mut self,
-        codec: &Codec,
-        filters: &AllowedFilters,
-        release: Release,
-    ) -> Result<Vec<Collection>> {
+    pub(in crate::serve) fn finish(mut self, settings: &Settings) -> Result<Vec<Collection>> {
         for (place, document) in std::mem::take(&mut self.documents) {
             self.sort(&place, document).with_context(|| place.clone())?;
         }
@@ -62,18 +55,17 @@ impl Loader {
         let latest = self.found.values().flat_map(Found::versions).max().unwrap_or(1).max(1).to_string();
         let (mut collections, mut kinds_by_path) = (Vec::new(), HashMap::new());
         for (kind, found) in std::mem::take(&mut self.found) {
-            let resource =
-                self.describe(&kind, &found)?.codec(codec.clone()).filters(filters.clone()).build();
+            let (builder, saved) = (settings.adjust(self.describe(&kind, &found)), found.only_list());
+            let collection = Collection::new(builder, found.entries, saved, &latest)?;
+            let resource = collection.resource();
             let path = format!("{}/{}", resource.api_version(), resource.plural());
             if let Some(other) = kinds_by_path.insert(path.clone(), kind.name) {
                 bail!("the kinds {other:?} and {:?} would both be served as {path}", resource.kind());
             }
-            let saved = found.only_list();
-            collections.push(Collection::new(resource, found.entries, saved, &latest)?);
+            collections.push(collection);
         }
-        for builder in builtin::missing(release, &collections) {
-            let resource = builder.codec(codec.clone()).filters(filters.clone()).build();
-            collections.push(Collection::new(resource, Vec::new(), None, &latest)?);
+        for builder in builtin::missing(settings.release, &collections) {
+            collections.push(Collection::new(settings.adjust(builder), Vec::new(), None, &latest)?);
         }
         builtin::put_first(&mut collections);
         Ok(collections)
@@ -139,12 +131,11 @@ impl Loader {
         Ok(())
     }
 
-    fn describe(&self, kind: &Kind, found: &Found) -> Result<ResourceBuilder> {
-        let builder = match self.definitions.of(kind) {
+    fn describe(&self, kind: &Kind, found: &Found) -> ResourceBuilder {
+        match self.definitions.of(kind) {
             Some(definition) => definition.builder(&kind.version),
             None => kind.builder(found.entries.is_empty() || found.entries.iter().any(Entry::has_namespace)),
-        };
-        Ok(builder.verbs([Verb::Get, Verb::List, Verb::Watch]))
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use kubecodec::schema::{BuiltinResource, Release};
 use kubecodec::{Resource, ResourceBuilder, Verb};
 
 use super::collection::Collection;
+use crate::serve::READS;
 
 /// What the release serves by default, apart from what `collections` stand for.
 pub fn missing(release: Release, collections: &[Collection]) -> Vec<ResourceBuilder> {
@@ -20,14 +21,14 @@ pub fn missing(release: Release, collections: &[Collection]) -> Vec<ResourceBuil
         let (group, version, plural) = (found.group(), found.version(), found.plural());
         let is_missing = !paths.contains(&(group, version, plural)) && !filled.contains(&(group, plural));
         let builder = Resource::builtin(group, version, plural).filter(|_| is_missing)?;
-        Some(builder.without_subresources().verbs(verbs(found)))
+        Some(builder.without_subresources())
     };
     served.filter_map(describe).collect()
 }
 
 /// A review cannot be read. It keeps its one verb, since kubectl does not show a resource that has none.
-fn verbs(resource: &BuiltinResource) -> Vec<Verb> {
-    let mut verbs = vec![Verb::Get, Verb::List, Verb::Watch];
+pub fn verbs(resource: &BuiltinResource) -> Vec<Verb> {
+    let mut verbs = Vec::from(READS);
     verbs.retain(|verb| resource.verbs().contains(&verb.as_str()));
     if verbs.is_empty() { vec![Verb::Create] } else { verbs }
 }

@@ -7,14 +7,17 @@ use anyhow::{Context, Result, bail};
 use futures_util::{StreamExt, stream};
 use http::Response;
 use kubecodec::negotiation::MetaVersion;
+use kubecodec::schema::BuiltinResource;
 use kubecodec::{
     Body, Document, Event, Filter, Format, List, ListMeta, ListOptions, Object, Reply, Representation,
-    Resource, ResourceVersionMatch, Status, View,
+    Resource, ResourceBuilder, ResourceVersionMatch, Status, Verb, View,
 };
+use kubecodec_apiserver::{Call, Kind};
 use serde::Deserialize;
 use tokio::task::coop::consume_budget;
 
-use crate::listen::Shutdown;
+use super::builtin;
+use crate::serve::{READS, reviews};
 
 const NAMESPACE: &str = "metadata.namespace";
 
@@ -39,6 +42,10 @@ impl Entry {
 
     pub fn object(&self) -> &Object {
         &self.object
+    }
+
+    pub fn place(&self) -> &str {
+        &self.place
     }
 
     pub fn has_namespace(&self) -> bool {
@@ -83,6 +90,7 @@ fn labels(object: &Object) -> Result<BTreeMap<String, Option<String>>> {
 type Entries = Arc<[Arc<Entry>]>;
 
 pub struct Collection {
+    builder: ResourceBuilder,
     resource: Resource,
     resource_version: String,
     /// In the order of the files.
@@ -96,7 +104,13 @@ pub struct Collection {
 
 impl Collection {
     /// `latest` is the resourceVersion, unless `saved` has its own.
-    pub fn new(resource: Resource, entries: Vec<Entry>, saved: Option<List>, latest: &str) -> Result<Self> {
+    pub fn new(
+        builder: ResourceBuilder,
+        entries: Vec<Entry>,
+        saved: Option<List>,
+        latest: &str,
+    ) -> Result<Self> {
+        let resource = builder.clone().build();
         let scoped = |entry: Entry| {
             let namespace = if resource.is_namespaced() { entry.namespace_or_default() } else { "" };
             Arc::new(Entry { namespace: namespace.to_owned(), ..entry })
@@ -117,7 +131,7 @@ impl Collection {
         // The token of a saved page means nothing here.
         let saved = saved.filter(|list| list.continue_token().is_none()).map(Document::List);
         let by_namespace = by_namespace.into_iter().map(|(name, entries)| (name, entries.into())).collect();
-        Ok(Self { resource, resource_version, all, by_namespace, by_name, saved })
+        Ok(Self { builder, resource, resource_version, all, by_namespace, by_name, saved })
     }
 
     pub fn resource(&self) -> &Resource {
@@ -128,12 +142,39 @@ impl Collection {
         self.all.is_empty()
     }
 
-    pub fn get(&self, reply: &Reply, namespace: Option<&str>, name: &str) -> Result<Response<Body>, Status> {
+    /// With all verbs.
+    pub fn builder(&self) -> &ResourceBuilder {
+        &self.builder
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.all.iter().map(|entry| &**entry)
+    }
+
+    pub fn into_kind(self) -> Kind {
+        let known =
+            BuiltinResource::find(self.resource.group(), self.resource.version(), self.resource.plural());
+        let verbs = known.filter(|_| self.is_empty()).map_or(READS.into(), builtin::verbs);
+        let (resource, collection) = (self.builder.clone().verbs(verbs), Arc::new(self));
+        Kind::custom(resource, move |call| collection.clone().answer(call))
+    }
+
+    async fn answer(self: Arc<Self>, call: Call) -> Result<Response<Body>, Status> {
+        let (request, reply) = (call.request(), call.reply());
+        match (request.verb(), request.path().name()) {
+            (Verb::Create, _) => reviews::answer(&call, false).await,
+            (Verb::Watch, _) => Ok(self.watch(&call)),
+            (_, Some(name)) => self.get(reply, request.namespace(), name),
+            (_, None) => self.list(reply, request.namespace(), request.options()).await,
+        }
+    }
+
+    fn get(&self, reply: &Reply, namespace: Option<&str>, name: &str) -> Result<Response<Body>, Status> {
         let found = self.by_name.get(&(namespace.unwrap_or_default().to_owned(), name.to_owned()));
         Ok(reply.object(&found.ok_or_else(|| self.resource.not_found(name))?.object))
     }
 
-    pub async fn list(
+    async fn list(
         &self,
         reply: &Reply,
         namespace: Option<&str>,
@@ -177,14 +218,8 @@ impl Collection {
     }
 
     /// Nothing ever changes, so after the initial events a watch only stays open.
-    pub fn watch(
-        &self,
-        reply: &Reply,
-        namespace: Option<&str>,
-        options: &ListOptions,
-        shutdown: Shutdown,
-    ) -> Response<Body> {
-        let candidates = self.candidates(namespace);
+    fn watch(&self, call: &Call) -> Response<Body> {
+        let (candidates, options) = (self.candidates(call.request().namespace()), call.request().options());
         let count = if options.starts_with_objects() { candidates.len() } else { 0 };
         let end = (options.send_initial_events() == Some(true))
             .then(|| Event::initial_events_end(&self.resource_version));
@@ -197,7 +232,7 @@ impl Collection {
             let entry = &candidates[index];
             std::future::ready(entry.matches(&resource, &options).then(|| Event::added(entry.object.clone())))
         });
-        reply.watch(initial.chain(stream::iter(end)).chain(stream::pending()).take_until(shutdown.wait()))
+        call.watch(initial.chain(stream::iter(end)).chain(stream::pending()))
     }
 
     fn candidates(&self, namespace: Option<&str>) -> Entries {

@@ -1,0 +1,34 @@
+//! The built-in resources that are questions and not objects.
+
+use http::Response;
+use kubecodec::{Body, Object, Status};
+use kubecodec_apiserver::Call;
+use serde_json::{Value, json};
+
+use super::READS;
+
+/// Tells `kubectl auth can-i`, and k9s, what this server lets everyone do.
+pub async fn answer(call: &Call, is_writable: bool) -> Result<Response<Body>, Status> {
+    let kind = call.resource().kind();
+    if !kind.contains("Subject") {
+        return Err(call.resource().method_not_allowed(call.request().verb()));
+    }
+    let sent = call.body().await?.object()?.0;
+    let mut review: Value = sent.to_serde().map_err(|error| Status::bad_request(error.to_string()))?;
+    let verbs = if is_writable { vec!["*"] } else { READS.map(|verb| verb.as_str()).into() };
+    let is_allowed = |attributes: &str| {
+        verbs.iter().any(|&verb| verb == "*" || review["spec"][attributes]["verb"] == verb)
+    };
+    review["status"] = match kind {
+        "SelfSubjectReview" => {
+            json!({"userInfo": {"username": call.user().name(), "groups": call.user().groups()}})
+        }
+        "SelfSubjectRulesReview" => json!({
+            "resourceRules": [{"verbs": verbs, "apiGroups": ["*"], "resources": ["*"]}],
+            "nonResourceRules": [{"verbs": ["get"], "nonResourceURLs": ["*"]}],
+            "incomplete": false,
+        }),
+        _ => json!({"allowed": is_allowed("resourceAttributes") || is_allowed("nonResourceAttributes")}),
+    };
+    Ok(call.reply().created(&Object::from_serde(&review).map_err(Status::internal)?))
+}
