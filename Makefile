@@ -22,6 +22,10 @@ lint:
 		K8S_OPENAPI_ENABLED_VERSION=1.34 cargo clippy --locked --package kubecodec --features "$$features" \
 			--target-dir target/features -- -D warnings || exit; \
 	done
+	for features in '' etcd kube5; do \
+		K8S_OPENAPI_ENABLED_VERSION=1.34 cargo clippy --locked --package kubecodec-apiserver --features "$$features" \
+			--target-dir target/features -- -D warnings || exit; \
+	done
 	CUSTOM_LIBFUZZER_PATH=./libunlinked.a CUSTOM_LIBFUZZER_STD_CXX=none cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target/features -- -D warnings
 	cargo xtask api --check
 	shellcheck .ci/run scripts/*

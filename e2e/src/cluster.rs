@@ -50,6 +50,17 @@ impl Cluster {
         self.config.cluster_url.to_string().trim_end_matches('/').to_owned()
     }
 
+    /// The URL of its etcd.
+    pub fn etcd_url(&self) -> String {
+        let variables =
+            std::fs::read_to_string(self.folder.join("env")).expect("the control plane's variables");
+        variables
+            .lines()
+            .find_map(|line| line.strip_prefix("export ETCD_URL="))
+            .expect("etcd's URL")
+            .to_owned()
+    }
+
     /// The administrator's bearer token.
     pub fn token(&self) -> String {
         self.token_of("admin")

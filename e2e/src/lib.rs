@@ -5,6 +5,7 @@
 
 mod cluster;
 mod environment;
+mod etcd;
 mod kubectl;
 mod process;
 mod raw;
@@ -12,6 +13,7 @@ mod wait;
 
 pub use cluster::{Cluster, Namespace};
 pub use environment::{aggregated_example, kubecodec, project_path};
+pub use etcd::{EtcdServer, free_ports};
 pub use kubectl::Kubectl;
 pub use process::{Process, Server, output};
 pub use raw::Raw;

@@ -39,6 +39,11 @@ impl Process {
         self.child.id().expect("nothing has waited for the process")
     }
 
+    /// Ends it with no warning, and waits until it has gone.
+    pub async fn kill(&mut self) {
+        self.child.kill().await.unwrap_or_else(|error| panic!("cannot kill {}: {error}", self.name));
+    }
+
     /// The next line of standard output.
     pub async fn line(&mut self) -> String {
         match within_timeout(&format!("a line from {}", self.name), self.lines.next_line()).await {

@@ -29,6 +29,11 @@ impl Raw {
         Self::from_config(config)
     }
 
+    /// The same connection, for kube-rs.
+    pub fn client(&self) -> Client {
+        self.0.clone()
+    }
+
     /// Gets `path`, which may have a query.
     pub async fn get(&self, path: &str, accept: &str) -> Response<Bytes> {
         self.send(Method::GET, path, &[("accept", accept)], Vec::new()).await

@@ -4,6 +4,8 @@
 mod fault;
 #[path = "conformance/server.rs"]
 mod server;
+#[path = "conformance/whole.rs"]
+mod whole;
 
 use serde_json::Value;
 use tokio::process::Command;
@@ -76,6 +78,16 @@ async fn a_sound_server_passes_and_is_only_read() {
         assert!(run.stdout.lines().any(|other| other == line), "{line} is not in {}", run.stdout);
     }
     assert_eq!(server.writes(), 0);
+}
+
+#[tokio::test]
+async fn failures_can_be_shown_alone_above_the_summary() {
+    let run = Run::against(&Server::start(Fault::IgnoresQuality).await, &["--failures-only"]).await;
+    let (lines, summary) = run.stdout.split_once("\n\nPASSED  FAILED  NOT OFFERED  RESOURCE\n").unwrap();
+    assert!(lines.lines().all(|line| line.starts_with("fail ") || line.starts_with("    ")), "{lines}");
+    let rows = summary.lines().take(3).map(|row| row.split_whitespace().skip(1).step_by(2).collect());
+    let expected = [["1", "secrets"], ["1", "widgets.example.com"], ["0", "/openapi/v2"]];
+    assert_eq!(rows.collect::<Vec<Vec<_>>>(), expected);
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-const CRATES: [&str; 3] = ["kubecodec", "kubecodec-negotiation", "kubecodec-schema"];
+const CRATES: [&str; 4] = ["kubecodec", "kubecodec-apiserver", "kubecodec-negotiation", "kubecodec-schema"];
 
 #[derive(clap::Args)]
 pub struct Args {

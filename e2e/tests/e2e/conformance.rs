@@ -51,7 +51,9 @@ async fn kube_apiserver_passes_and_does_not_offer_omit() {
         checks.expect(resource, "pass", &everywhere);
         checks.expect(resource, "not-offered", &OMIT);
     }
-    checks.expect("deployments.apps", "pass", &["encodings/list/protobuf"]);
+    checks.expect("deployments.apps", "pass", &["encodings/list/protobuf", "openapi/v3"]);
+    checks.expect("configmaps", "pass", &["pages/continue", "pages/bad-token"]);
+    checks.expect("/openapi/v2", "pass", &["openapi/v2"]);
     checks.expect("gauges.goldens.example.com", "not-offered", &["encodings/list/protobuf"]);
 }
 
@@ -68,7 +70,13 @@ async fn writes_pass_and_leave_nothing_behind() {
         command.arg("--ca").arg(cluster.ca()).arg("--token-file").arg(token.path())
     })
     .await;
-    let writes = ["writes/create/yaml", "writes/create/cbor", "writes/not-acceptable"];
+    let writes = [
+        "writes/create/yaml",
+        "writes/create/cbor",
+        "writes/not-acceptable",
+        "writes/patch/json",
+        "writes/apply/remove",
+    ];
     checks.expect("configmaps", "pass", &["writes/create/protobuf"]);
     for resource in resources.split(',') {
         checks.expect(resource, "pass", &writes);

@@ -133,29 +133,3 @@ impl Differences {
         assert!(self.0.is_empty(), "{} differences:\n{}", self.0.len(), self.0.join("\n\n"));
     }
 }
-
-/// Xorshift, so that a seed gives the same cases everywhere.
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, limit: usize) -> usize {
-        self.0 ^= self.0 << 13;
-        self.0 ^= self.0 >> 7;
-        self.0 ^= self.0 << 17;
-        (self.0 >> 16) as usize % limit
-    }
-
-    fn one_in(&mut self, odds: usize) -> bool {
-        self.below(odds) == 0
-    }
-
-    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len())].clone()
-    }
-
-    /// Some of `choices`, each at most once, in any order.
-    fn some<T: Clone>(&mut self, choices: &[T]) -> Vec<T> {
-        let mut left = choices.to_vec();
-        (0..self.below(choices.len() + 1)).map(|_| left.swap_remove(self.below(left.len()))).collect()
-    }
-}

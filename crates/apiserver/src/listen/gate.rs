@@ -8,6 +8,7 @@ use bytes::Bytes;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use http::header::{ACCEPT, ALLOW, CONTENT_TYPE};
+use http::request::Parts;
 use http::{HeaderValue, Method, Request, Response, StatusCode};
 use http_body_util::{BodyExt, Either, Full};
 use hyper::body::Incoming;
@@ -53,20 +54,20 @@ impl Gate {
         B: http_body::Body<Data: From<Bytes>>,
     {
         let (start, head) = (Instant::now(), for_refusals(&request));
-        let path = ResourcePath::parse(head.uri().path());
-        let verb = path.as_ref().and_then(|path| path.verb(head.method(), head.uri().query()));
-        let is_probe = path.is_none() && PROBES.iter().any(|name| head.uri().path().ends_with(name));
+        let path = ResourcePath::parse(head.uri.path());
+        let verb = path.as_ref().and_then(|path| path.verb(&head.method, head.uri.query()));
+        let is_probe = path.is_none() && PROBES.iter().any(|name| head.uri.path().ends_with(name));
         request.extensions_mut().insert(self.shutdown.clone());
         request.extensions_mut().insert(self.metrics.clone());
 
         let answer = async {
             if let Some(ready) = &self.ready
-                && let Some(response) = probe(head.method(), head.uri().path(), ready).await
+                && let Some(response) = probe(&head, ready).await
             {
                 return Err(response);
             }
             let is_counted = !is_probe && verb != Some(Verb::Watch);
-            let answer = self.within_limits(head.method(), is_counted, service.oneshot(request)).await;
+            let answer = self.within_limits(&head.method, is_counted, service.oneshot(request)).await;
             answer.map_err(|status| status.for_request(&head).into())
         };
         let response = match answer.await {
@@ -105,21 +106,24 @@ impl Gate {
 }
 
 /// As much of a request as decides the format of a Status.
-fn for_refusals<B>(request: &Request<B>) -> Request<()> {
+fn for_refusals<B>(request: &Request<B>) -> Parts {
     let mut head = Request::new(());
     (*head.method_mut(), *head.uri_mut()) = (request.method().clone(), request.uri().clone());
     head.headers_mut().extend(request.headers().get_all(ACCEPT).iter().map(|line| (ACCEPT, line.clone())));
-    head
+    head.into_parts().0
 }
 
 /// The answer, if `path` is that of a probe.
-pub(crate) async fn probe<F>(method: &Method, path: &str, ready: impl FnOnce() -> F) -> Option<Response<Body>>
+pub(crate) async fn probe<F>(request: &Parts, ready: impl FnOnce() -> F) -> Option<Response<Body>>
 where
     F: Future<Output = Result<(), Status>>,
 {
-    let name = Some(path.trim_matches('/')).filter(|name| PROBES.contains(name))?;
+    let name = Some(request.uri.path().trim_matches('/')).filter(|name| PROBES.contains(name))?;
     let health = if name == "readyz" { ready().await } else { Ok(()) };
-    Some(health.map_or_else(Response::from, |()| only_get(method, plain_text("ok".into()))))
+    Some(match health {
+        Ok(()) => only_get(request, plain_text("ok".into())),
+        Err(status) => status.for_request(request).into(),
+    })
 }
 
 pub(crate) fn plain_text(text: String) -> Response<Body> {
@@ -131,13 +135,13 @@ pub(crate) fn plain_text(text: String) -> Response<Body> {
     response
 }
 
-pub(crate) fn only_get(method: &Method, page: Response<Body>) -> Response<Body> {
-    if matches!(*method, Method::GET | Method::HEAD) {
+pub(crate) fn only_get(request: &Parts, page: Response<Body>) -> Response<Body> {
+    if matches!(request.method, Method::GET | Method::HEAD) {
         return page;
     }
     let refusal =
         Status::new(StatusCode::METHOD_NOT_ALLOWED, Reason::MethodNotAllowed, "this path takes GET");
-    let mut response = Response::from(refusal);
+    let mut response = Response::from(refusal.for_request(request));
     response.headers_mut().insert(ALLOW, HeaderValue::from_static("GET"));
     response
 }

@@ -22,7 +22,7 @@ impl ApiServer {
         B: http_body::Body<Error: Display>,
     {
         let (mut head, body) = request.into_parts();
-        if let Some(response) = probe(&head.method, head.uri.path(), || self.readiness()).await {
+        if let Some(response) = probe(&head, || self.readiness()).await {
             return response;
         }
         let path = ResourcePath::parse(head.uri.path());
@@ -69,7 +69,7 @@ impl ApiServer {
             ("/metrics", Some(metrics)) => plain_text(metrics.to_string()),
             _ => return Err(no_such_path()),
         };
-        Ok(only_get(&head.method, page))
+        Ok(only_get(head, page))
     }
 }
 

@@ -11,3 +11,4 @@ mod serve;
 mod serve_discovery;
 mod support;
 mod watch;
+mod writable;

@@ -125,16 +125,26 @@ impl Server {
         self.url.split_once("://").unwrap().1
     }
 
-    /// HTTP/1.0 has no chunks: the body is whatever comes before the connection closes.
     pub fn send(&self, method: &str, target: &str, accept: &str) -> BufReader<TcpStream> {
+        self.open(method, target, &format!("accept: {accept}"), "")
+    }
+
+    /// HTTP/1.0 has no chunks: the body is whatever comes before the connection closes.
+    fn open(&self, method: &str, target: &str, header: &str, body: &str) -> BufReader<TcpStream> {
         let mut stream = TcpStream::connect(self.address()).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
-        write!(stream, "{method} {target} HTTP/1.0\r\naccept: {accept}\r\n\r\n").unwrap();
+        let head = format!("{method} {target} HTTP/1.0\r\n{header}\r\ncontent-length: {}", body.len());
+        stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).unwrap();
         BufReader::new(stream)
     }
 
     pub fn request(&self, method: &str, target: &str, accept: &str) -> Answer {
-        let mut stream = self.send(method, target, accept);
+        self.exchange(method, target, &format!("accept: {accept}"), "")
+    }
+
+    /// `header` is one whole line.
+    pub fn exchange(&self, method: &str, target: &str, header: &str, body: &str) -> Answer {
+        let mut stream = self.open(method, target, header, body);
         let (head, mut body) = (read_head(&mut stream), Vec::new());
         stream.read_to_end(&mut body).unwrap();
         Answer { code: head.split(' ').nth(1).unwrap().parse().unwrap(), head, body }

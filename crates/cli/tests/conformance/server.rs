@@ -79,6 +79,9 @@ async fn respond(
 impl Store {
     fn answer(&mut self, request: &Request<Bytes>) -> Result<Response<Body>, Status> {
         self.misbehave(request)?;
+        if request.uri().path().starts_with("/openapi") {
+            return Err(Status::not_found("", "documents", "that"));
+        }
         let Some(path) = ResourcePath::parse(request.uri().path()) else {
             return Ok(discovery(request.uri().path()));
         };
@@ -95,10 +98,13 @@ impl Store {
                 && path.name().is_none_or(|name| metadata["name"] == name)
         };
         let found: Vec<_> = self.objects.iter().filter(|object| matches(object)).map(to_object).collect();
-        ListOptions::from_query(request.uri().query())?;
+        let is_watch_list =
+            ListOptions::from_query(request.uri().query())?.send_initial_events() == Some(true);
+        let end = is_watch_list.then(|| Event::initial_events_end("31"));
         Ok(match (request.method().as_str(), shape) {
             (_, Shape::List) => reply.list(ListMeta::new("31"), found),
-            (_, Shape::Watch) => reply.watch(stream::iter(found).map(Event::added).chain(stream::pending())),
+            (_, Shape::Watch) => reply
+                .watch(stream::iter(found.into_iter().map(Event::added).chain(end)).chain(stream::pending())),
             ("POST", _) => reply.created(&self.put(decode(request)?)),
             _ if found.is_empty() => return Err(Status::not_found(path.group(), path.resource(), "that")),
             ("PUT", _) => reply.object(&self.put(decode(request)?)),

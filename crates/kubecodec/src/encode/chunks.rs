@@ -65,6 +65,14 @@ impl Chunks {
         Self { ready: Bytes::new(), pending: Some(Box::new(pending)) }
     }
 
+    /// Goes on with the steps of earlier work, instead of starting with a long one.
+    pub(crate) fn at_pace(mut self, pace: Pace) -> Self {
+        if let Some(pending) = &mut self.pending {
+            pending.pace = pace;
+        }
+        self
+    }
+
     /// How many bytes are left, once all of them are encoded.
     pub(crate) fn remaining(&self) -> Option<usize> {
         self.pending.is_none().then_some(self.ready.len())

@@ -100,7 +100,7 @@ async fn encode(
     mut pace: Pace,
 ) -> Result<Encoded> {
     let chunks = transformer.encoder(asked.clone()).list_in_steps(list, &mut pace).await;
-    Ok((asked.format(), chunks.inspect_err(|error| transformer.note_failure(asked, error))?))
+    Ok((asked.format(), chunks.inspect_err(|error| transformer.note_failure(asked, error))?.at_pace(pace)))
 }
 
 /// Ownership is recorded by apiVersion, which items may leave to their list to state.

@@ -16,7 +16,7 @@ async fn recorded_histories_get_kube_apiservers_answers() {
     let histories: Vec<replay::History> = serde_json::from_reader(reader).unwrap();
     assert!(!histories.is_empty());
     for history in histories {
-        let differences = history.differences().await;
+        let differences = history.differences(replay::with_deployment_defaults).await;
         assert!(differences.is_empty(), "{}", differences.join("\n\n"));
     }
 }

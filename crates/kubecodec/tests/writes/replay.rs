@@ -8,6 +8,9 @@ use kubecodec::{Object, Resource, ResourcePath, Status};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+/// Adds what a server knows of its built-in kinds.
+type Rules = fn(Writer) -> Writer;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Step {
     pub method: String,
@@ -31,10 +34,10 @@ pub struct History {
 
 impl History {
     /// Each step starts from the server's object, so one difference does not hide the next.
-    pub async fn differences(&self) -> Vec<String> {
+    pub async fn differences(&self, builtin_rules: Rules) -> Vec<String> {
         let (mut live, mut differences) = (None, Vec::new());
         for step in &self.steps {
-            if let Err(difference) = step.check(self.definition.as_ref(), live).await {
+            if let Err(difference) = step.check(self.definition.as_ref(), builtin_rules, live).await {
                 let (live, Step { method, uri, content_type, body, .. }) = (live.unwrap_or("none"), step);
                 differences
                     .push(format!("{difference}\n  {method} {uri} {content_type}\n  {body}\n  live: {live}"));
@@ -46,11 +49,16 @@ impl History {
 }
 
 impl Step {
-    async fn check(&self, definition: Option<&Value>, live: Option<&str>) -> Result<(), String> {
+    async fn check(
+        &self,
+        definition: Option<&Value>,
+        rules: Rules,
+        live: Option<&str>,
+    ) -> Result<(), String> {
         let request = http::Request::builder().method(&*self.method).uri(&self.uri);
         let (head, body) =
             request.header("content-type", &self.content_type).body(self.body.clone()).unwrap().into_parts();
-        let (resource, writer) = describe(definition, &ResourcePath::parse(head.uri.path()).unwrap());
+        let (resource, writer) = describe(definition, rules, &ResourcePath::parse(head.uri.path()).unwrap());
         let live = live.map(|live| Object::from_json(live.to_owned()).unwrap());
         let now = SystemTime::UNIX_EPOCH + Duration::from_secs(self.seconds[1]);
         let write =
@@ -176,10 +184,10 @@ fn same(ours: &Value, theirs: &Value, path: &str) -> Result<(), String> {
     }
 }
 
-fn describe(definition: Option<&Value>, path: &ResourcePath) -> (Resource, Writer) {
+fn describe(definition: Option<&Value>, builtin_rules: Rules, path: &ResourcePath) -> (Resource, Writer) {
     let Some(definition) = definition else {
         let resource = Resource::builtin(path.group(), path.version(), path.resource()).unwrap().build();
-        return (resource.clone(), resource.writer().with_defaults(deployment_defaults));
+        return (resource.clone(), builtin_rules(resource.writer()));
     };
     let versions = Resource::from_crd(definition).unwrap();
     let resource = versions.iter().find(|resource| resource.version() == path.version()).unwrap();
@@ -187,6 +195,10 @@ fn describe(definition: Option<&Value>, path: &ResourcePath) -> (Resource, Write
 }
 
 /// Those of kube-apiserver's defaults that the histories can meet.
+pub fn with_deployment_defaults(writer: Writer) -> Writer {
+    writer.with_defaults(deployment_defaults)
+}
+
 fn deployment_defaults(object: &mut Value) {
     fn fill(value: &mut Value, defaults: &Value) {
         for (name, default) in defaults.as_object().unwrap() {

@@ -64,7 +64,7 @@ async fn writes_are_checked() {
         ("create", misspelt.clone(), r#"unknown field "spec.colour""#),
         ("create --namespace=no-such-namespace", gadget("cog", 1), "NotFound"),
         (&raw_create, elsewhere, "BadRequest"),
-        ("apply --server-side", gadget("gear", 3), "does not take application/apply-patch+yaml"),
+        ("apply --server-side", gadget("gear", 3), "conflict with \"kubectl-patch\""),
     ] {
         let arguments = [words(command), vec!["--filename=-"]].concat();
         let error = kubectl.try_run_with_stdin(&arguments, &body.to_string()).await.unwrap_err();
@@ -79,6 +79,22 @@ async fn writes_are_checked() {
         .await;
     kubectl.run(&["delete", "gadget/gear", "--dry-run=server"]).await;
     assert_eq!(workshop.field("gadgets", ".items[*].spec.size").await, "2");
+}
+
+#[tokio::test]
+async fn status_pages_and_the_computed_kind_are_served() {
+    let workshop = Workshop::start().await;
+    let kubectl = workshop.kubectl();
+    for name in ["cog", "gear"] {
+        kubectl
+            .run_with_stdin(&["apply", "--server-side", "--filename=-"], &gadget(name, 1).to_string())
+            .await;
+    }
+    let ready = r#"--patch={"status":{"ready":true}}"#;
+    kubectl.run(&["patch", "gadget/gear", "--subresource=status", "--type=merge", ready]).await;
+    let paged = ["get", "gadgets", "--chunk-size=1", "--output=jsonpath={..spec.size} {..status.ready}"];
+    assert_eq!(kubectl.run(&paged).await, "1 1 true");
+    assert!(workshop.field("gauges.workshop.example.com/uptime", ".seconds").await.parse::<u64>().is_ok());
 }
 
 #[tokio::test]

@@ -136,5 +136,6 @@ async fn conformance_passes_with_writes() {
         "pass",
         &["encodings/list/protobuf", "omit/omit", "writes/create/cbor", "writes/omit/omit"],
     );
+    checks.expect(resource, "pass", &["pages/continue", "watch/initial-events", "writes/apply/conflict"]);
     assert_eq!(workshop.field("gadgets", ".items[*].metadata.name").await, "cog gear");
 }

@@ -5,7 +5,8 @@ use kubecodec::{Object, Resource};
 use kubecodec_e2e::{Cluster, eventually, project_path};
 use serde_json::{Value, json};
 
-use super::{Answer, Differences, JSON, Random, Servers};
+use super::{Answer, Differences, JSON, Servers};
+use crate::random::Random;
 
 const GROUP: &str = "schemas.example.com";
 const DEFINITIONS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";

@@ -5,7 +5,8 @@ use kubecodec_e2e::Cluster;
 use serde_json::{Value, json};
 
 use super::custom::define;
-use super::{Answer, Differences, Random};
+use super::{Answer, Differences};
+use crate::random::Random;
 
 const JSON_PATCH: &str = "application/json-patch+json";
 const MERGE_PATCH: &str = "application/merge-patch+json";

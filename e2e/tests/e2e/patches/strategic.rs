@@ -5,7 +5,8 @@ use kubecodec::Resource;
 use kubecodec_e2e::Cluster;
 use serde_json::{Value, json};
 
-use super::{Answer, Differences, Random, Servers};
+use super::{Answer, Differences, Servers};
+use crate::random::Random;
 
 const NAMES: [&str; 6] = ["a", "b", "c", "d", "e", "f"];
 /// The defaults of built-in kinds are not ours to fill in.

@@ -1,10 +1,11 @@
-//! Seeded random histories of writes get the same answers from us as from kube-apiserver.
+//! Seeded random histories of writes get the same answers from us as from kube-apiserver,
+//! and from `serve --writable`.
 //!
 //! `WRITES_SEED` and `WRITES_HISTORIES` choose others. With `WRITES_RECORD` set, the first few replace
 //! those that `make test` replays.
 
 mod author;
-mod random;
+mod patterns;
 #[path = "../../../../crates/kubecodec/tests/writes/replay.rs"]
 mod replay;
 
@@ -14,62 +15,95 @@ use std::time::SystemTime;
 use flate2::write::GzEncoder;
 use http::Method;
 use kubecodec::Format;
-use kubecodec_e2e::{Cluster, Raw, project_path};
+use kubecodec::patch::Writer;
+use kubecodec_e2e::{Cluster, EtcdServer, Kubectl, Raw, project_path};
 use serde_json::{Value, json};
 
 use self::author::Author;
-use self::random::Random;
-use self::replay::{History, Step};
+use self::replay::{History, Step, with_deployment_defaults};
 use crate::compare::value;
+use crate::random::Random;
+use crate::writable;
 
 const JSON: &str = "application/json";
 const RECORDED: usize = 35;
 
 #[tokio::test]
-async fn histories() {
-    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    let (first_seed, count): (usize, usize) = (setting("WRITES_SEED", 0), setting("WRITES_HISTORIES", 140));
+async fn kube_apiserver_agrees() {
     // A controller would write to the objects between two steps.
     let cluster = Cluster::start(&[]).await;
-    let (raw, namespace) = (cluster.raw(), cluster.namespace("writes").await);
+    let histories = play(&cluster.raw(), cluster.kubectl()).await;
+    if std::env::var_os("WRITES_RECORD").is_some() {
+        let file = std::fs::File::create(project_path("conformance/writes.json.gz")).unwrap();
+        let mut recording = GzEncoder::new(file, flate2::Compression::best());
+        recording
+            .write_all(&serde_json::to_vec(&histories[..histories.len().min(RECORDED)]).unwrap())
+            .unwrap();
+        recording.finish().unwrap();
+    }
+    check(&histories, with_deployment_defaults).await;
+}
+
+#[tokio::test]
+async fn serve_agrees_in_memory_and_on_etcd() {
+    let etcd = EtcdServer::start().await;
+    for flags in [&[][..], &["--etcd", etcd.url()]] {
+        let server = writable::start(flags).await;
+        check(&play(&Raw::from_url(server.url()), &Kubectl::from_url(server.url())).await, with_one_replica)
+            .await;
+    }
+}
+
+/// The only default that `serve` has for the kinds of the histories.
+fn with_one_replica(writer: Writer) -> Writer {
+    writer.with_admission(|object, _| {
+        if object["kind"] == "Deployment" && object["spec"]["replicas"].is_null() {
+            object["spec"]["replicas"] = 1.into();
+        }
+        Ok(())
+    })
+}
+
+async fn play(raw: &Raw, kubectl: &Kubectl) -> Vec<History> {
+    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
+    let (first_seed, count): (usize, usize) = (setting("WRITES_SEED", 0), setting("WRITES_HISTORIES", 140));
     let fixture =
         value(&std::fs::read(project_path("e2e/fixtures/writes.yaml")).unwrap().into(), Format::Yaml);
     let kinds = fixture["kinds"].as_array().unwrap();
     for definition in kinds.iter().filter_map(definition) {
-        cluster.kubectl().run_with_stdin(&["apply", "--filename=-"], &definition.to_string()).await;
-        cluster
-            .kubectl()
-            .run_with_stdin(&["wait", "--for=condition=Established", "--filename=-"], &definition.to_string())
-            .await;
+        kubectl.apply(&definition.to_string()).await;
+        let wait = ["wait", "--for=condition=Established", "--filename=-"];
+        kubectl.run_with_stdin(&wait, &definition.to_string()).await;
     }
 
-    let (mut histories, mut differences) = (Vec::new(), Vec::new());
+    let mut histories = Vec::new();
     for seed in first_seed..first_seed + count {
         let (kind, is_crowded) = (&kinds[seed % kinds.len()], seed % 10 == 5);
         let mut author = Author {
             random: Random(seed as u64),
             kind,
             metadata: &fixture["metadata"],
-            namespace: namespace.name(),
+            namespace: "default",
             name: format!("history-{seed}"),
             managers: if is_crowded { 40 } else { 3 },
         };
         let (mut history, mut live) = (History { definition: definition(kind), steps: Vec::new() }, None);
         for _ in 0..if is_crowded { 30 } else { 15 } {
-            let step = send(&raw, author.next(live.as_ref())).await;
+            let step = send(raw, author.next(live.as_ref())).await;
             live = step.stored.as_deref().map(|stored| serde_json::from_str(stored).unwrap()).or(live);
             history.steps.push(step);
         }
-        differences.extend(history.differences().await);
         histories.push(history);
     }
-    let steps = || histories.iter().flat_map(|history| &history.steps);
-    if std::env::var_os("WRITES_RECORD").is_some() {
-        let file = std::fs::File::create(project_path("conformance/writes.json.gz")).unwrap();
-        let mut recording = GzEncoder::new(file, flate2::Compression::best());
-        recording.write_all(&serde_json::to_vec(&histories[..count.min(RECORDED)]).unwrap()).unwrap();
-        recording.finish().unwrap();
+    histories
+}
+
+async fn check(histories: &[History], builtin_rules: fn(Writer) -> Writer) {
+    let mut differences = Vec::new();
+    for history in histories {
+        differences.extend(history.differences(builtin_rules).await);
     }
+    let steps = || histories.iter().flat_map(|history| &history.steps);
     assert!(
         differences.is_empty(),
         "{} of {} steps differ:\n{}",

@@ -107,7 +107,7 @@ fn no_poll_works_on_much_of_a_list_in_any_pair_of_formats() {
             };
             let longest = turns.iter().find(|turn| !is_within(turn, 2560 * KIB));
             assert!(longest.is_none(), "{from} to {to}: {longest:?}");
-            // Reading, ending and writing each start with a longer step.
+            // Reading and ending each start with a longer step.
             let long = turns.iter().filter(|turn| !is_within(turn, 640 * KIB)).count();
             assert!(long <= 3 && turns.len() > 10, "{from} to {to}: {long} of {}", turns.len());
         }

@@ -1,26 +1,10 @@
-//! Seeded choices, and random values from the fixture's patterns.
+//! Random values from the fixture's patterns.
 
 use serde_json::{Value, json};
 
-pub struct Random(pub u64);
+use crate::random::Random;
 
 impl Random {
-    /// SplitMix64.
-    pub fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        ((mixed ^ mixed >> 31) % bound as u64) as usize
-    }
-
-    pub fn percent(&mut self, chance: usize) -> bool {
-        self.below(100) < chance
-    }
-
-    pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len())].clone()
-    }
-
     pub fn sample(&mut self, pattern: &Value) -> Value {
         match pattern {
             Value::Object(members) if members.contains_key("$any") => {

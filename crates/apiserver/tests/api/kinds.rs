@@ -1,0 +1,108 @@
+use kubecodec::{Cause, Object, Resource, Subresource, Verb};
+use kubecodec_apiserver::Kind;
+use kubecodec_apiserver::storage::Memory;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const V2: &str = "/apis/example.com/v2/namespaces/shop/gears";
+
+#[tokio::test]
+async fn a_hook_changes_or_refuses_a_write_but_cannot_rename_it() {
+    let kind = gears().admit(|gear, write| {
+        gear["spec"]["by"] = write.user().name().into();
+        match gear["spec"]["teeth"].as_i64() {
+            Some(0) => return Err(write.invalid([Cause::invalid("spec.teeth", "too few")])),
+            Some(1) => gear["metadata"]["name"] = "other".into(),
+            _ => {}
+        }
+        Ok(())
+    });
+    let client = Client::over(Memory::new(), kind);
+    let stored = client.create("a").await;
+    assert_eq!(stored["spec"]["by"], "system:anonymous");
+    client.expect(422, "PATCH", "/a", &json!({"spec": {"teeth": 0}})).await;
+    client.expect(500, "PATCH", "/a", &json!({"spec": {"teeth": 1}})).await;
+    assert_eq!(client.get("").await["items"], json!([stored]));
+}
+
+#[tokio::test]
+async fn a_hook_that_panics_fails_only_its_request() {
+    let kind = gears().admit(|_, write| if write.is_dry_run() { panic!("on purpose") } else { Ok(()) });
+    let client = Client::over(Memory::new(), kind);
+    client.create("a").await;
+    client.expect(500, "PATCH", "/a?dryRun=All", &json!({"spec": {"teeth": 9}})).await;
+    client.patch("/a", json!({"spec": {"teeth": 9}})).await;
+}
+
+#[tokio::test]
+async fn versions_share_their_objects_through_the_conversion() {
+    let kind = Kind::from_crd(&definition(&["v1", "v2"])).unwrap().convert(|mut gear, api_version| {
+        let (from, to) = if api_version.ends_with("v2") { ("teeth", "cogs") } else { ("cogs", "teeth") };
+        if let Some(count) = gear.get_mut("spec").and_then(|spec| spec.as_object_mut()?.remove(from)) {
+            gear["spec"][to] = count;
+        }
+        gear["apiVersion"] = api_version.into();
+        Ok(gear)
+    });
+    let client = Client::over(Memory::new(), kind);
+    assert_eq!(client.send_as("PATCH", "/a?fieldManager=one", APPLY, &gear("a")).await.0, 201);
+    assert_eq!(client.get(V2).await["items"][0]["spec"], json!({"cogs": 8}));
+
+    let mut watch = client.watch("").await;
+    let rival = json!({"apiVersion": "example.com/v2", "kind": "Gear", "metadata": {"name": "a"}, "spec": {"cogs": 9}});
+    let apply = async |query| client.send_as("PATCH", &format!("{V2}/a?{query}"), APPLY, &rival).await;
+    assert_eq!(apply("fieldManager=two").await.0, 409);
+    assert_eq!(apply("fieldManager=two&force=true").await.1["spec"], rival["spec"]);
+    watch.expect(&["ADDED a"]).await;
+    assert_eq!(watch.next().await.unwrap()["object"]["spec"], json!({"teeth": 9}));
+}
+
+#[tokio::test]
+async fn a_subresource_updates_its_parent() {
+    let kind = gears().subresource(Subresource::new("file").with_verbs([Verb::Create]), async |call| {
+        let filed = call.update(|gear| {
+            gear["spec"]["teeth"] = (gear["spec"]["teeth"].as_i64().unwrap() - 1).into();
+            Ok(())
+        });
+        Ok(call.reply().object(&filed.await?))
+    });
+    let client = Client::over(Memory::new(), kind);
+    client.create("a").await;
+    for path in ["/a/file", "/a/file?dryRun=All", "/a/file"] {
+        client.expect(200, "POST", path, &Value::Null).await;
+    }
+    assert_eq!(client.get("/a").await["spec"]["teeth"], 6);
+    client.expect(404, "POST", "/b/file", &Value::Null).await;
+    client.fail(405, "/a/file").await;
+}
+
+#[tokio::test]
+async fn a_computed_kind_is_selected_and_takes_no_writes() {
+    let kind = Kind::computed(Resource::builder("example.com", "v1", "Gear"), async |_| {
+        let gear = |(namespace, name)| json!({"metadata": {"namespace": namespace, "name": name}});
+        let all = [("shop", "a"), ("shop", "b"), ("vault", "c")].map(gear);
+        Ok(all.iter().map(|gear| Object::from_serde(gear).unwrap()).collect())
+    });
+    let client = Client::over(Memory::new(), kind);
+    assert_eq!(names(&client.get("").await), ["a", "b"]);
+    assert_eq!(client.get("/b").await["kind"], "Gear");
+    client.fail(404, "/c").await;
+    client.fail(405, "?watch=1").await;
+    client.expect(405, "POST", "", &gear("d")).await;
+    assert_eq!(client.get("/apis/example.com/v1").await["resources"][0]["verbs"], json!(["get", "list"]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_kind_that_is_removed_ends_its_watches_and_keeps_its_objects() {
+    let client = Client::new();
+    let mut watch = client.watch("").await;
+    client.create("a").await;
+    watch.expect(&["ADDED a"]).await;
+    client.0.remove("example.com", "gears");
+    assert_eq!(watch.next().await, None);
+    client.fail(404, "").await;
+    assert_eq!(client.get("/apis").await["groups"], json!([]));
+    client.0.insert(gears());
+    assert_eq!(names(&client.get("").await), ["a"]);
+}

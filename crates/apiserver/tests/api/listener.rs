@@ -1,0 +1,157 @@
+use std::convert::Infallible;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::{Request, Response};
+use kubecodec::{Body, Status};
+use kubecodec_apiserver::listen::{Listener, Tls};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
+use tokio::sync::{Semaphore, oneshot};
+use tokio::task::JoinHandle;
+use tokio::time::{sleep, timeout};
+
+use crate::support::*;
+
+async fn bind() -> Listener {
+    Listener::bind("127.0.0.1:0").await.unwrap()
+}
+
+/// The whole response, with its head.
+async fn get(address: SocketAddr, path: &str) -> String {
+    let (mut stream, mut text) = (TcpStream::connect(address).await.unwrap(), String::new());
+    stream.write_all(format!("GET {path} HTTP/1.0\r\n\r\n").as_bytes()).await.unwrap();
+    timeout(PATIENCE, stream.read_to_string(&mut text)).await.unwrap().unwrap();
+    text
+}
+
+/// A service that holds each request to `/slow` until it is released.
+struct Slow {
+    address: SocketAddr,
+    arrivals: Arc<Semaphore>,
+    releases: Arc<Semaphore>,
+    serving: JoinHandle<()>,
+}
+
+impl Slow {
+    fn start(listener: Listener) -> Self {
+        let [arrivals, releases] = [(); 2].map(|()| Arc::new(Semaphore::new(0)));
+        let shared = (arrivals.clone(), releases.clone());
+        let service = tower::service_fn(move |request: Request<_>| {
+            let (arrivals, releases) = shared.clone();
+            async move {
+                assert_ne!(request.uri(), "/panic");
+                if request.uri() == "/slow" {
+                    arrivals.add_permits(1);
+                    releases.acquire().await.unwrap().forget();
+                }
+                Ok::<_, Infallible>(Response::new(Body::default()))
+            }
+        });
+        Self {
+            address: listener.address(),
+            arrivals,
+            releases,
+            serving: tokio::spawn(listener.serve(service)),
+        }
+    }
+
+    async fn hold_one(&self) -> JoinHandle<String> {
+        let request = tokio::spawn(get(self.address, "/slow"));
+        self.arrivals.acquire().await.unwrap().forget();
+        request
+    }
+
+    async fn code(&self, path: &str) -> String {
+        get(self.address, path).await[9..12].to_owned()
+    }
+}
+
+#[tokio::test]
+async fn one_request_too_many_is_told_to_come_back_but_watches_and_probes_are_not() {
+    let listener = bind().await.with_max_in_flight(1, 1);
+    let slow = Slow::start(listener.with_probes(async || Err(Status::service_unavailable("not yet"))));
+    let held = slow.hold_one().await;
+    let refusal = get(slow.address, "/api/v1/pods").await;
+    assert!(refusal.contains(" 429 ") && refusal.contains("retry-after: 1"), "{refusal}");
+    for (path, code) in [("/api/v1/pods?watch=1", "200"), ("/livez", "200"), ("/readyz", "503")] {
+        assert_eq!(slow.code(path).await, code, "{path}");
+    }
+    slow.releases.add_permits(1);
+    assert!(held.await.unwrap().contains(" 200 "));
+    assert_eq!(slow.code("/api/v1/pods").await, "200");
+}
+
+#[tokio::test]
+async fn a_late_or_panicking_handler_gives_a_status() {
+    let slow = Slow::start(bind().await.with_request_timeout(Duration::from_millis(50)));
+    let late = get(slow.address, "/slow").await;
+    assert!(late.contains(r#""reason":"Timeout""#) && !late.contains("retry-after"), "{late}");
+    assert_eq!(Slow::start(bind().await).code("/panic").await, "500");
+}
+
+#[tokio::test]
+async fn a_stop_lets_open_requests_end() {
+    let (stop, stopped) = oneshot::channel::<()>();
+    let slow = Slow::start(bind().await.with_drain_timeout(PATIENCE).stop_when(async { _ = stopped.await }));
+    let held = slow.hold_one().await;
+    stop.send(()).unwrap();
+    sleep(Duration::from_millis(50)).await;
+    assert!(!slow.serving.is_finished());
+    slow.releases.add_permits(1);
+    assert!(held.await.unwrap().contains(" 200 "));
+    timeout(PATIENCE, slow.serving).await.unwrap().unwrap();
+}
+
+#[tokio::test]
+async fn metrics_count_requests_under_labels_that_clients_cannot_choose() {
+    let (server, listener) = (Client::new().0, bind().await);
+    let address = listener.address();
+    tokio::spawn(async move { server.serve(listener).await });
+    for path in [GEARS, GEARS, "/api/v1/invented"] {
+        get(address, path).await;
+    }
+    let metrics = get(address, "/metrics").await;
+    assert!(
+        metrics.contains(r#"kubecodec_requests_total{code="200",resource="gears",verb="list"} 2"#),
+        "{metrics}"
+    );
+    assert!(!metrics.contains("invented"), "{metrics}");
+}
+
+#[tokio::test]
+async fn new_connections_get_the_certificate_that_is_in_the_files() {
+    let folder = tempfile::tempdir().unwrap();
+    let (certificate, key) = (folder.path().join("tls.crt"), folder.path().join("tls.key"));
+    let renew = || {
+        let identity = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
+        std::fs::write(&certificate, identity.cert.pem()).unwrap();
+        std::fs::write(&key, identity.signing_key.serialize_pem()).unwrap();
+        identity.cert.der().clone()
+    };
+    let first = renew();
+    let address =
+        Slow::start(bind().await.with_tls(Tls::from_pem_files(&certificate, &key).unwrap())).address;
+    let shows = async |expected| {
+        let mut roots = rustls::RootCertStore::empty();
+        roots.add(expected).unwrap();
+        let config =
+            rustls::ClientConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
+        let config = config.with_safe_default_protocol_versions().unwrap().with_root_certificates(roots);
+        let connector = tokio_rustls::TlsConnector::from(Arc::new(config.with_no_client_auth()));
+        connector
+            .connect("localhost".try_into().unwrap(), TcpStream::connect(address).await.unwrap())
+            .await
+            .is_ok()
+    };
+    assert!(shows(first.clone()).await);
+    let second = renew();
+    let renewed = async {
+        while !shows(second.clone()).await {
+            sleep(Duration::from_millis(100)).await;
+        }
+    };
+    timeout(PATIENCE, renewed).await.unwrap();
+    assert!(!shows(first).await);
+}

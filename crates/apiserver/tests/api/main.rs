@@ -1,0 +1,10 @@
+//! The crate as an author uses it, over memory. `e2e/` has the tests that need etcd or a cluster.
+
+mod deletes;
+mod kinds;
+mod layout;
+mod listener;
+mod lists;
+mod support;
+mod watches;
+mod writes;
