@@ -40,6 +40,11 @@ pub use access::User;
 pub use kind::{Admission, Call, Kind};
 pub use server::{ApiServer, Builder};
 
+/// Compiles the examples of the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/apiserver.md")]
+struct Manual;
+
 /// No lock here is held while an author's code runs, so a panic leaves nothing half done.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
