@@ -130,10 +130,26 @@ fn exception(ours: &Bytes, theirs: &Bytes, shape: Shape, from: Format, to: Forma
     });
     let loses_order = matches!(from, Format::Yaml | Format::Cbor);
     match to {
+        Format::Json | Format::Yaml if from == Format::Cbor && ours != theirs => {
+            (with_integers(ours) == with_integers(theirs)).then_some("a whole float keeps its point")
+        }
         _ if ours != theirs => None,
         Format::Json if loses_order => Some("key order"),
         Format::Protobuf if loses_order => Some("key order in embedded JSON"),
         _ => None,
+    }
+}
+
+fn with_integers(value: Value) -> Value {
+    match value {
+        Value::Object(members) => {
+            members.into_iter().map(|(name, member)| (name, with_integers(member))).collect()
+        }
+        Value::Array(elements) => elements.into_iter().map(with_integers).collect(),
+        _ => value
+            .as_f64()
+            .filter(|float| value.is_f64() && float.fract() == 0.0)
+            .map_or(value, |float| (float as i64).into()),
     }
 }
 

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use http::Method;
 use http_body_util::BodyExt;
 use kubecodec::{Codec, Format, Object, Representation};
@@ -42,7 +44,9 @@ async fn omit_holds_for_every_verb_and_changes_nothing_stored() {
         );
         let stored = call(&workshop, Method::GET, "/gear", JSON, "").await;
         let entries = stored["metadata"]["managedFields"].as_array().unwrap();
-        assert_eq!(Vec::from_iter(entries.iter().map(|entry| entry["manager"].as_str().unwrap())), managers);
+        // Entries of one second are in the order of their managers.
+        let stated = BTreeSet::from_iter(entries.iter().map(|entry| entry["manager"].as_str().unwrap()));
+        assert_eq!(stated, managers.iter().copied().collect());
     };
 
     let mut gear = send(Method::POST, "?fieldManager=maker", &gadget("gear", 1).to_string()).await;

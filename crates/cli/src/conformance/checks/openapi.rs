@@ -5,6 +5,7 @@ use kubecodec::Format;
 use serde_json::{Value, json};
 
 use crate::conformance::client::{Answer, Client, Request};
+use crate::conformance::decode::parse;
 use crate::conformance::discovery::version_path;
 use crate::conformance::outcome::{Checked, Line, Miss};
 use crate::conformance::probe::Probe;
@@ -16,7 +17,9 @@ const V2_PROTOBUF: &str = "application/com.github.proto-openapi.spec.v2@v1.0+pro
 /// The index leads to a document with a schema of the kind.
 pub async fn version_3(probe: &mut Probe<'_>) -> Checked {
     let resource = &probe.resource;
-    let index = fetch(probe.client, "/openapi/v3", JSON).await?.object()?;
+    let index = fetch(probe.client, "/openapi/v3", JSON).await?;
+    // kube-apiserver calls it plain text.
+    let index = parse(&index.request, &index.body)?;
     let entry = &index["paths"][&version_path(&resource.group, &resource.version)[1..]];
     let path = entry["serverRelativeURL"].as_str().filter(|path| path.starts_with('/'));
     let path = path.ok_or_else(|| Miss::not_offered("the index lacks the group version"))?;

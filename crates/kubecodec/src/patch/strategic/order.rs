@@ -100,8 +100,13 @@ pub(super) fn arrange(
             None => others.push(placed),
         }
     }
-    named.sort_by_key(|&(position, _)| position);
+    // An element that was added whole may still hold its directives. Those to delete go last, unsorted.
+    let is_deletion =
+        |placed: &Placed| placed.element.get(PATCH).is_some_and(|directive| directive == "delete");
+    named.sort_by_key(|(position, placed)| if is_deletion(placed) { usize::MAX } else { *position });
+    let deletions = Vec::from_iter(others.extract_if(.., |placed| is_deletion(placed)));
     sort_as_before(&mut others);
+    others.extend(deletions);
     let mut others = others.into_iter().peekable();
     for (_, next) in named {
         while let Some(other) = others.next_if(|other| other.before.is_some() && other.before < next.before) {

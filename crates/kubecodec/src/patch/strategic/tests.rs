@@ -23,6 +23,14 @@ fn named(letters: &str) -> Value {
 }
 
 #[test]
+fn a_deletion_inside_a_new_element_is_ordered_last() {
+    let twice =
+        json!([{"name": "new", "env": named("aCbc")}, {"name": "new", "$setElementOrder/env": named("bca")}]);
+    let merged = pod_spec(json!({"containers": named("z")}), json!({"containers": twice})).unwrap();
+    assert_eq!(merged["containers"][0]["env"], named("bcaC"));
+}
+
+#[test]
 fn keyed_lists_get_upstreams_order() {
     for (live, patch, order, expected) in [
         ("abc", "d", None, "dabc"),
