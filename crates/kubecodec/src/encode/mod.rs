@@ -171,7 +171,12 @@ impl Encoder {
     }
 }
 
-/// Whether views and filters apply to it, unlike to a Status or a Table.
+fn is_filterable(object: &Object) -> bool {
+    is_resource(object)
+        || (matches!(object.content(), Content::Json { .. }) && !object.type_meta().is_protocol())
+}
+
+/// Whether views apply to it, unlike to a Status or a Table.
 fn is_resource(object: &Object) -> bool {
     object.type_meta().has_object_meta() && !matches!(object.content(), Content::Rows(_))
 }

@@ -10,7 +10,7 @@ use bytes::Bytes;
 use kubecodec_negotiation::Format;
 
 use super::slices::Sink;
-use super::{Encoder, is_resource};
+use super::{Encoder, is_filterable};
 use crate::error::{Error, Result};
 use crate::format::output::OutputLimit;
 use crate::format::{Known, cbor, json, scratch, yaml};
@@ -42,7 +42,7 @@ impl Encoder {
     ) -> Result<()> {
         if let Some(filter) = self.filter.as_ref().filter(|_| choices.filter) {
             let rules = self.served.as_ref().and_then(|served| served.rules.as_deref());
-            let filtered = is_resource(object)
+            let filtered = is_filterable(object)
                 .then(|| filter.apply(&self.codec, object, &self.type_of(object), rules, form));
             out.converted(object.bytes().len());
             return self.encode(filtered.transpose()?.as_ref().unwrap_or(object), form, out.buffer());

@@ -34,6 +34,13 @@ impl Window {
         &self.bytes
     }
 
+    /// All that has not been passed.
+    pub(crate) fn into_chunks(mut self) -> Vec<Bytes> {
+        self.chunks.front_mut().into_iter().for_each(|chunk| chunk.advance(self.copied));
+        self.chunks.push_front(self.bytes);
+        self.chunks.into()
+    }
+
     pub(crate) fn offset(&self) -> usize {
         self.offset
     }

@@ -118,6 +118,16 @@ impl TypeMeta {
         !self.lacks_object_meta
     }
 
+    /// Status, options and discovery, which are part of the protocol in every group. An audit event or a review
+    /// has no metadata either, but is somebody's data.
+    pub(crate) fn is_protocol(&self) -> bool {
+        let kind = self.kind();
+        self.lacks_object_meta
+            && (matches!(kind, "Status" | "WatchEvent" | "Table")
+                || kind.starts_with("API")
+                || kind.ends_with("Options"))
+    }
+
     pub(crate) fn is_meta(&self, kind: &str) -> bool {
         self.kind() == kind && self.api_version().starts_with("meta.k8s.io/")
     }

@@ -4,6 +4,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use bytes::Bytes;
+use futures_core::Stream;
 use http_body::{Body, Frame, SizeHint};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full};
@@ -31,6 +32,29 @@ impl TransformedBody {
         B::Error: Into<Box<dyn std::error::Error + Send + Sync>>,
     {
         Self(body.map_err(Into::into).boxed_unsync())
+    }
+
+    pub(super) fn from_stream(chunks: impl Stream<Item = Result<Bytes, BoxError>> + Send + 'static) -> Self {
+        Self::new(Chunked { chunks })
+    }
+}
+
+pin_project_lite::pin_project! {
+    struct Chunked<S> {
+        #[pin]
+        chunks: S,
+    }
+}
+
+impl<S: Stream<Item = Result<Bytes, BoxError>>> Body for Chunked<S> {
+    type Data = Bytes;
+    type Error = BoxError;
+
+    fn poll_frame(
+        self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
+        self.project().chunks.poll_next(context).map_ok(Frame::data)
     }
 }
 

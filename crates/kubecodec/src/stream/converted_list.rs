@@ -6,8 +6,8 @@ use kubecodec_negotiation::{Filter, Format, Representation};
 
 use super::Transformer;
 use super::buffered_list::{BufferedList, OVERHEAD};
+use super::remaining_filter::RemainingFilter;
 use super::rewriter::{Encoded, Output, Rewriter, encode_object, is_status};
-use crate::encode::Encoder;
 use crate::error::{Error, Result};
 use crate::format::json::Indexed;
 use crate::format::pieces::{EntriesKey, Piece, ReadPieces};
@@ -24,8 +24,8 @@ pub(super) struct ConvertedList(Option<Reading>);
 struct Reading {
     transformer: Transformer,
     reader: Box<dyn ReadPieces>,
-    /// Removes managedFields, if no choice has a use for them.
-    trimmer: Option<Encoder>,
+    /// Removes what no choice has a use for.
+    trimmer: Option<RemainingFilter>,
     gatherer: Gatherer,
     size: usize,
     document: Option<Gathered>,
@@ -33,17 +33,27 @@ struct Reading {
 
 impl ConvertedList {
     pub(super) fn new(transformer: Transformer, reader: impl ReadPieces + 'static) -> Self {
-        let codec = &transformer.codec;
-        let trims = !transformer.requires_filtered
-            && transformer
-                .choices
-                .iter()
-                .all(|asked| codec.encoder(asked.clone()).never_reads_managed_fields());
-        let trimmed = Representation::new(Format::Json).with_filter(Filter::without_managed_fields());
-        let trimmer = trims.then(|| codec.encoder(trimmed));
+        let trimmer = early_filter(&transformer).map(|filter| {
+            RemainingFilter::new(&transformer, Representation::new(Format::Json).with_filter(filter))
+        });
         let (reader, gatherer) = (Box::new(reader), Gatherer::default());
         Self(Some(Reading { transformer, reader, trimmer, gatherer, size: 0, document: None }))
     }
+}
+
+/// As much of the filter as does not depend on the list's type.
+fn early_filter(
+    Transformer { codec, choices, converts, requires_filtered, .. }: &Transformer,
+) -> Option<Filter> {
+    let filter = choices[0].filter();
+    if *requires_filtered {
+        return None;
+    } else if !converts && filter.manager().is_none() && choices.iter().all(|asked| asked.filter() == filter)
+    {
+        return Some(filter.clone());
+    }
+    let is_unused = choices.iter().all(|asked| codec.encoder(asked.clone()).never_reads_managed_fields());
+    is_unused.then(Filter::without_managed_fields)
 }
 
 impl Rewriter for ConvertedList {
@@ -96,7 +106,7 @@ impl Reading {
         let trimmer = self.trimmer.as_ref()?;
         let (indexed, _) = Indexed::read(json, 0, &self.transformer.codec.limits).ok()?;
         let item = Object::from_indexed(indexed, &TypeMeta::default()).ok()?;
-        Some(trimmer.trimmed(&item).ok()?.bytes().clone())
+        Some(trimmer.encoder_for(&item).ok()?.trimmed(&item).ok()?.bytes().clone())
     }
 
     async fn finish(mut self) -> Result<Encoded> {

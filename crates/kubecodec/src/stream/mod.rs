@@ -19,6 +19,7 @@ pub use body::TransformedBody;
 use bytes::Bytes;
 use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, ETAG, UPGRADE, VARY};
 use http::{HeaderMap, HeaderValue, Method, Response};
+use http_body_util::BodyDataStream;
 use kubecodec_negotiation::{Filter, Format, Representation, RequestHead, Shape, View};
 use rewritten::RewrittenBody;
 
@@ -30,6 +31,7 @@ use crate::endpoint::resource::STREAMS;
 use crate::endpoint::url::{ResourcePath, Verb};
 use crate::error::{Error, Result};
 use crate::format::gzip;
+use crate::format::gzip_members::GzipMembers;
 use crate::object::TypeMeta;
 
 pub(crate) type BoxError = Box<dyn std::error::Error + Send + Sync>;
@@ -114,7 +116,8 @@ impl Transformer {
         Self { converts, ..self }
     }
 
-    /// Whether a rewritten object or list of over 128 KiB is compressed. By default none is.
+    /// Whether a rewritten object or list of over 128 KiB is compressed, and a watch that came compressed.
+    /// By default none is.
     #[must_use]
     pub fn with_gzip(self, gzip: bool) -> Self {
         Self { gzip, ..self }
@@ -168,7 +171,8 @@ impl Transformer {
         let (mut head, body) = response.into_parts();
         let (shape, converts, may_compress) = (self.shape, self.converts, self.gzip);
         let attempt = self.fallback.clone().zip(self.choices.first().filter(|_| !converts).cloned());
-        let mut rewritten = RewrittenBody::new(body, gzip::is_declared(&head.headers)?, format, self)?;
+        let was_compressed = gzip::is_declared(&head.headers)?;
+        let mut rewritten = RewrittenBody::new(body, was_compressed, format, self)?;
         for stale in [CONTENT_LENGTH, CONTENT_ENCODING, ETAG] {
             head.headers.remove(stale);
         }
@@ -185,10 +189,15 @@ impl Transformer {
                 if shape == Shape::Watch { format.watch_media_type() } else { format.media_type() };
             head.headers.insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
         }
-        if may_compress && is_long {
+        if may_compress && (is_long || (shape == Shape::Watch && was_compressed)) {
             head.headers.insert(CONTENT_ENCODING, gzip::CODING);
             vary(&mut head.headers, "Accept-Encoding");
-            return Ok(Response::from_parts(head, TransformedBody::new(gzip::Deflater::new(rewritten))));
+            let body = if is_long {
+                TransformedBody::new(gzip::Deflater::new(rewritten))
+            } else {
+                TransformedBody::from_stream(GzipMembers::new(BodyDataStream::new(rewritten)))
+            };
+            return Ok(Response::from_parts(head, body));
         }
         if let Some(length) = rewritten.remaining() {
             head.headers.remove(http::header::TRANSFER_ENCODING);

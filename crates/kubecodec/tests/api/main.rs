@@ -3,6 +3,7 @@
 mod bodies;
 mod cache;
 mod gzip_watches;
+mod manifests;
 mod manual;
 mod newer;
 mod objects;

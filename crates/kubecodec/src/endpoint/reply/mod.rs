@@ -1,7 +1,6 @@
 //! HTTP responses: objects, lists, watches and errors.
 
 mod body;
-mod gzip_watch;
 mod list;
 mod status;
 mod value;
@@ -11,7 +10,6 @@ use std::future::poll_fn;
 
 pub use body::{Body, VectoredBody};
 use futures_core::Stream;
-use gzip_watch::GzipWatch;
 use http::header::{CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
 use http::{HeaderValue, Method, Response, StatusCode};
 use http_body_util::BodyDataStream;
@@ -24,6 +22,7 @@ use crate::endpoint::fallback::{CleanEnd, Fallback};
 use crate::endpoint::resource::Resource;
 use crate::error::{Error, Result};
 use crate::format::gzip;
+use crate::format::gzip_members::GzipMembers;
 use crate::object::status::Status;
 use crate::object::{Event, Object};
 use crate::steps::without_pauses;
@@ -121,7 +120,7 @@ impl Reply {
                 let watch = Watch::new(events, encoder, self.watch.clone(), clean_end);
                 let respond = |body| response(StatusCode::OK, asked.format().watch_media_type(), body);
                 if self.gzip && self.watch.is_watch_list {
-                    declare_gzip(respond(Body::from_stream(GzipWatch::new(watch))))
+                    declare_gzip(respond(Body::from_stream(GzipMembers::new(watch))))
                 } else {
                     respond(Body::from_stream(watch))
                 }

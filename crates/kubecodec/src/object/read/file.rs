@@ -4,6 +4,7 @@ use bytes::Bytes;
 use kubecodec_negotiation::Format;
 
 use super::EventReader;
+use super::lines::Lines;
 use crate::codec::Codec;
 use crate::error::{Error, Result};
 use crate::format::json::skip_space;
@@ -15,8 +16,9 @@ impl Codec {
     /// Reads a file of objects and lists, and tells its format.
     ///
     /// It may be gzip, and UTF-16 if it starts with a byte-order mark. It may hold several YAML documents,
-    /// JSON values or CBOR items. Text that starts with `{` is JSON. There is no request to tell the
-    /// shape, so a document is a list if it has `items` and its kind ends in `List`, or if it is a Table.
+    /// JSON values or CBOR items, and is split as kubectl splits it. Text whose first key is in double quotes is
+    /// JSON. There is no request to tell the shape, so a document is a list if its kind ends in `List` and it has
+    /// `items` or nothing at all, if it has items but neither a kind nor a name, or if it is a Table or a JSON array.
     /// [`file_reader`](Self::file_reader) gives the same documents one at a time.
     ///
     /// ```
@@ -49,11 +51,10 @@ impl Codec {
             (Format::Cbor, bytes)
         } else {
             let text = text::to_utf8(bytes)?;
-            // A key in double quotes tells JSON from YAML in flow style.
-            let first = text.iter().find(|byte| !b"[{ \t\r\n".contains(byte));
-            let is_json =
-                matches!((text.trim_ascii_start(), first), ([b'[' | b'{', ..], Some(b'"' | b']' | b'}')));
-            (if is_json { Format::Json } else { Format::Yaml }, text)
+            match opens_json(&text) {
+                Some(true) => (Format::Json, text),
+                _ => (Format::Yaml, Lines::mend(text)?),
+            }
         };
         let mut documents = self.json_documents(bytes, format)?;
         documents.retain(|json| json != "null");
@@ -100,6 +101,12 @@ pub(super) fn is_cbor(bytes: &[u8]) -> bool {
     bytes.starts_with(&crate::format::cbor::SELF_DESCRIBE) || matches!(bytes, [0xa0..=0xbb | 0xbf, ..])
 }
 
-pub(super) fn is_json(text: &[u8]) -> bool {
+/// A key in double quotes tells JSON from YAML in flow style. `None` if only more text can tell.
+pub(super) fn opens_json(text: &[u8]) -> Option<bool> {
+    let first = text.iter().find(|byte| !b"[{ \t\r\n".contains(byte))?;
+    Some(matches!((text.trim_ascii_start(), first), ([b'[' | b'{', ..], b'"' | b']' | b'}')))
+}
+
+fn is_json(text: &[u8]) -> bool {
     text.get(skip_space(text, 0)) == Some(&b'{')
 }

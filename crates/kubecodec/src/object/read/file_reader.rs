@@ -6,12 +6,13 @@ use std::{fmt, io};
 use bytes::Bytes;
 use kubecodec_negotiation::Format;
 
-use super::gathered::Gatherer;
+use super::gathered::{Gathered, Gatherer};
 use super::json_file::JsonFile;
+use super::lines::Lines;
 use super::source::Source;
 use super::{hint, protobuf};
 use crate::codec::Codec;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format::pieces::ReadPieces;
 use crate::format::window::Window;
 use crate::format::{Known, cbor, yaml};
@@ -41,7 +42,8 @@ pub struct FileReader<I> {
 }
 
 enum State {
-    Json(Window),
+    /// With the line ends that it has been given.
+    Json(Window, usize),
     Protobuf,
     Pieces(Pieces),
     Ended,
@@ -51,6 +53,10 @@ struct Pieces {
     reader: Box<dyn ReadPieces>,
     /// The first chunk, in which to look for the cause of an error.
     start: Option<Bytes>,
+    /// For YAML.
+    lines: Option<Lines>,
+    /// It is reported once all that came before it has been read.
+    failure: Option<Error>,
     has_ended: bool,
 }
 
@@ -68,9 +74,9 @@ impl Codec {
         let (source, format) = Source::open(chunks.into_iter(), self.limits)?;
         let limits = if source.is_gzip() { self.limits } else { self.limits.uncompressed() };
         let state = match Known::from(format) {
-            Known::Json => State::Json(Window::default()),
+            Known::Json => State::Json(Window::default(), 0),
             Known::Protobuf => State::Protobuf,
-            Known::Yaml => State::Pieces(Pieces::new(yaml::PieceReader::new(limits))),
+            Known::Yaml => State::Pieces(Pieces::yaml(limits)),
             Known::Cbor => State::Pieces(Pieces::new(cbor::PieceReader::new(limits))),
         };
         Ok(FileReader {
@@ -93,16 +99,36 @@ impl<I: Iterator<Item = io::Result<Bytes>>> FileReader<I> {
     fn read(&mut self) -> Result<Option<Document>> {
         let Codec { limits, schema, .. } = &self.codec;
         let document = match &mut self.state {
-            State::Json(window) => {
-                JsonFile { window, next_chunk: || self.source.next(), limits }.next_document()?
+            State::Json(window, line_ends) => {
+                let next_chunk = || {
+                    self.source
+                        .next()
+                        .inspect(|chunk| *line_ends += chunk.as_deref().map_or(0, count_line_ends))
+                };
+                let mut file = JsonFile { window, next_chunk, limits };
+                if self.documents > 0 && file.turns_to_yaml()? {
+                    let rest = std::mem::take(window).into_chunks();
+                    // Blank lines in place of the JSON keep the numbers of the others.
+                    let passed = *line_ends - rest.iter().map(|chunk| count_line_ends(chunk)).sum::<usize>();
+                    let mut pieces = Pieces::yaml(*limits);
+                    [vec![b'\n'; passed].into()].into_iter().chain(rest).for_each(|chunk| pieces.push(chunk));
+                    self.state = State::Pieces(pieces);
+                    return self.read();
+                }
+                file.next_document()?
             }
             State::Protobuf => {
                 self.state = State::Ended;
-                Some(protobuf::document(&self.source.take(usize::MAX)?, schema, limits)?)
+                let body = self.source.take(usize::MAX)?;
+                // etcdctl ends a value with a newline.
+                let without_newline =
+                    || protobuf::document(&body.slice_ref(body.strip_suffix(b"\n")?), schema, limits).ok();
+                Some(
+                    protobuf::document(&body, schema, limits)
+                        .or_else(|error| without_newline().ok_or(error))?,
+                )
             }
-            State::Pieces(pieces) => {
-                pieces.next_document(&mut self.source, self.format, self.documents, limits)?
-            }
+            State::Pieces(pieces) => pieces.next_document(&mut self.source, self.documents, limits)?,
             State::Ended => None,
         };
         self.documents += 1;
@@ -117,13 +143,31 @@ impl<I: Iterator<Item = io::Result<Bytes>>> FileReader<I> {
 
 impl Pieces {
     fn new(reader: impl ReadPieces + 'static) -> Self {
-        Self { reader: Box::new(reader), start: None, has_ended: false }
+        Self { reader: Box::new(reader), start: None, lines: None, failure: None, has_ended: false }
+    }
+
+    fn yaml(limits: Limits) -> Self {
+        Self { lines: Some(Lines::new()), ..Self::new(yaml::PieceReader::new(limits)) }
+    }
+
+    fn push(&mut self, chunk: Bytes) {
+        let Some(lines) = &mut self.lines else { return self.reader.push(chunk) };
+        if self.start.as_ref().is_none_or(Bytes::is_empty) {
+            self.start = Some(chunk.clone());
+        }
+        if self.failure.is_none() {
+            self.failure = lines.push(chunk, |part| self.reader.push(part)).err();
+        }
+    }
+
+    /// A YAML document that is `null`, or in CBOR the newline with which etcdctl ends a value.
+    fn is_blank(&self, gathered: &Gathered, index: usize) -> bool {
+        if self.lines.is_some() { gathered.is(b"null") } else { index > 0 && gathered.is(b"10") }
     }
 
     fn next_document(
         &mut self,
         source: &mut Source<impl Iterator<Item = io::Result<Bytes>>>,
-        format: Format,
         index: usize,
         limits: &Limits,
     ) -> Result<Option<Document>> {
@@ -134,7 +178,8 @@ impl Pieces {
                 None => error,
             })?;
             if let Some(piece) = piece {
-                if let Some(gathered) = gatherer.add(piece) {
+                if let Some(gathered) = gatherer.add(piece).filter(|gathered| !self.is_blank(gathered, index))
+                {
                     return gathered
                         .into_document(limits)
                         .map(Some)
@@ -142,18 +187,22 @@ impl Pieces {
                 }
                 limits.check_gzip_items(gatherer.count())?;
             } else if self.has_ended {
-                return Ok(None);
-            } else if let Some(chunk) = source.next()? {
-                if format == Format::Yaml && self.start.as_ref().is_none_or(Bytes::is_empty) {
-                    self.start = Some(chunk.clone());
-                }
-                self.reader.push(chunk);
+                return self.failure.take().map_or(Ok(None), Err);
+            } else if self.failure.is_none()
+                && let Some(chunk) = source.next()?
+            {
+                self.push(chunk);
             } else {
+                self.lines.iter().for_each(|lines| self.reader.push(lines.end()));
                 self.reader.end();
                 self.has_ended = true;
             }
         }
     }
+}
+
+fn count_line_ends(text: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', text).count()
 }
 
 impl<I: Iterator<Item = io::Result<Bytes>>> Iterator for FileReader<I> {

@@ -49,8 +49,12 @@ impl Gathered {
         TypeMeta::from_json(root.get("apiVersion"), root.get("kind")).unwrap_or_default()
     }
 
+    pub(super) fn is(&self, json: &[u8]) -> bool {
+        self.outline == json
+    }
+
     pub(super) fn into_document(self, limits: &Limits) -> Result<Document> {
-        if json::is_list(&self.type_meta(), &self.outline) {
+        if json::is_list(&self.type_meta(), &self.outline, self.entries[EntriesKey::Items].iter()) {
             return self.into_list(limits).map(Document::List);
         }
         self.into_object(limits).map(Document::Object)

@@ -31,7 +31,7 @@ pub(super) fn list(input: &Bytes, limits: &Limits) -> Result<List> {
 pub(super) fn document(input: &Bytes, start: usize, limits: &Limits) -> Result<(Document, usize)> {
     // The kind may come after the items, so they are taken apart in case it is a list.
     let refusal = match Parts::read_list_or_table(input, start, limits) {
-        Ok((parts, end)) if is_list(&parts.type_meta, &parts.outline.json) => {
+        Ok((parts, end)) if parts.is_list() => {
             return Ok((Document::List(parts.into_list()?), end));
         }
         Ok(_) => None,
@@ -40,7 +40,9 @@ pub(super) fn document(input: &Bytes, start: usize, limits: &Limits) -> Result<(
     let read = Indexed::read(input, start, limits)
         .and_then(|(json, end)| Ok((Object::from_indexed(json, &TypeMeta::default())?, end)));
     match (read, refusal) {
-        (Ok((object, _)), Some(error)) if is_list(object.type_meta(), object.bytes()) => Err(error),
+        (Ok((object, _)), Some(error)) if is_list(object.type_meta(), object.bytes(), [].iter()) => {
+            Err(error)
+        }
         (Ok((object, end)), _) => Ok((Document::Object(object), end)),
         // A list may be over the limits of an object, and then its own fault is the one to report.
         (Err(error), Some(of_list)) if error.kind() != ErrorKind::InvalidValue => Err(of_list),
@@ -48,8 +50,28 @@ pub(super) fn document(input: &Bytes, start: usize, limits: &Limits) -> Result<(
     }
 }
 
-pub(super) fn is_list(type_meta: &TypeMeta, json: &[u8]) -> bool {
-    type_meta.is_table() || (type_meta.names_a_list() && Value::new(json).get("items").is_some())
+/// `entries` are the items that were taken out of `json`.
+pub(super) fn is_list<'a>(
+    type_meta: &TypeMeta,
+    json: &'a [u8],
+    entries: impl Iterator<Item = &'a Bytes>,
+) -> bool {
+    let root = Value::new(json);
+    let is_nameless = || root.get("metadata").and_then(|metadata| metadata.get("name")).is_none();
+    if type_meta.names_a_list() {
+        let is_bare = || {
+            root.members()
+                .all(|member| ["apiVersion", "kind", "metadata"].iter().any(|name| member.key.is(name)))
+        };
+        return root.get("items").is_some() || (is_bare() && is_nameless());
+    }
+    let holds_objects = |items: Value<'a>| {
+        let mut items = items.elements().map(Value::bytes).chain(entries.map(|entry| &entry[..]));
+        items.all(|item| item.starts_with(b"{"))
+    };
+    let items = || root.get("items").filter(|items| items.bytes().starts_with(b"["));
+    type_meta.is_table()
+        || (type_meta.kind().is_empty() && items().is_some_and(holds_objects) && is_nameless())
 }
 
 pub(super) struct Parts {
@@ -90,8 +112,12 @@ impl Parts {
         Ok(Self { type_meta, outline, entries })
     }
 
+    fn is_list(&self) -> bool {
+        is_list(&self.type_meta, &self.outline.json, self.entries.iter().map(|entry| &entry.bytes))
+    }
+
     pub(super) fn is_list_of_items(&self) -> bool {
-        !self.type_meta.is_table() && is_list(&self.type_meta, &self.outline.json)
+        !self.type_meta.is_table() && self.is_list()
     }
 
     /// The object, if nothing was taken out of it.

@@ -7,7 +7,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::format::json::{Indexed, ListScanner, Step, skip_space};
 use crate::format::window::Window;
 use crate::limits::Limits;
-use crate::object::Document;
+use crate::object::{Document, List, Object, TypeMeta};
 
 /// The rest of the input, through a window that pulls chunks as it needs them.
 pub(super) struct JsonFile<'a, F> {
@@ -18,19 +18,53 @@ pub(super) struct JsonFile<'a, F> {
 
 impl<F: FnMut() -> Result<Option<Bytes>>> JsonFile<'_, F> {
     pub(super) fn next_document(&mut self) -> Result<Option<Document>> {
+        match self.peek()? {
+            None => Ok(None),
+            Some(b'[') => self.array().map(|list| Some(Document::List(list))),
+            Some(_) => self.item_by_item()?.map_or_else(|| self.whole(json::document), Ok).map(Some),
+        }
+    }
+
+    /// Whether a separator or a comment comes next.
+    pub(super) fn turns_to_yaml(&mut self) -> Result<bool> {
+        Ok(matches!(self.peek()?, Some(b'-' | b'#' | b'.')))
+    }
+
+    /// The next byte that is no space.
+    fn peek(&mut self) -> Result<Option<u8>> {
         loop {
             self.window.advance(skip_space(self.window.bytes(), 0));
             match self.window.bytes().first().copied() {
                 Some(b' ' | b'\t' | b'\r' | b'\n') => {}
-                Some(_) => break,
                 None if self.grow()? => {}
-                None => return Ok(None),
+                next => return Ok(next),
             }
         }
-        match self.item_by_item()? {
-            None => self.whole().map(Some),
-            document => Ok(document),
+    }
+
+    /// The items alone, as support bundles have them.
+    fn array(&mut self) -> Result<List> {
+        let mut items = Vec::new();
+        self.window.advance(1);
+        while self.peek()? != Some(b']') {
+            match (items.is_empty(), self.peek()?) {
+                (true, _) => {}
+                (_, Some(b',')) => self.window.advance(1),
+                (_, Some(_)) => {
+                    return Err(Error::syntax("invalid JSON: expected , or ]").at_byte(self.window.offset()));
+                }
+                (_, None) => {
+                    return Err(Error::truncated("the JSON ends early").at_byte(self.window.offset()));
+                }
+            }
+            let item =
+                self.whole(Indexed::read).and_then(|json| Object::from_indexed(json, &TypeMeta::default()));
+            items.push(item.map_err(|error| error.in_element(items.len()))?);
+            self.limits.check_gzip_items(items.len())?;
         }
+        self.window.advance(1);
+        let empty = json::list(&r#"{"apiVersion":"v1","items":[],"kind":"List"}"#.into(), self.limits)?;
+        Ok(List { entries: items.into(), ..empty })
     }
 
     /// Reads the usual objects and lists, and lets go of a long list's text as it goes.
@@ -71,10 +105,10 @@ impl<F: FnMut() -> Result<Option<Bytes>>> JsonFile<'_, F> {
         Ok(None)
     }
 
-    /// Reads a Table, an object that has `items`, or the exact error.
-    fn whole(&mut self) -> Result<Document> {
+    /// Reads a value in one piece: an item, a Table, an object that has `items`, or the exact error.
+    fn whole<T>(&mut self, read: impl Fn(&Bytes, usize, &Limits) -> Result<(T, usize)>) -> Result<T> {
         loop {
-            match json::document(self.window.bytes(), 0, self.limits) {
+            match read(self.window.bytes(), 0, self.limits) {
                 Ok((document, end)) => {
                     self.window.advance(end);
                     return Ok(document);

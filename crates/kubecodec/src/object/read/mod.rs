@@ -7,6 +7,7 @@ pub(crate) mod gathered;
 mod hint;
 mod json;
 mod json_file;
+mod lines;
 pub(crate) mod protobuf;
 mod source;
 #[cfg(test)]

@@ -7,13 +7,16 @@ use std::iter::Fuse;
 use bytes::Bytes;
 use kubecodec_negotiation::Format;
 
-use super::file::{is_cbor, is_json, most_inflated};
+use super::file::{is_cbor, most_inflated, opens_json};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::gzip::{self, Inflater};
-use crate::format::json::skip_space;
 use crate::format::protobuf::envelope::MAGIC;
 use crate::format::text;
 use crate::limits::Limits;
+
+/// Within so many bytes, every binary format shows that it is no text.
+const SNIFFED: usize = 32;
+const MOST_BRACKETS: usize = 16 << 20;
 
 pub(super) struct Source<I> {
     chunks: Fuse<I>,
@@ -51,15 +54,28 @@ impl<I: Iterator<Item = io::Result<Bytes>>> Source<I> {
 
     fn open_text(&mut self, start: Bytes) -> Result<Format> {
         let start = if text::is_wide(&start) { self.rest_after(start)? } else { start };
-        let (mut seen, mut last) = (VecDeque::new(), text::to_utf8(start)?);
-        while skip_space(&last, 0) == last.len()
-            && let Some(chunk) = self.next()?
+        self.ahead.push_front(text::to_utf8(start)?);
+        let mut text = self.take(SNIFFED)?;
+        let is_json = loop {
+            if let Some(is_json) = opens_json(&text) {
+                break is_json;
+            }
+            let length = text.len();
+            self.ahead.push_front(text);
+            text = self.take(2 * length + 1)?;
+            // Brackets alone are JSON that was cut short, or that is too deep.
+            if text.len() == length || length > MOST_BRACKETS {
+                break opens_json(&text).unwrap_or(!text.trim_ascii().is_empty());
+            }
+        };
+        if !is_json
+            && text.iter().take(SNIFFED).any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace())
         {
-            seen.push_back(std::mem::replace(&mut last, chunk));
+            let cause = "this is not JSON, YAML, protobuf or CBOR (text in UTF-16 needs a byte-order mark)";
+            return Err(Error::syntax(cause));
         }
-        let format = if is_json(seen.push_back_mut(last)) { Format::Json } else { Format::Yaml };
-        self.ahead = seen;
-        Ok(format)
+        self.ahead.push_front(text);
+        Ok(if is_json { Format::Json } else { Format::Yaml })
     }
 
     pub(super) fn is_gzip(&self) -> bool {

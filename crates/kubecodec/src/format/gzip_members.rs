@@ -15,26 +15,26 @@ const MEMBER: usize = 128 << 10;
 
 pin_project_lite::pin_project! {
     /// Each member holds what is ready, so no event waits for another, and an idle watch has no compressor.
-    pub(super) struct GzipWatch<S> {
+    pub(crate) struct GzipMembers<S, E> {
         #[pin]
         pieces: S,
         // What did not fit into the last member.
         rest: Bytes,
         // It follows what came before it.
-        error: Option<Error>,
+        error: Option<E>,
         ended: bool,
         pace: Pace,
     }
 }
 
-impl<S> GzipWatch<S> {
-    pub(super) fn new(pieces: S) -> Self {
+impl<S, E> GzipMembers<S, E> {
+    pub(crate) fn new(pieces: S) -> Self {
         Self { pieces, rest: Bytes::new(), error: None, ended: false, pace: Pace::default() }
     }
 }
 
-impl<S: Stream<Item = Result<Bytes>>> Stream for GzipWatch<S> {
-    type Item = Result<Bytes>;
+impl<S: Stream<Item = Result<Bytes, E>>, E: From<Error>> Stream for GzipMembers<S, E> {
+    type Item = Result<Bytes, E>;
 
     fn poll_next(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         let mut this = self.project();
@@ -59,6 +59,6 @@ impl<S: Stream<Item = Result<Bytes>>> Stream for GzipWatch<S> {
             return Poll::Ready(this.error.take().map(Err));
         }
         this.pace.spend(plain.len() / 2);
-        Poll::Ready(Some(gzip::member(&plain)))
+        Poll::Ready(Some(gzip::member(&plain).map_err(E::from)))
     }
 }
