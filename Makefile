@@ -1,5 +1,5 @@
 .PHONY: serve test release-tests lint conformance e2e kube-examples fuzz check-packages check-openapi
-.PHONY: bench bench-writes bench-criterion load-programs bench-server bench-watch bench-client bench-scale soak
+.PHONY: bench bench-writes bench-criterion load-programs bench-server bench-proxy bench-watch bench-client bench-scale soak
 
 # A read-only API server over built-in samples. `make serve ARGS='--listen 9000 pods.json'` serves files.
 serve:
@@ -71,6 +71,11 @@ load-programs:
 
 bench-server: load-programs
 	$(LOAD) server $(CASES)
+
+# Needs Python, and PyPI the first time.
+bench-proxy: load-programs
+	python3 -m venv target/clients && target/clients/bin/pip install --quiet kubernetes lightkube
+	PATH="$(CURDIR)/target/clients/bin:$$(scripts/control-plane install):$$PATH" $(LOAD) proxy
 
 bench-watch: load-programs
 	ulimit -n 8192 && $(LOAD) watch

@@ -1,7 +1,6 @@
 # The proxy as a service. It forwards each caller's own token, so it needs no rights of its own.
 # Set the image, and supply a certificate for kubecodec-proxy.NAMESPACE.svc:
 #   kubectl create secret tls kubecodec-proxy --cert=tls.crt --key=tls.key
-# The certificate is read at start-up, so restart the pods when it is renewed.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

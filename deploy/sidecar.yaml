@@ -1,32 +1,5 @@
 # The proxy beside one controller, which finds it through KUBECONFIG. The proxy lends the pod's service account.
 # Set both images. Needs Kubernetes 1.29 or later, for an init container that keeps running.
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: kubecodec-sidecar
-data:
-  proxy: |
-    apiVersion: v1
-    kind: Config
-    current-context: cluster
-    contexts:
-    - {name: cluster, context: {cluster: cluster, user: pod}}
-    clusters:
-    - name: cluster
-      cluster:
-        server: https://kubernetes.default.svc
-        certificate-authority: /var/run/secrets/kubernetes.io/serviceaccount/ca.crt
-    users:
-    - {name: pod, user: {tokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token}}
-  controller: |
-    apiVersion: v1
-    kind: Config
-    current-context: proxy
-    contexts:
-    - {name: proxy, context: {cluster: proxy}}
-    clusters:
-    - {name: proxy, cluster: {server: "http://127.0.0.1:8001"}}
----
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -39,11 +12,15 @@ spec:
       labels: {app.kubernetes.io/name: controller}
     spec:
       initContainers:
-      # It has no probes, because the kubelet cannot reach a pod's loopback address.
       - name: kubecodec
         image: kubecodec:0.1.0
         restartPolicy: Always
-        args: [proxy, "--listen=127.0.0.1:8001", --kubeconfig=/etc/kubecodec/proxy, --trim-lists]
+        args: [proxy, "--listen=127.0.0.1:8001", --trim-lists, --write-kubeconfig=/run/kubecodec/kubeconfig]
+        # The controller starts once this passes. It is a command, since the kubelet cannot reach a pod's loopback.
+        startupProbe:
+          exec: {command: [kubecodec, proxy, "--listen=127.0.0.1:8001", --probe]}
+          periodSeconds: 1
+          failureThreshold: 60
         resources:
           requests: {cpu: 50m, memory: 64Mi}
         securityContext:
@@ -54,14 +31,14 @@ spec:
           runAsUser: 65532
           seccompProfile: {type: RuntimeDefault}
         volumeMounts:
-        - {name: kubeconfigs, mountPath: /etc/kubecodec, readOnly: true}
+        - {name: kubeconfig, mountPath: /run/kubecodec}
       containers:
       - name: controller
         image: your-controller
         env:
-        - {name: KUBECONFIG, value: /etc/kubecodec/controller}
+        - {name: KUBECONFIG, value: /run/kubecodec/kubeconfig}
         volumeMounts:
-        - {name: kubeconfigs, mountPath: /etc/kubecodec, readOnly: true}
+        - {name: kubeconfig, mountPath: /run/kubecodec, readOnly: true}
       volumes:
-      - name: kubeconfigs
-        configMap: {name: kubecodec-sidecar}
+      - name: kubeconfig
+        emptyDir: {medium: Memory}

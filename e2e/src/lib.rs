@@ -9,6 +9,7 @@ mod etcd;
 mod kubectl;
 mod process;
 mod raw;
+mod relay;
 mod wait;
 
 pub use cluster::{Cluster, Namespace};
@@ -17,6 +18,7 @@ pub use etcd::{EtcdServer, free_ports};
 pub use kubectl::Kubectl;
 pub use process::{Process, Server, output};
 pub use raw::Raw;
+pub use relay::Relay;
 pub use wait::{TIMEOUT, eventually, within_timeout};
 
 /// Compiles the examples of the manual that need kube-rs.

@@ -44,6 +44,12 @@ impl Process {
         self.child.kill().await.unwrap_or_else(|error| panic!("cannot kill {}: {error}", self.name));
     }
 
+    /// Sends it SIGTERM, on which it must end without an error.
+    pub async fn terminate(&mut self) {
+        output(Command::new("sh").args(["-c", &format!("kill {}", self.id())]), b"").await;
+        assert!(within_timeout(&self.name, self.child.wait()).await.is_ok_and(|status| status.success()));
+    }
+
     /// The next line of standard output.
     pub async fn line(&mut self) -> String {
         match within_timeout(&format!("a line from {}", self.name), self.lines.next_line()).await {

@@ -25,6 +25,8 @@ enum Command {
         /// The cases to run, such as Table [default: all]
         cases: Vec<String>,
     },
+    /// Lists pods with kubectl, Python and kube-scheduler, directly and through `kubecodec proxy`
+    Proxy,
     /// Sends events to 5,000 watchers
     Watch,
     /// Syncs a kube-rs reflector with and without the client layer
@@ -59,6 +61,7 @@ async fn main() -> Result<()> {
 async fn run(command: Command) -> Result<()> {
     match command {
         Command::Server { cases } => server::run(&cases).await?.publish("server"),
+        Command::Proxy => server::proxied::run().await?.publish("proxy"),
         Command::Watch => watch::run().await?.publish("watch"),
         Command::Client => client::run().await?.publish("client"),
         Command::Scale { parts } => scale::run(&parts).await?.publish("scale"),

@@ -47,7 +47,7 @@ pub struct Server {
     pub address: SocketAddr,
 }
 
-struct KilledOnDrop(Child);
+pub struct KilledOnDrop(pub Child);
 
 impl Server {
     pub fn start(command: &mut Command) -> Result<Self> {

@@ -32,8 +32,9 @@ impl Report {
 
     /// Prints and saves the tables, and fails if a target was missed.
     pub fn publish(self, name: &str) -> Result<()> {
-        let text =
-            format!("{}\n| Target | Measured | Verdict |\n|---|---|---|\n{}", self.figures, self.verdicts);
+        let heading =
+            if self.verdicts.is_empty() { "" } else { "\n| Target | Measured | Verdict |\n|---|---|---|\n" };
+        let text = format!("{}{heading}{}", self.figures, self.verdicts);
         print!("{text}");
         let folder = project_path("target/bench");
         std::fs::create_dir_all(&folder)?;

@@ -6,6 +6,8 @@ use clap_complete::Shell;
 use crate::output::Output;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  source <(kubecodec completions bash)")]
 pub struct Arguments {
     /// The shell that will read the script
     shell: Shell,

@@ -21,9 +21,9 @@ pub struct Arguments {
     /// The most that YAML aliases add to all list items together
     #[arg(long, value_name = "SIZE", value_parser = parse_size, default_value = show_size(DEFAULTS.list_aliases()))]
     max_list_aliases: usize,
-    /// How many times its size gzip may inflate to, once past --max-object-size
-    #[arg(long, value_name = "RATIO", default_value_t = DEFAULTS.gzip_ratio())]
-    max_gzip_ratio: usize,
+    /// How many times its size gzip may inflate to, once past --max-object-size [default: 200; in the proxy, any]
+    #[arg(long, value_name = "RATIO")]
+    max_gzip_ratio: Option<usize>,
     /// The most documents and list items in a gzip file
     #[arg(long, value_name = "COUNT", default_value_t = DEFAULTS.gzip_items())]
     max_gzip_items: usize,
@@ -43,10 +43,15 @@ impl Arguments {
             .with_output_size(self.max_output_size)
             .with_nesting(self.max_nesting)
             .with_list_aliases(self.max_list_aliases)
-            .with_gzip_ratio(self.max_gzip_ratio)
+            .with_gzip_ratio(self.max_gzip_ratio.unwrap_or(DEFAULTS.gzip_ratio()))
             .with_gzip_items(self.max_gzip_items)
             .with_request_body(self.max_request_body)
             .with_held_list(self.max_held_list)
+    }
+
+    /// A cluster's lists can compress as well as they like: what is held of them has a limit of its own.
+    pub fn for_responses(&self) -> Limits {
+        self.limits().with_gzip_ratio(self.max_gzip_ratio.unwrap_or(usize::MAX))
     }
 }
 
@@ -57,7 +62,7 @@ pub fn unlimited() -> Codec {
     Codec::new().with_cache(Cache::new(0)).with_limits(limits)
 }
 
-fn parse_size(text: &str) -> Result<usize, &'static str> {
+pub fn parse_size(text: &str) -> Result<usize, &'static str> {
     let text = text.strip_suffix('B').unwrap_or(text);
     let in_unit = UNITS.into_iter().find_map(|(unit, shift)| Some((text.strip_suffix(unit)?, shift)));
     let (number, shift) = in_unit.unwrap_or((text, 0));

@@ -1,8 +1,9 @@
 //! The flags of a command that listens.
 
 use std::io::{self, Write};
-use std::net::ToSocketAddrs;
-use std::path::PathBuf;
+use std::net::{TcpStream, ToSocketAddrs};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use kubecodec_apiserver::listen::{Listener, Tls};
@@ -19,6 +20,9 @@ pub struct Arguments {
     /// The PEM private key of --tls-cert
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
+    /// Write a kubeconfig for this server to FILE. It replaces only one that was written this way
+    #[arg(long, value_name = "FILE")]
+    write_kubeconfig: Option<PathBuf>,
     /// Answer 504 if a response has not begun after this long
     #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
     request_timeout: u32,
@@ -51,18 +55,38 @@ impl Arguments {
         Ok(resolved.all(|address| address.ip().to_canonical().is_loopback()))
     }
 
-    /// Binds the address, and prints the server's URL as the first line of standard output.
-    pub async fn bind(&self) -> Result<Listener> {
+    pub fn request_timeout(&self) -> Duration {
+        Duration::from_secs(self.request_timeout.into())
+    }
+
+    pub fn kubeconfig(&self) -> Option<&Path> {
+        self.write_kubeconfig.as_deref()
+    }
+
+    /// Succeeds if something listens at the address.
+    pub fn probe(&self) -> Result<()> {
+        TcpStream::connect(&self.listen)
+            .map(drop)
+            .with_context(|| format!("nothing listens on {}", self.listen))
+    }
+
+    /// Binds the address, and prints the server's URL as the first line of standard output. The `namespace` is for
+    /// the kubeconfig.
+    pub async fn bind(&self, namespace: Option<&str>) -> Result<Listener> {
         let files = self.tls_cert.as_deref().zip(self.tls_key.as_deref());
         let tls = files.map(|(certificate, key)| Tls::from_pem_files(certificate, key)).transpose()?;
         let listener = Listener::bind(&self.listen)
             .await
             .with_context(|| format!("cannot listen on {} (choose another with --listen)", self.listen))?
-            .with_request_timeout(std::time::Duration::from_secs(self.request_timeout.into()))
+            .with_request_timeout(self.request_timeout())
             .with_max_in_flight(self.max_reads_in_flight, self.max_writes_in_flight);
         // Whoever has read the URL may send a signal at once.
         let listener = tls.into_iter().fold(listener, Listener::with_tls).stop_on_signal();
         let listener = listener.context("cannot handle signals")?;
+        if let Some(path) = &self.write_kubeconfig {
+            crate::kubeconfig::write(path, &listener.url(), self.tls_cert.as_deref(), namespace)
+                .with_context(|| format!("cannot write {}", path.display()))?;
+        }
         writeln!(io::stdout(), "{}", listener.url())?;
         Ok(listener)
     }

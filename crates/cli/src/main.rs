@@ -6,6 +6,7 @@ mod convert;
 mod credentials;
 mod input;
 mod inspect;
+mod kubeconfig;
 mod limits;
 mod listen;
 mod loopback;
@@ -25,9 +26,15 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use kubecodec_apiserver::listen::Logs;
 use tracing_subscriber::EnvFilter;
 
-/// Converts, inspects, serves and proxies Kubernetes objects, byte for byte as kube-apiserver writes them.
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// Opens Kubernetes manifests and cluster dumps, and trims what a cluster sends.
 #[derive(Parser)]
 #[command(name = "kubecodec", version)]
+#[command(after_help = "Examples:
+  kubecodec serve dump.tar.gz                                    Browse a dump with kubectl or k9s
+  kubecodec inspect dump.tar.gz                                  See what fills the cluster
+  kubectl get deploy web -o yaml | kubecodec convert --export    Copy an object elsewhere")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -35,19 +42,19 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Writes the response body that an API server would give for an Accept header
+    /// Cleans up manifests, picks fields, or changes between JSON, YAML, protobuf and CBOR
     Convert(convert::Arguments),
-    /// Shows where the bytes of a file go, and what each modifier would save
+    /// Shows which kinds, namespaces, objects and fields fill a file or a dump
     Inspect(inspect::Arguments),
     /// Shows what a write would store, and whom it would conflict with, without a cluster
     Patch(patch::Arguments),
-    /// Runs an API server over files, or a writable one in memory or on etcd
+    /// Lets kubectl browse manifests or a dump, or runs a writable API server for tests
     Serve(serve::Arguments),
-    /// Gives any cluster the modifiers, by standing in front of it
+    /// Stands in front of a cluster, and leaves out the fields that clients do not need
     Proxy(proxy::Arguments),
     /// Writes the script that completes this command in a shell
     Completions(completions::Arguments),
-    /// Checks an API server's negotiation, encodings, views, watches, errors and omit
+    /// Checks that an API server answers as clients expect
     Conformance(conformance::Arguments),
 }
 
@@ -83,7 +90,8 @@ fn parse_arguments() -> Arguments {
     if Path::new(&program).file_stem().is_some_and(|name| name == "kubectl-codec") {
         command = command.bin_name("kubectl codec");
     }
-    Arguments::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
+    Arguments::from_arg_matches(&command.get_matches_from(convert::join_flag_values(std::env::args_os())))
+        .unwrap_or_else(|error| error.exit())
 }
 
 fn main() -> ExitCode {

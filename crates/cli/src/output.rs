@@ -87,3 +87,7 @@ fn failure(error: io::Error) -> Error {
         _ => Error::new(error).context("cannot write to standard output"),
     }
 }
+
+pub fn warn(message: impl fmt::Display) {
+    _ = writeln!(io::stderr(), "kubecodec: warning: {message}");
+}

@@ -5,6 +5,7 @@ mod builtin_tables;
 mod client;
 mod compare;
 mod conformance;
+mod files;
 mod filters;
 mod fixtures;
 mod harness;

@@ -66,7 +66,7 @@ pub async fn swelling(report: &mut Report, inputs: &Inputs) -> Result<()> {
             let outcome = match run.output.status.code() {
                 Some(0) => "Result",
                 Some(1) if error.contains(" limit of ") => "Limit",
-                Some(1) if error.contains("no protobuf form") => "No such form",
+                Some(1) if error.contains("406 Not Acceptable") => "No such form",
                 _ => "FAILED",
             };
             failed += usize::from(outcome == "FAILED");

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod measure;
+pub mod proxied;
 
 use anyhow::{Context, Result, ensure};
 use cluster::Cluster;
@@ -56,11 +57,12 @@ pub async fn run(names: &[String]) -> Result<Report> {
     Ok(report)
 }
 
+fn items(json: &[u8]) -> Result<Vec<Value>> {
+    serde_json::from_value(serde_json::from_slice::<Value>(json)?["items"].take()).context("no items")
+}
+
 /// Creates the pods, and saves kube-apiserver's list of them for `serve`.
 async fn fill(cluster: &Cluster) -> Result<usize> {
-    let items = |json: &[u8]| -> Result<Vec<Value>> {
-        serde_json::from_value(serde_json::from_slice::<Value>(json)?["items"].take()).context("no items")
-    };
     let pods = items(&Pods::from_environment()?.json)?;
     cluster.create(&pods).await?;
     let list = cluster.endpoint(Protocol::Http2)?.fetch(PODS, JSON).await?;

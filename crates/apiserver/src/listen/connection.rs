@@ -13,6 +13,7 @@ use hyper::body::{Body, Incoming};
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use hyper_util::server::conn::auto;
 use hyper_util::server::graceful::Watcher;
+use socket2::{SockRef, TcpKeepalive};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
@@ -25,6 +26,9 @@ use super::gate::Gate;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
 const PING_INTERVAL: Duration = Duration::from_secs(60);
+/// For a client that has stopped reading.
+#[cfg(target_os = "linux")]
+const STALL_TIMEOUT: Duration = Duration::from_secs(600);
 /// As many as kube-apiserver lets an aggregator or a client open on one connection.
 const MAX_STREAMS: u32 = 1000;
 
@@ -80,6 +84,10 @@ where
     ) -> Result<(), BoxError> {
         // Watch events are small, and should not wait for more.
         stream.set_nodelay(true)?;
+        let socket = SockRef::from(&stream);
+        socket.set_tcp_keepalive(&TcpKeepalive::new().with_time(PING_INTERVAL))?;
+        #[cfg(target_os = "linux")]
+        socket.set_tcp_user_timeout(Some(STALL_TIMEOUT))?;
         let Some(tls) = tls else { return self.serve_http(stream, watcher).await };
         let stream = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await??;
         let session = stream.get_ref().1;

@@ -27,6 +27,8 @@ use self::selection::Selection;
 const RESOURCES_AT_ONCE: usize = 4;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  kubecodec conformance --kubeconfig ~/.kube/config --failures-only")]
 pub struct Arguments {
     #[command(flatten)]
     connection: Connection,

@@ -1,83 +1,95 @@
 //! Objects and lists: one result for each document of the input, written as the documents are read.
 
+use std::mem::ManuallyDrop;
+
 use anyhow::{Context, Error, Result, bail, ensure};
 use kubecodec::encode::first_that_encodes;
 use kubecodec::{Chunks, Codec, Document, Encoder, ErrorKind, Format, Shape};
 
 use super::wanted::{Subject, Wanted};
-use crate::input::Input;
+use crate::input::Placed;
 use crate::output::Output;
 
 /// Of several results, so much is held back: a file of the usual size is converted whole or not at all.
 const HELD_BACK: usize = 8 << 20;
 
-pub fn convert(codec: &Codec, wanted: &Wanted, input: &Input, output: &mut Output) -> Result<()> {
-    let (format, documents) = input.stream(codec)?;
-    let mut documents = documents.peekable();
-    let mut encoders = Encoders { codec, wanted, format, subject: None, choices: Vec::new() };
-    let (mut count, mut first_format, mut separator) = (0, None, "");
-    let mut held = Some(Vec::new());
-    while let Some(document) = documents.next().transpose()? {
-        if let Some(Err(error)) = documents.next_if(Result::is_err) {
-            return Err(error);
-        }
-        count += 1;
-        let is_last = documents.peek().is_none();
-        let place = || match (count, is_last) {
-            (1, true) => input.to_string(),
-            _ => format!("{input}: document {count}"),
-        };
-        let (encoder, chunks) = encoders.encode(&document).with_context(place)?;
+pub struct Results<'a> {
+    encoders: Encoders<'a>,
+    output: &'a mut Output,
+    /// It waits until it is known whether it is the last.
+    latest: Option<Placed>,
+    count: usize,
+    format: Option<Format>,
+    separator: &'static str,
+    held: Option<Vec<u8>>,
+}
+
+impl<'a> Results<'a> {
+    pub fn new(codec: &'a Codec, wanted: &'a Wanted, output: &'a mut Output) -> Self {
+        let encoders = Encoders { codec, wanted, format: None, subject: None, choices: Vec::new() };
+        Self { encoders, output, latest: None, count: 0, format: None, separator: "", held: Some(Vec::new()) }
+    }
+
+    pub fn add(&mut self, next: Placed) -> Result<()> {
+        self.latest.replace(next).map_or(Ok(()), |placed| self.write(&placed, false))
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        // The process is about to end, which frees a large list faster than dropping each item does.
+        self.latest.take().map_or(Ok(()), |placed| self.write(&ManuallyDrop::new(placed), true))
+    }
+
+    fn write(&mut self, placed: &Placed, is_last: bool) -> Result<()> {
+        let Self { encoders, output, held, count, .. } = self;
+        let place = || placed.place.clone();
+        *count += 1;
+        let (encoder, chunks) = encoders.encode(placed).with_context(place)?;
         let asked = encoder.representation();
-        if first_format.is_none() {
+        if self.format.is_none() {
             output.check_format(asked.format())?;
         }
-        let first_format = *first_format.get_or_insert(asked.format());
-        check_same(first_format, asked.format()).with_context(|| input.to_string())?;
-        if first_format == Format::Protobuf && !is_last {
-            continue;
+        check_same(*self.format.get_or_insert(asked.format()), asked.format()).with_context(place)?;
+        if asked.format() == Format::Protobuf && !is_last {
+            return Ok(());
         }
         ensure!(
-            first_format != Format::Protobuf || count == 1,
-            "{input}: there are {count} documents, and a protobuf body holds only one: convert them one at a time"
+            asked.format() != Format::Protobuf || *count == 1,
+            "there are {count} documents, and a protobuf body holds only one: convert them one at a time, or add -o yaml"
         );
 
-        let mut write = |bytes: &[u8]| match &mut held {
+        let mut write = |bytes: &[u8]| match held {
             Some(held) if !is_last && held.len() < HELD_BACK => {
                 held.extend_from_slice(bytes);
                 Ok(())
             }
             _ => output.write(&held.take().unwrap_or_default()).and_then(|()| output.write(bytes)),
         };
-        write(separator.as_bytes())?;
+        write(self.separator.as_bytes())?;
         for chunk in chunks {
             write(&chunk.map_err(advise).with_context(place)?)?;
         }
-        separator = match asked.format() {
+        self.separator = match asked.format() {
             Format::Yaml => "---\n",
             _ if asked.is_pretty() => "\n",
             _ => "",
         };
-        if is_last {
-            // The process is about to end, which frees a large list faster than dropping each item does.
-            std::mem::forget(document);
-        }
+        Ok(())
     }
-    Ok(())
 }
 
 /// The user's choices for the latest type of document, since types come in runs.
 struct Encoders<'a> {
     codec: &'a Codec,
     wanted: &'a Wanted,
-    format: Format,
+    /// That of the first file.
+    format: Option<Format>,
     subject: Option<(Shape, Option<String>, Option<String>)>,
     choices: Vec<Encoder>,
 }
 
 impl Encoders<'_> {
     /// The first choice that the document has a form for.
-    fn encode(&mut self, document: &Document) -> Result<(&Encoder, Chunks)> {
+    fn encode(&mut self, Placed { document, format, .. }: &Placed) -> Result<(&Encoder, Chunks)> {
         let (shape, api_version, kind) = match document {
             Document::Object(object) => (Shape::Object, object.api_version(), object.kind()),
             Document::List(list) => (Shape::List, list.api_version(), list.kind()),
@@ -85,7 +97,7 @@ impl Encoders<'_> {
         };
         let subject = Some((shape, api_version.map(str::to_owned), kind.map(str::to_owned)));
         if subject != self.subject {
-            let described = Subject { format: self.format, shape, api_version, kind };
+            let described = Subject { format: *self.format.get_or_insert(*format), shape, api_version, kind };
             let choices = self.wanted.choices(&described, self.codec.schema())?;
             self.choices = choices.into_iter().map(|asked| self.codec.encoder(asked)).collect();
             self.subject = subject;

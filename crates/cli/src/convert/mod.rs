@@ -1,26 +1,37 @@
 //! `kubecodec convert`: a file as the response body that a server would give.
 
 mod documents;
+mod doubts;
+mod export;
+mod spelling;
 mod wanted;
 mod watch;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use documents::Results;
+use doubts::Doubts;
 use kubecodec::{Cache, Codec};
+pub use wanted::join_flag_values;
 
-use crate::input::Input;
-use crate::output::Output;
+use crate::BadUsage;
+use crate::input::{self, Input, Placed, Reader};
+use crate::output::{Output, warn};
 use crate::release::Kubernetes;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  kubectl get deploy -o yaml | kubecodec convert --omit lastApplied+status
+  kubectl get deploy,svc -o yaml | kubecodec convert --export
   kubecodec convert -o yaml pod.pb
+  kubecodec convert -o json --keep spec.containers.image dump.tar.gz
   kubecodec convert --accept 'application/json;as=Table;g=meta.k8s.io;v=v1' pods.json")]
 pub struct Arguments {
     #[command(flatten)]
     wanted: wanted::Arguments,
+    /// Leave out what the cluster added, such as status, uid and namespace, so that it can be applied elsewhere
+    #[arg(long, conflicts_with_all = ["accept", "watch", "manager", "show_managed_fields"])]
+    export: bool,
     /// Read a stream of watch events, and write each as it comes
     #[arg(long)]
     watch: bool,
@@ -29,8 +40,12 @@ pub struct Arguments {
     /// On the way to or from protobuf, drop fields that the schema lacks instead of failing
     #[arg(long)]
     drop_unknown_fields: bool,
-    /// JSON, YAML, protobuf or CBOR, perhaps gzipped [default: standard input, also spelled -]
-    file: Option<PathBuf>,
+    #[command(flatten)]
+    reading: input::Arguments,
+    /// Files in JSON, YAML, protobuf or CBOR, folders, or tar, tar.gz and zip archives [default: standard input,
+    /// also spelled -]
+    #[arg(value_name = "FILE")]
+    paths: Vec<PathBuf>,
     #[command(flatten)]
     limits: crate::limits::Arguments,
 }
@@ -45,8 +60,42 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .with_write_guard(false)
         .with_apply_configuration(true)
         .with_drop_unknown_fields(arguments.drop_unknown_fields);
-    let (input, mut output) = (Input::new(arguments.file.as_deref()), Output::new()?);
-    let convert = if arguments.watch { watch::convert } else { documents::convert };
-    convert(&codec, &wanted, &input, &mut output)?;
-    output.flush()
+    let (mut output, mut doubts) = (Output::new()?, Doubts::new(&codec, &wanted.filter()));
+    match (arguments.watch, &arguments.paths[..]) {
+        (true, [_, _, ..]) => return Err(BadUsage("--watch reads one file".into()).into()),
+        (true, paths) => {
+            watch::convert(
+                &codec,
+                &wanted,
+                &Input::new(paths.first().map(PathBuf::as_path)),
+                &mut output,
+                &mut doubts,
+            )?;
+        }
+        (false, paths) => {
+            let mut results = Results::new(&codec, &wanted, &mut output);
+            let prepare = |placed: Placed| match arguments.export {
+                true => Ok(Placed {
+                    document: export::export(&placed.document).with_context(|| placed.place.clone())?,
+                    ..placed
+                }),
+                false => Ok(placed),
+            };
+            let reader = Reader {
+                codec: &codec,
+                is_strict: arguments.reading.strict,
+                keeps_logs: false,
+                is_writing: true,
+            };
+            let summary = reader.read(paths, prepare, |placed| {
+                input::objects(&placed.document).iter().for_each(|object| doubts.see(object));
+                results.add(placed)
+            })?;
+            results.finish()?;
+            if summary.skipped > 0 {
+                warn(format_args!("converted {}", summary.describe()));
+            }
+        }
+    }
+    output.flush().map(|()| doubts.conclude())
 }

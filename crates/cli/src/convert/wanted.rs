@@ -1,5 +1,7 @@
 //! What the user asks for, as an Accept header or in plain flags.
 
+use std::ffi::OsString;
+
 use anyhow::{Context, Result, anyhow};
 use clap::ValueEnum;
 use kubecodec::schema::Schema;
@@ -11,7 +13,7 @@ use crate::output::OutputFormat;
 #[derive(clap::Args)]
 #[group(id = "wanted")]
 pub struct Arguments {
-    /// Answer this Accept header [default: the input's format, without managedFields]
+    /// Write what an API server would answer to this Accept header [default: the input's format, without managedFields]
     #[arg(long, conflicts_with_all = ["output", "pretty", "omit", "keep", "manager", "show_managed_fields"])]
     accept: Option<String>,
     /// The format to write [default: the input's]
@@ -29,8 +31,8 @@ pub struct Arguments {
     /// Write only the fields that this field manager owns: its apply configuration
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     manager: Option<String>,
-    /// Whether to write metadata.managedFields [default: omit]
-    #[arg(long, value_name = "VERSION")]
+    /// Also write metadata.managedFields
+    #[arg(long, value_name = "VERSION", num_args = 0..=1, require_equals = true, default_missing_value = "v1")]
     show_managed_fields: Option<ManagedFields>,
 }
 
@@ -77,7 +79,7 @@ impl Arguments {
 }
 
 fn paths(spellings: &[String]) -> Result<Vec<FieldPath>> {
-    spellings.iter().map(|spelling| Ok(spelling.parse()?)).collect()
+    spellings.iter().map(|spelling| super::spelling::parse(spelling)).collect()
 }
 
 /// What is to be converted.
@@ -106,7 +108,28 @@ impl Subject<'_> {
     }
 }
 
+/// As in kubectl, the word after `--show-managed-fields` is a file, unless it is one of the flag's values.
+pub fn join_flag_values(words: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut joined = Vec::<OsString>::new();
+    for word in words {
+        let is_value = word.to_str().is_some_and(|word| ManagedFields::from_str(word, false).is_ok());
+        match joined.last_mut().filter(|flag| is_value && *flag == "--show-managed-fields") {
+            Some(flag) => flag.extend([OsString::from("="), word]),
+            None => joined.push(word),
+        }
+    }
+    joined
+}
+
 impl Wanted {
+    /// That of the plain flags.
+    pub fn filter(&self) -> Filter {
+        match self {
+            Self::Accept(_) => Filter::new(),
+            Self::Flags { filter, .. } => filter.clone(),
+        }
+    }
+
     /// The representations to try, best first. There is at least one.
     pub fn choices(&self, subject: &Subject<'_>, schema: &Schema) -> Result<Vec<Representation>> {
         let negotiate = |accept| {

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use kubecodec::{Codec, Event, EventEncoder, EventReader, Format, Shape};
 
 use super::documents::advise;
+use super::doubts::Doubts;
 use super::wanted::{Subject, Wanted};
 use crate::input::Input;
 use crate::output::Output;
@@ -14,11 +15,23 @@ use crate::output::Output;
 const SIGNATURE: u64 = 8;
 const READ_SIZE: usize = 256 << 10;
 
-pub fn convert(codec: &Codec, wanted: &Wanted, input: &Input, output: &mut Output) -> Result<()> {
-    stream(codec, wanted, input, output).with_context(|| input.to_string())
+pub fn convert(
+    codec: &Codec,
+    wanted: &Wanted,
+    input: &Input,
+    output: &mut Output,
+    doubts: &mut Doubts,
+) -> Result<()> {
+    stream(codec, wanted, input, output, doubts).with_context(|| input.to_string())
 }
 
-fn stream(codec: &Codec, wanted: &Wanted, input: &Input, output: &mut Output) -> Result<()> {
+fn stream(
+    codec: &Codec,
+    wanted: &Wanted,
+    input: &Input,
+    output: &mut Output,
+    doubts: &mut Doubts,
+) -> Result<()> {
     let mut source = input.open()?;
     let mut reader = start(codec, &mut source)?;
     let (mut encoder, mut count) = (None, 0_u64);
@@ -26,6 +39,7 @@ fn stream(codec: &Codec, wanted: &Wanted, input: &Input, output: &mut Output) ->
     loop {
         while let Some(event) = reader.next_event().with_context(|| format!("event {}", count + 1))? {
             count += 1;
+            doubts.see(event.object());
             let encoder = match &mut encoder {
                 Some(encoder) => encoder,
                 None => encoder.insert(negotiate(codec, wanted, reader.format(), &event, output)?),

@@ -19,7 +19,7 @@ pub struct Lines {
 
 impl Lines {
     pub fn add(&mut self, block: &Bytes) {
-        let is_utf8_json = || block.trim_ascii_start().starts_with(b"{");
+        let is_utf8_json = || matches!(block.trim_ascii_start(), [b'{' | b'[', ..]);
         if !*self.is_utf8_json.get_or_insert_with(is_utf8_json) {
             return;
         }

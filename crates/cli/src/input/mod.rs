@@ -1,7 +1,12 @@
-//! A file, or standard input.
+//! What the commands read. This file has one file, or standard input.
 
+mod archive;
 mod blocks;
+mod folder;
 mod lines;
+mod logs;
+mod paths;
+mod progress;
 
 use std::cell::RefCell;
 use std::fmt;
@@ -13,6 +18,8 @@ use std::rc::Rc;
 use anyhow::{Context, Result, anyhow};
 use kubecodec::{Codec, Document, Format, Object};
 use lines::Lines;
+pub use logs::LogFile;
+pub use paths::{Arguments, Placed, Reader, Summary, name};
 
 /// Displays as the name that errors give it.
 pub struct Input(Option<PathBuf>);
@@ -35,30 +42,39 @@ impl Input {
 
     /// The format and the documents, of which there is at least one.
     pub fn documents(&self, codec: &Codec) -> Result<(Format, Vec<Document>)> {
-        let (format, documents) = self.stream(codec)?;
-        Ok((format, documents.collect::<Result<_>>()?))
+        let source = self.open().with_context(|| self.to_string())?;
+        let all: Vec<_> = read_documents(codec, source, self.to_string())?.collect::<Result<_>>()?;
+        let first =
+            all.first().with_context(|| format!("{self}: the input is empty: it holds no object or list"))?;
+        Ok((first.format, all.into_iter().map(|placed| placed.document).collect()))
     }
+}
 
-    /// The same, but each document is read when it is asked for.
-    pub fn stream(&self, codec: &Codec) -> Result<(Format, impl Iterator<Item = Result<Document>>)> {
-        let lines = Rc::new(RefCell::new(Lines::default()));
-        let counted = lines.clone();
-        let blocks = blocks::read(self.open().with_context(|| self.to_string())?)
-            .inspect(move |block| block.iter().for_each(|block| counted.borrow_mut().add(block)));
-        let mut reader = codec.file_reader(blocks).with_context(|| self.to_string())?;
-        let placed = move |error: kubecodec::Error| match error.offset().and_then(|at| lines.borrow().at(at))
-        {
-            Some(line) => anyhow!("{error} (line {line})").context(self.to_string()),
-            None => anyhow!(error).context(self.to_string()),
+/// Each is read just before it is needed, to know whether there is another.
+fn read_documents(
+    codec: &Codec,
+    source: impl Read,
+    name: String,
+) -> Result<impl Iterator<Item = Result<Placed>>> {
+    let lines = Rc::new(RefCell::new(Lines::default()));
+    let counted = lines.clone();
+    let blocks = blocks::read(source)
+        .inspect(move |block| block.iter().for_each(|block| counted.borrow_mut().add(block)));
+    let reader = codec.file_reader(blocks).with_context(|| name.clone())?;
+    let (format, mut documents) = (reader.format(), reader.zip(1..).peekable());
+    Ok(std::iter::from_fn(move || {
+        let (document, number) = documents.next()?;
+        let place = if number == 1 && documents.peek().is_none() {
+            name.clone()
+        } else {
+            format!("{name}: document {number}")
         };
-        let first = reader
-            .next()
-            .with_context(|| format!("{self}: the input is empty: it holds no object or list"))?;
-        Ok((
-            reader.format(),
-            [first].into_iter().chain(reader).map(move |document| document.map_err(&placed)),
-        ))
-    }
+        let explain = |error: kubecodec::Error| match error.offset().and_then(|at| lines.borrow().at(at)) {
+            Some(line) => anyhow!("{error} (line {line})").context(name.clone()),
+            None => anyhow!(error).context(name.clone()),
+        };
+        Some(document.map(|document| Placed { document, format, place, is_named: true }).map_err(explain))
+    }))
 }
 
 impl fmt::Display for Input {

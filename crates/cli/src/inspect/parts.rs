@@ -4,17 +4,16 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use kubecodec::Object;
+use serde::Serialize;
 
 use super::split::{Member, elements, members};
-
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+use crate::LAST_APPLIED;
 
 pub type Sizes = BTreeMap<String, usize>;
 
-#[derive(Default)]
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Parts {
-    /// How many objects there are of each kind.
-    pub kinds: Sizes,
     pub managed_fields: usize,
     pub managers: Sizes,
     pub last_applied: usize,
@@ -23,11 +22,13 @@ pub struct Parts {
     /// `spec`, `status`, `data` and the like.
     pub fields: Sizes,
     /// The object that is nearest to the limit on annotations.
+    #[serde(rename = "fullestAnnotations")]
     pub fullest: Annotations,
 }
 
 /// Sizes as kube-apiserver counts them towards its limit: keys and values, without JSON's escapes.
-#[derive(Default)]
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Annotations {
     pub owner: String,
     pub last_applied: usize,
@@ -42,7 +43,6 @@ impl Annotations {
 
 impl Parts {
     pub fn add(&mut self, object: &Object, json: &[u8]) -> Result<()> {
-        *self.kinds.entry(object.kind().unwrap_or("(no kind)").to_owned()).or_default() += 1;
         for member in members(json)? {
             match &*member.key {
                 "apiVersion" | "kind" => {}
@@ -51,6 +51,19 @@ impl Parts {
             }
         }
         Ok(())
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.managed_fields += other.managed_fields;
+        self.last_applied += other.last_applied;
+        self.other_annotations += other.other_annotations;
+        self.other_metadata += other.other_metadata;
+        for (own, others) in [(&mut self.managers, other.managers), (&mut self.fields, other.fields)] {
+            others.into_iter().for_each(|(name, size)| *own.entry(name).or_default() += size);
+        }
+        if other.fullest.total() > self.fullest.total() {
+            self.fullest = other.fullest;
+        }
     }
 
     fn add_metadata(&mut self, object: &Object, metadata: &Member<'_>) -> Result<()> {

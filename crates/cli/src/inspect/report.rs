@@ -1,28 +1,52 @@
 //! The text of the report, with its bars.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
+use super::Findings;
 use super::parts::{Annotations, Parts, Sizes};
-use super::savings::Savings;
+use super::shares::{Large, Share};
 
 const ANNOTATION_LIMIT: usize = 256 << 10;
 const BAR_WIDTH: usize = 28;
-const LABEL_WIDTH: usize = 32;
+const LABEL_WIDTH: usize = 40;
 const MAX_ROWS: usize = 8;
 
-pub fn render(name: &str, parts: &Parts, savings: &Savings) -> String {
-    let count: usize = parts.kinds.values().sum();
-    let kinds: Vec<_> = largest(&parts.kinds).iter().map(|(kind, count)| format!("{count} {kind}")).collect();
-    let kinds = if count == 0 { "no objects".to_owned() } else { kinds.join(", ") };
-    let mut sections = vec![format!("{name}: {kinds}; {} bytes as compact JSON\n", grouped(savings.whole))];
-    sections.push(where_the_bytes_go(parts, savings.whole));
+const HIDDEN: &str = "No object has managedFields. kubectl hides them without --show-managed-fields, and in the \
+cluster\nthey are often a third or more of the bytes.\n";
+
+pub fn render(name: &str, Findings { shares, parts, savings, .. }: &Findings) -> String {
+    let (counts, whole) =
+        (shares.kinds.iter().map(|(kind, share)| (kind.clone(), share.objects)), savings.whole);
+    let kinds: Vec<_> =
+        largest(&counts.collect()).iter().map(|(kind, count)| format!("{count} {kind}")).collect();
+    let kinds = if kinds.is_empty() { "no objects".to_owned() } else { kinds.join(", ") };
+    let mut sections = vec![format!("{name}: {kinds}; {} bytes as compact JSON\n", grouped(whole))];
+    if shares.objects > 1 {
+        sections.extend([
+            by_share("By kind", &shares.kinds, whole),
+            by_share("By namespace", &shares.namespaces, whole),
+        ]);
+        let large = |Large { kind, namespace, name, bytes }: &Large| {
+            let label = format!("{kind} {}", format!("{namespace}/{name}").trim_start_matches('/'));
+            row(&label.escape_debug().to_string(), *bytes, whole)
+        };
+        sections.push(section("Largest objects", shares.largest.iter().map(large)));
+    }
+    sections.push(where_the_bytes_go(parts, whole));
+    sections.extend((parts.managed_fields == 0 && shares.objects > 0).then(|| HIDDEN.to_owned()));
     sections.push(annotations(&parts.fullest));
-    let saved = savings
-        .modified
-        .iter()
-        .map(|(name, size)| row(name, savings.whole.saturating_sub(*size), savings.whole));
+    let saved = savings.each.iter().map(|saving| row(saving.modifier, saving.bytes, whole));
     sections.push(section("What each modifier would save", saved));
     sections.join("\n")
+}
+
+fn by_share(title: &str, shares: &BTreeMap<String, Share>, whole: usize) -> String {
+    let label = |name: &str, share: &Share| {
+        format!("{} ({})", if name.is_empty() { "none" } else { name }, grouped(share.objects))
+    };
+    let sizes = shares.iter().map(|(name, share)| (label(name, share), share.bytes)).collect();
+    section(title, largest(&sizes).iter().map(|(name, size)| row(name, *size, whole)))
 }
 
 fn where_the_bytes_go(parts: &Parts, whole: usize) -> String {
@@ -74,6 +98,9 @@ fn section(title: &str, rows: impl IntoIterator<Item = String>) -> String {
 
 fn row(label: &str, size: usize, whole: usize) -> String {
     let share = size as f64 / whole.max(1) as f64;
+    // The figures of a long label get a line of their own.
+    let label =
+        if label.chars().count() > LABEL_WIDTH { &format!("{label}\n  {:LABEL_WIDTH$}", "") } else { label };
     let line = format!("  {label:LABEL_WIDTH$} {:>11} {:5.1}%  {}", grouped(size), 100.0 * share, bar(share));
     format!("{}\n", line.trim_end())
 }

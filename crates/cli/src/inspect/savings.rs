@@ -2,42 +2,90 @@
 
 use anyhow::Result;
 use kubecodec::negotiation::MetaVersion;
-use kubecodec::{Codec, Document, Filter, Format, Representation, View};
+use kubecodec::{Codec, Document, Encoder, Filter, Format, Object, Representation, View};
+use rayon::prelude::*;
+use serde::Serialize;
 
-pub struct Savings {
-    /// The size as compact JSON.
-    pub whole: usize,
-    /// The size under each modifier that the input has a form for.
-    pub modified: Vec<(&'static str, usize)>,
+use crate::input;
+
+pub struct Modifiers {
+    whole: Encoder,
+    others: Vec<(&'static str, Encoder)>,
 }
 
-pub fn measure(codec: &Codec, documents: &[Document]) -> Result<Savings> {
-    let size = |asked: Representation| {
-        let (encoder, mut size) = (codec.encoder(asked), 0);
-        for document in documents {
-            for chunk in encoder.document(document)? {
-                size += chunk?.len();
-            }
+#[derive(Default, Serialize)]
+pub struct Savings {
+    /// The size as compact JSON.
+    #[serde(rename = "bytes")]
+    pub whole: usize,
+    #[serde(rename = "savings")]
+    pub each: Vec<Saving>,
+}
+
+#[derive(Serialize)]
+pub struct Saving {
+    pub modifier: &'static str,
+    pub bytes: usize,
+}
+
+impl Modifiers {
+    pub fn new(codec: &Codec) -> Result<Self> {
+        let json = Representation::new(Format::Json);
+        let omit = |paths: &str| -> Result<_> {
+            let filter =
+                paths.split('+').try_fold(Filter::new(), |filter, path| filter.omit(path.parse()?))?;
+            Ok(json.clone().with_filter(filter))
+        };
+        let (trimmed, metadata) = (omit("metadata.managedFields")?, View::Metadata(MetaVersion::V1));
+        let others = [
+            ("omit=metadata.managedFields", trimmed.clone()),
+            ("omit=lastApplied", omit("lastApplied")?),
+            ("omit=status", omit("status")?),
+            ("all three", omit("metadata.managedFields+lastApplied+status")?),
+            ("as=PartialObjectMetadata", json.clone().with_view(metadata)),
+            ("metadata without managedFields", trimmed.clone().with_view(metadata)),
+            ("protobuf", Representation::new(Format::Protobuf)),
+            ("protobuf without managedFields", trimmed.with_format(Format::Protobuf)),
+        ];
+        Ok(Self {
+            whole: codec.encoder(json),
+            others: others.map(|(name, asked)| (name, codec.encoder(asked))).into(),
+        })
+    }
+
+    /// Nothing is saved on what has no such form.
+    pub fn measure(&self, document: &Document) -> Result<Savings> {
+        let size = |encoder: &Encoder| -> Result<usize> {
+            encoder.document(document)?.map(|chunk| Ok(chunk?.len())).sum()
+        };
+        let whole = size(&self.whole)?;
+        let is_mixed =
+            matches!(document, Document::List(list) if list.kind().is_none_or(|kind| kind == "List"));
+        let saving = |(modifier, encoder): &(&'static str, Encoder)| {
+            let bytes = match is_mixed && encoder.representation().format() == Format::Protobuf {
+                // kubectl's List would hold JSON even in protobuf, which the cluster's lists do not.
+                true => {
+                    input::objects(document).par_iter().filter_map(|item| self.saving_of(item, encoder)).sum()
+                }
+                false => whole.saturating_sub(size(encoder).unwrap_or(whole)),
+            };
+            Saving { modifier, bytes }
+        };
+        Ok(Savings { whole, each: self.others.par_iter().map(saving).collect() })
+    }
+
+    fn saving_of(&self, item: &Object, encoder: &Encoder) -> Option<usize> {
+        self.whole.object(item).ok()?.len().checked_sub(encoder.object(item).ok()?.len())
+    }
+}
+
+impl Savings {
+    pub fn merge(&mut self, other: Self) {
+        self.whole += other.whole;
+        if self.each.is_empty() {
+            self.each = other.each;
+        } else {
+            self.each.iter_mut().zip(other.each).for_each(|(own, other)| own.bytes += other.bytes);
         }
-        Ok::<_, kubecodec::Error>(size)
-    };
-    let json = Representation::new(Format::Json);
-    let omit = |paths: &str| -> Result<_> {
-        let filter = paths.split('+').try_fold(Filter::new(), |filter, path| filter.omit(path.parse()?))?;
-        Ok(json.clone().with_filter(filter))
-    };
-    let trimmed = omit("metadata.managedFields")?;
-    let modifiers = [
-        ("omit=metadata.managedFields", trimmed.clone()),
-        ("omit=lastApplied", omit("lastApplied")?),
-        ("omit=status", omit("status")?),
-        ("all three", omit("metadata.managedFields+lastApplied+status")?),
-        ("as=PartialObjectMetadata", json.clone().with_view(View::Metadata(MetaVersion::V1))),
-        ("  without managedFields", trimmed.clone().with_view(View::Metadata(MetaVersion::V1))),
-        ("protobuf", Representation::new(Format::Protobuf)),
-        ("  without managedFields", trimmed.with_format(Format::Protobuf)),
-    ];
-    let modified =
-        modifiers.into_iter().filter_map(|(name, asked)| Some((name, size(asked).ok()?))).collect();
-    Ok(Savings { whole: size(json)?, modified })
+    }
 }

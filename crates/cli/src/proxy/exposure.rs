@@ -9,7 +9,7 @@ pub fn check(listener: &listen::Arguments, lends_identity: bool) -> Result<()> {
     let why = if listener.is_loopback()? {
         return Ok(());
     } else if lends_identity {
-        "--kubeconfig lends its identity to every caller; use --upstream to serve other machines"
+        "the proxy lends its identity to every caller; use --upstream to serve other machines"
     } else if !listener.has_tls() {
         "callers' tokens would travel in clear; add --tls-cert and --tls-key"
     } else {

@@ -4,194 +4,148 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE};
+use http::header::{ACCEPT, CONTENT_LENGTH, SEC_WEBSOCKET_EXTENSIONS};
 use http::request::Parts;
 use http::{HeaderValue, Method, Request, Response, StatusCode, Version};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Incoming;
 use hyper::upgrade::OnUpgrade;
-use hyper_util::rt::TokioIo;
-use kubecodec::{Codec, Reason, Shape, Status, TransformedBody, Transformer};
-use tower::BoxError;
+use kubecodec::{Codec, ResourcePath, Shape, Status, TransformedBody, Transformer};
+use tokio::time::{Instant, timeout};
 
 use super::access::LentIdentity;
-use super::headers;
-use super::meter::{LogEntry, Metered};
-use super::metrics::Metrics;
+use super::faults::{bad_gateway, too_slow, unanswered};
+use super::meter::{Received, Sent};
+use super::metrics::{Metrics, Tally};
 use super::negotiate::Negotiator;
-use super::upstream::Upstream;
-use kubecodec_apiserver::listen::Shutdown;
+use super::pages::OWN_PATHS;
+use super::upgrade::Upgrade;
+use super::upstream::{IsWatch, Upstream};
+use super::writes::Writes;
+use super::{headers, watch};
 
-/// `/healthz`, `/readyz` and `/metrics` themselves stay the cluster's.
-const OWN_PATHS: &str = "/kubecodec/";
-const READY_TIMEOUT: Duration = Duration::from_secs(3);
+/// For logs, sessions and `/proxy` paths, which the cluster does not hurry either.
+pub const LONGEST_WAIT: Duration = Duration::from_secs(3600);
+
+type Answer = Result<Response<TransformedBody>, Status>;
 
 pub struct Proxy {
     pub upstream: Upstream,
     /// Present if callers act as the kubeconfig's user.
     pub identity: Option<LentIdentity>,
     pub negotiator: Negotiator,
+    pub writes: Writes,
     pub codec: Codec,
     pub metrics: Arc<Metrics>,
+    /// How long the cluster has to answer.
+    pub patience: Duration,
 }
 
 impl Proxy {
     pub async fn answer(&self, request: Request<Incoming>) -> Response<TransformedBody> {
-        let (head, body) = request.into_parts();
+        let ((head, body), start) = (request.into_parts(), Instant::now());
         let upgrade = headers::upgrade(&head.headers);
         let access =
             self.identity.as_ref().map_or(Ok(()), |identity| identity.check(&head, upgrade.is_some()));
-        let (entry, is_watch) = (LogEntry::new(&head), Transformer::shape_of(&head) == Some(Shape::Watch));
         let refuse = |status: Status| Response::from(status.for_request(&head)).map(TransformedBody::new);
-        let response = match (access, head.uri.path().strip_prefix(OWN_PATHS)) {
+        let mut response = match (access, head.uri.path().strip_prefix(OWN_PATHS)) {
             (Err(refusal), _) => refuse(refusal),
-            (Ok(()), Some(name)) => return self.own_page(name).await.unwrap_or_else(refuse),
+            (Ok(()), Some(name)) => return self.own_page(name, &head).await.unwrap_or_else(refuse),
             (Ok(()), None) => self.forward(head.clone(), body, upgrade).await.unwrap_or_else(refuse),
         };
-        let shutdown = head.extensions.get::<Shutdown>().filter(|_| is_watch).cloned();
-        Metered::wrap(response, entry, self.metrics.clone(), shutdown).map(TransformedBody::new)
+        if Transformer::shape_of(&head) == Some(Shape::Watch) && response.status() == StatusCode::OK {
+            response = response.map(|body| watch::resumable(body, start, head.extensions.get().cloned()));
+        }
+        Sent::wrap(response, &head, start, self.metrics.clone()).map(TransformedBody::new)
     }
 
-    async fn own_page(&self, name: &str) -> Result<Response<TransformedBody>, Status> {
-        let text = match name {
-            "healthz" => "ok\n".to_owned(),
-            "readyz" => self.reach_cluster().await.map(|()| "ok\n".to_owned())?,
-            "metrics" => self.metrics.to_string(),
-            _ => {
-                let message = format!("the proxy has healthz, readyz and metrics under {OWN_PATHS}");
-                return Err(Status::new(StatusCode::NOT_FOUND, Reason::NotFound, message));
-            }
-        };
-        let mut response = Response::new(Bytes::from(text).into());
-        let content_type = HeaderValue::from_static("text/plain; version=0.0.4; charset=utf-8");
-        response.headers_mut().insert(CONTENT_TYPE, content_type);
-        Ok(response)
-    }
-
-    /// Any answer will do: the cluster need not let an anonymous caller in.
-    async fn reach_cluster(&self) -> Result<(), Status> {
-        let request = Request::get("/livez").body(Bytes::new().into()).map_err(Status::internal)?;
-        let answer = tokio::time::timeout(READY_TIMEOUT, self.upstream.send(request)).await;
-        answer.map_err(BoxError::from).flatten().map(drop).map_err(unreachable)
-    }
-
-    async fn forward(
-        &self,
-        mut head: Parts,
-        body: Incoming,
-        upgrade: Option<HeaderValue>,
-    ) -> Result<Response<TransformedBody>, Status> {
+    async fn forward(&self, mut head: Parts, body: Incoming, upgrade: Option<HeaderValue>) -> Answer {
         if head.method == Method::CONNECT || !head.uri.path().starts_with('/') {
             return Err(Status::bad_request("the proxy only takes requests for a path of its cluster"));
         }
         let client = head.extensions.remove::<OnUpgrade>().filter(|_| upgrade.is_some());
-        headers::clean_request(&mut head.headers, self.identity.is_some());
-        if let Some(protocol) = upgrade {
-            headers::set_upgrade(&mut head.headers, protocol);
+        headers::prepare_request(&mut head, self.identity.is_some());
+        let is_websocket =
+            upgrade.as_ref().is_some_and(|name| name.as_bytes().eq_ignore_ascii_case(b"websocket"));
+        let is_watch = Transformer::shape_of(&head) == Some(Shape::Watch);
+        match upgrade {
+            Some(protocol) => headers::set_upgrade(&mut head.headers, protocol),
+            None if is_watch => _ = head.extensions.insert(IsWatch),
+            None => {}
         }
-        head.version = Version::HTTP_11;
-
-        let (shape, original) = (Transformer::shape_of(&head), head.clone());
+        let shape = Transformer::shape_of(&head).or((is_watch && is_websocket).then_some(Shape::Watch));
+        let original = head.clone();
         let transformer =
             shape.map_or(Ok(None), |shape| self.negotiator.negotiate(&self.codec, &mut head, shape))?;
-        let tried = head.headers.get(ACCEPT).cloned();
+        if transformer.is_some() {
+            // Compressed messages could not be rewritten.
+            head.headers.remove(SEC_WEBSOCKET_EXTENSIONS);
+        }
         let body = match head.method {
             Method::POST | Method::PUT | Method::PATCH if shape.is_some() => {
-                self.unguarded(&head, body).await?
+                self.writes.unguarded(&head, body).await?.into()
             }
             _ => TransformedBody::new(body),
         };
-        let mut response = self.upstream.send(Request::from_parts(head, body)).await.map_err(unreachable)?;
 
-        let protocol = headers::upgrade(response.headers());
-        headers::remove_hop_by_hop(response.headers_mut());
-        *response.version_mut() = Version::HTTP_11;
-        if response.status() == StatusCode::SWITCHING_PROTOCOLS {
-            let (client, protocol) =
-                client.zip(protocol).ok_or_else(|| bad_gateway("it switched protocols unasked".into()))?;
-            headers::set_upgrade(response.headers_mut(), protocol);
-            tokio::spawn(tunnel(client, hyper::upgrade::on(&mut response), self.metrics.clone()));
-        }
-        let response = response.map(|body| counted(body, self.metrics.clone()));
-        let Some((transformer, shape)) = transformer.zip(shape) else { return Ok(response) };
-        match transformer.apply(response).await {
-            Ok(response) => Ok(response),
-            Err(error) => self.read_again(original, shape, tried).await?.ok_or_else(|| bad_gateway(error)),
-        }
-    }
-
-    /// Asks for the client's next format, if a failure has just shown that `tried` cannot be filtered.
-    async fn read_again(
-        &self,
-        mut head: Parts,
-        shape: Shape,
-        tried: Option<HeaderValue>,
-    ) -> Result<Option<Response<TransformedBody>>, Status> {
-        let transformer = self.negotiator.negotiate(&self.codec, &mut head, shape)?;
-        let is_worth_it = head.method == Method::GET && head.headers.get(ACCEPT) != tried.as_ref();
-        let Some(transformer) = transformer.filter(|_| is_worth_it) else { return Ok(None) };
-        head.headers.remove(CONTENT_LENGTH);
-        let request = Request::from_parts(head, Bytes::new().into());
-        let mut response = self.upstream.send(request).await.map_err(unreachable)?;
-        headers::remove_hop_by_hop(response.headers_mut());
-        *response.version_mut() = Version::HTTP_11;
-        let response = response.map(|body| counted(body, self.metrics.clone()));
-        transformer.apply(response).await.map(Some).map_err(bad_gateway)
-    }
-
-    /// The body of a write, once it is known not to carry the write guard.
-    async fn unguarded(&self, head: &Parts, body: Incoming) -> Result<TransformedBody, Status> {
-        let limit = self.codec.limits().request_body();
-        let bytes = match Limited::new(body, limit).collect().await {
-            Ok(collected) => collected.to_bytes(),
-            Err(error) if error.is::<LengthLimitError>() => {
-                return Err(Status::request_entity_too_large(format!(
-                    "over the request body limit of {limit} bytes (--max-request-body)"
-                )));
+        let is_stream =
+            shape.is_none() && head.method != Method::HEAD && ResourcePath::parse(head.uri.path()).is_some();
+        let patience = if is_stream { LONGEST_WAIT.max(self.patience) } else { self.patience };
+        let exchange = async {
+            let response = self.send(&head, body, shape).await?;
+            if response.status() == StatusCode::SWITCHING_PROTOCOLS {
+                return self.switch(response, client, transformer);
             }
-            Err(error) => return Err(Status::bad_request(format!("cannot read the body: {error}"))),
+            let Some((transformer, shape)) = transformer.zip(shape) else { return Ok(response) };
+            match transformer.apply(response).await {
+                Ok(response) => Ok(response),
+                Err(error) => {
+                    self.read_again(original, shape, &head).await.unwrap_or_else(|| Err(bad_gateway(error)))
+                }
+            }
         };
-        self.codec.check_write_guard(head, bytes.clone())?;
-        Ok(bytes.into())
+        timeout(patience, exchange).await.map_err(|_| too_slow(patience, is_watch))?
     }
-}
 
-fn counted(body: Incoming, metrics: Arc<Metrics>) -> TransformedBody {
-    TransformedBody::new(body.map_frame(move |frame| {
-        metrics.bytes_in.add(frame.data_ref().map_or(0, |data| data.len() as u64));
-        frame
-    }))
-}
+    /// The response has its [`Tally`] as an extension.
+    async fn send(&self, head: &Parts, body: TransformedBody, shape: Option<Shape>) -> Answer {
+        let is_watch = shape == Some(Shape::Watch);
+        let response = self.upstream.send(Request::from_parts(head.clone(), body)).await;
+        let (mut answer, body) = response.map_err(|error| unanswered(error, is_watch))?.into_parts();
+        let protocol =
+            headers::upgrade(&answer.headers).filter(|_| answer.status == StatusCode::SWITCHING_PROTOCOLS);
+        headers::remove_hop_by_hop(&mut answer.headers);
+        protocol.into_iter().for_each(|protocol| headers::set_upgrade(&mut answer.headers, protocol));
+        answer.version = Version::HTTP_11;
+        let tally = self.metrics.tally(head, answer.status, is_watch);
+        answer.extensions.insert(tally.clone());
+        let patience = shape.filter(|_| !is_watch).map(|_| self.patience);
+        Ok(Response::from_parts(answer, Received::wrap(body, tally, patience)))
+    }
 
-async fn tunnel(client: OnUpgrade, cluster: OnUpgrade, metrics: Arc<Metrics>) {
-    let copy = async {
-        let (client, cluster) = tokio::try_join!(client, cluster)?;
-        let (mut client, mut cluster) = (TokioIo::new(client), TokioIo::new(cluster));
-        Ok::<_, BoxError>(tokio::io::copy_bidirectional(&mut client, &mut cluster).await?)
-    };
-    match copy.await {
-        Ok((_, to_client)) => {
-            [&metrics.bytes_in, &metrics.bytes_out].iter().for_each(|bytes| bytes.add(to_client))
+    fn switch(
+        &self,
+        mut response: Response<TransformedBody>,
+        client: Option<OnUpgrade>,
+        transformer: Option<Transformer>,
+    ) -> Answer {
+        let client = client.filter(|_| headers::upgrade(response.headers()).is_some());
+        let both = client.zip(response.extensions().get::<Tally>().cloned());
+        let (client, tally) = both.ok_or_else(|| bad_gateway("it switched protocols unasked".into()))?;
+        let rewriting = transformer.map(|transformer| (transformer, self.codec.limits().object_size()));
+        tokio::spawn(Upgrade { client, cluster: hyper::upgrade::on(&mut response), rewriting, tally }.run());
+        Ok(response)
+    }
+
+    /// Asks for the client's next format, if a failure has just shown that the one `tried` cannot be filtered.
+    async fn read_again(&self, mut head: Parts, shape: Shape, tried: &Parts) -> Option<Answer> {
+        let transformer = self.negotiator.negotiate(&self.codec, &mut head, shape).ok()??;
+        if head.method != Method::GET || head.headers.get(ACCEPT) == tried.headers.get(ACCEPT) {
+            return None;
         }
-        Err(error) => tracing::debug!(%error, "an upgraded connection failed"),
+        head.headers.remove(CONTENT_LENGTH);
+        Some(match self.send(&head, Bytes::new().into(), Some(shape)).await {
+            Ok(response) => transformer.apply(response).await.map_err(bad_gateway),
+            failure => failure,
+        })
     }
-}
-
-fn unreachable(error: BoxError) -> Status {
-    let error = with_causes(&*error);
-    tracing::warn!(error, "cannot reach the cluster");
-    Status::service_unavailable(format!("the proxy cannot reach the cluster: {error}"))
-}
-
-fn bad_gateway(error: BoxError) -> Status {
-    let error = with_causes(&*error);
-    tracing::warn!(error, "cannot use the cluster's response");
-    let message = format!("the proxy cannot use the cluster's response: {error}");
-    Status::new(StatusCode::BAD_GATEWAY, Reason::InternalError, message)
-}
-
-/// hyper's errors say little without their sources.
-pub fn with_causes(error: &(dyn std::error::Error + 'static)) -> String {
-    let chain = std::iter::successors(Some(error), |error| error.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

@@ -1,11 +1,14 @@
-//! The headers that do not cross the proxy.
+//! The headers that the proxy removes and adds.
 
 use http::header::{
-    AUTHORIZATION, CONNECTION, EXPECT, HOST, PROXY_AUTHENTICATE, PROXY_AUTHORIZATION, TE, TRAILER,
-    TRANSFER_ENCODING, UPGRADE,
+    AUTHORIZATION, CONNECTION, COOKIE, EXPECT, HOST, PROXY_AUTHENTICATE, PROXY_AUTHORIZATION, TE, TRAILER,
+    TRANSFER_ENCODING, UPGRADE, VIA,
 };
-use http::{HeaderMap, HeaderName, HeaderValue};
+use http::request::Parts;
+use http::{HeaderMap, HeaderName, HeaderValue, Version};
+use kubecodec_apiserver::listen::Peer;
 
+const FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
 const HOP_BY_HOP: [HeaderName; 9] = [
     CONNECTION,
     HeaderName::from_static("keep-alive"),
@@ -36,13 +39,32 @@ pub fn remove_hop_by_hop(headers: &mut HeaderMap) {
 }
 
 /// Also removes whatever could pass for an identity that the proxy vouches for.
-pub fn clean_request(headers: &mut HeaderMap, lends_identity: bool) {
+pub fn prepare_request(head: &mut Parts, lends_identity: bool) {
+    let headers = &mut head.headers;
     remove_hop_by_hop(headers);
     let claims = headers.keys().filter(|name| name.as_str().starts_with("x-remote-")).cloned();
     for name in
         claims.chain([HOST, EXPECT]).chain(lends_identity.then_some(AUTHORIZATION)).collect::<Vec<_>>()
     {
         headers.remove(name);
+    }
+    // HTTP/2 lets a client split its cookies, and HTTP/1.1 does not.
+    join(headers, COOKIE, "; ", None);
+    let peer = head.extensions.get().map(|peer: &Peer| peer.address().ip().to_canonical().to_string());
+    join(headers, FORWARDED_FOR, ", ", peer.as_deref());
+    let version = std::mem::replace(&mut head.version, Version::HTTP_11);
+    join(headers, VIA, ", ", Some(if version == Version::HTTP_2 { "2 kubecodec" } else { "1.1 kubecodec" }));
+}
+
+/// Makes one line of all with this name, and of `last`.
+fn join(headers: &mut HeaderMap, name: HeaderName, separator: &str, last: Option<&str>) {
+    let lines = Vec::from_iter(
+        headers.get_all(&name).iter().map(HeaderValue::as_bytes).chain(last.map(str::as_bytes)),
+    );
+    if let Some(line) =
+        HeaderValue::from_bytes(&lines.join(separator.as_bytes())).ok().filter(|_| !lines.is_empty())
+    {
+        headers.insert(name, line);
     }
 }
 

@@ -1,99 +1,101 @@
-//! The body that goes to the client: counted, logged when it ends, and for a watch ended at shutdown.
+//! The two bodies of a response: the cluster's is counted and may not stall, and the client's is counted and logged.
 
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
-use std::time::Instant;
+use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::future::BoxFuture;
-use http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use http::request::Parts;
 use http::{Method, Response, StatusCode};
 use http_body::{Body, Frame, SizeHint};
-use kubecodec::{Format, TransformedBody};
+use kubecodec::TransformedBody;
+use tokio::time::{Instant, Sleep, sleep};
 use tower::BoxError;
 
-use super::metrics::Metrics;
-use kubecodec_apiserver::listen::Shutdown;
+use super::faults::with_causes;
+use super::metrics::{Metrics, Tally};
 
-/// What is logged of a request: no header and no query, since either can hold a secret.
-pub struct LogEntry {
-    method: Method,
-    path: String,
-    start: Instant,
-}
+type Polled = Poll<Option<Result<Frame<Bytes>, BoxError>>>;
 
-impl LogEntry {
-    pub fn new(head: &Parts) -> Self {
-        Self { method: head.method.clone(), path: head.uri.path().to_owned(), start: Instant::now() }
-    }
-}
-
-pub struct Metered {
+pub struct Received {
     body: TransformedBody,
-    metrics: Arc<Metrics>,
-    entry: LogEntry,
-    code: StatusCode,
-    bytes: u64,
-    failure: Option<String>,
-    shutdown: Option<BoxFuture<'static, ()>>,
-    has_lines: bool,
-    is_between_events: bool,
+    tally: Tally,
+    /// How long the cluster may be silent. A watch or a log may be so for ever.
+    patience: Option<Duration>,
+    silence: Option<Pin<Box<Sleep>>>,
 }
 
-impl Metered {
-    /// `shutdown` is for a watch, which would otherwise outlast any grace period.
-    pub fn wrap(
-        response: Response<TransformedBody>,
-        entry: LogEntry,
-        metrics: Arc<Metrics>,
-        shutdown: Option<Shutdown>,
-    ) -> Response<Self> {
-        let (code, headers) = (response.status(), response.headers());
-        metrics.count_response(code);
-        let format =
-            headers.get(CONTENT_TYPE).and_then(|value| Format::from_media_type(value.to_str().ok()?));
-        let has_lines = format == Some(Format::Json) && !headers.contains_key(CONTENT_ENCODING);
-        let shutdown = shutdown.filter(|_| code.is_success()).map(|shutdown| Box::pin(shutdown.wait()) as _);
-        response.map(|body| Self {
-            body,
-            metrics,
-            entry,
-            code,
-            bytes: 0,
-            failure: None,
-            shutdown,
-            has_lines,
-            is_between_events: true,
-        })
+impl Received {
+    pub fn wrap(body: TransformedBody, tally: Tally, patience: Option<Duration>) -> TransformedBody {
+        TransformedBody::new(Self { body, tally, patience, silence: None })
     }
 }
 
-impl Body for Metered {
+impl Body for Received {
     type Data = Bytes;
     type Error = BoxError;
 
-    fn poll_frame(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-    ) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
-        if self.shutdown.as_mut().is_some_and(|shutdown| shutdown.as_mut().poll(context).is_ready()) {
-            (self.shutdown, self.body) = (None, Bytes::new().into());
-            return Poll::Ready((!self.is_between_events).then(|| Err("the proxy is shutting down".into())));
-        }
+    fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Polled {
+        let Poll::Ready(frame) = Pin::new(&mut self.body).poll_frame(context) else {
+            let Some(patience) = self.patience else { return Poll::Pending };
+            ready!(self.silence.get_or_insert_with(|| Box::pin(sleep(patience))).as_mut().poll(context));
+            return Poll::Ready(Some(Err(format!("the cluster sent nothing for {patience:?}").into())));
+        };
+        self.silence = None;
+        self.tally.received(length(&frame));
+        Poll::Ready(frame)
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.body.is_end_stream()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.body.size_hint()
+    }
+}
+
+/// What is logged has no header and no query, since either can hold a secret.
+pub struct Sent {
+    body: TransformedBody,
+    metrics: Arc<Metrics>,
+    tally: Tally,
+    method: Method,
+    path: String,
+    start: Instant,
+    code: StatusCode,
+    bytes: u64,
+    failure: Option<String>,
+}
+
+impl Sent {
+    pub fn wrap(
+        mut response: Response<TransformedBody>,
+        head: &Parts,
+        start: Instant,
+        metrics: Arc<Metrics>,
+    ) -> Response<Self> {
+        let (code, method, path) = (response.status(), head.method.clone(), head.uri.path().to_owned());
+        metrics.count(head, code, start.elapsed());
+        let tally = response.extensions_mut().remove().unwrap_or_else(|| metrics.tally(head, code, false));
+        response.map(|body| Self { body, metrics, tally, method, path, start, code, bytes: 0, failure: None })
+    }
+}
+
+impl Body for Sent {
+    type Data = Bytes;
+    type Error = BoxError;
+
+    fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Polled {
         let frame = ready!(Pin::new(&mut self.body).poll_frame(context));
-        match frame.as_ref().map(|frame| frame.as_ref().map(Frame::data_ref)) {
-            Some(Ok(Some(data))) => {
-                self.bytes += data.len() as u64;
-                self.metrics.bytes_out.add(data.len() as u64);
-                self.is_between_events = self.has_lines && data.ends_with(b"\n");
-            }
-            Some(Err(error)) => {
-                self.metrics.aborted.add(1);
-                self.failure = Some(super::forward::with_causes(&**error));
-            }
-            _ => {}
+        self.bytes += length(&frame);
+        self.tally.sent(length(&frame));
+        if let Some(Err(error)) = &frame {
+            self.metrics.aborted.inc();
+            self.failure = Some(with_causes(&**error));
+        } else if frame.is_none() || self.body.size_hint().exact() == Some(0) {
+            self.tally.report_saving();
         }
         Poll::Ready(frame)
     }
@@ -107,13 +109,17 @@ impl Body for Metered {
     }
 }
 
-impl Drop for Metered {
+impl Drop for Sent {
     fn drop(&mut self) {
-        let (LogEntry { method, path, start }, code, bytes) = (&self.entry, self.code.as_u16(), self.bytes);
-        let seconds = start.elapsed().as_secs_f64();
+        let (Self { method, path, bytes, .. }, code) = (&*self, self.code.as_u16());
+        let seconds = self.start.elapsed().as_secs_f64();
         match &self.failure {
             None => tracing::info!(%method, path, code, bytes, seconds, "answered"),
             Some(error) => tracing::warn!(%method, path, code, bytes, seconds, error, "aborted"),
         }
     }
+}
+
+fn length(frame: &Option<Result<Frame<Bytes>, BoxError>>) -> u64 {
+    frame.iter().flatten().filter_map(Frame::data_ref).map(|data| data.len() as u64).sum()
 }

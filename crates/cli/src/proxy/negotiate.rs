@@ -1,12 +1,12 @@
 //! Splits what a client asks for into the cluster's part, formats and views, and the proxy's, filters.
 
 use http::HeaderValue;
-use http::header::{ACCEPT, ACCEPT_ENCODING};
+use http::header::{ACCEPT, ACCEPT_ENCODING, USER_AGENT};
 use http::request::Parts;
 use kubecodec::endpoint::Fallbacks;
 use kubecodec::negotiation::{accepts_gzip, without_modifiers};
 use kubecodec::{
-    Codec, FieldPath, Filter, Format, Offer, Representation, ResourcePath, Shape, Status, Transformer,
+    Codec, FieldPath, Filter, Format, Offer, Representation, ResourcePath, Shape, Status, Transformer, View,
 };
 
 use super::protobuf::can_filter;
@@ -14,6 +14,8 @@ use super::protobuf::can_filter;
 pub struct Negotiator {
     pub offer: Offer,
     pub trims_lists: bool,
+    /// What the User-Agents start with whose lists are trimmed only on request.
+    pub exempt_agents: Vec<String>,
     pub fallbacks: Fallbacks,
 }
 
@@ -26,7 +28,9 @@ impl Negotiator {
         shape: Shape,
     ) -> Result<Option<Transformer>, Status> {
         let has_modifiers = head.headers.get_all(ACCEPT).iter().any(|line| without_modifiers(line) != line);
-        let trims = self.trims_lists && shape != Shape::Object;
+        let agent = head.headers.get(USER_AGENT).map(HeaderValue::as_bytes).unwrap_or_default();
+        let is_exempt = self.exempt_agents.iter().any(|prefix| agent.starts_with(prefix.as_bytes()));
+        let trims = self.trims_lists && shape != Shape::Object && !is_exempt;
         if !has_modifiers && !trims {
             return Ok(None);
         }
@@ -44,9 +48,14 @@ impl Negotiator {
             };
             head.headers.insert(ACCEPT, accept);
         }
-        if trims {
+        if trims && (choices.is_empty() || !choices.iter().all(Representation::pins_managed_fields)) {
             // The cluster reads the header its own way, and may answer in any format.
-            choices.extend(Format::ALL.map(Representation::new));
+            let is_named = |format| {
+                choices.iter().any(|choice| (choice.format(), choice.view()) == (format, View::Full))
+            };
+            choices.extend(Vec::from_iter(
+                Format::ALL.into_iter().filter(|&format| !is_named(format)).map(Representation::new),
+            ));
             choices = choices.into_iter().map(trimmed).collect();
         }
         let gzip = accepts_gzip(&head.headers);

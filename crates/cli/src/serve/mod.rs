@@ -3,14 +3,15 @@
 mod files;
 mod live;
 mod reviews;
+mod welcome;
 
 use std::convert::Infallible;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use files::{Collection, Loader};
+use files::{Checked, Loader, Logs};
 use http::{Request, Response, StatusCode};
 use hyper::body::Incoming;
 use kubecodec::endpoint::OpenApi;
@@ -20,7 +21,7 @@ use kubecodec_apiserver::storage::{Memory, Storage};
 use kubecodec_apiserver::{ApiServer, Builder};
 use live::Definitions;
 
-use crate::input::Input;
+use crate::input::{self, Placed, Reader, Summary};
 use crate::release::Kubernetes;
 use crate::{BadUsage, listen, loopback};
 
@@ -30,6 +31,9 @@ const DEFAULT_RELEASE: &str = "1.34";
 const READS: [Verb; 3] = [Verb::Get, Verb::List, Verb::Watch];
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  kubecodec serve dump.tar.gz --write-kubeconfig dump.kubeconfig
+  kubecodec serve --writable --listen 0 crds/")]
 pub struct Arguments {
     #[command(flatten)]
     listen: listen::Arguments,
@@ -49,7 +53,10 @@ pub struct Arguments {
     /// How many MiB of encoded objects to keep for later requests
     #[arg(long, value_name = "MIB", default_value_t = Cache::global().budget() >> 20)]
     cache_mib: usize,
-    /// Objects and lists in any format; - is standard input [default: built-in samples, if read-only]
+    #[command(flatten)]
+    reading: input::Arguments,
+    /// Manifests and dumps: files, folders, or tar, tar.gz and zip archives. - is standard input [default: built-in
+    /// samples, if read-only]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -104,26 +111,42 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         is_writable: arguments.writable,
     };
     let (mut loader, has_samples) = (Loader::default(), arguments.files.is_empty() && !is_live);
+    let (mut summary, is_strict) = (Summary::default(), arguments.reading.strict);
     if has_samples {
-        loader.add("the samples", settings.codec.read_file(SAMPLES)?.1)?;
+        let (format, documents) = settings.codec.read_file(SAMPLES)?;
+        for document in documents {
+            loader.add(Checked::new(Placed {
+                document,
+                format,
+                place: "the samples".into(),
+                is_named: true,
+            })?);
+        }
+    } else if !arguments.files.is_empty() {
+        let reader = Reader { codec: &settings.codec, is_strict, keeps_logs: !is_live, is_writing: false };
+        summary = reader.read(&arguments.files, Checked::new, |document| {
+            loader.add(document);
+            Ok(())
+        })?;
     }
-    for file in &arguments.files {
-        let input = Input::new(Some(file));
-        loader.add(&input.to_string(), input.documents(&settings.codec)?.1)?;
-    }
-    let collections = loader.finish(&settings)?;
+    let (collections, logs) =
+        (loader.finish(&settings, is_strict)?, Arc::new(Logs::new(std::mem::take(&mut summary.logs))));
+    let loaded = welcome::what_was_loaded(&collections, &logs, &summary);
 
     crate::block_on(async {
         let (server, definitions) = if is_live {
             let definitions = live::start(&settings, &arguments.etcd, &collections).await?;
             (definitions.server().clone(), Some(definitions))
         } else {
-            let kinds = collections.into_iter().map(Collection::into_kind);
+            let kinds = collections.into_iter().map(|collection| collection.into_kind(&logs));
             (kinds.fold(settings.server(Memory::new()), Builder::kind).build(), None)
         };
-        let listener = arguments.listen.bind().await?;
+        let listener = arguments.listen.bind(None).await?;
+        let (url, kubeconfig) = (listener.url(), arguments.listen.kubeconfig());
         if has_samples {
-            _ = io::stderr().write_all(commands_to_try(&listener.url()).as_bytes());
+            _ = io::stderr().write_all(welcome::samples(&url, kubeconfig).as_bytes());
+        } else if summary.has_members || (summary.files > 0 && io::stderr().is_terminal()) {
+            _ = io::stderr().write_all(welcome::files(&loaded, &url, kubeconfig).as_bytes());
         }
         let serving = Arc::new(Serving {
             server,
@@ -156,21 +179,4 @@ impl Serving {
         tracing::debug!(%method, %uri, status = response.status().as_u16());
         response
     }
-}
-
-fn commands_to_try(url: &str) -> String {
-    let pods = format!("{url}/api/v1/namespaces/default/pods");
-    // Without its own kubeconfig, kubectl would send this server the credentials of the user's cluster.
-    let kubectl = format!("kubectl --kubeconfig /dev/null --server {url}");
-    format!(
-        "Serving sample objects. In another terminal, try:
-
-  curl -s {pods} | wc -c
-  curl -s {pods} -H 'Accept: application/json;omit=metadata.managedFields' | wc -c
-  curl -s {pods} -H 'Accept: application/yaml;omit=metadata.managedFields'
-  {kubectl} get all,widgets
-
-Press Ctrl-C to stop.
-"
-    )
 }

@@ -1,6 +1,8 @@
 //! The commands as users run them: a real process, and real sockets on loopback.
 
+mod cleaning;
 mod convert;
+mod dumps;
 mod help;
 mod inspect;
 mod limits;

@@ -3,7 +3,7 @@
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use crate::support::{Cluster, PODS, Proxy, command, file, in_time, kubeconfig};
+use crate::support::{Cluster, PODS, Proxy, command, file, in_time, kubeconfig, until};
 
 const UPGRADE: [(&str, &str); 2] = [("connection", "Upgrade"), ("upgrade", "SPDY/3.1")];
 
@@ -62,16 +62,22 @@ async fn only_one_identity_reaches_the_cluster_and_none_the_log() {
         let request = cluster.request().unwrap();
         assert!(request.contains(token) && request.matches("Bearer").count() == 1, "{request}");
         assert!(!request.contains("removed"), "{request}");
-        in_time(async {
-            while !proxy.log().contains("/api/v1/pods") {
-                tokio::task::yield_now().await;
-            }
-        })
-        .await;
+        until(async || proxy.log().contains("/api/v1/pods")).await;
         assert!(!proxy.log().contains("-token"), "{}", proxy.log());
     }
     forwarding.get(PODS, &[]).await;
     assert!(!cluster.request().unwrap().contains("authorization"));
+}
+
+#[tokio::test]
+async fn the_cluster_learns_who_called_and_gets_one_line_of_cookies() {
+    let mut cluster = Cluster::with_json(b"{}").await;
+    let headers = [("cookie", "a=1"), ("cookie", "b=2"), ("x-forwarded-for", "127.0.0.5")];
+    Proxy::forwarding(&cluster.url, &[]).await.get(PODS, &headers).await;
+    let request = cluster.request().unwrap();
+    for line in ["cookie: a=1; b=2", "x-forwarded-for: 127.0.0.5, 127.0.0.1", "via: 1.1 kubecodec"] {
+        assert!(request.lines().any(|sent| sent == line), "{request}");
+    }
 }
 
 #[tokio::test]

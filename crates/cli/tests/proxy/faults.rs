@@ -134,8 +134,7 @@ async fn events_come_at_once_and_shutdown_ends_the_watch_cleanly() {
     }
     assert_eq!(received, event(false).as_bytes());
 
-    let signal = format!("kill -TERM {}", proxy.process.id().unwrap());
-    assert!(std::process::Command::new("sh").args(["-c", &signal]).status().unwrap().success());
+    proxy.signal("TERM");
     assert!(in_time(body.frame()).await.is_none());
     assert!(in_time(proxy.process.wait()).await.unwrap().success());
 }

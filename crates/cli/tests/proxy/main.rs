@@ -1,7 +1,10 @@
 //! The proxy's process, between a client and a scripted cluster on loopback.
 
 mod access;
+mod credentials;
 mod faults;
+mod host;
 mod newer;
+mod resuming;
 mod support;
 mod trimming;

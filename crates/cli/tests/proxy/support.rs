@@ -27,6 +27,15 @@ pub async fn in_time<T>(future: impl Future<Output = T>) -> T {
     tokio::time::timeout(Duration::from_secs(300), future).await.expect("timed out")
 }
 
+pub async fn until(mut holds: impl AsyncFnMut() -> bool) {
+    in_time(async {
+        while !holds().await {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    })
+    .await;
+}
+
 pub fn chunk(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     [format!("{:x}\r\n", bytes.as_ref().len()).as_bytes(), bytes.as_ref(), b"\r\n"].concat()
 }
@@ -91,7 +100,48 @@ impl Cluster {
 pub fn command(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_kubecodec"));
     command.arg("proxy").args(arguments).env_remove("RUST_LOG").kill_on_drop(true);
+    // So that no test can find somebody's real cluster.
+    command.env_remove("KUBECONFIG").env_remove("KUBERNETES_SERVICE_HOST").env("HOME", "/absent");
     command
+}
+
+/// `kubecodec serve` as a cluster that speaks TLS and HTTP/2. Its certificate is its own authority.
+pub struct Secure {
+    pub server: Proxy,
+    pub authority: NamedTempFile,
+    /// The certificate and the key.
+    pub files: [NamedTempFile; 2],
+    url: String,
+}
+
+impl Secure {
+    pub fn identity() -> [String; 2] {
+        let mut parameters = rcgen::CertificateParams::new(["127.0.0.1".to_owned()]).unwrap();
+        parameters.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+        let key = rcgen::KeyPair::generate().unwrap();
+        [parameters.self_signed(&key).unwrap().pem(), key.serialize_pem()]
+    }
+
+    pub async fn start() -> Self {
+        let (identity, mut serve) = (Self::identity(), Command::new(env!("CARGO_BIN_EXE_kubecodec")));
+        let (authority, files) = (file(&identity[0]), identity.map(|pem| file(&pem)));
+        serve
+            .args(["serve", "--writable", "--tls-cert"])
+            .arg(files[0].path())
+            .arg("--tls-key")
+            .arg(files[1].path());
+        serve.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/samples.json")).kill_on_drop(true);
+        let server = Proxy::spawn(serve, None).await;
+        Self { url: format!("https://{}", server.address), server, authority, files }
+    }
+
+    pub fn flags(&self) -> [&str; 4] {
+        ["--upstream", &self.url, "--upstream-ca", self.authority.path().to_str().unwrap()]
+    }
+
+    pub async fn proxy(&self, flags: &[&str]) -> Proxy {
+        Proxy::start(&[&self.flags(), flags].concat()).await
+    }
 }
 
 pub fn file(content: &str) -> NamedTempFile {
@@ -101,11 +151,15 @@ pub fn file(content: &str) -> NamedTempFile {
 }
 
 pub fn kubeconfig(url: &str) -> NamedTempFile {
+    kubeconfig_with(url, serde_json::json!({"token": "lent-token"}))
+}
+
+pub fn kubeconfig_with(url: &str, user: serde_json::Value) -> NamedTempFile {
     let config = serde_json::json!({
         "current-context": "c",
-        "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}],
+        "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u", "namespace": "shop"}}],
         "clusters": [{"name": "c", "cluster": {"server": url}}],
-        "users": [{"name": "u", "user": {"token": "lent-token"}}],
+        "users": [{"name": "u", "user": user}],
     });
     file(&config.to_string())
 }
@@ -126,13 +180,33 @@ impl Proxy {
         Self::start(&[&["--kubeconfig", file.path().to_str().unwrap()], flags].concat()).await
     }
 
-    async fn start(arguments: &[&str]) -> Self {
-        let (mut command, log) = (command(arguments), file(""));
-        command.args(["--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).stderr(log.reopen().unwrap());
+    pub async fn start(arguments: &[&str]) -> Self {
+        Self::spawn(command(arguments), None).await
+    }
+
+    /// Without `stderr`, that goes to the log.
+    pub async fn spawn(mut command: Command, stderr: Option<Stdio>) -> Self {
+        let log = file("");
+        command.args(["--listen", "127.0.0.1:0"]).stdout(Stdio::piped());
+        command.stderr(stderr.unwrap_or_else(|| log.reopen().unwrap().into()));
         let mut process = command.spawn().unwrap();
         let url = in_time(BufReader::new(process.stdout.take().unwrap()).lines().next_line()).await.unwrap();
         let url = url.unwrap_or_else(|| panic!("{}", std::fs::read_to_string(&log).unwrap()));
         Self { process, address: url.split_once("://").unwrap().1.to_owned(), log }
+    }
+
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -s {name} {}", self.process.id().unwrap());
+        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    pub async fn metric(&self, name: &str) -> usize {
+        self.metric_at("/kubecodec/metrics", name).await
+    }
+
+    pub async fn metric_at(&self, path: &str, name: &str) -> usize {
+        let text = String::from_utf8(self.get(path, &[]).await.body().to_vec()).unwrap();
+        text.lines().find_map(|line| line.strip_prefix(name)?.trim().parse().ok()).expect(&text)
     }
 
     pub fn log(&self) -> String {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use futures_util::{StreamExt, stream};
 use http::Response;
 use kubecodec::negotiation::MetaVersion;
@@ -16,9 +16,12 @@ use kubecodec_apiserver::{Call, Kind};
 use serde::Deserialize;
 use tokio::task::coop::consume_budget;
 
-use super::builtin;
+use super::{Logs, builtin};
+use crate::output::warn;
 use crate::serve::{READS, reviews};
 
+/// The place of an object that no file has.
+pub const IMPLIED: &str = "the implied namespaces";
 const NAMESPACE: &str = "metadata.namespace";
 
 /// An object, with what requests select it by, so that none of them has to read its metadata.
@@ -26,18 +29,20 @@ pub struct Entry {
     object: Object,
     /// Where in the files it is.
     place: String,
+    /// Whether the user named its file.
+    is_named: bool,
     name: String,
     namespace: String,
     labels: BTreeMap<String, Option<String>>,
 }
 
 impl Entry {
-    pub fn new(object: Object, place: String) -> Result<Self> {
+    pub fn new(object: Object, place: String, is_named: bool) -> Result<Self> {
         let kind = object.kind().unwrap_or_default();
         let name = object.name().with_context(|| format!("a {kind} has no metadata.name"))?.into_owned();
         let namespace = object.namespace().unwrap_or_default().into_owned();
         let labels = labels(&object).with_context(|| format!("{kind} {name:?}"))?;
-        Ok(Self { object, place, name, namespace, labels })
+        Ok(Self { object, place, is_named, name, namespace, labels })
     }
 
     pub fn object(&self) -> &Object {
@@ -46,6 +51,30 @@ impl Entry {
 
     pub fn place(&self) -> &str {
         &self.place
+    }
+
+    pub fn is_named(&self) -> bool {
+        self.is_named
+    }
+
+    pub fn is_implied(&self) -> bool {
+        self.place == IMPLIED
+    }
+
+    /// Manifests have no version to go by. kubectl would apply both, and so leave the later.
+    fn replaces(&self, earlier: &Self, is_strict: bool) -> Result<bool> {
+        let [own, other] = [self, earlier].map(|entry| entry.object.resource_version()?.parse::<u64>().ok());
+        if own.is_some() || other.is_some() {
+            return Ok(own > other);
+        }
+        let (kind, name) =
+            (self.object.kind().unwrap_or_default(), format!("{}/{}", self.namespace, self.name));
+        let name = name.trim_start_matches('/');
+        let message =
+            format!("{}: {kind} {name:?} is a duplicate of the one in {}", self.place, earlier.place);
+        ensure!(!(is_strict || self.is_named && earlier.is_named), message);
+        warn(format_args!("{}, and replaces it", message.replace(char::is_control, "\u{fffd}")));
+        Ok(true)
     }
 
     pub fn has_namespace(&self) -> bool {
@@ -109,23 +138,28 @@ impl Collection {
         entries: Vec<Entry>,
         saved: Option<List>,
         latest: &str,
+        is_strict: bool,
     ) -> Result<Self> {
         let resource = builder.clone().build();
         let scoped = |entry: Entry| {
             let namespace = if resource.is_namespaced() { entry.namespace_or_default() } else { "" };
             Arc::new(Entry { namespace: namespace.to_owned(), ..entry })
         };
-        let all: Entries = entries.into_iter().map(scoped).collect();
-        let (mut by_namespace, mut by_name) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
-        for entry in all.iter() {
-            by_namespace.entry(entry.namespace.clone()).or_default().push(entry.clone());
-            if let Some(first) = by_name.insert((entry.namespace.clone(), entry.name.clone()), entry.clone())
-            {
-                let name = format!("{}/{}", entry.namespace, entry.name);
-                let (kind, name) = (resource.kind(), name.trim_start_matches('/'));
-                bail!("{}: {kind} {name:?} is a duplicate of the one in {}", entry.place, first.place);
+        let (count, mut all, mut positions) = (entries.len(), Vec::<Arc<Entry>>::new(), HashMap::new());
+        for entry in entries.into_iter().map(scoped) {
+            let position =
+                *positions.entry((entry.namespace.clone(), entry.name.clone())).or_insert(all.len());
+            match all.get_mut(position) {
+                None => all.push(entry),
+                Some(earlier) if entry.replaces(earlier, is_strict)? => *earlier = entry,
+                Some(_) => {}
             }
         }
+        let by_name = positions.into_iter().map(|(name, position)| (name, all[position].clone())).collect();
+        let mut by_namespace = HashMap::<_, Vec<_>>::new();
+        all.iter()
+            .for_each(|entry| by_namespace.entry(entry.namespace.clone()).or_default().push(entry.clone()));
+        let (saved, all) = (saved.filter(|_| all.len() == count), all.into());
         let resource_version =
             saved.as_ref().and_then(List::resource_version).unwrap_or(latest.into()).into_owned();
         // The token of a saved page means nothing here.
@@ -151,12 +185,14 @@ impl Collection {
         self.all.iter().map(|entry| &**entry)
     }
 
-    pub fn into_kind(self) -> Kind {
+    pub fn into_kind(self, logs: &Arc<Logs>) -> Kind {
+        let has_logs = (self.resource.group(), self.resource.plural()) == ("", "pods");
         let known =
             BuiltinResource::find(self.resource.group(), self.resource.version(), self.resource.plural());
         let verbs = known.filter(|_| self.is_empty()).map_or(READS.into(), builtin::verbs);
         let (resource, collection) = (self.builder.clone().verbs(verbs), Arc::new(self));
-        Kind::custom(resource, move |call| collection.clone().answer(call))
+        let kind = Kind::custom(resource, move |call| collection.clone().answer(call));
+        if has_logs { logs.add_to(kind) } else { kind }
     }
 
     async fn answer(self: Arc<Self>, call: Call) -> Result<Response<Body>, Status> {

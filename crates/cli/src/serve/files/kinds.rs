@@ -1,9 +1,8 @@
 //! The names, scope and columns of a kind: from a CRD, or from the catalogue of built-in resources.
 
 use std::collections::{HashMap, HashSet};
-use std::io::{self, Write};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use kubecodec::endpoint::CustomResourceDefinition;
 use kubecodec::schema::{BuiltinResource, Schema};
 use kubecodec::{Object, Resource, ResourceBuilder};
@@ -20,6 +19,17 @@ impl Kind {
     pub fn new(api_version: &str, name: &str) -> Self {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         Self { group: group.into(), version: version.into(), name: name.into() }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        let is_name = |text: &str| text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-._".contains(&b));
+        let Self { group, version, name } = self;
+        ensure!(
+            !version.is_empty() && [group, version, name].into_iter().all(|text| is_name(text)),
+            "kind {name:?} of apiVersion {:?} cannot be part of a path",
+            format!("{group}/{version}").trim_start_matches('/')
+        );
+        Ok(())
     }
 
     fn key(&self) -> [String; 2] {
@@ -97,10 +107,7 @@ impl Definition {
             // Reading needs no schema, so one that is not structural costs only `kubectl explain`.
             Err(error) if error.path().is_some_and(|path| path.contains(".schema")) => {
                 let name = object.name().unwrap_or_default();
-                _ = writeln!(
-                    io::stderr(),
-                    "kubecodec: warning: CRD {name:?} is served without its schema: {error}"
-                );
+                crate::output::warn(format_args!("CRD {name:?} is served without its schema: {error}"));
                 let mut definition: Value = object.to_serde()?;
                 let versions = definition["spec"]["versions"].as_array_mut().into_iter().flatten();
                 versions.filter_map(Value::as_object_mut).for_each(|version| _ = version.remove("schema"));

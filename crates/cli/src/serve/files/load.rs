@@ -2,21 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use anyhow::{Context, Result, bail, ensure};
-use kubecodec::{Document, Format, List, Object, Representation, ResourceBuilder};
+use anyhow::{Result, bail};
+use kubecodec::{List, Object, ResourceBuilder};
 
 use super::builtin;
-use super::collection::{Collection, Entry};
-use super::kinds::{Definition, Definitions, Kind};
-use crate::input::objects;
+use super::collection::{Collection, Entry, IMPLIED};
+use super::document::{Checked, Typed};
+use super::kinds::{Definitions, Kind};
+use crate::output::warn;
 use crate::serve::Settings;
 
 #[derive(Default)]
 pub struct Loader {
-    /// Each with its place in the files.
-    documents: Vec<(String, Document)>,
     definitions: Definitions,
     found: BTreeMap<Kind, Found>,
+    lists: Vec<List>,
 }
 
 /// What the files hold of one kind.
@@ -27,27 +27,21 @@ struct Found {
 }
 
 impl Loader {
-    pub fn add(&mut self, file: &str, documents: Vec<Document>) -> Result<()> {
-        let is_alone = documents.len() == 1;
-        for (index, document) in documents.into_iter().enumerate() {
-            let place = if is_alone { file.to_owned() } else { format!("{file}: document {}", index + 1) };
-            for object in objects(&document)
-                .iter()
-                .filter(|object| kind_of(object).is_ok_and(|kind| kind.is_definition()))
-            {
-                let name = object.name().unwrap_or_default();
-                self.definitions
-                    .add(Definition::read(object).with_context(|| format!("{place}: CRD {name:?}"))?);
-            }
-            self.documents.push((place, document));
-        }
-        Ok(())
+    pub fn add(&mut self, Checked { list, objects }: Checked) {
+        self.lists.extend(list);
+        objects.into_iter().for_each(|object| self.add_object(object));
     }
 
-    /// Sorting waits until now, because a CRD may come after its objects.
-    pub(in crate::serve) fn finish(mut self, settings: &Settings) -> Result<Vec<Collection>> {
-        for (place, document) in std::mem::take(&mut self.documents) {
-            self.sort(&place, document).with_context(|| place.clone())?;
+    pub(in crate::serve) fn finish(
+        mut self,
+        settings: &Settings,
+        is_strict: bool,
+    ) -> Result<Vec<Collection>> {
+        // Only now, because a CRD may come after its lists.
+        for list in std::mem::take(&mut self.lists) {
+            if let Some(kind) = self.item_kind(&list) {
+                self.found.entry(kind).or_default().lists.push(list);
+            }
         }
         self.add_defined_kinds();
         self.add_namespaces()?;
@@ -56,56 +50,49 @@ impl Loader {
         let (mut collections, mut kinds_by_path) = (Vec::new(), HashMap::new());
         for (kind, found) in std::mem::take(&mut self.found) {
             let (builder, saved) = (settings.adjust(self.describe(&kind, &found)), found.only_list());
-            let collection = Collection::new(builder, found.entries, saved, &latest)?;
-            let resource = collection.resource();
-            let path = format!("{}/{}", resource.api_version(), resource.plural());
-            if let Some(other) = kinds_by_path.insert(path.clone(), kind.name) {
-                bail!("the kinds {other:?} and {:?} would both be served as {path}", resource.kind());
+            let is_named = found.entries.iter().all(Entry::is_named);
+            let collection = Collection::new(builder, found.entries, saved, &latest, is_strict)?;
+            let path = format!("{}/{}", collection.resource().api_version(), collection.resource().plural());
+            match kinds_by_path.entry(path.clone()).or_insert_with(|| kind.name.clone()) {
+                first if *first == kind.name => collections.push(collection),
+                first if is_strict || is_named => {
+                    bail!("the kinds {first:?} and {:?} would both be served as {path}", kind.name)
+                }
+                first => warn(format_args!(
+                    "skipped the kind {:?}, since {first:?} is served as {path}",
+                    kind.name
+                )),
             }
-            collections.push(collection);
         }
         for builder in builtin::missing(settings.release, &collections) {
-            collections.push(Collection::new(settings.adjust(builder), Vec::new(), None, &latest)?);
+            collections.push(Collection::new(
+                settings.adjust(builder),
+                Vec::new(),
+                None,
+                &latest,
+                is_strict,
+            )?);
         }
         builtin::put_first(&mut collections);
         Ok(collections)
     }
 
-    fn sort(&mut self, place: &str, document: Document) -> Result<()> {
-        let list = match document {
-            Document::List(list) => list,
-            Document::Object(object) if self.definitions.item_kind(&kind_of(&object)?).is_some() => {
-                as_list(&object)?
-            }
-            Document::Object(object) => return self.add_object(object, place.to_owned()),
-            _ => bail!("expected an object or a list"),
-        };
-        if let Some(kind) = self.item_kind(&list)? {
-            self.found.entry(kind).or_default().lists.push(list.clone());
-        }
-        for (index, item) in list.items().iter().enumerate() {
-            let added = self.add_object(item.clone(), format!("{place}: items[{index}]"));
-            added.with_context(|| format!("items[{index}]"))?;
-        }
-        Ok(())
-    }
-
-    fn add_object(&mut self, object: Object, place: String) -> Result<()> {
-        let kind = kind_of(&object)?;
-        refuse_view(&kind)?;
-        self.found.entry(kind).or_default().entries.push(Entry::new(object, place)?);
-        Ok(())
+    fn add_object(&mut self, Typed { kind, entry, definition }: Typed) {
+        definition.into_iter().for_each(|definition| self.definitions.add(definition));
+        self.found.entry(kind).or_default().entries.push(entry);
     }
 
     /// The kind that a list's own name promises. A `List` may hold any.
-    fn item_kind(&self, list: &List) -> Result<Option<Kind>> {
-        let Some((api_version, name)) = list.api_version().zip(list.kind()) else { return Ok(None) };
-        let kind = Kind::new(api_version, name);
-        refuse_view(&kind)?;
+    fn item_kind(&self, list: &List) -> Option<Kind> {
+        let (api_version, name) = list.api_version().zip(list.kind())?;
         let stem = name.strip_suffix("List").filter(|stem| !stem.is_empty());
-        let promised = self.definitions.item_kind(&kind).or(stem.map(|stem| Kind::new(api_version, stem)));
-        let holds = |kind: &Kind| list.items().iter().all(|item| kind_of(item).is_ok_and(|own| own == *kind));
-        Ok(promised.filter(holds))
+        let kind = self
+            .definitions
+            .item_kind(&Kind::new(api_version, name))
+            .or(stem.map(|stem| Kind::new(api_version, stem)))?;
+        let is_promised =
+            |item: &Object| (item.api_version(), item.kind()) == (Some(api_version), Some(&kind.name));
+        (kind.check().is_ok() && list.items().iter().all(is_promised)).then_some(kind)
     }
 
     /// Nothing is converted between versions, so an empty version would hide the objects of another.
@@ -116,17 +103,23 @@ impl Loader {
 
     /// kubectl blames a missing object on its namespace unless it can get that.
     fn add_namespaces(&mut self) -> Result<()> {
-        if self.found.contains_key(&Kind::new("v1", "Namespace")) {
-            return Ok(());
-        }
         let entries = self.found.values().flat_map(|found| &found.entries);
-        let names: BTreeSet<_> = entries.map(|entry| entry.namespace_or_default().to_owned()).collect();
+        let mut names: BTreeSet<_> = entries.map(|entry| entry.namespace_or_default().to_owned()).collect();
+        if let Some(stated) = self.found.get(&Kind::new("v1", "Namespace")) {
+            // Files that are named are served as they are. A dump often has only some of its namespaces.
+            let is_whole = stated.entries.iter().all(Entry::is_named);
+            names.retain(|_| !is_whole);
+            stated
+                .entries
+                .iter()
+                .for_each(|entry| _ = names.remove(&*entry.object().name().unwrap_or_default()));
+        }
         for name in names {
             let name = serde_json::to_string(&name)?;
             let json = format!(
                 r#"{{"kind":"Namespace","apiVersion":"v1","metadata":{{"name":{name}}},"spec":{{}},"status":{{"phase":"Active"}}}}"#
             );
-            self.add_object(Object::from_json(json)?, "the implied namespaces".to_owned())?;
+            self.add_object(Typed::new(Object::from_json(json)?, IMPLIED.to_owned(), true)?);
         }
         Ok(())
     }
@@ -151,28 +144,4 @@ impl Found {
     fn only_list(&self) -> Option<List> {
         self.lists.iter().find(|list| list.items().len() == self.entries.len()).cloned()
     }
-}
-
-fn kind_of(object: &Object) -> Result<Kind> {
-    let kind = object.kind().context("an object has no kind")?;
-    let api_version = object.api_version().with_context(|| format!("a {kind:?} has no apiVersion"))?;
-    let is_name = |text: &str| {
-        !text.is_empty() && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-._".contains(&b))
-    };
-    ensure!(
-        is_name(kind) && api_version.splitn(2, '/').all(is_name),
-        "kind {kind:?} of apiVersion {api_version:?} cannot be part of a path"
-    );
-    Ok(Kind::new(api_version, kind))
-}
-
-fn refuse_view(kind: &Kind) -> Result<()> {
-    ensure!(kind.group != "meta.k8s.io", "a {} is only a view: save the whole objects instead", kind.name);
-    Ok(())
-}
-
-/// A list whose kind does not end in `List` was read as an object.
-fn as_list(object: &Object) -> Result<List> {
-    let codec = crate::limits::unlimited();
-    Ok(codec.read_list(codec.encoder(Representation::new(Format::Json)).object(object)?, Format::Json)?)
 }

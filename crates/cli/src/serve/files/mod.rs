@@ -2,9 +2,13 @@
 
 mod builtin;
 mod collection;
+mod document;
 mod kinds;
 mod load;
+mod logs;
 
 pub(super) use builtin::verbs as read_only_verbs;
 pub(super) use collection::{Collection, Entry};
+pub(super) use document::Checked;
 pub(super) use load::Loader;
+pub(super) use logs::Logs;

@@ -1,5 +1,8 @@
 //! kubectl and kube-rs through `kubecodec proxy`.
 
+mod kubeconfigs;
+mod production;
+
 use http::Method;
 use kube::{Client, Config};
 use kubecodec::client::FilterLayer;
@@ -154,4 +157,13 @@ async fn conformance_passes_with_omit() {
     for resource in resources.split(',') {
         checks.expect(resource, "pass", &["omit/omit", "omit/drop", "omit/managedFields"]);
     }
+}
+
+#[tokio::test]
+async fn the_manifests_are_valid() {
+    let namespace = Cluster::connect().await.namespace("deploy").await;
+    let folder = kubecodec_e2e::project_path("deploy");
+    let created =
+        namespace.kubectl().run(&["create", "--dry-run=server", "-f", folder.to_str().unwrap()]).await;
+    assert_eq!(created.matches("deployment.apps/").count(), 2, "{created}");
 }

@@ -1,0 +1,121 @@
+//! TLS to the cluster, which takes the certificates that Go takes.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use http::Uri;
+use kube::client::ConfigExt;
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::client::{WebPkiServerVerifier, verify_server_name};
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{
+    CertificateError, ClientConfig, DigitallySignedStruct, Error, InconsistentKeys, RootCertStore,
+    SignatureScheme,
+};
+
+/// In PEM.
+#[derive(Clone, PartialEq)]
+pub(super) struct Files {
+    /// Without them, the system's.
+    pub authorities: Option<Vec<u8>>,
+    /// A chain and its key.
+    pub identity: Option<(Vec<u8>, Vec<u8>)>,
+    pub server_name: Option<String>,
+}
+
+impl Files {
+    pub(super) fn config(&self, url: &Uri) -> Result<(ClientConfig, ServerName<'static>)> {
+        let mut base = kube::Config::new(url.clone());
+        base.root_cert = self.authorities.as_ref().map(|_| Vec::new());
+        let mut config = base.rustls_client_config().context("cannot set up TLS")?;
+        let provider = config.crypto_provider().clone();
+        if let Some(pem) = &self.authorities {
+            let (trusted, mut roots) =
+                (certificates(pem, "the certificate authority")?, RootCertStore::empty());
+            roots.add_parsable_certificates(trusted.clone());
+            let usual = WebPkiServerVerifier::builder_with_provider(roots.into(), provider.clone()).build();
+            let usual = usual.context("no certificate of the certificate authority can be read")?;
+            config.dangerous().set_certificate_verifier(Arc::new(Verifier { usual, trusted }));
+        }
+        if let Some((chain, key)) = &self.identity {
+            config.client_auth_cert_resolver =
+                Arc::new(SingleCertAndKey::from(identity(chain, key, &provider)?));
+        }
+        let name = self.server_name.as_deref().or(url.host()).unwrap_or_default().trim_matches(['[', ']']);
+        Ok((config, name.to_owned().try_into().with_context(|| format!("{name:?} is not a server's name"))?))
+    }
+}
+
+fn certificates(pem: &[u8], what: &str) -> Result<Vec<CertificateDer<'static>>> {
+    let found: Vec<_> = CertificateDer::pem_slice_iter(pem).filter_map(Result::ok).collect();
+    ensure!(!found.is_empty(), "{what} holds no PEM certificate");
+    Ok(found)
+}
+
+fn identity(chain: &[u8], key: &[u8], provider: &CryptoProvider) -> Result<CertifiedKey> {
+    let remedy =
+        "the client key must be an unencrypted PEM key for ECDSA, Ed25519, or RSA of 2,048 bits or more";
+    let key = PrivateKeyDer::from_pem_slice(key)
+        .ok()
+        .and_then(|key| provider.key_provider.load_private_key(key).ok());
+    let identity = CertifiedKey::new(certificates(chain, "the client certificate")?, key.context(remedy)?);
+    // rustls cannot read a certificate of version 1, but the cluster can.
+    if identity.keys_match() == Err(InconsistentKeys::KeyMismatch.into()) {
+        bail!("the client key does not belong to the client certificate");
+    }
+    Ok(identity)
+}
+
+/// Also trusts a server whose own certificate is among the authorities.
+#[derive(Debug)]
+struct Verifier {
+    usual: Arc<WebPkiServerVerifier>,
+    trusted: Vec<CertificateDer<'static>>,
+}
+
+impl ServerCertVerifier for Verifier {
+    fn verify_server_cert(
+        &self,
+        own: &CertificateDer<'_>,
+        signers: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        ocsp: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, Error> {
+        use CertificateError::{BadSignature, Other, UnknownIssuer};
+        match self.usual.verify_server_cert(own, signers, name, ocsp, now) {
+            // These come after the dates have passed their check. `Other` is for a certificate that is a CA's.
+            Err(Error::InvalidCertificate(UnknownIssuer | BadSignature | Other(_)))
+                if self.trusted.contains(own) =>
+            {
+                verify_server_name(&own.try_into()?, name).map(|()| ServerCertVerified::assertion())
+            }
+            verdict => verdict,
+        }
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        self.usual.verify_tls12_signature(message, certificate, signature)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        self.usual.verify_tls13_signature(message, certificate, signature)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.usual.supported_verify_schemes()
+    }
+}

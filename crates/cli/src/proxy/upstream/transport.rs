@@ -1,0 +1,133 @@
+//! Connections to the cluster. Watches share theirs. Any other response has one to itself, over HTTP/1.1, so
+//! that it can be upgraded, and so that a long list delays no event.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use bytes::Bytes;
+use http::{Request, Response, Uri};
+use http_body::Body;
+use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder, MaybeHttpsStream};
+use hyper_util::client::legacy::Client;
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use kubecodec::TransformedBody;
+use rustls::crypto::aws_lc_rs;
+use rustls::{ClientConfig, RootCertStore};
+use tokio::net::TcpStream;
+use tower::BoxError;
+use tower::timeout::Timeout;
+use tower::util::BoxCloneSyncService;
+
+use super::tls::Files;
+use super::watches::Watches;
+
+/// For TCP and TLS together.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const KEEP_ALIVE: Duration = Duration::from_secs(30);
+const MAX_IDLE: usize = 25;
+
+pub(super) type Connector = BoxCloneSyncService<Uri, MaybeHttpsStream<TokioIo<TcpStream>>, BoxError>;
+
+/// Marks a request as one that may share a connection.
+#[derive(Clone, Copy)]
+pub struct IsWatch;
+
+/// The cluster answered, but not in HTTP.
+#[derive(Debug)]
+pub struct Unreadable(String);
+
+pub(super) struct Transport {
+    files: Files,
+    /// With and without connections that are kept.
+    clients: [Client<Connector, TransformedBody>; 2],
+    watches: Option<Watches>,
+}
+
+impl Transport {
+    pub(super) fn new(url: Uri, files: Files) -> Result<Self> {
+        let has_tls = url.scheme_str() == Some("https");
+        let (config, name) = match has_tls {
+            true => files.config(&url)?,
+            // Loading the system's certificates fails where there are none.
+            false => {
+                let config = ClientConfig::builder_with_provider(aws_lc_rs::default_provider().into());
+                let config = config.with_safe_default_protocol_versions()?;
+                let config = config.with_root_certificates(RootCertStore::empty());
+                (config.with_no_client_auth(), "localhost".try_into()?)
+            }
+        };
+        let mut tcp = HttpConnector::new();
+        tcp.enforce_http(false);
+        tcp.set_nodelay(true);
+        tcp.set_keepalive(Some(KEEP_ALIVE));
+        let builder = || {
+            let builder = HttpsConnectorBuilder::new().with_tls_config(config.clone()).https_or_http();
+            builder.with_server_name_resolver(FixedServerNameResolver::new(name.clone())).enable_http1()
+        };
+        let timed = |connector| Connector::new(Timeout::new(connector, CONNECT_TIMEOUT));
+        let client = |max_idle| {
+            let connector = timed(builder().wrap_connector(tcp.clone()));
+            let mut client = Client::builder(TokioExecutor::new());
+            client.pool_timer(TokioTimer::new()).pool_max_idle_per_host(max_idle).build(connector)
+        };
+        let shared = || timed(builder().enable_http2().wrap_connector(tcp.clone()));
+        Ok(Self {
+            files,
+            clients: [MAX_IDLE, 0].map(client),
+            watches: has_tls.then(|| Watches::new(url, shared())),
+        })
+    }
+
+    pub(super) fn files(&self) -> &Files {
+        &self.files
+    }
+
+    /// A read that finds its connection closed is sent once more, on a new one.
+    pub(super) async fn send(
+        self: Arc<Self>,
+        request: Request<TransformedBody>,
+    ) -> Result<Response<TransformedBody>, BoxError> {
+        let (head, body) = request.into_parts();
+        let repeatable = (head.method.is_safe() && body.is_end_stream()).then(|| head.clone());
+        match (self.send_once(Request::from_parts(head, body), &self.clients[0]).await, repeatable) {
+            (Err(error), Some(head)) if http_error(&*error).is_some_and(|error| !error.is_parse()) => {
+                self.send_once(Request::from_parts(head, Bytes::new().into()), &self.clients[1]).await
+            }
+            (outcome, _) => outcome,
+        }
+        .map_err(|error| match http_error(&*error) {
+            Some(cause) if cause.is_parse() => Unreadable(cause.to_string()).into(),
+            _ => error,
+        })
+    }
+
+    async fn send_once(
+        &self,
+        request: Request<TransformedBody>,
+        client: &Client<Connector, TransformedBody>,
+    ) -> Result<Response<TransformedBody>, BoxError> {
+        if let Some(watches) =
+            self.watches.as_ref().filter(|_| request.extensions().get::<IsWatch>().is_some())
+            && let Some(seat) = watches.seat().await?
+        {
+            return seat.send(request).await;
+        }
+        Ok(client.request(request).await?.map(TransformedBody::new))
+    }
+}
+
+/// `None` if there never was a connection.
+fn http_error<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a hyper::Error> {
+    std::iter::successors(Some(error), |error| error.source()).find_map(|error| error.downcast_ref())
+}
+
+impl fmt::Display for Unreadable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Unreadable {}

@@ -1,0 +1,45 @@
+//! What `serve` tells a person once it listens.
+
+use std::path::Path;
+
+use super::files::{Collection, Logs};
+use crate::input::Summary;
+
+pub fn samples(url: &str, kubeconfig: Option<&Path>) -> String {
+    let (pods, kubectl) = (format!("{url}/api/v1/namespaces/default/pods"), kubectl(url, kubeconfig));
+    format!(
+        "Serving sample objects. In another terminal, try:
+
+  curl -s {pods} | wc -c
+  curl -s {pods} -H 'Accept: application/json;omit=metadata.managedFields' | wc -c
+  curl -s {pods} -H 'Accept: application/yaml;omit=metadata.managedFields'
+  {kubectl} get all,widgets
+
+Press Ctrl-C to stop.
+"
+    )
+}
+
+pub fn what_was_loaded(collections: &[Collection], logs: &Logs, summary: &Summary) -> String {
+    let count = |collection: &Collection| collection.entries().filter(|entry| !entry.is_implied()).count();
+    let counts: Vec<_> = collections.iter().map(count).filter(|&count| count > 0).collect();
+    let (objects, kinds) = (counts.iter().sum::<usize>(), counts.len());
+    let logs =
+        if logs.pods() == 0 { String::new() } else { format!(", and the logs of {} pods", logs.pods()) };
+    format!("Serving {objects} objects of {kinds} kinds from {}{logs}", summary.describe())
+}
+
+pub fn files(loaded: &str, url: &str, kubeconfig: Option<&Path>) -> String {
+    format!(
+        "{loaded}. In another terminal, try:\n\n  {} get all -A\n\nPress Ctrl-C to stop.\n",
+        kubectl(url, kubeconfig)
+    )
+}
+
+fn kubectl(url: &str, kubeconfig: Option<&Path>) -> String {
+    match kubeconfig.map(|path| std::path::absolute(path).unwrap_or(path.into())) {
+        Some(path) => format!("kubectl --kubeconfig '{}'", path.display().to_string().replace('\'', r"'\''")),
+        // Without its own kubeconfig, kubectl would send this server the credentials of the user's cluster.
+        None => format!("kubectl --kubeconfig /dev/null --server {url}"),
+    }
+}
