@@ -18,7 +18,12 @@ async fn holding(key: &str, value: impl Into<Bytes>) -> Memory {
 
 fn kind_at(path: &str) -> Kind {
     let path = ResourcePath::parse(path).unwrap();
-    Resource::builtin(path.group(), path.version(), path.resource()).map_or_else(gears, Kind::new)
+    let without_scale = || {
+        let mut definition = definition(&["v1"]);
+        definition["spec"]["versions"][0]["subresources"] = json!({"status": {}});
+        Kind::from_crd(&definition).unwrap()
+    };
+    Resource::builtin(path.group(), path.version(), path.resource()).map_or_else(without_scale, Kind::new)
 }
 
 #[tokio::test]

@@ -67,11 +67,12 @@ async fn shutdown_ends_young_binary_watches_cleanly_after_a_second() {
 async fn a_watch_of_a_frozen_cluster_ends() {
     let cluster = Secure::start().await;
     let proxy = cluster.proxy(&[]).await;
-    let watch = proxy.open("GET", WATCH, &[], "").await;
+    let quiet = "/api/v1/secrets?watch=1&labelSelector=none";
+    let watch = proxy.open("GET", quiet, &[], "").await;
     cluster.server.signal("STOP");
     assert_eq!(in_time(watch.collect()).await.unwrap().to_bytes(), "");
     cluster.server.signal("CONT");
-    assert_eq!(proxy.open("GET", WATCH, &[], "").await.status(), 200);
+    assert_eq!(proxy.open("GET", quiet, &[], "").await.status(), 200);
 }
 
 #[tokio::test]

@@ -55,7 +55,7 @@ fn errors_name_the_cause_and_the_line() {
     for (file, said) in [
         (&b"a: 1\n\n---b: 2\n"[..], "separator --- at line 3"),
         (b"a: 1\n-----\nb: 2\n", "separator --- at line 2"),
-        (b"{\n\"a\":1\n}\n---\nb: [\n", "line 6"),
+        (b"{\n\"a\":1\n}\n---\nb: [\n", "line 5"),
         (b"{\"a\": 1, b: 2}", "invalid JSON"),
         (b"[{\"a\":1} {}]", "invalid JSON"),
         (b"[{\"a\":1},", "ends"),

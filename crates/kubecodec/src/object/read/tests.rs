@@ -200,6 +200,7 @@ fn deeply_nested_anchors_stay_usable() {
 #[test]
 fn a_failed_read_is_the_last_word() {
     for start in ["{}{\"a\":", "a: 1\n---\nb: "] {
+        let start = format!("{start}{:32}", "");
         let chunks = [Ok(start.into()), Err(std::io::Error::other("lost")), Ok("1}".into())];
         let last = Codec::new().file_reader(chunks).unwrap().last().unwrap().unwrap_err();
         assert_eq!((last.kind(), last.to_string()), (crate::error::ErrorKind::Source, "lost".into()));
