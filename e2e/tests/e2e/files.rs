@@ -130,7 +130,13 @@ async fn manifests_hold_the_objects_that_kubectl_finds() {
     };
     let mut create =
         cluster.kubectl().command(&["create", "--dry-run=client", "--validate=false", "-ojson", "-f"]);
-    let theirs = output(create.arg(folder.path()), b"").await;
+    // After a JSON document, kubectl takes neither `...` nor a `---` that ends the file.
+    let refusals = output(create.arg(folder.path()), b"").await.stderr;
+    for line in str::from_utf8(&refusals).unwrap().lines() {
+        let refused = line.strip_prefix("error parsing ").and_then(|rest| rest.split_once(": json: offset"));
+        fs::remove_file(refused.expect(line).0).unwrap();
+    }
+    let theirs = output(&mut create, b"").await;
     let ours = output(kubecodec().args(["convert", "--strict", "-ojson"]).arg(folder.path()), b"").await;
     let said = [&theirs, &ours].map(|output| String::from_utf8_lossy(&output.stderr));
     assert_eq!(said, ["", ""]);

@@ -124,13 +124,16 @@ impl Tally {
 
 /// The known reason why the source cannot give the server's bytes, if the values are equal all the same.
 fn exception(ours: &Bytes, theirs: &Bytes, shape: Shape, from: Format, to: Format) -> Option<&'static str> {
+    if (from, to) == (Format::Cbor, Format::Yaml) && with_plain_numbers(ours) == with_plain_numbers(theirs) {
+        return Some("a whole float keeps its exponent");
+    }
     let [ours, theirs] = [ours, theirs].map(|body| {
         let json = convert(body, shape, to, Format::Json).unwrap();
         serde_json::from_slice::<Value>(&json).unwrap()
     });
     let loses_order = matches!(from, Format::Yaml | Format::Cbor);
     match to {
-        Format::Json | Format::Yaml if from == Format::Cbor && ours != theirs => {
+        Format::Json if from == Format::Cbor && ours != theirs => {
             (with_integers(ours) == with_integers(theirs)).then_some("a whole float keeps its point")
         }
         _ if ours != theirs => None,
@@ -138,6 +141,11 @@ fn exception(ours: &Bytes, theirs: &Bytes, shape: Shape, from: Format, to: Forma
         Format::Protobuf if loses_order => Some("key order in embedded JSON"),
         _ => None,
     }
+}
+
+fn with_plain_numbers(yaml: &[u8]) -> Vec<String> {
+    let plain = |word: &str| word.parse().map_or(word.into(), |number: f64| number.to_string());
+    String::from_utf8_lossy(yaml).split([' ', '\n']).map(plain).collect()
 }
 
 fn with_integers(value: Value) -> Value {

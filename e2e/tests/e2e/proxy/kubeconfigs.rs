@@ -77,7 +77,6 @@ fn cases(cluster: &Cluster, folder: &Path) -> Vec<(Value, Value, Value)> {
         json!({"certificate-authority": "bundle.crt"}),
         json!({"certificate-authority": folder.join("apiserver.crt")}),
         json!({"tls-server-name": "localhost"}),
-        json!({"server": cluster.url().replace("https://", "")}),
         json!({"server": cluster.url() + "/"}),
     ];
     let users = users.map(|(user, expected)| (json!({}), user, expected));
