@@ -88,6 +88,11 @@ fn failure(error: io::Error) -> Error {
     }
 }
 
+/// Such as `1 file` or `2 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 pub fn warn(message: impl fmt::Display) {
     _ = writeln!(io::stderr(), "kubecodec: warning: {message}");
 }

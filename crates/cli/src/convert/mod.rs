@@ -64,13 +64,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     match (arguments.watch, &arguments.paths[..]) {
         (true, [_, _, ..]) => return Err(BadUsage("--watch reads one file".into()).into()),
         (true, paths) => {
-            watch::convert(
-                &codec,
-                &wanted,
-                &Input::new(paths.first().map(PathBuf::as_path)),
-                &mut output,
-                &mut doubts,
-            )?;
+            let input = Input::new(paths.first().map(PathBuf::as_path));
+            watch::convert(&codec, &wanted, &input, &mut output, &mut doubts)
+                .with_context(|| input.to_string())?;
         }
         (false, paths) => {
             let mut results = Results::new(&codec, &wanted, &mut output);

@@ -22,16 +22,6 @@ pub fn convert(
     output: &mut Output,
     doubts: &mut Doubts,
 ) -> Result<()> {
-    stream(codec, wanted, input, output, doubts).with_context(|| input.to_string())
-}
-
-fn stream(
-    codec: &Codec,
-    wanted: &Wanted,
-    input: &Input,
-    output: &mut Output,
-    doubts: &mut Doubts,
-) -> Result<()> {
     let mut source = input.open()?;
     let mut reader = start(codec, &mut source)?;
     let (mut encoder, mut count) = (None, 0_u64);

@@ -13,7 +13,7 @@ use super::folder::{self, Member};
 use super::logs::LogFile;
 use super::progress::Progress;
 use super::{Input, objects, read_documents};
-use crate::output::warn;
+use crate::output::{counted, warn};
 
 /// So many files, or so many bytes of an archive, are read at once.
 const BATCH_FILES: usize = 512;
@@ -186,6 +186,6 @@ impl Summary {
     pub fn describe(&self) -> String {
         let skipped =
             if self.skipped == 0 { String::new() } else { format!(" ({} more skipped)", self.skipped) };
-        format!("{} file{}{skipped}", self.files, if self.files == 1 { "" } else { "s" })
+        counted(self.files, "file") + &skipped
     }
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::files::{Collection, Logs};
 use crate::input::Summary;
+use crate::output::counted;
 
 pub fn samples(url: &str, kubeconfig: Option<&Path>) -> String {
     let (pods, kubectl) = (format!("{url}/api/v1/namespaces/default/pods"), kubectl(url, kubeconfig));
@@ -23,10 +24,12 @@ Press Ctrl-C to stop.
 pub fn what_was_loaded(collections: &[Collection], logs: &Logs, summary: &Summary) -> String {
     let count = |collection: &Collection| collection.entries().filter(|entry| !entry.is_implied()).count();
     let counts: Vec<_> = collections.iter().map(count).filter(|&count| count > 0).collect();
-    let (objects, kinds) = (counts.iter().sum::<usize>(), counts.len());
-    let logs =
-        if logs.pods() == 0 { String::new() } else { format!(", and the logs of {} pods", logs.pods()) };
-    format!("Serving {objects} objects of {kinds} kinds from {}{logs}", summary.describe())
+    let (objects, kinds) = (counted(counts.iter().sum(), "object"), counted(counts.len(), "kind"));
+    let logs = match logs.pods() {
+        0 => String::new(),
+        pods => format!(", and the logs of {}", counted(pods, "pod")),
+    };
+    format!("Serving {objects} of {kinds} from {}{logs}", summary.describe())
 }
 
 pub fn files(loaded: &str, url: &str, kubeconfig: Option<&Path>) -> String {
