@@ -1,6 +1,6 @@
 //! Files in a temporary folder, each written when it is first needed.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
@@ -53,6 +53,19 @@ impl Inputs {
             }
             Ok(())
         })
+    }
+
+    /// A manifest in each file, and a hundred files for each namespace.
+    pub fn folder(&self, count: usize) -> Result<PathBuf> {
+        let folder = self.0.path().join(format!("{count}-files"));
+        for index in 0..count {
+            let namespace = format!("n{}", index / 100);
+            let metadata = format!("metadata:\n  name: c{index}\n  namespace: {namespace}\n");
+            let manifest = format!("apiVersion: v1\nkind: ConfigMap\n{metadata}data:\n  hue: teal\n");
+            fs::create_dir_all(folder.join(&namespace))?;
+            fs::write(folder.join(format!("{namespace}/c{index}.yaml")), manifest)?;
+        }
+        Ok(folder)
     }
 
     /// Small gzip files that become gigabytes unless something stops them.
