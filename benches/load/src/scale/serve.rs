@@ -135,12 +135,9 @@ pub fn start_up(report: &mut Report, inputs: &Inputs) -> Result<()> {
     let target = "`serve` starts with 16,000 CRDs in under 6 times the CPU for 4,000";
     report.target(target, format!("{many:.2} s and {few:.2} s"), many < 6.0 * few);
 
-    let seconds = |count| {
-        let (folder, start) = (inputs.folder(count)?, Instant::now());
-        serve(&folder, &[]).map(|_| start.elapsed().as_secs_f64())
-    };
+    let seconds = |count| serve(&inputs.folder(count)?, &[])?.0.usage().cpu_seconds();
     let (few, many) = (seconds(20_000)?, seconds(200_000)?);
-    let target = "`serve` loads 200,000 files in under 15 times the time for 20,000";
+    let target = "`serve` loads 200,000 files in under 15 times the CPU for 20,000";
     report.target(target, format!("{many:.2} s and {few:.2} s"), many < 15.0 * few);
     Ok(())
 }

@@ -99,25 +99,36 @@ impl Encoder {
             work = object.bytes().len();
             scratch::collect(|out| self.encode(object, form, out))
         };
-        let cached = self.codec.cache.share(object.encodings(), key, self.list_start, make)?;
+        let cached = self.share(object, key, make)?;
         // It may have been made under another codec's limits.
         Some(
             cached.and_then(|bytes| self.codec.limits.check_output_size(bytes.len()).map(|()| (bytes, work))),
         )
     }
 
+    pub(super) fn share(
+        &self,
+        object: &Object,
+        key: Key,
+        make: impl FnOnce() -> Result<Bytes>,
+    ) -> Option<Result<Bytes>> {
+        self.codec.cache.share(object.encodings(), key, self.list_start, make)
+    }
+
     fn key(&self, object: &Object, form: Form, choices: Choices) -> Option<Key> {
-        if !choices.cache || (choices.filter && self.filter.is_some()) || is_only_cut(object, form) {
-            return None;
-        }
+        let is_filtered = choices.filter && self.filter.is_some();
+        (choices.cache && !is_filtered && !is_only_cut(object, form)).then(|| self.key_of(object, form))
+    }
+
+    pub(super) fn key_of(&self, object: &Object, form: Form) -> Key {
         let states_type = matches!(object.content(), Content::Json { states_type: true, .. });
         let settled = object.type_meta().is_complete() && (states_type || self.layout() == Layout::BuiltIn);
-        Some(Key {
+        Key {
             form,
             schema: self.codec.schema.id(),
             drop_unknown_fields: self.codec.drop_unknown_fields,
             borrowed_type: (!settled).then(|| (self.type_of(object).into_owned(), self.layout())),
-        })
+        }
     }
 
     #[inline]

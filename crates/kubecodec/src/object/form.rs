@@ -22,6 +22,8 @@ pub(crate) enum Place {
     Embedded,
     /// In a list, with or without type fields. Protobuf has no envelope here.
     Item { typed: bool },
+    /// Only the cells of its row in a Table, as a built-in printer makes them.
+    Cells { printer: u16, release: u8 },
 }
 
 impl Form {

@@ -139,7 +139,7 @@ impl Transformer {
     ///
     /// # Errors
     /// If upstream's body fails before then, its own error. If the body is malformed, passes a limit or has
-    /// no form in any choice, an [`Error`](crate::Error).
+    /// no form in any choice, an [`Error`].
     pub async fn apply<B>(
         self,
         response: Response<B>,

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::time::SystemTime;
 
-use super::ColumnType;
 use super::age::Age;
 use super::jsonpath::{Document, Found};
+use super::{ColumnType, undated};
 use crate::error::{Error, Result};
 use crate::format::json::compact::{write_float, write_integer, write_string};
 
@@ -28,12 +28,27 @@ enum Content {
     Float(f64),
     Text(String),
     Age(SystemTime),
+    /// An age in text, of a time in seconds since 1970. It is written as a [gap](undated).
+    Undated {
+        before: String,
+        since: i64,
+        after: &'static str,
+    },
 }
 
 impl Cell {
     /// The time from `since` until the row is written, as kubectl shows it: `45s`, `3h20m`, `12d`.
     pub fn age(since: SystemTime) -> Self {
         Self(Content::Age(since))
+    }
+
+    /// For built-in columns alone. `after` needs no escaping.
+    pub(super) fn age_between(before: String, since: i64, after: &'static str) -> Self {
+        Self(Content::Undated { before, since, after })
+    }
+
+    pub(super) fn age_of_seconds(since: i64) -> Self {
+        Self::age_between(String::new(), since, "")
     }
 
     pub(super) fn write(&self, now: SystemTime, out: &mut Vec<u8>) -> Result<()> {
@@ -45,6 +60,12 @@ impl Cell {
             Content::Float(value) => return Err(Error::invalid(format!("JSON has no number {value}"))),
             Content::Text(ref text) => write_string(out, text.as_bytes()),
             Content::Age(since) => write_age(out, Age::of_time(since, now)),
+            Content::Undated { ref before, since, after } => {
+                write_string(out, before.as_bytes());
+                out.pop();
+                undated::leave_gap(since, out);
+                out.extend(after.bytes().chain([b'"']));
+            }
         }
         Ok(())
     }

@@ -8,6 +8,7 @@ mod columns;
 mod jsonpath;
 #[cfg(test)]
 mod tests;
+mod undated;
 mod write;
 
 pub use cell::Cell;

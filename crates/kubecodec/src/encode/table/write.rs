@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use kubecodec_negotiation::{IncludeObject, MetaVersion};
 
-use super::Columns;
+use super::{Columns, undated};
 use crate::encode::{Choices, Encoder};
 use crate::error::Result;
 use crate::format::json::compact::Value;
@@ -18,7 +18,7 @@ use crate::object::{Content, Form, INITIAL_EVENTS_END, Layout, ListMeta, Object,
 pub(in crate::encode) struct Table {
     version: MetaVersion,
     columns: Columns,
-    now: SystemTime,
+    pub(super) now: SystemTime,
 }
 
 impl Table {
@@ -79,7 +79,15 @@ impl Encoder {
     ) -> Result<()> {
         out.extend_from_slice(br#"{"cells":"#);
         match table.columns.builtin_printer() {
-            Some(printer) => printer.write(&self.codec, object, &self.type_of(object), table.now, out)?,
+            Some(printer) => {
+                let print = || {
+                    scratch::collect(|out| {
+                        printer.write_undated(&self.codec, object, &self.type_of(object), out)
+                    })
+                };
+                let kept = self.share(object, self.key_of(object, printer.form()), print);
+                undated::fill_gaps(&kept.unwrap_or_else(print)?, table.now, out);
+            }
             None => scratch::with(|buffer| {
                 let json = self.whole_json(object, table.version, buffer)?;
                 table.columns.write_cells(object, Value::new(json), table.now, &self.codec.limits, out)

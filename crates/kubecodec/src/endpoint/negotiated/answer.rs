@@ -67,7 +67,7 @@ impl ResourceRequest {
     }
 
     /// Subscribes to the changes that [match](Self::matches). If the request
-    /// [starts with objects](ListOptions::starts_with_objects), those of `objects` that match come first,
+    /// [starts with objects](crate::ListOptions::starts_with_objects), those of `objects` that match come first,
     /// and then the closing bookmark at `version`, for which informers wait. Otherwise `objects` is not read,
     /// and the [history](Subscription::with_history) since the request's resourceVersion is yours to add.
     pub fn subscribe(

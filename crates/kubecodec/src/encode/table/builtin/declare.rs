@@ -60,7 +60,7 @@ pub(super) struct Declared {
 
 pub(super) const NAME: Declared = name(Show::With(|row| row.name.text().into()));
 pub(super) const AGE: Declared =
-    column("Age", "How long ago the object was created.", Show::With(|row| row.age(row.created).into()));
+    column("Age", "How long ago the object was created.", Show::With(|row| row.age(row.created)));
 
 pub(super) const fn name(show: Show) -> Declared {
     column("Name", "The name of the object.", show).format("name")
@@ -147,7 +147,7 @@ impl Declared {
                 Some(text) => text.into(),
             },
             Show::AgeOr(path, placeholder) => match row.get(path) {
-                time if time.as_time().is_some() => row.age(time).into(),
+                time if time.as_time().is_some() => row.age(time),
                 _ => placeholder.into(),
             },
             Show::With(print) => print(row),

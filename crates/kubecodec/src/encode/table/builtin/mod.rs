@@ -20,7 +20,7 @@ use crate::codec::Codec;
 use crate::error::Result;
 use crate::format::json::compact::write_string;
 use crate::format::json::edit::close;
-use crate::object::{Object, TypeMeta};
+use crate::object::{Form, Object, Place, TypeMeta};
 
 /// The release whose columns go with a schema of all releases, as its bytes do.
 const USUAL_RELEASE: Minor = 34;
@@ -28,6 +28,8 @@ const USUAL_RELEASE: Minor = 34;
 /// Makes the rows of one kind as one release does.
 pub(super) struct Printer {
     kind: &'static str,
+    /// Its kind's place among all.
+    index: u16,
     columns: Vec<&'static Declared>,
     release: Minor,
 }
@@ -47,7 +49,7 @@ impl Columns {
             let kinds::Kind { name: kind, columns, .. } = kinds::ALL[index];
             let columns = Vec::from_iter(columns.iter().filter(|column| column.is_in(release)));
             let headings = columns.iter().filter_map(|column| column.heading()).collect();
-            Self::from_builtin(headings, Printer { kind, columns, release })
+            Self::from_builtin(headings, Printer { kind, index: index as u16, columns, release })
         };
         Some(made[index].get_or_init(make).clone())
     }
@@ -58,23 +60,28 @@ fn minor(release: Release) -> Minor {
 }
 
 impl Printer {
-    /// Appends the `cells` array of one row, and its `conditions` member if it has one.
-    pub(super) fn write(
+    /// Under which the cache keeps its cells.
+    pub(super) fn form(&self) -> Form {
+        Form { place: Place::Cells { printer: self.index, release: self.release }, ..Form::JSON }
+    }
+
+    /// Appends the `cells` array of one row, [undated](super::undated), and its `conditions` member if it has one.
+    pub(super) fn write_undated(
         &self,
         codec: &Codec,
         object: &Object,
         type_meta: &TypeMeta,
-        now: SystemTime,
         out: &mut Vec<u8>,
     ) -> Result<()> {
-        let printed = Row::read(codec, object, type_meta, self.release, now, |row| {
+        let printed = Row::read(codec, object, type_meta, self.release, |row| {
             let mut printed = Printed { cells: Vec::with_capacity(self.columns.len()), completed: None };
             self.columns.iter().for_each(|column| column.print(row, &mut printed));
             printed
         });
         out.push(b'[');
         for cell in &printed.cells {
-            cell.write(now, out)?;
+            // Their ages are all gaps, so the time does not matter.
+            cell.write(SystemTime::UNIX_EPOCH, out)?;
             out.push(b',');
         }
         close(out, b']');

@@ -1,13 +1,12 @@
 //! The object of one row, with the parts that most columns start from.
 
-use std::time::SystemTime;
-
 use kubecodec_negotiation::MetaVersion;
 use kubecodec_schema::ValueType;
 
 use super::declare::Minor;
 use super::part::{Part, Protobuf};
 use crate::codec::Codec;
+use crate::encode::table::Cell;
 use crate::encode::table::age::Age;
 use crate::format::json::compact::Value;
 use crate::format::protobuf::wire::Payload;
@@ -26,7 +25,6 @@ pub(super) struct Row<'a> {
     pub created: Part<'a>,
     pub is_deleted: bool,
     pub release: Minor,
-    pub now: SystemTime,
 }
 
 impl Row<'_> {
@@ -35,17 +33,16 @@ impl Row<'_> {
         object: &Object,
         type_meta: &TypeMeta,
         release: Minor,
-        now: SystemTime,
         print: impl Fn(&Row<'_>) -> T,
     ) -> T {
-        let (bytes, of) = (&object.bytes()[..], |root: Part<'_>| print(&Row::of(root, release, now)));
+        let (bytes, of) = (&object.bytes()[..], |root: Part<'_>| print(&Row::of(root, release)));
         match object.content() {
             Content::Json { index, .. } if let Some(metadata) = &index.metadata => {
                 // The index spares two scans of managedFields, which is half of most objects.
                 let top = Part::pick_json(bytes, 0, Some(metadata), TOP);
                 let managed_fields = index.managed_fields.ranges().last();
                 let metadata = Part::pick_json(bytes, metadata.start, managed_fields, METADATA);
-                print(&Row::new(Part::Json(Value::new(bytes)), top, metadata, release, now))
+                print(&Row::new(Part::Json(Value::new(bytes)), top, metadata, release))
             }
             Content::Json { .. } | Content::Rows(_) => of(Part::Json(Value::new(bytes))),
             Content::Protobuf { .. } => {
@@ -67,9 +64,9 @@ impl Row<'_> {
 }
 
 impl<'a> Row<'a> {
-    fn of(root: Part<'a>, release: Minor, now: SystemTime) -> Self {
+    fn of(root: Part<'a>, release: Minor) -> Self {
         let top = root.pick(TOP);
-        Self::new(root, top, top[0].pick(METADATA), release, now)
+        Self::new(root, top, top[0].pick(METADATA), release)
     }
 
     fn new(
@@ -77,10 +74,9 @@ impl<'a> Row<'a> {
         [metadata, spec, status]: [Part<'a>; 3],
         [name, created, deleted]: [Part<'a>; 3],
         release: Minor,
-        now: SystemTime,
     ) -> Self {
         let is_deleted = deleted.as_time().is_some();
-        Self { root, metadata, spec, status, name, created, is_deleted, release, now }
+        Self { root, metadata, spec, status, name, created, is_deleted, release }
     }
 
     pub(super) fn get(&self, path: &str) -> Part<'a> {
@@ -103,7 +99,7 @@ impl<'a> Row<'a> {
     }
 
     /// How long ago `time` was, or `<unknown>`.
-    pub(super) fn age(&self, time: Part<'_>) -> String {
-        time.as_time().map_or(Age::Unknown, |seconds| Age::of_seconds(seconds, self.now)).to_string()
+    pub(super) fn age(&self, time: Part<'_>) -> Cell {
+        time.as_time().map_or_else(|| Age::Unknown.to_string().into(), Cell::age_of_seconds)
     }
 }

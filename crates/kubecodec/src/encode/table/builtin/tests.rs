@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::kinds;
 use crate::codec::Codec;
-use crate::encode::table::Columns;
+use crate::encode::table::{Columns, undated};
 use crate::format::transcode::tests::sample::Generator;
 use crate::object::{Object, TypeMeta};
 use crate::testing::seeded;
@@ -19,7 +19,9 @@ fn row(schema: &Schema, object: &Object) -> Value {
     let now = SystemTime::UNIX_EPOCH + Duration::from_secs(1_893_456_000);
     let columns = Columns::builtin(object.type_meta(), schema).unwrap();
     let (codec, mut out) = (Codec::new().with_schema(schema.clone()), br#"{"cells":"#.to_vec());
-    columns.builtin_printer().unwrap().write(&codec, object, object.type_meta(), now, &mut out).unwrap();
+    let mut cells = Vec::new();
+    columns.builtin_printer().unwrap().write_undated(&codec, object, object.type_meta(), &mut cells).unwrap();
+    undated::fill_gaps(&cells, now, &mut out);
     out.push(b'}');
     let row: Value = serde_json::from_slice(&out).unwrap();
 
@@ -72,6 +74,28 @@ fn only_a_pod_that_has_ended_has_a_row_condition() {
         let condition = &row(&Schema::builtin(), &Object::from_serde(&pod).unwrap())["conditions"][0];
         let found = [&condition["type"], &condition["status"], &condition["reason"]];
         assert_eq!(found == ["Completed", "True", phase], is_completed, "{condition}");
+    }
+}
+
+#[test]
+fn kept_cells_grow_older_and_belong_to_one_release() {
+    let metadata = json!({"name": "a\0b", "creationTimestamp": "1970-01-01T00:00:00Z"});
+    let account = json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata});
+    let (account, cache) = (Object::from_serde(&account).unwrap(), crate::Cache::new(1 << 20));
+    for (release, seconds, expected, misses) in [
+        ("1.34", 5, json!(["a\0b", 0, "5s"]), 2),
+        ("1.34", 600, json!(["a\0b", 0, "10m"]), 2),
+        ("1.35", 7, json!(["a\0b", "7s"]), 4),
+    ] {
+        let codec =
+            Codec::new().with_schema(Schema::release(release.parse().unwrap())).with_cache(cache.clone());
+        let encoder = codec.encoder(crate::Representation::new(crate::Format::Json));
+        let mut table = encoder.table(kubecodec_negotiation::MetaVersion::V1, account.type_meta());
+        table.now = SystemTime::UNIX_EPOCH + Duration::from_secs(seconds);
+        let mut row = Vec::new();
+        encoder.write_row(&table, &account, &mut row).unwrap();
+        assert_eq!(serde_json::from_slice::<Value>(&row).unwrap()["cells"], expected);
+        assert_eq!(cache.misses(), misses);
     }
 }
 

@@ -72,6 +72,6 @@ fn pool_status(row: &Row<'_>, printed: &mut Printed) {
         } else {
             state.into()
         },
-        end.map_or(NONE.into(), |end| row.age(end.get("lastTransitionTime")).into()),
+        end.map_or(NONE.into(), |end| row.age(end.get("lastTransitionTime"))),
     ]);
 }

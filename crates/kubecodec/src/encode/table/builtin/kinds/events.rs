@@ -61,14 +61,14 @@ fn print<'a>(row: &Row<'a>, renamed: [Part<'a>; 7], printed: &mut Printed) {
     let [component, host] = source.pick(["component", "host"]);
     let source = followed(&component.text_or(controller.text()), ", ", &host.text_or(instance.text()));
     printed.cells.extend([
-        row.age(last).into(),
+        row.age(last),
         event_type.text().into(),
         reason.text().into(),
         followed(&kind.to_lowercase(), "/", &name).into(),
         field_path.into(),
         source.into(),
         message.text().trim().into(),
-        row.age(first).into(),
+        row.age(first),
         count.into(),
     ]);
 }

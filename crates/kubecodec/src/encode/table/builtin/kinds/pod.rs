@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::encode::table::age::Age;
+use crate::encode::table::Cell;
 use crate::encode::table::builtin::declare::Show::{Above, Several};
 use crate::encode::table::builtin::declare::{Declared, NAME, Printed, column};
 use crate::encode::table::builtin::part::Part;
@@ -92,15 +92,15 @@ fn print(row: &Row<'_>, printed: &mut Printed) {
     }
     let restarts = match summary.restarts {
         Restarts { count, latest: Some(latest) } if count != 0 => {
-            format!("{count} ({} ago)", Age::of_seconds(latest, row.now))
+            Cell::age_between(format!("{count} ("), latest, " ago)")
         }
-        Restarts { count, .. } => count.to_string(),
+        Restarts { count, .. } => count.to_string().into(),
     };
     printed.cells.extend([
         format!("{}/{}", summary.ready, containers.elements().count() + sidecars.len()).into(),
         summary.status.into(),
-        restarts.into(),
-        row.age(row.created).into(),
+        restarts,
+        row.age(row.created),
         ip.text_or(ips.first().get("ip").text_or(NONE)).into(),
         node.text_or(NONE).into(),
         nominated.text_or(NONE).into(),

@@ -143,7 +143,7 @@ fn completions(row: &Row<'_>) -> Cell {
 fn job_duration(row: &Row<'_>) -> Cell {
     match row.status.pick(["startTime", "completionTime"]).map(Part::as_time) {
         [None, _] => "".into(),
-        [Some(start), None] => Age::of_seconds(start, row.now).to_string().into(),
+        [Some(start), None] => Cell::age_of_seconds(start),
         [Some(start), Some(end)] => Age::of_span(end.saturating_sub(start)).to_string().into(),
     }
 }
