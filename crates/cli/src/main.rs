@@ -76,7 +76,8 @@ fn block_on(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result
     let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("info"));
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(Logs::new);
     _ = logs.with_ansi(io::stderr().is_terminal()).try_init();
-    let runtime = tokio::runtime::Runtime::new()?;
+    // While long lists keep every thread busy, sockets are only looked at after this many of their steps.
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().event_interval(8).build()?;
     let result = runtime.block_on(command);
     runtime.shutdown_background();
     Logs::drain(Duration::from_secs(1));
