@@ -1,4 +1,4 @@
-.PHONY: serve test release-tests lint conformance e2e kube-examples fuzz check-packages check-openapi
+.PHONY: serve test release-tests lint lint-workspace lint-features conformance e2e kube-examples fuzz check-packages check-openapi
 .PHONY: bench bench-writes bench-criterion load-programs bench-server bench-proxy bench-watch bench-client bench-scale soak
 
 # A read-only API server over built-in samples. `make serve ARGS='--listen 9000 pods.json'` serves files.
@@ -13,11 +13,18 @@ test:
 release-tests:
 	scripts/release-tests
 
-# Needs shellcheck. Nothing is linked, so the fuzz targets are checked without compiling libFuzzer.
-lint:
+lint: lint-workspace lint-features
+
+# Needs shellcheck.
+lint-workspace:
 	cargo fmt --all --check
 	rustfmt --check --edition 2024 fuzz/targets/*.rs
 	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
+	shellcheck .ci/run scripts/*
+
+# Each feature set, the fuzz targets and the public API. Nothing is linked, so libFuzzer is not compiled.
+# These have target folders of their own, so they can run beside the tests.
+lint-features:
 	for features in '' axum08 client kube5 patch prost014 server; do \
 		K8S_OPENAPI_ENABLED_VERSION=1.34 cargo clippy --locked --package kubecodec --features "$$features" \
 			--target-dir target/features -- -D warnings || exit; \
@@ -27,8 +34,7 @@ lint:
 			--target-dir target/features -- -D warnings || exit; \
 	done
 	CUSTOM_LIBFUZZER_PATH=./libunlinked.a CUSTOM_LIBFUZZER_STD_CXX=none cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target/features -- -D warnings
-	cargo xtask api --check
-	shellcheck .ci/run scripts/*
+	cargo run --quiet --locked --package xtask --target-dir target/features -- api --check
 
 # The bytes that were recorded from kube-apiserver, through `kubecodec convert`.
 conformance:

@@ -58,7 +58,7 @@ fn errors_name_the_cause_and_the_line() {
         (b"{\n\"a\":1\n}\n---\nb: [\n", "line 5"),
         (b"{\"a\": 1, b: 2}", "invalid JSON"),
         (b"[{\"a\":1} {}]", "invalid JSON"),
-        (b"[{\"a\":1},", "ends"),
+        (b"[{\"a\":1},", "[1]: truncated JSON"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not JSON, YAML, protobuf or CBOR"),
         (b"\0\0\0\0\0\0\0\0\x04\0\0\0\0\0\0\0\xed\xda\x0c\xed", "not JSON, YAML, protobuf or CBOR"),
     ] {

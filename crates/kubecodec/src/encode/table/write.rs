@@ -13,6 +13,9 @@ use crate::format::json::compact::Value;
 use crate::format::scratch;
 use crate::object::{Content, Form, INITIAL_EVENTS_END, Layout, ListMeta, Object, Outline, TypeMeta};
 
+/// The cells of a smaller object are quickly read again, and would add a fifth or more to its memory.
+const WORTH_KEEPING: usize = 1 << 10;
+
 /// What all rows of one Table share.
 #[derive(Debug)]
 pub(in crate::encode) struct Table {
@@ -85,7 +88,9 @@ impl Encoder {
                         printer.write_undated(&self.codec, object, &self.type_of(object), out)
                     })
                 };
-                let kept = self.share(object, self.key_of(object, printer.form()), print);
+                let key =
+                    (object.bytes().len() >= WORTH_KEEPING).then(|| self.key_of(object, printer.form()));
+                let kept = key.and_then(|key| self.share(object, key, print));
                 undated::fill_gaps(&kept.unwrap_or_else(print)?, table.now, out);
             }
             None => scratch::with(|buffer| {

@@ -79,7 +79,8 @@ fn only_a_pod_that_has_ended_has_a_row_condition() {
 
 #[test]
 fn kept_cells_grow_older_and_belong_to_one_release() {
-    let metadata = json!({"name": "a\0b", "creationTimestamp": "1970-01-01T00:00:00Z"});
+    let metadata =
+        json!({"name": "a\0b", "creationTimestamp": "1970-01-01T00:00:00Z", "uid": "0".repeat(1024)});
     let account = json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata});
     let (account, cache) = (Object::from_serde(&account).unwrap(), crate::Cache::new(1 << 20));
     for (release, seconds, expected, misses) in [
