@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::process::Stdio;
+use std::time::Duration;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
@@ -48,7 +49,8 @@ async fn watches_share_connections_and_outnumber_the_soft_limit_of_files() {
 async fn unfinished(proxy: &Proxy, sent: usize) -> TcpStream {
     let mut stream = TcpStream::connect(&proxy.address).await.unwrap();
     let head = format!("PUT {PODS}/a HTTP/1.1\r\nhost: localhost\r\ncontent-length: 1000000\r\n\r\n");
-    stream.write_all(&[head.as_bytes(), &vec![b' '; sent]].concat()).await.unwrap();
+    // A refusal can close the connection first.
+    _ = stream.write_all(&[head.as_bytes(), &vec![b' '; sent]].concat()).await;
     stream
 }
 
@@ -67,11 +69,15 @@ async fn large_bodies_share_a_bound_that_small_ones_do_not_meet() {
     let cluster = Cluster::with_json(b"{}").await;
     let proxy = Proxy::forwarding(&cluster.url, &["--max-request-body=1Mi", "--max-held-requests=1Mi"]).await;
     let put = async |length| proxy.open("PUT", &format!("{PODS}/a"), &[], &" ".repeat(length)).await.status();
-    // Beside the first 64 KiB of each, these leave a few KiB.
-    let held = [unfinished(&proxy, 588_000).await, unfinished(&proxy, 588_000).await];
-    until(async || put(70_000).await == 429).await;
-    assert_eq!(put(60_000).await, 200);
-    drop(held);
+    // Beside the first 64 KiB of each, two leave a few KiB. If the third comes too early, one of them is refused
+    // in its place, so each try has its own two.
+    until(async || {
+        let _held = [unfinished(&proxy, 588_000).await, unfinished(&proxy, 588_000).await];
+        tokio::time::sleep(Duration::from_millis(100)).await;
+        assert_eq!(put(60_000).await, 200);
+        put(70_000).await == 429
+    })
+    .await;
     until(async || put(70_000).await == 200).await;
 }
 
