@@ -37,7 +37,15 @@ impl History {
     pub async fn differences(&self, builtin_rules: Rules) -> Vec<String> {
         let (mut live, mut differences) = (None, Vec::new());
         for step in &self.steps {
-            if let Err(difference) = step.check(self.definition.as_ref(), builtin_rules, live).await {
+            // The server's second decides which updates are the oldest, and a request can span several.
+            let mut outcome = Ok(());
+            for second in step.seconds[0]..=step.seconds[1] {
+                outcome = step.check(self.definition.as_ref(), builtin_rules, live, second).await;
+                if outcome.is_ok() {
+                    break;
+                }
+            }
+            if let Err(difference) = outcome {
                 let (live, Step { method, uri, content_type, body, .. }) = (live.unwrap_or("none"), step);
                 differences
                     .push(format!("{difference}\n  {method} {uri} {content_type}\n  {body}\n  live: {live}"));
@@ -54,13 +62,14 @@ impl Step {
         definition: Option<&Value>,
         rules: Rules,
         live: Option<&str>,
+        second: u64,
     ) -> Result<(), String> {
         let request = http::Request::builder().method(&*self.method).uri(&self.uri);
         let (head, body) =
             request.header("content-type", &self.content_type).body(self.body.clone()).unwrap().into_parts();
         let (resource, writer) = describe(definition, rules, &ResourcePath::parse(head.uri.path()).unwrap());
         let live = live.map(|live| Object::from_json(live.to_owned()).unwrap());
-        let now = SystemTime::UNIX_EPOCH + Duration::from_secs(self.seconds[1]);
+        let now = SystemTime::UNIX_EPOCH + Duration::from_secs(second);
         let write =
             async { writer.write(live.as_ref(), &resource.receive(&head, body).await?.write()?, now) };
         match (write.await, &self.stored) {
