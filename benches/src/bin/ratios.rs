@@ -9,11 +9,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use kubecodec_benches::cases::{self, Case};
-use kubecodec_benches::chart;
+use kubecodec_benches::chart::{self, Bar};
 use kubecodec_benches::pods::Pods;
 use kubecodec_benches::timing::{ROUND, ROUNDS, keep_fastest, round};
 
-const MOST_PER_BYTE_IN_A_LONG_LIST: f64 = 1.3;
+/// These measure a limit and a growth, and compare with no other library.
+const NOT_IN_CHART: [&str; 2] = ["held-json-limit", "fan-out-selected"];
 
 fn main() -> Result<()> {
     let chosen: Vec<String> = std::env::args().skip(1).collect();
@@ -23,31 +24,34 @@ fn main() -> Result<()> {
     std::fs::create_dir_all(&folder)?;
     println!("{} bytes of JSON, {} bytes of protobuf\n", pods.json.len(), pods.protobuf.len());
 
-    let table = ratios(cases::all(&pods)?.into_iter().filter(|case| wanted(case.name)), &pods)?;
-    std::fs::write(folder.join("ratios.svg"), chart::draw(&table)?)?;
-    std::fs::write(folder.join("ratios.tsv"), table)?;
+    let measured = measure(cases::all(&pods)?.into_iter().filter(|case| wanted(case.name)), &pods)?;
+    std::fs::write(folder.join("ratios.tsv"), ratios(&measured)?)?;
+    std::fs::write(folder.join("ratios.svg"), chart::draw(&bars(&measured))?)?;
     if wanted("per-byte") {
         std::fs::write(folder.join("per-byte.tsv"), per_byte(&pods)?)?;
     }
     Ok(())
 }
 
-fn ratios(cases: impl Iterator<Item = Case>, pods: &Pods) -> Result<String> {
+fn ratios(measured: &[(Case, [Duration; 2])]) -> Result<String> {
     let mut table = String::from("case\tpeer\tours_ns\tpeer_ns\tratio\n");
-    println!(
-        "{:<17} {:<21} {:>9} {:>9} {:>7} {:>7}",
-        "case", "peer", "ours ms", "peer ms", "ratio", "target"
-    );
-    for (Case { name, peer_name, target, .. }, [ours, peer]) in measure(cases, pods)? {
-        let ratio = peer.div_duration_f64(ours);
+    println!("{:<17} {:<21} {:>9} {:>9} {:>7}  work", "case", "peer", "ours ms", "peer ms", "ratio");
+    for (Case { name, label, peer_name, .. }, [ours, peer]) in measured {
+        let ratio = peer.div_duration_f64(*ours);
         let [ours_ms, peer_ms] = [ours, peer].map(|time| time.as_secs_f64() * 1e3);
-        let verdict = verdict(ratio >= target);
-        println!(
-            "{name:<17} {peer_name:<21} {ours_ms:>9.3} {peer_ms:>9.3} {ratio:>7.2} {target:>7} {verdict}"
-        );
+        println!("{name:<17} {peer_name:<21} {ours_ms:>9.4} {peer_ms:>9.4} {ratio:>7.2}  {label}");
         writeln!(table, "{name}\t{peer_name}\t{}\t{}\t{ratio:.2}", ours.as_nanos(), peer.as_nanos())?;
     }
     Ok(table)
+}
+
+fn bars(measured: &[(Case, [Duration; 2])]) -> Vec<Bar> {
+    let bar = |(case, [ours, peer]): &(Case, [Duration; 2])| Bar {
+        label: case.label,
+        peer: case.peer_name,
+        ratio: peer.div_duration_f64(*ours),
+    };
+    measured.iter().filter(|(case, _)| !NOT_IN_CHART.contains(&case.name)).map(bar).collect()
 }
 
 /// Each case with our fastest time and its peer's.
@@ -93,15 +97,5 @@ fn per_byte(pods: &Pods) -> Result<String> {
         println!("{:<24} {cost:>11.3}", size.name);
         writeln!(table, "{}\t{cost:.3}", size.name)?;
     }
-    let [.., list, long_list] = costs;
-    let (growth, most) = (long_list / list, MOST_PER_BYTE_IN_A_LONG_LIST);
-    println!(
-        "the long list costs {growth:.2} times as much per byte; at most {most}: {}",
-        verdict(growth <= most)
-    );
     Ok(table)
-}
-
-fn verdict(met: bool) -> &'static str {
-    if met { "met" } else { "MISSED" }
 }

@@ -20,9 +20,9 @@ pub type Work = Box<dyn FnMut(&mut Vec<u8>) -> Result<()>>;
 
 pub struct Case {
     pub name: &'static str,
+    /// The work, in words that a newcomer understands.
+    pub label: &'static str,
     pub peer_name: &'static str,
-    /// The ratio to reach.
-    pub target: f64,
     pub ours: Work,
     pub peer: Work,
     same_value: fn(&[u8], &[u8]) -> Result<bool>,
@@ -52,7 +52,7 @@ impl std::fmt::Debug for Case {
 
 pub fn all(pods: &Pods) -> Result<Vec<Case>> {
     let mut cases = lists::cases(pods)?;
-    cases.push(fan_out::case(pods)?);
+    cases.extend(fan_out::cases(pods)?);
     Ok(cases)
 }
 
@@ -62,18 +62,18 @@ fn negotiate(resource: &Resource, accept: &str, shape: Shape) -> Result<Reply> {
 
 /// Copies a whole list, through its pauses.
 fn drain(body: &mut (impl Body<Error = kubecodec::Error> + Unpin), out: &mut Vec<u8>) -> Result<()> {
-    while drain_ready(body, out)?.is_pending() {}
+    while take_ready(body, |data| out.put(data))?.is_pending() {}
     Ok(())
 }
 
-/// Copies all that the body has ready.
-fn drain_ready(
-    body: &mut (impl Body<Error = kubecodec::Error> + Unpin),
-    out: &mut Vec<u8>,
+/// Takes all that the body has ready.
+fn take_ready<B: Body<Error = kubecodec::Error> + Unpin>(
+    body: &mut B,
+    mut take: impl FnMut(B::Data),
 ) -> Result<Poll<()>> {
     loop {
         match Pin::new(&mut *body).poll_frame(&mut Context::from_waker(Waker::noop())) {
-            Poll::Ready(Some(frame)) => frame?.into_data().into_iter().for_each(|data| out.put(data)),
+            Poll::Ready(Some(frame)) => frame?.into_data().into_iter().for_each(&mut take),
             end => return Ok(end.map(drop)),
         }
     }
