@@ -19,7 +19,8 @@ impl<'a> Editor<'a> {
 
     /// Goes into the member `name`, which is made an object if it is absent or null.
     pub(crate) fn enter(mut self, name: &str, follows: impl Fn(&[u8]) -> bool) -> Result<Self> {
-        let value = self.find_or_add(name, follows, &mut Vec::new());
+        let value =
+            self.find(name, follows, &mut Vec::new()).unwrap_or_else(|gap| self.add(gap, name, b"{}"));
         match Value::new(&self.json[value.clone()]).kind() {
             Kind::Object => {}
             Kind::Null => _ = self.json.splice(value.clone(), *b"{}"),
@@ -31,8 +32,10 @@ impl<'a> Editor<'a> {
     /// `value` is compact JSON. A key that was repeated comes once afterwards.
     pub(crate) fn set(mut self, name: &str, value: &[u8], follows: impl Fn(&[u8]) -> bool) {
         let mut earlier = Vec::new();
-        let old = self.find_or_add(name, follows, &mut earlier);
-        self.json.splice(old, value.iter().copied());
+        match self.find(name, follows, &mut earlier) {
+            Ok(old) => _ = self.json.splice(old, value.iter().copied()),
+            Err(gap) => _ = self.add(gap, name, value),
+        }
         if !earlier.is_empty() {
             *self.json = without_members(self.json, &earlier);
         }
@@ -50,13 +53,13 @@ impl<'a> Editor<'a> {
         *self.json = without_members(self.json, &starts);
     }
 
-    /// Where the member has its value, which is null if it is new. Of repeats the last counts, as in Go.
-    fn find_or_add(
-        &mut self,
+    /// Where the member has its value, or else where it belongs. Of repeats the last counts, as in Go.
+    fn find(
+        &self,
         name: &str,
         follows: impl Fn(&[u8]) -> bool,
         earlier: &mut Vec<usize>,
-    ) -> Range<usize> {
+    ) -> Result<Range<usize>, usize> {
         let mut cursor = Cursor::new(self.json);
         cursor.seek(self.start + 1);
         let (mut found, mut place) = (None, None);
@@ -71,16 +74,24 @@ impl<'a> Editor<'a> {
                 place = Some(key_start);
             }
         }
-        let brace = cursor.position() - 1;
-        found.map(|(_, value)| value).unwrap_or_else(|| {
-            let mut member = Vec::from_iter((place.is_none() && brace > self.start + 1).then_some(b','));
-            write_string(&mut member, name.as_bytes());
-            member.extend_from_slice(b":null");
-            let (start, length) = (place.unwrap_or(brace), member.len());
-            member.extend(place.map(|_| b','));
-            self.json.splice(start..start, member);
-            start + length - "null".len()..start + length
-        })
+        found.map(|(_, value)| value).ok_or(place.unwrap_or(cursor.position() - 1))
+    }
+
+    /// Puts a member before the key or the closing brace at `gap`, and tells where its value is.
+    fn add(&mut self, gap: usize, name: &str, value: &[u8]) -> Range<usize> {
+        let (is_last, end) = (self.json[gap] == b'}', self.json.len());
+        if is_last && gap > self.start + 1 {
+            self.json.push(b',');
+        }
+        write_string(self.json, name.as_bytes());
+        self.json.push(b':');
+        let start = gap + self.json.len() - end;
+        self.json.extend_from_slice(value);
+        if !is_last {
+            self.json.push(b',');
+        }
+        self.json[gap..].rotate_left(end - gap);
+        start..start + value.len()
     }
 }
 
