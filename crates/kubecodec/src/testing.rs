@@ -43,12 +43,17 @@ pub(crate) fn any_json() -> impl Strategy<Value = Value> {
     })
 }
 
-/// A compact object with up to two bytes replaced, added or removed.
+/// A compact object, [`damaged`].
 pub(crate) fn damaged_json() -> impl Strategy<Value = Vec<u8>> {
+    let object = |(first, second)| serde_json::json!({"a": first, "b": second}).to_string().into_bytes();
+    damaged((any_json(), any_json()).prop_map(object))
+}
+
+/// JSON with up to two bytes replaced, added or removed.
+pub(crate) fn damaged(json: impl Strategy<Value = Vec<u8>>) -> impl Strategy<Value = Vec<u8>> {
     let byte = prop_oneof![9 => prop::sample::select(&b"\"\\{}[]:, 0-.eEtu\n"[..]), 1 => any::<u8>()];
     let edits = prop::collection::vec((any::<prop::sample::Index>(), 0..3, byte), 0..3);
-    (any_json(), any_json(), edits).prop_map(|(first, second, edits)| {
-        let mut text = serde_json::json!({"a": first, "b": second}).to_string().into_bytes();
+    (json, edits).prop_map(|(mut text, edits)| {
         for (place, action, byte) in edits {
             let at = place.index(text.len());
             match action {
@@ -56,6 +61,25 @@ pub(crate) fn damaged_json() -> impl Strategy<Value = Vec<u8>> {
                 1 => text.insert(at, byte),
                 _ => _ = text.remove(at),
             }
+        }
+        text
+    })
+}
+
+/// An object with runs of any whitespace, some longer than a block, wherever JSON allows it.
+pub(crate) fn spaced_object() -> impl Strategy<Value = Vec<u8>> {
+    let run = |lengths| prop::collection::vec(prop::sample::select(&b"   \t\r\n"[..]), lengths);
+    let runs = prop::collection::vec(prop_oneof![8 => run(0..4), 1 => run(0..150)], 1..8);
+    (any_object_text(), runs).prop_map(|(object, runs)| {
+        let (mut text, mut runs) = (Vec::new(), runs.iter().cycle());
+        let (mut in_string, mut escaping) = (false, false);
+        for byte in object.into_bytes() {
+            let is_punctuation = !in_string && b"{}[]:,".contains(&byte);
+            in_string ^= byte == b'"' && !escaping;
+            escaping = byte == b'\\' && !escaping;
+            text.extend(runs.next().filter(|_| is_punctuation && !text.is_empty()).into_iter().flatten());
+            text.push(byte);
+            text.extend(runs.next().filter(|_| is_punctuation).into_iter().flatten());
         }
         text
     })

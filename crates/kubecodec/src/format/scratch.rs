@@ -27,12 +27,14 @@ pub(crate) fn with<T>(work: impl FnOnce(&mut Vec<u8>) -> T) -> T {
 
 /// What `write` writes, in an allocation of just that size.
 pub(crate) fn collect(write: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<Bytes> {
-    with(|buffer| {
-        write(buffer)?;
-        Ok(if buffer.capacity() <= MAX_KEPT {
-            Bytes::copy_from_slice(buffer)
-        } else {
-            std::mem::take(buffer).into_boxed_slice().into()
-        })
-    })
+    with(|buffer| write(buffer).map(|()| take(buffer)))
+}
+
+/// What a lent buffer holds, in an allocation of just that size.
+pub(crate) fn take(buffer: &mut Vec<u8>) -> Bytes {
+    if buffer.capacity() <= MAX_KEPT {
+        Bytes::copy_from_slice(buffer)
+    } else {
+        std::mem::take(buffer).into_boxed_slice().into()
+    }
 }

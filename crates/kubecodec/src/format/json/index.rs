@@ -6,10 +6,12 @@ use bytes::Bytes;
 
 use super::cuts::{Cuts, Cutter};
 use super::scan::{Stop, scan};
+use super::strip::strip;
 use super::token::skip_space;
 use super::validate::{compact_value, unexpected};
 use crate::error::Result;
 use crate::format::json::compact::{Cursor, Kind};
+use crate::format::scratch;
 use crate::limits::Limits;
 
 /// Of repeated keys, the ranges are those of the last, and the cuts cover all.
@@ -48,13 +50,27 @@ impl Indexed {
                 Err(limits.object_too_large().at_byte(start))
             }
             Err(Stop::Unfinished) => Err(unexpected(input, input.len(), "the rest of the object")),
-            Err(Stop::Unusual) => {
-                let mut compact = Vec::new();
-                let end = compact_value(input, start, limits, &mut compact)?;
-                limits.check_object_size(compact.len()).map_err(|error| error.at_byte(start))?;
-                Ok((Self::from_compact(compact.into_boxed_slice().into()), end))
-            }
+            Err(Stop::Unusual) => match Self::read_spaced(&input[start..], limits) {
+                Some((object, length)) => Ok((object, start + length)),
+                None => Self::read_plainly(input, start, limits),
+            },
         }
+    }
+
+    /// The fast way for an object with whitespace. It leaves every error to the plain one.
+    fn read_spaced(text: &[u8], limits: &Limits) -> Option<(Self, usize)> {
+        scratch::with(|compact| {
+            let end = strip(text, limits.object_size(), compact)?;
+            let (index, length) = scan(compact, limits.nesting()).ok()?;
+            (length == compact.len()).then(|| (Self { bytes: scratch::take(compact), index }, end))
+        })
+    }
+
+    fn read_plainly(text: &[u8], start: usize, limits: &Limits) -> Result<(Self, usize)> {
+        let mut compact = Vec::new();
+        let end = compact_value(text, start, limits, &mut compact)?;
+        limits.check_object_size(compact.len()).map_err(|error| error.at_byte(start))?;
+        Ok((Self::from_compact(compact.into_boxed_slice().into()), end))
     }
 
     /// Indexes an object that is known to be valid and compact.
@@ -122,6 +138,12 @@ impl Indexer {
         self.current == Name::Metadata
     }
 
+    /// Whether it wants the keys at this depth, that of the root's being 1.
+    #[inline]
+    pub(super) fn reads_level(&self, depth: u8) -> bool {
+        depth <= 1 + u8::from(self.in_metadata())
+    }
+
     pub(super) fn root_member(&mut self, start: usize, name: Name, value_start: usize) {
         self.end_member(start - 1);
         self.type_fields.member(start, matches!(name, Name::Kind | Name::ApiVersion));
@@ -150,5 +172,46 @@ impl Indexer {
         self.end_member(length - 1);
         self.type_fields.close(length - 1);
         Index { type_fields: self.type_fields.cuts, managed_fields: self.managed_fields.cuts, ..self.index }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::{damaged, seeded, spaced_object};
+
+    fn parts((object, end): (Indexed, usize)) -> (Bytes, Index, usize) {
+        (object.bytes, object.index, end)
+    }
+
+    proptest! {
+        #![proptest_config(seeded(1500))]
+
+        #[test]
+        fn reads_whitespace_as_the_plain_validator_does(
+            text in damaged(spaced_object()),
+            size in prop_oneof![Just(usize::MAX), 0..400usize],
+            nesting in prop_oneof![Just(usize::MAX), 0..8usize],
+        ) {
+            let limits = Limits::new().with_object_size(size).with_nesting(nesting);
+            if let Some(fast) = Indexed::read_spaced(&text, &limits) {
+                prop_assert_eq!(Some(parts(fast)), Indexed::read_plainly(&text, 0, &limits).map(parts).ok());
+            }
+        }
+    }
+
+    #[test]
+    fn whitespace_does_not_join_scalars_at_any_alignment() {
+        for (left, right) in [("1", "2"), ("tr", "ue"), ("-", "1"), ("1.", "5"), ("1", "e3"), ("nul", "l")] {
+            for (padding, gap) in (0..70).flat_map(|padding| [1, 64, 130].map(|gap| (padding, gap))) {
+                let gap: String = " \r\n\t".chars().cycle().take(gap).collect();
+                let text = Bytes::from(format!(r#"{{ "a":{}{left}{gap}{right}}}"#, " ".repeat(padding)));
+                let fast = Indexed::read(&text, 0, &Limits::new()).unwrap_err();
+                let plain = Indexed::read_plainly(&text, 0, &Limits::new()).unwrap_err();
+                assert_eq!(fast.to_string(), plain.to_string());
+            }
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Finds where a container ends by counting brackets, a block at a time.
 
-use crate::format::json::simd::{self, BLOCK, Kernel, Lanes, Strings, set_bits};
+use crate::format::json::simd::{self, BLOCK, Depth, Kernel, Lanes, PREFETCH_DISTANCE, Strings};
 
 /// The length of the object or array with which `json` starts.
 #[inline]
@@ -15,21 +15,19 @@ impl Kernel for Skip<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) -> usize {
-        let (Self(json), mut depth) = (self, 0);
+        let (Self(json), mut depth) = (self, Depth::default());
         let mut strings = Strings::default();
+        // Brackets of the other sort come in pairs between these.
+        let (open, close) = if json.starts_with(b"[") { (b'[', b']') } else { (b'{', b'}') };
         for offset in (0..json.len()).step_by(BLOCK) {
+            lanes.prefetch(json, offset + PREFETCH_DISTANCE);
             let block = lanes.load_at(json, offset);
             let outside = !strings.next(lanes, block).inside;
-            let opens = lanes.equal_folded(block, b'{') & outside;
-            let closes = lanes.equal_folded(block, b'}') & outside;
-            if closes.count_ones() >= depth {
-                for (closed, position) in (1..).zip(set_bits(closes)) {
-                    if depth + (opens & ((1 << position) - 1)).count_ones() == closed {
-                        return offset + position + 1;
-                    }
-                }
+            let opens = lanes.equal(block, open) & outside;
+            let closes = lanes.equal(block, close) & outside;
+            if let Some(end) = depth.next(opens, closes) {
+                return offset + end;
             }
-            depth = depth + opens.count_ones() - closes.count_ones();
         }
         json.len()
     }

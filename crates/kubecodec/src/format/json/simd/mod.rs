@@ -3,19 +3,26 @@
 //! An algorithm is written once, as a [`Kernel`] over bit masks, and [`run`] compiles it for each
 //! instruction set.
 
-#[cfg(target_arch = "x86_64")]
-mod avx2;
+mod depth;
+mod masks;
 mod portable;
 mod strings;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
-pub(crate) use portable::{Portable, find_escapable, find_quote_or_backslash};
+pub(crate) use depth::Depth;
+pub(crate) use masks::{BATCH, Masks, Words};
+use portable::Portable;
+pub(crate) use portable::{find_escapable, find_quote_or_backslash};
 pub(crate) use strings::Strings;
 
 pub(crate) const BLOCK: usize = 64;
+/// Processors do not prefetch across pages by themselves, which shows in lists that outgrow the cache.
+pub(crate) const PREFETCH_DISTANCE: usize = 2048;
 
 /// An instruction set. Bit `i` of each mask stands for byte `i` of the block.
 pub(crate) trait Lanes: Copy {
-    type Block: Copy;
+    type Block: wide::bytemuck::Pod;
 
     fn load(self, bytes: &[u8; BLOCK]) -> Self::Block;
 
@@ -33,26 +40,48 @@ pub(crate) trait Lanes: Copy {
     /// Bytes above 0x7f.
     fn non_ascii(self, block: Self::Block) -> u64;
 
+    /// JSON's whitespace.
+    #[inline(always)]
+    fn spaces(self, block: Self::Block) -> u64 {
+        self.equal(block, b' ')
+            | self.equal(block, b'\n')
+            | self.equal(block, b'\r')
+            | self.equal(block, b'\t')
+    }
+
+    /// Starts `out` with the bytes that `keep` selects, and may change the rest of it.
+    fn compress(self, block: Self::Block, keep: u64, out: &mut [u8; BLOCK]);
+
+    fn and(self, one: Self::Block, other: Self::Block) -> Self::Block;
+
+    fn or(self, one: Self::Block, other: Self::Block) -> Self::Block;
+
+    fn xor(self, one: Self::Block, other: Self::Block) -> Self::Block;
+
+    /// This and the next two take a block as eight words of 64 bits.
+    fn add_words(self, one: Self::Block, other: Self::Block) -> Self::Block;
+
+    fn shift_words_right(self, block: Self::Block, bits: u32) -> Self::Block;
+
+    /// The last word of `earlier`, and all but the last of `block`.
+    fn previous_words(self, block: Self::Block, earlier: Self::Block) -> Self::Block;
+
     /// Each bit becomes the parity of itself and the bits below it.
     #[inline(always)]
     fn prefix_xor(self, bits: u64) -> u64 {
         [1, 2, 4, 8, 16, 32].iter().fold(bits, |bits, shift| bits ^ (bits << shift))
     }
 
-    /// The bits of `value` that `mask` selects, moved together.
+    /// The bits of `value` that `mask` selects, moved together, if one quick instruction does that.
     #[inline(always)]
-    fn gather(self, value: u64, mask: u64) -> u64 {
-        set_bits(mask)
-            .enumerate()
-            .fold(0, |packed, (index, position)| packed | (value >> position & 1) << index)
+    fn gather(self, _value: u64, _mask: u64) -> Option<u64> {
+        None
     }
 
-    /// The low bits of `value`, moved to the places that `mask` selects.
+    /// The low bits of `value`, moved to the places that `mask` selects, on the same condition.
     #[inline(always)]
-    fn scatter(self, value: u64, mask: u64) -> u64 {
-        set_bits(mask)
-            .enumerate()
-            .fold(0, |spread, (index, position)| spread | (value >> index & 1) << position)
+    fn scatter(self, _value: u64, _mask: u64) -> Option<u64> {
+        None
     }
 
     /// Asks for the cache line at `offset`, which may lie past the end of `bytes`.
@@ -71,8 +100,8 @@ pub(crate) trait Lanes: Copy {
 }
 
 #[cold]
-fn padded(rest: &[u8]) -> [u8; BLOCK] {
-    let mut block = [b' '; BLOCK];
+pub(crate) fn padded<const N: usize>(rest: &[u8]) -> [u8; N] {
+    let mut block = [b' '; N];
     block[..rest.len()].copy_from_slice(rest);
     block
 }
@@ -85,19 +114,58 @@ pub(crate) trait Kernel {
     fn run<L: Lanes>(self, lanes: L) -> Self::Output;
 }
 
-/// Runs `kernel` with the widest instructions that this processor has.
+/// Runs `kernel` with the fastest instructions that this processor has.
 #[inline]
 pub(crate) fn run<K: Kernel>(kernel: K) -> K::Output {
     #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = avx2::Avx2::detect() {
-        return avx2.run(kernel);
-    }
+    return x86::Detected::fastest().run(kernel);
+    #[cfg(not(target_arch = "x86_64"))]
     run_portable(kernel)
+}
+
+/// Runs `kernel` with each instruction set that this processor has, and gives the output if all agree.
+#[cfg(test)]
+pub(crate) fn run_all<K: Kernel<Output: PartialEq + std::fmt::Debug> + Clone>(kernel: K) -> K::Output {
+    let portable = run_portable(kernel.clone());
+    #[cfg(target_arch = "x86_64")]
+    for detected in x86::Detected::all() {
+        assert_eq!(detected.run(kernel.clone()), portable, "{detected:?}");
+    }
+    portable
 }
 
 #[inline(never)]
 fn run_portable<K: Kernel>(kernel: K) -> K::Output {
     kernel.run(Portable)
+}
+
+/// Asks for the start of `bytes` all at once, for a reader that would otherwise wait for line after line.
+pub(crate) fn prefetch(bytes: &[u8]) {
+    struct Prefetch<'a>(&'a [u8]);
+
+    impl Kernel for Prefetch<'_> {
+        type Output = ();
+
+        #[inline(always)]
+        fn run<L: Lanes>(self, lanes: L) {
+            for offset in (0..self.0.len().min(PREFETCH_DISTANCE)).step_by(BLOCK) {
+                lanes.prefetch(self.0, offset);
+            }
+        }
+    }
+    run(Prefetch(bytes));
+}
+
+/// The last bit of a mask, kept for the next block.
+#[derive(Default)]
+pub(crate) struct Carry(u64);
+
+impl Carry {
+    /// The bytes that come right after those of `mask`.
+    #[inline(always)]
+    pub(crate) fn after(&mut self, mask: u64) -> u64 {
+        mask << 1 | std::mem::replace(&mut self.0, mask >> 63)
+    }
 }
 
 /// The positions of the set bits, lowest first.
@@ -117,13 +185,14 @@ mod tests {
     use super::*;
     use crate::testing::seeded;
 
-    struct Masks([u8; BLOCK]);
+    #[derive(Clone)]
+    struct Compared([u8; BLOCK]);
 
-    impl Kernel for Masks {
-        type Output = [u64; 6];
+    impl Kernel for Compared {
+        type Output = [u64; 7];
 
         #[inline(always)]
-        fn run<L: Lanes>(self, lanes: L) -> [u64; 6] {
+        fn run<L: Lanes>(self, lanes: L) -> [u64; 7] {
             let block = lanes.load(&self.0);
             [
                 lanes.equal(block, b'"'),
@@ -131,6 +200,7 @@ mod tests {
                 lanes.folded(block),
                 lanes.unprintable(block),
                 lanes.non_ascii(block),
+                lanes.spaces(block),
                 lanes.prefix_xor(lanes.non_ascii(block)),
             ]
         }
@@ -148,10 +218,10 @@ mod tests {
                 mask(&|i| bytes[i] & 0x20 != 0),
                 mask(&|i| !(0x20..0x80).contains(&bytes[i])),
                 mask(&|i| bytes[i] >= 0x80),
+                mask(&|i| b" \t\r\n".contains(&bytes[i])),
                 mask(&|i| bytes[..=i].iter().filter(|&&byte| byte >= 0x80).count() % 2 == 1),
             ];
-            prop_assert_eq!(run(Masks(bytes)), expected);
-            prop_assert_eq!(Masks(bytes).run(Portable), expected);
+            prop_assert_eq!(run_all(Compared(bytes)), expected);
         }
 
         #[test]

@@ -1,9 +1,9 @@
 //! The instructions that need no detection: SSE2 on x86-64, NEON on Arm, plain code elsewhere.
 
 use wide::bytemuck::cast;
-use wide::i8x16;
+use wide::{i8x16, u64x2};
 
-use super::{BLOCK, Lanes};
+use super::{BLOCK, Lanes, set_bits};
 
 const WIDTH: usize = 16;
 
@@ -19,6 +19,12 @@ fn splat(byte: u8) -> i8x16 {
 fn mask(block: [i8x16; 4], test: impl Fn(i8x16) -> i8x16) -> u64 {
     let quarter = |index: usize| u64::from(test(block[index]).to_bitmask()) << (WIDTH * index);
     quarter(0) | quarter(1) | quarter(2) | quarter(3)
+}
+
+#[inline(always)]
+fn join(one: [i8x16; 4], other: [i8x16; 4], join: impl Fn(u64x2, u64x2) -> u64x2) -> [i8x16; 4] {
+    let quarter = |index: usize| cast(join(cast(one[index]), cast(other[index])));
+    [quarter(0), quarter(1), quarter(2), quarter(3)]
 }
 
 impl Lanes for Portable {
@@ -52,6 +58,49 @@ impl Lanes for Portable {
     #[inline(always)]
     fn non_ascii(self, block: Self::Block) -> u64 {
         mask(block, |bytes| bytes.simd_lt(splat(0)))
+    }
+
+    #[inline(always)]
+    fn and(self, one: Self::Block, other: Self::Block) -> Self::Block {
+        join(one, other, |one, other| one & other)
+    }
+
+    #[inline(always)]
+    fn or(self, one: Self::Block, other: Self::Block) -> Self::Block {
+        join(one, other, |one, other| one | other)
+    }
+
+    #[inline(always)]
+    fn xor(self, one: Self::Block, other: Self::Block) -> Self::Block {
+        join(one, other, |one, other| one ^ other)
+    }
+
+    #[inline(always)]
+    fn add_words(self, one: Self::Block, other: Self::Block) -> Self::Block {
+        join(one, other, |one, other| one + other)
+    }
+
+    #[inline(always)]
+    fn shift_words_right(self, block: Self::Block, bits: u32) -> Self::Block {
+        join(block, block, |words, _| words >> bits)
+    }
+
+    #[inline(always)]
+    fn previous_words(self, block: Self::Block, earlier: Self::Block) -> Self::Block {
+        join([earlier[3], block[0], block[1], block[2]], block, |before, words| {
+            u64x2::from([before.to_array()[1], words.to_array()[0]])
+        })
+    }
+
+    #[inline(always)]
+    fn compress(self, block: Self::Block, keep: u64, out: &mut [u8; BLOCK]) {
+        let (bytes, mut length) = (cast::<_, [u8; BLOCK]>(block), 0);
+        let mut edges = set_bits(keep ^ keep << 1);
+        while let Some(start) = edges.next() {
+            let run = &bytes[start..edges.next().unwrap_or(BLOCK)];
+            out[length..][..run.len()].copy_from_slice(run);
+            length += run.len();
+        }
     }
 }
 

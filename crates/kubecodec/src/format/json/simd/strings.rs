@@ -20,19 +20,16 @@ pub(crate) struct StringMasks {
     pub inside: u64,
     /// Bytes that a backslash escapes.
     pub escaped: u64,
-    /// Those of them that are not quotes.
-    pub other_escaped: u64,
 }
 
 impl Strings {
     #[inline(always)]
     pub(crate) fn next<L: Lanes>(&mut self, lanes: L, block: L::Block) -> StringMasks {
         let escaped = self.escaped(lanes.equal(block, b'\\'));
-        let every_quote = lanes.equal(block, b'"');
-        let quotes = every_quote & !escaped;
+        let quotes = lanes.equal(block, b'"') & !escaped;
         let inside = lanes.prefix_xor(quotes) ^ self.inside;
         self.inside = (inside as i64 >> 63) as u64;
-        StringMasks { quotes, inside, escaped, other_escaped: escaped & !every_quote }
+        StringMasks { quotes, inside, escaped }
     }
 
     /// In a run of backslashes every second one escapes. The borrow of a subtraction runs along each

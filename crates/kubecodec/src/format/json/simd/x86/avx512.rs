@@ -1,0 +1,134 @@
+//! AVX-512 with VBMI2: a block is one register, and a comparison gives its mask at once.
+
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+
+use super::avx2::Avx2;
+use crate::format::json::simd::{BLOCK, Kernel, Lanes};
+
+/// Proof that the processor has the features: only [`Avx512::detect`] makes one.
+#[derive(Clone, Copy, Debug)]
+pub(in super::super) struct Avx512(Avx2<true>);
+
+impl Avx512 {
+    pub(super) fn detect() -> Option<Self> {
+        let present = is_x86_feature_detected!("avx512f")
+            && is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("avx512vbmi2");
+        Avx2::detect().filter(|_| present).map(Self)
+    }
+
+    #[inline]
+    pub(super) fn run<K: Kernel>(self, kernel: K) -> K::Output {
+        #[target_feature(enable = "avx512f,avx512bw,avx512vbmi2,avx2,bmi1,bmi2,popcnt,pclmulqdq")]
+        fn with_features<K: Kernel>(lanes: Avx512, kernel: K) -> K::Output {
+            kernel.run(lanes)
+        }
+        // SAFETY: `self` proves that the enabled features are present.
+        unsafe { with_features(self, kernel) }
+    }
+}
+
+impl Lanes for Avx512 {
+    type Block = __m512i;
+
+    #[inline(always)]
+    fn load(self, bytes: &[u8; BLOCK]) -> Self::Block {
+        // SAFETY: `self` proves AVX-512, and the unaligned load covers exactly the 64 bytes.
+        unsafe { _mm512_loadu_si512(bytes.as_ptr().cast()) }
+    }
+
+    #[inline(always)]
+    fn equal(self, block: Self::Block, byte: u8) -> u64 {
+        // SAFETY: `self` proves AVX-512BW.
+        unsafe { _mm512_cmpeq_epi8_mask(block, _mm512_set1_epi8(byte as i8)) }
+    }
+
+    #[inline(always)]
+    fn equal_folded(self, block: Self::Block, byte: u8) -> u64 {
+        // SAFETY: `self` proves AVX-512.
+        self.equal(unsafe { _mm512_or_si512(block, _mm512_set1_epi8(0x20)) }, byte)
+    }
+
+    #[inline(always)]
+    fn folded(self, block: Self::Block) -> u64 {
+        // SAFETY: `self` proves AVX-512BW.
+        unsafe { _mm512_test_epi8_mask(block, _mm512_set1_epi8(0x20)) }
+    }
+
+    #[inline(always)]
+    fn unprintable(self, block: Self::Block) -> u64 {
+        // SAFETY: `self` proves AVX-512BW.
+        unsafe { _mm512_cmplt_epi8_mask(block, _mm512_set1_epi8(0x20)) }
+    }
+
+    #[inline(always)]
+    fn non_ascii(self, block: Self::Block) -> u64 {
+        // SAFETY: `self` proves AVX-512BW.
+        unsafe { _mm512_movepi8_mask(block) }
+    }
+
+    #[inline(always)]
+    fn and(self, one: Self::Block, other: Self::Block) -> Self::Block {
+        // SAFETY: `self` proves AVX-512.
+        unsafe { _mm512_and_si512(one, other) }
+    }
+
+    #[inline(always)]
+    fn or(self, one: Self::Block, other: Self::Block) -> Self::Block {
+        // SAFETY: `self` proves AVX-512.
+        unsafe { _mm512_or_si512(one, other) }
+    }
+
+    #[inline(always)]
+    fn xor(self, one: Self::Block, other: Self::Block) -> Self::Block {
+        // SAFETY: `self` proves AVX-512.
+        unsafe { _mm512_xor_si512(one, other) }
+    }
+
+    #[inline(always)]
+    fn add_words(self, one: Self::Block, other: Self::Block) -> Self::Block {
+        // SAFETY: `self` proves AVX-512.
+        unsafe { _mm512_add_epi64(one, other) }
+    }
+
+    #[inline(always)]
+    fn shift_words_right(self, block: Self::Block, bits: u32) -> Self::Block {
+        // SAFETY: `self` proves AVX-512.
+        unsafe { _mm512_srl_epi64(block, _mm_cvtsi32_si128(bits as i32)) }
+    }
+
+    #[inline(always)]
+    fn previous_words(self, block: Self::Block, earlier: Self::Block) -> Self::Block {
+        // SAFETY: `self` proves AVX-512.
+        unsafe { _mm512_alignr_epi64::<7>(block, earlier) }
+    }
+
+    #[inline(always)]
+    fn compress(self, block: Self::Block, keep: u64, out: &mut [u8; BLOCK]) {
+        // In a register, since Zen 4 has the form that writes to memory in microcode.
+        // SAFETY: `self` proves VBMI2, and the unaligned store covers exactly the 64 bytes.
+        unsafe { _mm512_storeu_si512(out.as_mut_ptr().cast(), _mm512_maskz_compress_epi8(keep, block)) }
+    }
+
+    #[inline(always)]
+    fn prefetch(self, bytes: &[u8], offset: usize) {
+        self.0.prefetch(bytes, offset);
+    }
+
+    #[inline(always)]
+    fn gather(self, value: u64, mask: u64) -> Option<u64> {
+        self.0.gather(value, mask)
+    }
+
+    #[inline(always)]
+    fn scatter(self, value: u64, mask: u64) -> Option<u64> {
+        self.0.scatter(value, mask)
+    }
+
+    #[inline(always)]
+    fn prefix_xor(self, bits: u64) -> u64 {
+        self.0.prefix_xor(bits)
+    }
+}
