@@ -5,10 +5,16 @@ use std::ops::Range;
 use super::paths::{Level, Rule};
 use super::{close, push};
 use crate::format::json::compact::{Cursor, Kind};
+use crate::format::json::simd::prefetch;
 
 /// Appends what `root` leaves of the object or array `json`. `unwanted` are runs of members that are
 /// known to go, in ascending order, and are jumped over.
 pub(super) fn write(root: Level<'_>, json: &[u8], mut unwanted: &[Range<usize>], out: &mut Vec<u8>) {
+    if let Some(run) = unwanted.first() {
+        // The processor cannot foresee the jump, and the objects of a long list are not in its cache.
+        prefetch(&json[..run.start]);
+        prefetch(&json[run.end..]);
+    }
     let mut cursor = Cursor::new(json);
     let mut parents = Vec::new();
     let (mut level, mut in_array) = (root, cursor.peek() == Kind::Array);

@@ -26,6 +26,8 @@ pub(super) struct Paths {
 struct Rules {
     /// By length and then by text, so that most comparisons read no text.
     named: Vec<(Box<str>, Rule<usize>)>,
+    /// The [`length_bit`] of each name, by which most other names need no search.
+    lengths: u64,
     keeps_others: bool,
 }
 
@@ -79,7 +81,7 @@ impl Paths {
 impl<'a> Level<'a> {
     #[inline]
     pub(super) fn rule(self, name: &[u8]) -> Rule<Self> {
-        let named = &self.rules.named;
+        let named = if self.rules.lengths & length_bit(name) == 0 { &[] } else { &self.rules.named[..] };
         let found = named.binary_search_by(|(other, _)| {
             other.len().cmp(&name.len()).then_with(|| other.as_bytes().cmp(name))
         });
@@ -99,6 +101,11 @@ impl<'a> Level<'a> {
     pub(super) fn names(self) -> impl Iterator<Item = &'a str> {
         self.rules.named.iter().map(|(name, _)| &**name)
     }
+}
+
+#[inline]
+fn length_bit(name: &[u8]) -> u64 {
+    1 << (name.len() % 64)
 }
 
 #[inline]
@@ -134,7 +141,8 @@ impl<'a> Draft<'a> {
             let mut named: Vec<(Box<str>, _)> =
                 named.into_iter().map(|(name, rule)| (name.into(), rule)).collect();
             named.sort_by_key(|(name, _)| name.len());
-            Rules { named, keeps_others }
+            let lengths = named.iter().fold(0, |lengths, (name, _)| lengths | length_bit(name.as_bytes()));
+            Rules { named, lengths, keeps_others }
         };
         self.0.into_iter().map(rules).collect()
     }
