@@ -13,9 +13,11 @@ pub enum Rule {
     Each(&'static Rule),
     /// Rules for some members, and the rule for all others.
     Members(&'static [(&'static str, Rule)], &'static Rule),
+    /// The rule for an object, and one more member for its end.
+    Adding(&'static Rule, &'static str),
 }
 
-use Rule::{Each, Keep, Members, Skip};
+use Rule::{Adding, Each, Keep, Members, Skip};
 
 pub const CUT: Rule = Members(
     &[("items", Each(&Members(&[("metadata", Members(&[("managedFields", Skip)], &Keep))], &Keep)))],
@@ -25,15 +27,15 @@ pub const CUT: Rule = Members(
 pub const KEEP: Rule = Members(&[("items", Each(&KEPT_POD))], &Keep);
 const KEPT_POD: Rule = Members(
     &[
-        (
-            "metadata",
-            Members(&[("name", Keep), ("namespace", Keep), ("uid", Keep), ("resourceVersion", Keep)], &Skip),
-        ),
+        ("metadata", Adding(&IDENTITY, WRITE_GUARD)),
         ("spec", Members(&[("nodeName", Keep)], &Skip)),
         ("status", Members(&[("phase", Keep)], &Skip)),
     ],
     &Skip,
 );
+const IDENTITY: Rule =
+    Members(&[("name", Keep), ("namespace", Keep), ("uid", Keep), ("resourceVersion", Keep)], &Skip);
+const WRITE_GUARD: &str = r#""annotations":{"kubecodec/partial/do-not-write":"true"}"#;
 
 pub fn apply(rule: Rule, json: &[u8], out: &mut Vec<u8>) -> sonic_rs::Result<()> {
     Apply { rule, out }.deserialize(&mut sonic_rs::Deserializer::from_slice(json))
@@ -51,6 +53,14 @@ impl<'de> DeserializeSeed<'de> for Apply<'_> {
         match self.rule {
             Each(_) => deserializer.deserialize_seq(self),
             Members(..) => deserializer.deserialize_map(self),
+            Adding(&rule, member) => {
+                Apply { rule, out: self.out }.deserialize(deserializer)?;
+                self.out.pop();
+                self.out.extend((!self.out.ends_with(b"{")).then_some(b','));
+                self.out.extend_from_slice(member.as_bytes());
+                self.out.push(b'}');
+                Ok(())
+            }
             Keep | Skip => {
                 let value: LazyValue<'de> = serde::Deserialize::deserialize(deserializer)?;
                 if matches!(self.rule, Keep) {

@@ -164,10 +164,10 @@ fn held(pods: &Pods, accept: &'static str, list: &PodList, vectored: bool) -> Re
     }))
 }
 
-/// Bytes to bytes, validation included.
+/// Bytes to bytes, validation and the write guard included.
 pub(super) fn convert(input: &Bytes, format: Format, accept: &str) -> Result<Work> {
     let choices = Offer::new().with_filters(AllowedFilters::any()).negotiate_accept(accept, Shape::List)?;
-    let (input, codec) = (input.clone(), uncached());
+    let (input, codec) = (input.clone(), uncached().with_write_guard(true));
     Ok(Box::new(move |out| {
         let list = codec.read_list(input.clone(), format)?;
         drain(&mut Body::from(codec.encoder(choices.best().clone()).list(&list)?).vectored(), out)
