@@ -7,15 +7,13 @@ use std::task::{Context, Poll, ready};
 
 use bytes::{Buf, Bytes};
 
+use super::list::{Entries, SharedGzip};
 use super::slices::{Output, Sink, Slices};
 use crate::error::Result;
-use crate::steps::{self, Pace, without_pauses};
+use crate::steps::{Pace, without_pauses};
 
 pub(crate) const MIN_CHUNK: usize = 32 << 10;
 const MAX_CHUNK: usize = 64 << 10;
-
-/// Appends the entry with this index.
-type WriteEntry = Box<dyn FnMut(usize, &mut Output) -> Result<()> + Send + Sync>;
 
 /// The bytes of a body, 32 to 64 KiB at a time, each encoded when it is asked for.
 ///
@@ -40,10 +38,8 @@ pub struct Chunks {
 }
 
 struct Pending {
-    head: Vec<u8>,
-    indices: std::ops::Range<usize>,
-    write_entry: WriteEntry,
-    tail: Vec<u8>,
+    entries: Entries,
+    next: usize,
     pace: Pace,
     /// The chunk that a pause has interrupted.
     begun: Option<Output>,
@@ -54,15 +50,15 @@ impl Chunks {
         Self { ready: body, pending: None }
     }
 
-    pub(super) fn new(
-        (head, tail): (Vec<u8>, Vec<u8>),
-        count: usize,
-        write_entry: impl FnMut(usize, &mut Output) -> Result<()> + Send + Sync + 'static,
-    ) -> Self {
-        let write_entry = Box::new(write_entry);
-        let pending =
-            Pending { head, indices: 0..count, write_entry, tail, pace: Pace::default(), begun: None };
+    pub(super) fn new(entries: Entries) -> Self {
+        let pending = Pending { entries, next: 0, pace: Pace::default(), begun: None };
         Self { ready: Bytes::new(), pending: Some(Box::new(pending)) }
+    }
+
+    /// The whole body from its start, compressed, if it is a list whose compression can be shared.
+    pub(crate) fn take_shared_gzip(&mut self) -> Option<SharedGzip> {
+        let key = self.pending.as_ref()?.entries.run_key()?;
+        self.pending.take().map(|pending| SharedGzip::new(pending.entries, key, pending.pace))
     }
 
     /// Goes on with the steps of earlier work, instead of starting with a long one.
@@ -121,22 +117,24 @@ impl Chunks {
         let ready = std::mem::take(&mut self.ready);
         out.share(&ready, 0..ready.len());
         let Some(mut pending) = self.pending.take() else { return Poll::Ready(Ok(out)) };
-        out.buffer.extend_from_slice(&std::mem::take(&mut pending.head));
-        while out.len() < length && !pending.indices.is_empty() {
+        let count = pending.entries.objects.len();
+        if pending.next == 0 && out.len() == 0 {
+            out.buffer.extend_from_slice(&pending.entries.head);
+        }
+        while (out.len() < length || pending.next == 0) && pending.next < count {
             if pending.pace.poll(context).is_pending() {
                 pending.begun = Some(out);
                 self.pending = Some(pending);
                 return Poll::Pending;
             }
-            let before = out.len();
-            (pending.write_entry)(pending.indices.start, &mut out)?;
-            pending.indices.start += 1;
-            pending
-                .pace
-                .spend(steps::HANDLING + steps::copying(out.len() - before) + std::mem::take(&mut out.work));
+            if pending.next > 0 {
+                out.buffer.extend_from_slice(pending.entries.separator());
+            }
+            pending.pace.spend(pending.entries.write(pending.next, &mut out)?);
+            pending.next += 1;
         }
-        if pending.indices.is_empty() {
-            out.buffer.extend_from_slice(&pending.tail);
+        if pending.next == count {
+            out.buffer.extend_from_slice(&pending.entries.tail);
         } else {
             self.pending = Some(pending);
         }

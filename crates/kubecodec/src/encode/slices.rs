@@ -20,6 +20,10 @@ pub(super) trait Sink {
     /// Notes that this many bytes had to be converted.
     #[inline]
     fn converted(&mut self, _bytes: usize) {}
+
+    /// Notes the cells of the row that comes next.
+    #[inline]
+    fn note_cells(&mut self, _cells: &[u8]) {}
 }
 
 impl Sink for Vec<u8> {
@@ -37,11 +41,13 @@ pub(super) struct Output {
     shared_length: usize,
     /// Since it was last taken.
     pub work: usize,
+    /// Those of all rows so far, if they are wanted.
+    pub cells: Option<Vec<u8>>,
 }
 
 impl Output {
     pub(super) fn contiguous(capacity: usize) -> Self {
-        Self { buffer: Vec::with_capacity(capacity), shared: None, shared_length: 0, work: 0 }
+        Self { buffer: Vec::with_capacity(capacity), shared: None, shared_length: 0, work: 0, cells: None }
     }
 
     pub(super) fn vectored() -> Self {
@@ -50,6 +56,7 @@ impl Output {
             shared: Some(Vec::with_capacity(32)),
             shared_length: 0,
             work: 0,
+            cells: None,
         }
     }
 
@@ -72,6 +79,13 @@ impl Sink for Output {
     #[inline]
     fn converted(&mut self, bytes: usize) {
         self.work += bytes;
+    }
+
+    #[inline]
+    fn note_cells(&mut self, cells: &[u8]) {
+        if let Some(all) = &mut self.cells {
+            all.extend_from_slice(cells);
+        }
     }
 
     #[inline]

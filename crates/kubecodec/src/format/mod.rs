@@ -3,7 +3,6 @@
 pub(crate) mod cbor;
 pub(crate) mod go;
 pub(crate) mod gzip;
-pub(crate) mod gzip_members;
 pub(crate) mod json;
 mod known;
 pub(crate) mod output;

@@ -20,7 +20,7 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 pub use cache::Cache;
 use cache::Encodings;
-pub(crate) use cache::Moment;
+pub(crate) use cache::{Moment, Run, RunKey, SharedRun};
 pub(crate) use event::{Audience, Frame, INITIAL_EVENTS_END};
 pub use event::{Event, EventType};
 pub(crate) use form::{Form, Key, Place};

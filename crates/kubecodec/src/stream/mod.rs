@@ -30,8 +30,7 @@ use crate::endpoint::resource::Resource;
 use crate::endpoint::resource::STREAMS;
 use crate::endpoint::url::{ResourcePath, Verb};
 use crate::error::{Error, Result};
-use crate::format::gzip;
-use crate::format::gzip_members::GzipMembers;
+use crate::format::gzip::{self, GzipMembers};
 use crate::object::TypeMeta;
 
 pub(crate) type BoxError = Box<dyn std::error::Error + Send + Sync>;

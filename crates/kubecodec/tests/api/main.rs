@@ -2,6 +2,7 @@
 
 mod bodies;
 mod cache;
+mod gzip_lists;
 mod gzip_watches;
 mod manifests;
 mod manual;

@@ -1,11 +1,15 @@
 //! A list as what precedes its entries, the entries, and what follows them.
 
+mod entries;
+mod gzip;
 mod protobuf;
 mod streamed;
 mod text;
 
 use std::borrow::Cow;
 
+pub(super) use entries::Entries;
+pub(crate) use gzip::SharedGzip;
 use kubecodec_negotiation::{MetaVersion, View};
 pub(crate) use streamed::ListFrame;
 
@@ -14,15 +18,15 @@ use super::slices::Sink;
 use super::table::Table;
 use super::{Choices, Chunks, Encoder};
 use crate::error::{Error, Result};
-use crate::format::Known;
 use crate::format::json::compact::Value;
 use crate::format::protobuf::list::ListFields;
 use crate::format::protobuf::wire::write_bytes_field;
+use crate::format::{Known, scratch};
 use crate::object::{Content, Form, Head, ItemTypes, Layout, List, Moment, Object, Outline, Place, TypeMeta};
 use crate::steps::{self, Pace, without_pauses};
 
 /// How many items have their types checked at a time.
-const RUN: usize = 256;
+const BATCH: usize = 256;
 
 /// What the asked view makes of a list.
 #[derive(Debug)]
@@ -73,12 +77,12 @@ impl Encoder {
                 || (matches!(view, ListView::Metadata(_))
                     && (found.kind() == served.type_meta.kind() || found.is_meta("PartialObjectMetadata")))
         };
-        for (run, items) in list.items().chunks(RUN).enumerate() {
+        for (batch, items) in list.items().chunks(BATCH).enumerate() {
             pace.before(items.len() * steps::HANDLING).await;
             if let Some(index) = items.iter().position(|item| !fits(&self.type_of(item))) {
                 let cause =
                     format!("a list of {} cannot hold {}", served.type_meta, self.type_of(&items[index]));
-                return Err(Error::invalid(cause).in_element(run * RUN + index).in_field("items"));
+                return Err(Error::invalid(cause).in_element(batch * BATCH + index).in_field("items"));
             }
         }
         Ok(())
@@ -136,7 +140,13 @@ impl Encoder {
             ListView::Table(table) => {
                 let form = self.item_form(object, ItemTypes::Always);
                 out.converted(object.bytes().len());
-                self.write_text(form, None, out.buffer(), |json| self.write_row(table, object, json))
+                scratch::with(|cells| {
+                    self.write_cells(table, object, cells)?;
+                    out.note_cells(cells);
+                    self.write_text(form, None, out.buffer(), |json| {
+                        self.write_row(table, object, cells, json)
+                    })
+                })
             }
         }
     }

@@ -10,6 +10,7 @@ use bytes::Bytes;
 use kubecodec_negotiation::View;
 
 use super::ListView;
+use super::entries::{Entries, Writer};
 use crate::encode::object::is_only_cut;
 use crate::encode::slices::{Output, Sink};
 use crate::encode::{Choices, Chunks, Encoder};
@@ -60,8 +61,8 @@ impl Encoder {
         let (list_meta, others) = self.protobuf_head(list)?;
         let item_type =
             self.served.as_ref().map_or_else(|| list.type_meta.of_items(), |served| served.type_meta.clone());
+        let encoder = self.for_list();
         let mut items = Items {
-            encoder: self.for_list(),
             item_type: (!type_meta.is_mixed_list()).then_some(item_type),
             number: numbers.items,
             lengths: Vec::with_capacity(list.entries.len()),
@@ -71,7 +72,9 @@ impl Encoder {
         let mut length = field_length(numbers.metadata, list_meta.len()) + others.len();
         for (index, object) in list.entries.iter().enumerate() {
             pace.before(steps::HANDLING).await;
-            length += items.measure(object, pace).map_err(|error| in_item(error, index))?;
+            length += items
+                .measure(&encoder, object, pace)
+                .map_err(|error| error.in_element(index).in_field("items"))?;
         }
 
         let (mut head, mut tail) = (Vec::new(), Vec::new());
@@ -82,30 +85,27 @@ impl Encoder {
             &list_meta,
         );
         tail.extend_from_slice(&[others, envelope::TAIL].concat());
-        let entries = list.entries.clone();
-        Ok(Chunks::new((head, tail), entries.len(), move |index, out| {
-            items.write(index, &entries[index], out).map_err(|error| in_item(error, index))
-        }))
+        let writer = Writer::Protobuf(items);
+        Ok(Chunks::new(Entries::new(encoder, list, list.entries.clone(), (head, tail), writer)))
     }
 }
 
 /// The items of one list, between being measured and being written.
-struct Items {
-    encoder: Encoder,
+pub(super) struct Items {
     /// `None` in a list of mixed kinds, whose items are RawExtensions.
     item_type: Option<TypeMeta>,
     number: u32,
     lengths: Vec<usize>,
-    /// The first of those that had to be made, and the bytes that more of them may take.
-    held: VecDeque<Bytes>,
+    /// The first of those that had to be made, with their positions, and the bytes that more of them may take.
+    held: VecDeque<(usize, Bytes)>,
     room: usize,
 }
 
 impl Items {
     /// Gives the length of the item's field.
     #[inline]
-    fn measure(&mut self, object: &Object, pace: &mut Pace) -> Result<usize> {
-        let (encoder, form) = (&self.encoder, self.form(object));
+    fn measure(&mut self, encoder: &Encoder, object: &Object, pace: &mut Pace) -> Result<usize> {
+        let form = self.form(encoder, object);
         if let Some(item_type) = &self.item_type
             && form.metadata_only.is_none()
             && *encoder.type_of(object) != *item_type
@@ -113,7 +113,7 @@ impl Items {
             let found = object.type_meta();
             return Err(Error::unsupported(format!("a protobuf list of {item_type} cannot hold {found}")));
         }
-        let length = match self.index_to_cut(object, form) {
+        let length = match self.index_to_cut(encoder, object, form) {
             Some(index) if form.omit_managed_fields => index.trimmed_length(object.bytes()),
             Some(_) => object.bytes().len(),
             None => {
@@ -124,12 +124,12 @@ impl Items {
                 let length = bytes.len();
                 self.room = self.room.saturating_sub(length + 2 * size_of::<Bytes>());
                 if self.room > 0 {
-                    self.held.push_back(bytes);
+                    self.held.push_back((self.lengths.len(), bytes));
                 }
                 length
             }
         };
-        self.encoder.codec.limits.check_output_size(length)?;
+        encoder.codec.limits.check_output_size(length)?;
         self.lengths.push(length);
         Ok(field_length(
             self.number,
@@ -138,45 +138,53 @@ impl Items {
     }
 
     #[inline]
-    fn write(&mut self, position: usize, object: &Object, out: &mut Output) -> Result<()> {
-        let (form, length) = (self.form(object), self.lengths[position]);
+    pub(super) fn write(
+        &mut self,
+        encoder: &Encoder,
+        position: usize,
+        object: &Object,
+        out: &mut Output,
+    ) -> Result<()> {
+        let (form, length) = (self.form(encoder, object), self.lengths[position]);
         if self.item_type.is_some() {
             write_header(&mut out.buffer, self.number, length);
         } else {
             write_header(&mut out.buffer, self.number, field_length(RAW, length));
             write_header(&mut out.buffer, RAW, length);
         }
-        match self.index_to_cut(object, form) {
+        match self.index_to_cut(encoder, object, form) {
             Some(index) if form.omit_managed_fields => {
                 let kept = index.start_trimmed(object.bytes(), &mut out.buffer);
                 kept.into_iter().for_each(|range| out.share(object.bytes(), range));
             }
             Some(_) => out.share(object.bytes(), 0..length),
-            None => match self.held.pop_front() {
+            None => match self.take_held(position) {
                 Some(bytes) => out.share(&bytes, 0..length),
-                None => self.encoder.write_again(object, form, out)?,
+                None => encoder.write_again(object, form, out)?,
             },
         }
         Ok(())
     }
 
+    /// A compressed list skips the items that are in a run already.
     #[inline]
-    fn form(&self, object: &Object) -> Form {
+    fn take_held(&mut self, position: usize) -> Option<Bytes> {
+        while self.held.pop_front_if(|(held, _)| *held < position).is_some() {}
+        self.held.pop_front_if(|(held, _)| *held == position).map(|(_, bytes)| bytes)
+    }
+
+    #[inline]
+    fn form(&self, encoder: &Encoder, object: &Object) -> Form {
         match self.item_type {
-            Some(_) => self.encoder.form(object, Place::Item { typed: false }),
-            None => Form { format: object.stored_format(), ..self.encoder.form(object, Place::Embedded) },
+            Some(_) => encoder.form(object, Place::Item { typed: false }),
+            None => Form { format: object.stored_format(), ..encoder.form(object, Place::Embedded) },
         }
     }
 
     /// The object's index, if the item is slices of the stored message.
     #[inline]
-    fn index_to_cut<'a>(&self, object: &'a Object, form: Form) -> Option<&'a Index> {
+    fn index_to_cut<'a>(&self, encoder: &Encoder, object: &'a Object, form: Form) -> Option<&'a Index> {
         let Content::Protobuf { index, .. } = object.content() else { return None };
-        (self.item_type.is_some() && self.encoder.filter.is_none() && is_only_cut(object, form))
-            .then_some(index)
+        (self.item_type.is_some() && encoder.filter.is_none() && is_only_cut(object, form)).then_some(index)
     }
-}
-
-fn in_item(error: Error, index: usize) -> Error {
-    error.in_element(index).in_field("items")
 }

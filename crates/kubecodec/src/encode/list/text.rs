@@ -3,7 +3,8 @@
 use kubecodec_negotiation::Format;
 
 use super::ListView;
-use crate::encode::{Choices, Chunks, Encoder};
+use super::entries::{Entries, Writer};
+use crate::encode::{Chunks, Encoder};
 use crate::error::Result;
 use crate::format::{Known, cbor, json, scratch, yaml};
 use crate::object::{Form, List, Outline, Place};
@@ -30,17 +31,12 @@ impl Encoder {
             }
             Known::Json | Known::Protobuf => (self.json_ends(outline)?, self.entry_separator()),
         };
-        let (encoder, entries) = (self.for_list(), list.entries.clone());
-        let entries =
-            if let ListView::Table(table) = &view { self.row_order(table, &entries) } else { entries };
-        Ok(Chunks::new(ends, count, move |index, out| {
-            if index > 0 {
-                out.buffer.extend_from_slice(separator);
-            }
-            encoder
-                .write_text_entry(&view, &entries[index], Choices::USUAL, out)
-                .map_err(|error| error.in_element(index).in_field(key))
-        }))
+        let objects = match &view {
+            ListView::Table(table) => self.row_order(table, &list.entries),
+            _ => list.entries.clone(),
+        };
+        let writer = Writer::Text { view, key, separator };
+        Ok(Chunks::new(Entries::new(self.for_list(), list, objects, ends, writer)))
     }
 
     pub(super) fn json_ends(&self, outline: &Outline) -> Result<(Vec<u8>, Vec<u8>)> {

@@ -1,6 +1,7 @@
 //! The Table around an object's cells.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -69,21 +70,26 @@ impl Encoder {
         let outline = table.outline(&metadata, with_definitions, false);
         let (head, tail) = outline.split();
         out.extend_from_slice(head);
-        self.write_row(&table, object, out)?;
+        scratch::with(|cells| {
+            self.write_cells(&table, object, cells)?;
+            self.write_row(&table, object, cells, out)
+        })?;
         out.extend_from_slice(tail);
         Ok(())
     }
 
-    pub(in crate::encode) fn write_row(
+    /// All of a row that can change while its object does not. Tells how many bytes had to be read for it.
+    pub(in crate::encode) fn write_cells(
         &self,
         table: &Table,
         object: &Object,
         out: &mut Vec<u8>,
-    ) -> Result<()> {
-        out.extend_from_slice(br#"{"cells":"#);
+    ) -> Result<usize> {
+        let was_kept = Cell::new(true);
         match table.columns.builtin_printer() {
             Some(printer) => {
                 let print = || {
+                    was_kept.set(false);
                     scratch::collect(|out| {
                         printer.write_undated(&self.codec, object, &self.type_of(object), out)
                     })
@@ -94,10 +100,23 @@ impl Encoder {
                 undated::fill_gaps(&kept.unwrap_or_else(print)?, table.now, out);
             }
             None => scratch::with(|buffer| {
+                was_kept.set(false);
                 let json = self.whole_json(object, table.version, buffer)?;
                 table.columns.write_cells(object, Value::new(json), table.now, &self.codec.limits, out)
             })?,
         }
+        Ok(if was_kept.get() { 0 } else { object.bytes().len() })
+    }
+
+    pub(in crate::encode) fn write_row(
+        &self,
+        table: &Table,
+        object: &Object,
+        cells: &[u8],
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        out.extend_from_slice(br#"{"cells":"#);
+        out.extend_from_slice(cells);
         out.extend_from_slice(br#","object":"#);
         let whole = Form { omit_managed_fields: self.asked.filter().omits_managed_fields(), ..Form::JSON };
         match self.asked.include_object() {

@@ -21,8 +21,7 @@ use crate::encode::{Chunks, Encoder, MIN_CHUNK, first_that_encodes};
 use crate::endpoint::fallback::{CleanEnd, Fallback};
 use crate::endpoint::resource::Resource;
 use crate::error::{Error, Result};
-use crate::format::gzip;
-use crate::format::gzip_members::GzipMembers;
+use crate::format::gzip::{self, GzipMembers};
 use crate::object::status::Status;
 use crate::object::{Event, Object};
 use crate::steps::without_pauses;
@@ -169,7 +168,10 @@ impl Reply {
         if !self.gzip || ready <= gzip::THRESHOLD {
             return Ok(response(code, content_type, chunks.into()));
         }
-        Ok(compress(response(code, content_type, chunks.into())))
+        Ok(match chunks.take_shared_gzip() {
+            Some(shared) => declare_gzip(response(code, content_type, Body::from_stream(shared))),
+            None => compress(response(code, content_type, chunks.into())),
+        })
     }
 }
 

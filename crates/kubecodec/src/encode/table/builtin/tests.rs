@@ -93,8 +93,9 @@ fn kept_cells_grow_older_and_belong_to_one_release() {
         let encoder = codec.encoder(crate::Representation::new(crate::Format::Json));
         let mut table = encoder.table(kubecodec_negotiation::MetaVersion::V1, account.type_meta());
         table.now = SystemTime::UNIX_EPOCH + Duration::from_secs(seconds);
-        let mut row = Vec::new();
-        encoder.write_row(&table, &account, &mut row).unwrap();
+        let (mut cells, mut row) = (Vec::new(), Vec::new());
+        encoder.write_cells(&table, &account, &mut cells).unwrap();
+        encoder.write_row(&table, &account, &cells, &mut row).unwrap();
         assert_eq!(serde_json::from_slice::<Value>(&row).unwrap()["cells"], expected);
         assert_eq!(cache.misses(), misses);
     }

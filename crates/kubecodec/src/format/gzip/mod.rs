@@ -1,15 +1,20 @@
 //! gzip and its headers. Both directions work in steps, whose input and output are bounded.
 
+mod blocks;
+mod members;
+
 use std::io::{self, Write};
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
+pub(crate) use blocks::{Blocks, Compressor, Joiner};
 use bytes::{Buf, Bytes};
 use flate2::write::GzEncoder;
 use flate2::{Compression, Decompress, FlushDecompress, Status};
 use http::header::CONTENT_ENCODING;
 use http::{HeaderMap, HeaderValue};
 use http_body::{Body, Frame};
+pub(crate) use members::GzipMembers;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::steps::Pace;
