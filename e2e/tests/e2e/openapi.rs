@@ -122,7 +122,7 @@ async fn definitions_are_those_of_the_cluster() {
     assert!(differences.is_empty(), "{differences:#?}");
 }
 
-/// A schema without what `docs/openapi.md` lists as different.
+/// A schema without what `docs/kubectl.md` lists as different.
 fn facts(schema: &Value, is_custom: bool) -> Value {
     let Value::Object(keywords) = schema else { return schema.clone() };
     let mut kept = json!({});

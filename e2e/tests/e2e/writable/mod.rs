@@ -3,6 +3,7 @@
 mod clients;
 mod controllers;
 mod etcd;
+mod gzip;
 mod replicas;
 mod shared;
 
