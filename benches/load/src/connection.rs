@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use bytes::Bytes;
-use http::header::{ACCEPT, AUTHORIZATION, HOST};
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HOST};
 use http::request::Builder;
-use http::{Request, Response};
+use http::{Method, Request, Response};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use hyper::client::conn::{http1, http2};
@@ -16,6 +16,7 @@ use hyper_util::rt::{TokioExecutor, TokioIo};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, RootCertStore};
+use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
@@ -117,6 +118,18 @@ pub struct Connection {
 impl Connection {
     pub async fn get(&mut self, path: &str, accept: &str) -> Result<Response<Incoming>> {
         self.send(Request::builder().header(ACCEPT, accept), path, Bytes::new()).await
+    }
+
+    /// Gives the body of the answer.
+    pub async fn write(
+        &mut self,
+        method: Method,
+        path: &str,
+        content_type: &str,
+        body: &Value,
+    ) -> Result<Bytes> {
+        let head = Request::builder().method(method).header(CONTENT_TYPE, content_type);
+        Ok(self.send(head, path, body.to_string().into()).await?.collect().await?.to_bytes())
     }
 
     /// Any status but a success is an error.

@@ -20,9 +20,9 @@ use tokio::signal::unix::{SignalKind, signal};
 
 #[derive(Parser)]
 enum Command {
-    /// Lists the same pods from `kubecodec serve` and from kube-apiserver
+    /// Sends the same lists and writes to `kubecodec serve` and to kube-apiserver
     Server {
-        /// The cases to run, such as Table [default: all]
+        /// The cases to run, such as Table, Changes or Writes [default: all]
         cases: Vec<String>,
     },
     /// Lists pods with kubectl, Python and kube-scheduler, directly and through `kubecodec proxy`

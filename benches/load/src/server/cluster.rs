@@ -7,15 +7,15 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use futures_util::future::try_join_all;
-use http::header::CONTENT_TYPE;
-use http::{Method, Request};
+use http::Method;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::connection::{Connection, Endpoint, JSON, Protocol, drain};
+use crate::connection::{Connection, Endpoint, JSON, Protocol};
 use crate::process::{Usage, address_of};
 use crate::report::project_path;
 
+pub const MERGE_PATCH: &str = "application/merge-patch+json";
 const WRITERS: usize = 8;
 
 /// Stops on drop.
@@ -41,6 +41,12 @@ impl Cluster {
         Ok(Usage(fs::read_to_string(self.file("kube-apiserver.pid"))?.trim().parse()?))
     }
 
+    pub fn etcd_url(&self) -> Result<String> {
+        let variables = fs::read_to_string(self.file("env"))?;
+        let url = variables.lines().find_map(|line| line.strip_prefix("export ETCD_URL="));
+        url.map(str::to_owned).context("the control plane names no etcd")
+    }
+
     pub fn endpoint(&self, protocol: Protocol) -> Result<Endpoint> {
         let users = fs::read_to_string(self.file("pki/users.csv"))?;
         let token = users.lines().find_map(|line| Some(line.split_once(",admin,")?.0)).context("no admin")?;
@@ -51,7 +57,8 @@ impl Cluster {
         let endpoint = &self.endpoint(Protocol::Http2)?;
         let mut connection = endpoint.connect().await?;
         for name in pods.iter().map(namespace).filter(|&name| name != "default").collect::<BTreeSet<_>>() {
-            write(&mut connection, Method::POST, "/api/v1/namespaces", json!({"metadata": {"name": name}}))
+            connection
+                .write(Method::POST, "/api/v1/namespaces", JSON, &json!({"metadata": {"name": name}}))
                 .await?;
         }
         let writers = pods.chunks(pods.len().div_ceil(WRITERS).max(1)).map(|share| async move {
@@ -83,19 +90,23 @@ fn namespace(pod: &Value) -> &str {
     pod["metadata"]["namespace"].as_str().unwrap_or("default")
 }
 
+pub fn pod_path(pod: &Value) -> Result<String> {
+    let name = pod["metadata"]["name"].as_str().context("a pod has no name")?;
+    Ok(format!("/api/v1/namespaces/{}/pods/{name}", namespace(pod)))
+}
+
 /// A create drops the status and claims every field, so two patches put both back.
 async fn create_pod(connection: &mut Connection, pod: &Value) -> Result<()> {
     let pods = format!("/api/v1/namespaces/{}/pods", namespace(pod));
-    let path = format!("{pods}/{}", pod["metadata"]["name"].as_str().context("a pod has no name")?);
+    let path = pod_path(pod)?;
     let mut metadata = pod["metadata"].as_object().context("a pod has no metadata")?.clone();
     let [owners, ..] = ["managedFields", "resourceVersion", "uid"].map(|field| metadata.remove(field));
-    write(connection, Method::POST, &pods, json!({"metadata": metadata, "spec": pod["spec"]})).await?;
-    write(connection, Method::PATCH, &format!("{path}/status"), json!({"status": pod["status"]})).await?;
-    write(connection, Method::PATCH, &path, json!({"metadata": {"managedFields": owners}})).await
-}
-
-async fn write(connection: &mut Connection, method: Method, path: &str, body: Value) -> Result<()> {
-    let content_type = if method == Method::PATCH { "application/merge-patch+json" } else { JSON };
-    let head = Request::builder().method(method).header(CONTENT_TYPE, content_type);
-    drain(connection.send(head, path, body.to_string().into()).await?.into_body()).await.map(drop)
+    connection.write(Method::POST, &pods, JSON, &json!({"metadata": metadata, "spec": pod["spec"]})).await?;
+    connection
+        .write(Method::PATCH, &format!("{path}/status"), MERGE_PATCH, &json!({"status": pod["status"]}))
+        .await?;
+    connection
+        .write(Method::PATCH, &path, MERGE_PATCH, &json!({"metadata": {"managedFields": owners}}))
+        .await?;
+    Ok(())
 }
