@@ -42,7 +42,7 @@ pub use server::{ApiServer, Builder};
 
 /// Compiles the examples of the manual.
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/apiserver.md")]
+#[doc = include_str!("../../../docs/aggregated-server.md")]
 struct Manual;
 
 /// No lock here is held while an author's code runs, so a panic leaves nothing half done.

@@ -94,10 +94,9 @@ pub use {
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/api-server.md")]
 #[doc = include_str!("../../../docs/modifiers.md")]
-#[doc = include_str!("../../../docs/openapi.md")]
+#[doc = include_str!("../../../docs/kubectl.md")]
 #[doc = include_str!("../../../docs/schema.md")]
 #[doc = include_str!("../../../docs/server-layer.md")]
-#[doc = include_str!("../../../docs/tables.md")]
 struct Manual;
 
 #[cfg(all(doctest, feature = "patch"))]
