@@ -40,7 +40,7 @@ fn compare(left: &Value, right: &Value) -> Ordering {
                 .then(left.len().cmp(&right.len()))
         }
         (Value::Object(left), Value::Object(right)) => {
-            let pairs = tree::sorted(left).into_iter().zip(tree::sorted(right));
+            let pairs = tree::sorted(left).zip(tree::sorted(right));
             first_difference(
                 pairs.map(|(left, right)| left.0.cmp(right.0).then_with(|| compare(left.1, right.1))),
             )

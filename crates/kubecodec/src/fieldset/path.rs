@@ -114,7 +114,7 @@ fn shown(value: &Value) -> String {
         Value::String(text) => Quoted(text).to_string(),
         Value::Array(elements) => format!("[{}]", elements.iter().map(shown).collect::<Vec<_>>().join(",")),
         Value::Object(members) => {
-            tree::sorted(members).into_iter().map(|(key, value)| format!("{key}={}", shown(value))).collect()
+            tree::sorted(members).map(|(key, value)| format!("{key}={}", shown(value))).collect()
         }
         Value::Null | Value::Bool(_) => value.to_string(),
     }

@@ -125,17 +125,18 @@ impl<'a> Type<'a> {
     }
 
     /// The value's own form if the type has it, and otherwise, as for null, the type's main one.
+    #[inline]
     pub(crate) fn form_of(self, value: &Value) -> Form<'a> {
-        let Definition { scalar, list, map } = self.definition();
-        let (scalar, list, map) =
-            (scalar.map(Form::Scalar), list.as_ref().map(Form::List), map.as_ref().map(Form::Map));
-        let own = match value {
-            Value::Null => None,
-            Value::Array(_) => list,
-            Value::Object(_) => map,
-            _ => scalar,
-        };
-        own.or(map).or(scalar).or(list).unwrap_or(Form::Scalar(Scalar::Any))
+        match (self.definition(), value) {
+            (Definition { list: Some(list), .. }, Value::Array(_)) => Form::List(list),
+            (
+                Definition { scalar: Some(scalar), .. },
+                Value::Bool(_) | Value::Number(_) | Value::String(_),
+            ) => Form::Scalar(*scalar),
+            (Definition { map: Some(map), .. }, _) => Form::Map(map),
+            (Definition { scalar: None, list: Some(list), .. }, _) => Form::List(list),
+            (Definition { scalar, .. }, _) => Form::Scalar(scalar.unwrap_or(Scalar::Any)),
+        }
     }
 
     /// `None` if there is no such member.

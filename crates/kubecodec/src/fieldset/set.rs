@@ -105,6 +105,13 @@ impl FieldSet {
         both
     }
 
+    #[cfg(feature = "patch")]
+    pub(crate) fn is_subset(&self, other: &Self) -> bool {
+        let is_in_other =
+            |(step, child): (_, &Self)| other.children.get(step).is_some_and(|twin| child.is_subset(twin));
+        (other.is_member || !self.is_member) && self.children.iter().all(is_in_other)
+    }
+
     pub(crate) fn at(&self, steps: &[Step]) -> Option<&Self> {
         steps.iter().try_fold(self, |node, step| node.children.get(step))
     }

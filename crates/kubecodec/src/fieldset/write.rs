@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::FieldSet;
 use super::path::Step;
+use crate::format::json::simd::find_escapable;
 use crate::format::json::tree;
 
 impl FieldSet {
@@ -22,7 +23,12 @@ impl FieldSet {
             out.push_str(r#"".":{},"#);
         }
         for (step, child) in &self.children {
-            write_string(&key(step), false, out);
+            match step {
+                Step::Field(name) if find_escapable(name.as_bytes()) == name.len() => {
+                    out.extend(["\"f:", name, "\""]);
+                }
+                _ => write_string(&key(step), false, out),
+            }
             out.push(':');
             child.write(out);
             out.push(',');
@@ -66,7 +72,7 @@ fn write_members<'a>(
 fn write_value(value: &Value, out: &mut String) {
     match value {
         Value::String(text) => write_string(text, true, out),
-        Value::Object(members) => write_members(tree::sorted(members).into_iter(), true, out),
+        Value::Object(members) => write_members(tree::sorted(members), true, out),
         Value::Array(elements) => {
             out.push('[');
             for element in elements {

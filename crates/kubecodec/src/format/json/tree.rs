@@ -46,6 +46,34 @@ fn read(cursor: &mut Cursor<'_>, levels_left: usize) -> Result<Value> {
     })
 }
 
+/// Whether [`parse`] would give `value`, found without building a tree. `json` must not repeat a key.
+#[cfg(feature = "patch")]
+pub(crate) fn parses_as(json: &[u8], value: &Value) -> bool {
+    matches(&mut Cursor::new(json), value, MAX_DEPTH)
+}
+
+#[cfg(feature = "patch")]
+fn matches(cursor: &mut Cursor<'_>, value: &Value, levels_left: usize) -> bool {
+    match (cursor.peek(), value) {
+        (Kind::Object, Value::Object(members)) if levels_left > 0 => {
+            cursor.enter();
+            let all_match = (0..members.len()).all(|_| {
+                let member = cursor.next_key().and_then(|key| members.get(&*key.text()));
+                member.is_some_and(|member| matches(cursor, member, levels_left - 1))
+            });
+            all_match && cursor.next_key().is_none()
+        }
+        (Kind::Array, Value::Array(elements)) if levels_left > 0 => {
+            cursor.enter();
+            elements.iter().all(|element| cursor.next_element() && matches(cursor, element, levels_left - 1))
+                && !cursor.next_element()
+        }
+        (Kind::String, Value::String(text)) => *cursor.string().bytes() == *text.as_bytes(),
+        (Kind::Object | Kind::Array | Kind::String, _) => false,
+        _ => read(cursor, 0).is_ok_and(|scalar| scalar == *value),
+    }
+}
+
 fn number(text: super::compact::Value<'_>) -> Result<Value> {
     /// From here on, a float does not hold every integer.
     const EXACT: f64 = (1_u64 << 53) as f64;
@@ -107,15 +135,41 @@ pub(crate) fn kind(value: &Value) -> Kind {
 }
 
 /// Another crate may have switched serde_json to the order of insertion.
-pub(crate) fn sorted(members: &Map<String, Value>) -> Vec<(&String, &Value)> {
-    let mut members: Vec<_> = members.iter().collect();
-    members.sort_unstable_by_key(|&(key, _)| key);
-    members
+pub(crate) fn sorted(members: &Map<String, Value>) -> impl Iterator<Item = (&String, &Value)> {
+    let in_order = if members.keys().is_sorted() { members.len() } else { 0 };
+    let mut others = if in_order == 0 { Vec::from_iter(members) } else { Vec::new() };
+    others.sort_unstable_by_key(|&(key, _)| key);
+    members.iter().take(in_order).chain(others)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[cfg(feature = "patch")]
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded(1000))]
+
+        #[test]
+        fn comparing_in_place_is_as_parsing_and_comparing(
+            value in crate::testing::any_json(),
+            (place, byte) in (proptest::prelude::any::<proptest::sample::Index>(), b'0'..=b'z'),
+        ) {
+            let (mut json, mut compact) = (to_vec(&value), Vec::new());
+            let value = parse(&json).unwrap();
+            assert!(parses_as(&json, &value));
+            for longer in [serde_json::json!([value, 1]), serde_json::json!({"a": value, "b": 1})] {
+                let shorter = [serde_json::json!([value]), serde_json::json!({"a": value})];
+                assert!(shorter.iter().all(|shorter| {
+                    !parses_as(&to_vec(shorter), &longer) && !parses_as(&to_vec(&longer), shorter)
+                }));
+            }
+            *place.get_mut(&mut json) = byte;
+            if crate::format::json::compact(&json, &crate::limits::Limits::new(), &mut compact).is_ok() {
+                assert_eq!(parses_as(&compact, &value), parse(&compact).is_ok_and(|other| other == value));
+            }
+        }
+    }
 
     #[test]
     fn a_round_trip_gives_gos_bytes() {

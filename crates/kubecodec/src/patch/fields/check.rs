@@ -48,7 +48,7 @@ pub(crate) fn check(value_type: Type<'_>, value: &Value, repeats: Repeats) -> Re
         | (Form::Scalar(Scalar::Bool | Scalar::Any), Value::Bool(_)) => return Ok(()),
         (Form::List(list), Value::Array(elements)) => return check_list(value_type, list, elements, repeats),
         (Form::Map(_), Value::Object(members)) => {
-            return tree::sorted(members).into_iter().try_for_each(|(name, member)| {
+            return tree::sorted(members).try_for_each(|(name, member)| {
                 let member_type =
                     value_type.member(name).ok_or_else(|| Misfit::new("the schema has no such field"));
                 member_type

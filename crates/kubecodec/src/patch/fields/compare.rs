@@ -5,7 +5,7 @@ use std::mem::discriminant;
 
 use serde_json::Value;
 
-use super::{elements, has_elements, has_members};
+use super::{elements, has_elements, has_members, is_unchanged};
 use crate::fieldset::FieldSet;
 use crate::fieldset::path::Step;
 use crate::fieldset::rules::{Form, List, Type};
@@ -56,7 +56,9 @@ impl Difference {
             new.into_iter().flatten().filter(|(name, _)| !old.is_some_and(|old| old.contains_key(*name)));
         for (name, _) in old.into_iter().flatten().chain(added) {
             let [old, new] = [old, new].map(|members| members?.get(name));
-            self.attach(|| Step::field(name), values(map_type.member_or_atomic(name), old, new));
+            if !old.zip(new).is_some_and(|(old, new)| is_unchanged(old, new)) {
+                self.attach(|| Step::field(name), values(map_type.member_or_atomic(name), old, new));
+            }
         }
     }
 

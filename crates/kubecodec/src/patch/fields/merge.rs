@@ -5,7 +5,7 @@ use std::mem::take;
 
 use serde_json::{Map, Value};
 
-use super::{elements, has_elements, has_members};
+use super::{elements, has_elements, has_members, is_unchanged};
 use crate::fieldset::FieldSet;
 use crate::fieldset::path::Step;
 use crate::fieldset::rules::{Form, List, Type};
@@ -16,8 +16,12 @@ pub(crate) fn merge(value_type: Type<'_>, live: Value, applied: &Value) -> Value
         Form::Map(map) if !map.is_atomic && (has_members(Some(&live)) || has_members(Some(applied))) => {
             let mut members = if let Value::Object(members) = live { members } else { Map::new() };
             for (name, applied) in applied.as_object().into_iter().flatten() {
-                let member = members.entry(name).or_insert(Value::Null);
-                *member = merge(value_type.member_or_atomic(name), take(member), applied);
+                let merged = |live| merge(value_type.member_or_atomic(name), live, applied);
+                match members.get_mut(name) {
+                    Some(member) if is_unchanged(member, applied) => {}
+                    Some(member) => *member = merged(take(member)),
+                    None => _ = members.insert(name.clone(), merged(Value::Null)),
+                }
             }
             Value::Object(members)
         }

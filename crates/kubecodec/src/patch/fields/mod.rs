@@ -21,6 +21,12 @@ fn elements<'v>(list: &List, value: Option<&'v Value>) -> impl Iterator<Item = (
     elements.filter_map(|element| Some((list.step(element).ok()?, element)))
 }
 
+/// Spares the walk through most of an object. Maps are always walked, so that the levels above a change do
+/// not each compare all that is below them.
+fn is_unchanged(old: &Value, new: &Value) -> bool {
+    !old.is_object() && old == new
+}
+
 fn has_elements(value: Option<&Value>) -> bool {
     value.and_then(Value::as_array).is_some_and(|elements| !elements.is_empty())
 }

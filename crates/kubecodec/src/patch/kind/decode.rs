@@ -1,21 +1,48 @@
 //! Between objects and trees, by way of what a server's decoder would do to them.
 
+use bytes::Bytes;
 use kubecodec_schema::MessageId;
 use serde_json::{Value, json};
 
 use super::{Description, Kind, failure};
 use crate::error::{Error, Result};
 use crate::fieldset::rules::{Form, Identity, Type};
-use crate::format::json::{self, tree};
+use crate::format::json::edit::close;
+use crate::format::json::{self, Indexed, compact, tree};
+use crate::format::scratch;
 use crate::format::transcode::{Transcoder, Unknown};
 use crate::object::{Layout, Object, Status};
-use crate::patch::ownership::Entries;
+use crate::patch::ownership::{Entries, NO_ENTRIES};
+
+/// What the passes of one write through a decoder have found.
+#[derive(Default)]
+pub(crate) struct Decoding {
+    /// The paths of the fields that were dropped.
+    pub unknown: Vec<String>,
+    /// The JSON of the last object that came through unchanged, and so need not pass again.
+    unchanged: Option<Vec<u8>>,
+}
 
 impl Kind {
     /// The object as it is, apart from type fields that it lacks.
     pub(crate) fn tree_of(&self, object: &Object) -> Result<Value> {
-        let type_meta = object.type_meta().or(&self.type_meta);
-        let mut value = tree::parse(&self.codec.to_json(object)?)?;
+        self.typed_tree(&self.codec.to_json(object)?, object)
+    }
+
+    /// The same without managedFields, and their JSON.
+    pub(crate) fn tree_and_entries(&self, object: &Object) -> Result<(Value, Bytes)> {
+        let Indexed { bytes, index } = Indexed::from_compact(self.codec.to_json(object)?);
+        let entries =
+            compact::Value::new(&bytes).get("metadata").and_then(|metadata| metadata.get("managedFields"));
+        let value = scratch::with(|rest| {
+            json::write_except(&bytes, 0, [index.managed_fields.ranges(), &[]], rest);
+            self.typed_tree(rest, object)
+        })?;
+        Ok((value, entries.map_or(NO_ENTRIES.into(), |entries| bytes.slice_ref(entries.bytes()))))
+    }
+
+    fn typed_tree(&self, json: &[u8], object: &Object) -> Result<Value> {
+        let (mut value, type_meta) = (tree::parse(json)?, object.type_meta().or(&self.type_meta));
         value["apiVersion"] = type_meta.api_version().into();
         value["kind"] = type_meta.kind().into();
         Ok(value)
@@ -24,30 +51,34 @@ impl Kind {
     /// What a create starts from, which has Go's zero values.
     pub(crate) fn empty(&self) -> Result<Value, Status> {
         let empty = json!({"apiVersion": self.api_version(), "kind": self.type_meta.kind()});
-        self.decode(empty, &mut Vec::new()).map_err(|error| failure("the empty object", error))
+        self.decode(empty, &mut Decoding::default()).map_err(|error| failure("the empty object", error))
     }
 
-    /// Checks the types that a decoder checks, and drops unknown fields, whose paths go to `unknown`.
-    pub(crate) fn decode(&self, value: Value, unknown: &mut Vec<String>) -> Result<Value> {
-        let mut value = self.through_go_types(value, unknown)?;
+    /// Checks the types that a decoder checks, and drops unknown fields.
+    pub(crate) fn decode(&self, value: Value, decoding: &mut Decoding) -> Result<Value> {
+        let mut value = self.through_go_types(value, decoding)?;
         if let Description::Structural(structural) = &self.description {
-            unknown.extend(structural.prune(&mut value)?);
+            decoding.unknown.extend(structural.prune(&mut value)?);
         }
         Ok(value)
     }
 
     /// The part of decoding that an apply gets too. Of a custom kind, only the metadata has a Go type.
-    pub(crate) fn through_go_types(&self, mut value: Value, unknown: &mut Vec<String>) -> Result<Value> {
+    pub(crate) fn through_go_types(&self, mut value: Value, decoding: &mut Decoding) -> Result<Value> {
         if !value.is_object() {
             return Err(tree::kind(&value).instead_of("an object"));
         }
         if let Description::Message(message) = self.description {
-            let mut decoded = tree::parse(&self.round_trip(message, &tree::to_vec(&value), unknown)?)?;
+            let Some(mut decoded) = self.changed_by_protobuf(message, &value, decoding)? else {
+                return Ok(value);
+            };
             restore_empty(self.root(), &mut decoded, &value);
-            value = decoded;
-        } else if let (Some(metadata), Some(message)) =
+            return Ok(decoded);
+        }
+        if let (Some(metadata), Some(message)) =
             (value.get_mut("metadata"), self.codec.schema.message("meta.v1.ObjectMeta"))
         {
+            let unknown = &mut decoding.unknown;
             let (json, known) =
                 (if metadata.is_null() { b"{}".into() } else { tree::to_vec(metadata) }, unknown.len());
             *metadata = tree::parse(
@@ -61,16 +92,40 @@ impl Kind {
     }
 
     /// What is read back after `value` was stored. Protobuf has no empty list.
-    pub(crate) fn as_stored(&self, value: Value, unknown: &mut Vec<String>) -> Result<Value> {
-        let Description::Message(message) = self.description else { return self.decode(value, unknown) };
-        let mut stored = tree::parse(&self.round_trip(message, &tree::to_vec(&value), unknown)?)?;
-        stored["apiVersion"] = self.api_version().into();
-        stored["kind"] = self.type_meta.kind().into();
-        Ok(stored)
+    pub(crate) fn as_stored(&self, value: Value, decoding: &mut Decoding) -> Result<Value> {
+        let Description::Message(message) = self.description else { return self.decode(value, decoding) };
+        Ok(self.changed_by_protobuf(message, &value, decoding)?.unwrap_or(value))
+    }
+
+    /// What the way to protobuf and back makes of `value`, unless that is `value` itself, as it mostly is.
+    fn changed_by_protobuf(
+        &self,
+        message: MessageId,
+        value: &Value,
+        decoding: &mut Decoding,
+    ) -> Result<Option<Value>> {
+        if decoding.unchanged.as_ref().is_some_and(|json| tree::parses_as(json, value)) {
+            return Ok(None);
+        }
+        let json = self.with_type(&self.round_trip(message, &tree::to_vec(value), &mut decoding.unknown)?);
+        if !tree::parses_as(&json, value) {
+            return tree::parse(&json).map(Some);
+        }
+        decoding.unchanged = Some(json);
+        Ok(None)
+    }
+
+    fn with_type(&self, untyped: &[u8]) -> Vec<u8> {
+        let mut json = Vec::with_capacity(untyped.len() + 128);
+        self.type_meta.open_json(Layout::BuiltIn, &mut json);
+        json.extend_from_slice(&untyped[1..untyped.len() - 1]);
+        close(&mut json, b'}');
+        json
     }
 
     fn round_trip(&self, message: MessageId, json: &[u8], unknown: &mut Vec<String>) -> Result<Vec<u8>> {
-        let (mut protobuf, mut out) = (Vec::new(), Vec::new());
+        let (mut protobuf, mut out) =
+            (Vec::with_capacity(json.len()), Vec::with_capacity(json.len() * 9 / 8));
         let mut transcoder = Transcoder { unknown: Unknown::Collect(unknown), ..self.codec.transcoder() };
         transcoder.to_protobuf(message, json, &mut protobuf).map_err(Error::without_offset)?;
         transcoder.to_json(message, &protobuf, &mut out).map_err(Error::without_offset)?;
@@ -101,8 +156,7 @@ impl Kind {
             }
             whole.push(b'}');
             append_members(&mut whole, &tree::to_vec(&value));
-            self.type_meta.open_json(Layout::BuiltIn, &mut json);
-            json.extend_from_slice(&self.round_trip(message, &whole, &mut Vec::new())?[1..]);
+            json = self.with_type(&self.round_trip(message, &whole, &mut Vec::new())?);
         } else {
             if let Some(managed_fields) = managed_fields {
                 value["metadata"]["managedFields"] = tree::parse(&managed_fields)?;
@@ -111,9 +165,10 @@ impl Kind {
         }
         self.codec.limits.check_object_size(json.len())?;
         // What is stored must be readable by the next write, managedFields included.
-        json::compact(&json, &self.codec.limits.with_nesting(tree::MAX_DEPTH), &mut Vec::new())
-            .map_err(|_| tree::too_deep())?;
-        Object::from_compact(json.into_boxed_slice(), &self.type_meta)
+        let limits = self.codec.limits.with_nesting(tree::MAX_DEPTH);
+        let (json, _) =
+            Indexed::read(&json.into_boxed_slice().into(), 0, &limits).map_err(|_| tree::too_deep())?;
+        Object::from_indexed(json, &self.type_meta)
     }
 }
 
@@ -164,6 +219,7 @@ fn default_keys(value_type: Type<'_>, value: &mut Value) {
         (Form::Map(_), Value::Object(members)) => {
             members
                 .iter_mut()
+                .filter(|(_, member)| member.is_object() || member.is_array())
                 .for_each(|(name, member)| default_keys(value_type.member_or_atomic(name), member));
         }
         (Form::List(list), Value::Array(elements)) => {

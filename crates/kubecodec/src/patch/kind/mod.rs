@@ -8,6 +8,7 @@ mod versions;
 use std::fmt::Display;
 use std::sync::Arc;
 
+pub(super) use decode::Decoding;
 pub(super) use habits::Names;
 use http::StatusCode;
 use kubecodec_schema::MessageId;

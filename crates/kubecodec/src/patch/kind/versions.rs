@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Description, Kind, failure, group_of};
+use super::{Decoding, Description, Kind, failure, group_of};
 use crate::object::Status;
 use crate::patch::fields::Repeats;
 
@@ -53,7 +53,7 @@ impl Versions {
         }
         let unusable = |cause: &dyn fmt::Display| failure(&described(to), cause);
         if let Description::Message(_) = to.description {
-            return to.decode(object, &mut Vec::new()).map_err(|error| unusable(&error));
+            return to.decode(object, &mut Decoding::default()).map_err(|error| unusable(&error));
         }
         let members = object.as_object_mut().ok_or_else(|| unusable(&"it is no object"))?;
         members.insert("apiVersion".into(), to.api_version().into());

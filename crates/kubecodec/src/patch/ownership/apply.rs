@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::conflict::Conflicts;
 use super::{Entries, Id, Tracker, last_applied, release, unowned};
@@ -22,7 +22,7 @@ impl Tracker<'_> {
         manager: &str,
         force: bool,
         live: &Value,
-        stored: &Value,
+        stored: &[u8],
         applied: &Value,
     ) -> Result<(Value, Entries), Status> {
         let root = self.kind.root();
@@ -38,9 +38,10 @@ impl Tracker<'_> {
         entry.fields.is_member = false;
         entry.fields.subtract_trees(&self.ignored);
         let id = Id::of(&entry);
-        let last = entries.0.insert(id.clone(), entry);
         let mut merged = merge(root, live.clone(), applied);
-        if let Some(last) = last.as_ref().filter(|last| !last.fields.is_empty()) {
+        let is_pruned = self.has_nothing_to_prune([&merged, applied], &entry, &entries);
+        let last = entries.0.insert(id.clone(), entry);
+        if let Some(last) = last.as_ref().filter(|last| !last.fields.is_empty() && !is_pruned) {
             merged = self.prune(merged, last, &entries)?;
         }
 
@@ -63,6 +64,14 @@ impl Tracker<'_> {
             last_applied::keep_in_step(&mut merged, applied);
         }
         Ok((merged, entries))
+    }
+
+    /// Whether the manager gives nothing up. Even so, pruning can change an object through a conversion, or
+    /// take an element or a struct that is left with no field of its own.
+    fn has_nothing_to_prune(&self, objects: [&Value; 2], next: &Entry, entries: &Entries) -> bool {
+        entries.0.values().all(|entry| entry.api_version == self.kind.api_version())
+            && entries.0.get(&Id::of(next)).is_some_and(|last| last.fields.is_subset(&next.fields))
+            && !objects.into_iter().any(has_hollow_list)
     }
 
     /// Removes what the manager applied last time, unless anyone owns it now, the manager included.
@@ -99,9 +108,94 @@ impl Tracker<'_> {
     }
 }
 
+/// Whether some list is empty, or has an empty element.
+fn has_hollow_list(value: &Value) -> bool {
+    let is_hollow =
+        |element: &Value| element.as_object().is_some_and(Map::is_empty) || has_hollow_list(element);
+    match value {
+        Value::Array(elements) => elements.is_empty() || elements.iter().any(is_hollow),
+        Value::Object(members) => members.values().any(has_hollow_list),
+        _ => false,
+    }
+}
+
 /// The fields that `whole` has and `part` lacks.
 fn missing(root: Type<'_>, whole: &Value, part: &Value) -> FieldSet {
     let mut missing = with_struct_fields(root, fields_of(root, whole));
     missing.subtract(&with_struct_fields(root, fields_of(root, part)));
     missing
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+    use crate::codec::Codec;
+    use crate::object::TypeMeta;
+    use crate::patch::fields::compare;
+    use crate::patch::kind::Versions;
+    use crate::testing::seeded;
+
+    /// Drops, empties or nulls some members, and drops some elements.
+    fn thinned(value: &Value, dice: &mut dyn Iterator<Item = u8>) -> Value {
+        let mut thin = |part: &Value, is_member: bool| match (dice.next().unwrap_or(9), part) {
+            (0 | 1, _) => None,
+            (2, Value::Object(_)) if is_member => Some(json!({})),
+            (2, Value::Array(_)) => Some(json!([])),
+            (3, _) if is_member => Some(Value::Null),
+            _ => Some(thinned(part, dice)),
+        };
+        match value {
+            Value::Object(members) => members
+                .iter()
+                .filter_map(|(name, member)| Some((name.clone(), thin(member, true)?)))
+                .collect(),
+            Value::Array(elements) => elements.iter().filter_map(|element| thin(element, false)).collect(),
+            scalar => scalar.clone(),
+        }
+    }
+
+    proptest! {
+            #![proptest_config(seeded(2000))]
+
+            #[test]
+            fn pruning_changes_nothing_when_nothing_is_given_up(
+                dice in prop::collection::vec(0..24_u8, 200),
+                kind in prop::sample::select(&["Pod", "Unknown"][..]),
+            ) {
+                let kind = Kind::new(Codec::new(), TypeMeta::new("v1", kind), "pods", None);
+                let ports = json!([{"containerPort": 1}, {"containerPort": 1, "protocol": "UDP", "name": "dns"}]);
+                let limits = json!({"limits": {"cpu": "1"}, "claims": [{"name": "gpu"}]});
+                let whole = json!({
+                    "metadata": {"labels": {"a": "1", "b": "2"}, "finalizers": ["x", "y"]},
+                    "spec": {
+                        "containers": [{"name": "a", "ports": ports, "args": ["-v"]}, {"name": "b", "resources": limits}],
+                        "nodeSelector": {"zone": "a"},
+                        "securityContext": {"runAsUser": 1, "seLinuxOptions": {"role": "r"}},
+                    },
+                });
+                let dice = &mut dice.into_iter();
+                let [mut live, mut applied] = [thinned(&whole, dice), thinned(&whole, dice)];
+                let mut earlier = if dice.next() < Some(12) { applied.clone() } else { thinned(&applied, dice) };
+                for object in [&mut live, &mut applied, &mut earlier] {
+                    object["apiVersion"] = "v1".into();
+                    if kind.check(object, Repeats::Refused, "").is_err() {
+                        return Ok(());
+                    }
+                }
+                let (root, versions) = (kind.root(), &Versions::default());
+                let tracker = Tracker { kind: &kind, versions, subresource: "", ignored: FieldSet::new(), now: 0 };
+                let [mut last, next] = [&earlier, &applied].map(|sent| tracker.entry("me", Operation::Apply, fields_of(root, sent)));
+                last.fields.subtract(&unowned());
+                let merged = merge(root, live, &applied);
+                if tracker.has_nothing_to_prune([&merged, &applied], &next, &Entries::from_iter([last.clone()])) {
+                    let pruned = tracker.prune(merged.clone(), &last, &Entries::from_iter([next])).unwrap();
+    prop_assert!(pruned == merged, "{applied} makes {merged}, pruned to {pruned}");
+                } else {
+                    prop_assert!([&merged, &applied].into_iter().any(has_hollow_list) || !compare(root, &earlier, &applied).changed.is_empty());
+                }
+            }
+        }
 }

@@ -3,11 +3,9 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap};
 
-use serde_json::Value;
-
 use crate::error::Result;
 use crate::fieldset::{Entry, Operation};
-use crate::format::json::{compact, tree};
+use crate::format::json::compact;
 
 const MAX_UPDATE_ENTRIES: usize = 10;
 /// Takes over the fields of the oldest updates.
@@ -54,14 +52,16 @@ impl PartialOrd for Id {
     }
 }
 
+/// The managedFields of an object that has none.
+pub(crate) const NO_ENTRIES: &[u8] = b"null";
+
 #[derive(Default)]
 pub(crate) struct Entries(pub BTreeMap<Id, Entry>);
 
 impl Entries {
     /// Of entries with one id, the last counts.
-    pub(crate) fn read(managed_fields: &Value) -> Result<Self> {
-        let entries = Entry::read_all(compact::Value::new(&tree::to_vec(managed_fields)))?;
-        Ok(entries.into_iter().collect())
+    pub(crate) fn read(managed_fields: &[u8]) -> Result<Self> {
+        Ok(Entry::read_all(compact::Value::new(managed_fields))?.into_iter().collect())
     }
 
     /// managedFields as JSON, unless there are none. Applies come first, and then the oldest.
@@ -76,10 +76,6 @@ impl Entries {
             entry.write(&mut json);
         }
         (!json.is_empty()).then(|| [&json[..], b"]"].concat())
-    }
-
-    pub(crate) fn to_value(&self) -> Result<Value> {
-        self.to_json().map_or(Ok(Value::Null), |json| tree::parse(&json))
     }
 
     pub(crate) fn equals_but_for_times(&self, other: &Self) -> bool {

@@ -7,12 +7,13 @@ mod last_applied;
 
 use std::collections::HashMap;
 
-pub(super) use entries::{Entries, Id};
+pub(super) use entries::{Entries, Id, NO_ENTRIES};
 use serde_json::Value;
 
 use super::fields::{Difference, Repeats, collapse_atomic, compare};
 use super::kind::{Kind, Versions};
 use crate::fieldset::{Entry, FieldSet, Operation, Path};
+use crate::format::json::tree;
 use crate::object::Status;
 
 /// The fields of metadata that belong to the server.
@@ -60,7 +61,7 @@ impl Tracker<'_> {
         manager: &str,
         old: &Value,
         new: &Value,
-        stored: Option<&Value>,
+        stored: Option<&[u8]>,
         sent: &Value,
     ) -> Entries {
         let sent = if self.subresource.is_empty() { sent } else { &Value::Null };
@@ -69,12 +70,13 @@ impl Tracker<'_> {
             [only] => only.as_object().is_some_and(|entry| entry.is_empty()),
             _ => false,
         });
-        let read = |entries| Entries::read(entries).ok().filter(|entries| !entries.0.is_empty());
-        let mut entries = match if is_reset { None } else { read(sent).or_else(|| read(stored?)) } {
-            Some(entries) => entries,
-            None if stored.is_none() => Entries::default(),
-            None => return Entries::default(),
-        };
+        let read = |entries: &[u8]| Entries::read(entries).ok().filter(|entries| !entries.0.is_empty());
+        let mut entries =
+            match if is_reset { None } else { read(&tree::to_vec(sent)).or_else(|| read(stored?)) } {
+                Some(entries) => entries,
+                None if stored.is_none() => Entries::default(),
+                None => return Entries::default(),
+            };
         self.record_update(manager, old, new, &mut entries).map(|()| entries).unwrap_or_default()
     }
 

@@ -92,7 +92,7 @@ pub(crate) fn metadata_faults(metadata: &Value) -> Vec<Cause> {
 fn check_metadata(metadata: &Value, place: &Place<'_>, causes: &mut Causes) {
     const KEY: &str = "must be a name of at most 63 characters, after an optional DNS subdomain and a slash";
     let text = |name: &str| metadata[name].as_str().unwrap_or_default();
-    let entries = |name: &str| metadata[name].as_object().map(sorted).unwrap_or_default();
+    let entries = |name: &str| metadata[name].as_object().into_iter().flat_map(sorted);
     let elements = |name: &str| metadata[name].as_array().map_or(&[][..], Vec::as_slice);
     let mut require = |holds: bool, field: &str, value: &Value, rule: &str| {
         if !holds && !causes.is_full() {

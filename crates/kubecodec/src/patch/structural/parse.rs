@@ -96,7 +96,7 @@ pub(super) fn node(schema: &Value, role: Role) -> Result<Node> {
 
 fn properties(schemas: &Value, role: Role) -> Result<BTreeMap<String, Node>> {
     let schemas = schemas.as_object().ok_or_else(|| Error::invalid("expected an object"))?;
-    (sorted(schemas).into_iter())
+    sorted(schemas)
         .map(|(name, schema)| Ok((name.clone(), node(schema, role).map_err(|error| error.in_field(name))?)))
         .collect()
 }

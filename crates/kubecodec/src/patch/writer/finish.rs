@@ -26,7 +26,7 @@ impl Job<'_> {
         causes.extend(self.set_system_fields(&mut new, old));
         if let Some(admit) = self.writer.admission.as_ref().filter(|_| causes.is_empty()) {
             admit(&mut new, old)?;
-            new = kind.decode(new, &mut Vec::new()).map_err(unstorable)?;
+            new = kind.decode(new, &mut self.decoding).map_err(unstorable)?;
             self.writer.apply_defaults(&mut new)?;
         }
         causes.extend(self.metadata_faults(&new, old));
@@ -39,7 +39,7 @@ impl Job<'_> {
             return Err(kind.invalid(metadata::text(&new, "name"), causes));
         }
 
-        let mut new = kind.as_stored(new, &mut Vec::new()).map_err(unstorable)?;
+        let mut new = kind.as_stored(new, &mut self.decoding).map_err(unstorable)?;
         self.writer.apply_defaults(&mut new)?;
         self.set_generation(&mut new, old);
         // A write that changes nothing else changes no time either.

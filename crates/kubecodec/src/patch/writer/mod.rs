@@ -9,10 +9,11 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use bytes::Bytes;
 use kubecodec_negotiation::PatchType;
 use serde_json::Value;
 
-use super::kind::{Description, Kind, Versions, failure};
+use super::kind::{Decoding, Description, Kind, Versions, failure};
 use super::ownership::Entries;
 use super::write::{Body, Write, Written};
 use crate::fieldset::manager;
@@ -106,7 +107,8 @@ impl Writer {
             return Err(failure("the live object", cause));
         }
         let now = jiff::Timestamp::try_from(now).map_err(Status::internal)?.as_second();
-        let mut job = Job { writer: self, write, now, warnings: write.faults.clone().unwrap_or_default() };
+        let warnings = write.faults.clone().unwrap_or_default();
+        let mut job = Job { writer: self, write, now, warnings, decoding: Decoding::default() };
         let (value, entries) = match (&live, &self.kind.scale) {
             (Some(live), Some(paths)) if write.subresource == scale::NAME => job.scale(live, paths)?,
             _ => job.propose(self, live.as_ref())?,
@@ -176,18 +178,17 @@ impl Writer {
 
     fn read_live(&self, object: &Object) -> Result<Live, Status> {
         let unusable = |cause: &dyn fmt::Display| failure("the live object", cause);
-        let mut value = self.kind.tree_of(object).map_err(|error| unusable(&error))?;
+        let (value, managed_fields) = self.kind.tree_and_entries(object).map_err(|error| unusable(&error))?;
         let stated = object.type_meta().or(&self.kind.type_meta);
         let mut kinds = [&self.kind].into_iter().chain(self.versions.others.iter().flatten());
         if !kinds.any(|kind| kind.type_meta == stated) {
             return Err(unusable(&format_args!("expected {}, found {stated}", self.kind.type_meta)));
         }
-        let managed_fields = metadata::take(&mut value, "managedFields");
-        let mut unknown = Vec::new();
+        let mut decoding = Decoding::default();
         let value = self.versions.convert(value, &self.kind)?;
-        let mut value = self.kind.as_stored(value, &mut unknown).map_err(|error| unusable(&error))?;
+        let mut value = self.kind.as_stored(value, &mut decoding).map_err(|error| unusable(&error))?;
         self.apply_defaults(&mut value)?;
-        Ok(Live { value, managed_fields, unknown })
+        Ok(Live { value, managed_fields, unknown: decoding.unknown })
     }
 
     fn apply_defaults(&self, value: &mut Value) -> Result<(), Status> {
@@ -212,8 +213,8 @@ impl fmt::Debug for Writer {
 struct Live {
     /// Without managedFields.
     value: Value,
-    /// As stored, and so perhaps broken.
-    managed_fields: Value,
+    /// The JSON as stored, and so perhaps broken.
+    managed_fields: Bytes,
     /// The fields that were pruned.
     unknown: Vec<String>,
 }
@@ -225,4 +226,5 @@ struct Job<'a> {
     /// Seconds since 1970.
     now: i64,
     warnings: Vec<String>,
+    decoding: Decoding,
 }

@@ -12,7 +12,7 @@ use crate::format::json::{self, tree};
 use crate::object::{Cause, Status};
 use crate::patch::json::{json_patch, merge_patch};
 use crate::patch::kind::{Description, Kind, failure};
-use crate::patch::ownership::{Entries, Tracker};
+use crate::patch::ownership::{Entries, NO_ENTRIES, Tracker};
 use crate::patch::strategic;
 use crate::patch::write::Body;
 
@@ -32,7 +32,7 @@ impl Job<'_> {
             Some(live) => &live.value,
             None => &kind.empty()?,
         };
-        let stored = live.map(|live| &live.managed_fields);
+        let stored = live.map(|live| &*live.managed_fields);
 
         let sent = match &self.write.body {
             Body::Create(object) | Body::Update(object) => kind.tree_of(object).map_err(malformed_body)?,
@@ -40,15 +40,15 @@ impl Job<'_> {
                 let applied = configuration(kind, json)?;
                 let (manager, force) = (&self.write.manager, self.write.force);
                 let (merged, entries) =
-                    tracker.apply(manager, force, old, stored.unwrap_or_default(), &applied)?;
+                    tracker.apply(manager, force, old, stored.unwrap_or(NO_ENTRIES), &applied)?;
                 let mut new = kind
-                    .through_go_types(merged, &mut Vec::new())
+                    .through_go_types(merged, &mut self.decoding)
                     .map_err(|error| failure("the applied configuration", error))?;
                 target.apply_defaults(&mut new)?;
                 return Ok((new, entries));
             }
             Body::Patch(patch_type, json) => {
-                patched(kind, old, stored.unwrap_or_default(), *patch_type, json)?
+                patched(kind, old, stored.unwrap_or(NO_ENTRIES), *patch_type, json)?
             }
         };
         let mut new = self.decode(kind, sent)?;
@@ -74,9 +74,10 @@ impl Job<'_> {
     }
 
     fn decode(&mut self, kind: &Kind, sent: Value) -> Result<Value, Status> {
+        let name = metadata::text(&sent, "name").to_owned();
         // What is wrong with a patch's result is the patch's fault.
         let refuse = |cause: &dyn Display| match self.write.body {
-            Body::Patch(..) => kind.invalid(metadata::text(&sent, "name"), [Cause::invalid("patch", cause)]),
+            Body::Patch(..) => kind.invalid(&name, [Cause::invalid("patch", cause)]),
             _ => malformed_body(cause),
         };
         for (field, expected) in [("apiVersion", kind.api_version()), ("kind", kind.type_meta.kind())] {
@@ -84,9 +85,9 @@ impl Job<'_> {
                 return Err(refuse(&format_args!("{field}: expected {expected:?}, found {}", sent[field])));
             }
         }
-        let mut unknown = Vec::new();
-        let decoded = kind.decode(sent.clone(), &mut unknown).map_err(|error| refuse(&error))?;
-        let faults: Vec<_> = unknown.iter().map(|path| format!("unknown field {path:?}")).collect();
+        let decoded = kind.decode(sent, &mut self.decoding).map_err(|error| refuse(&error))?;
+        let faults: Vec<_> =
+            self.decoding.unknown.drain(..).map(|path| format!("unknown field {path:?}")).collect();
         if self.write.is_strict && !faults.is_empty() {
             return Err(refuse(&format_args!("strict decoding error: {}", faults.join(", "))));
         }
@@ -131,12 +132,13 @@ fn configuration(kind: &Kind, json: &[u8]) -> Result<Value, Status> {
 fn patched(
     kind: &Kind,
     live: &Value,
-    managed_fields: &Value,
+    managed_fields: &[u8],
     patch_type: PatchType,
     json: &[u8],
 ) -> Result<Value, Status> {
     let mut live = live.clone();
-    metadata::set(&mut live, "managedFields", managed_fields.clone());
+    let managed_fields = tree::parse(managed_fields).map_err(|error| failure("the live object", error))?;
+    metadata::set(&mut live, "managedFields", managed_fields);
     match (patch_type, &kind.description) {
         (PatchType::Json, _) => json_patch(
             live,

@@ -6,8 +6,8 @@ use super::metadata::{self, at, set_at};
 use super::{Job, Live, Writer};
 use crate::fieldset::{Entry, FieldSet, Path};
 use crate::object::{Cause, Object, Status, TypeMeta};
-use crate::patch::kind::{Description, Kind, failure};
-use crate::patch::ownership::{Entries, Id};
+use crate::patch::kind::{Decoding, Description, Kind, failure};
+use crate::patch::ownership::{Entries, Id, NO_ENTRIES};
 use crate::patch::structural::ScalePaths;
 
 pub(super) const NAME: &str = "scale";
@@ -54,7 +54,10 @@ impl Writer {
         for name in ["name", "namespace", "uid", "resourceVersion", "creationTimestamp"] {
             metadata::set(&mut scale, name, object["metadata"][name].clone());
         }
-        self.scale_writer().kind.decode(scale, &mut Vec::new()).map_err(|error| failure("the Scale", error))
+        self.scale_writer()
+            .kind
+            .decode(scale, &mut Decoding::default())
+            .map_err(|error| failure("the Scale", error))
     }
 
     /// Where an entry's version has the replicas. `None` if the version is obsolete.
@@ -81,7 +84,7 @@ impl Job<'_> {
         let owners: Entries = entries.0.values().filter(owns_replicas).map(to_scale).collect();
         let old = Live {
             value: writer.scale_of(&live.value, paths)?,
-            managed_fields: owners.to_value().map_err(unusable)?,
+            managed_fields: owners.to_json().map_or(NO_ENTRIES.into(), Into::into),
             unknown: Vec::new(),
         };
 

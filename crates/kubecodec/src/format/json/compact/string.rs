@@ -46,8 +46,8 @@ impl<'a> Str<'a> {
 
     pub(crate) fn text(self) -> Cow<'a, str> {
         match self.bytes() {
-            Cow::Borrowed(bytes) => String::from_utf8_lossy(bytes),
-            Cow::Owned(bytes) => Cow::Owned(String::from_utf8_lossy(&bytes).into_owned()),
+            Cow::Borrowed(bytes) if let Ok(text) = str::from_utf8(bytes) => text.into(),
+            bytes => Cow::Owned(String::from_utf8_lossy(&bytes).into_owned()),
         }
     }
 
