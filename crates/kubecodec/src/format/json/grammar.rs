@@ -1,6 +1,6 @@
 //! JSON's grammar, but for the matching of brackets, as rules about what may follow a byte.
 
-use crate::format::json::simd::{BATCH, BLOCK, Lanes, Masks, PREFETCH_DISTANCE, Strings, Words, padded};
+use crate::format::json::simd::{BATCH, BLOCK, Lanes, Masks, PREFETCH_DISTANCE, Strings, Words};
 
 /// One batch as masks. Punctuation counts only outside strings.
 pub(super) struct Tokens<L: Lanes> {
@@ -37,28 +37,31 @@ impl Classes {
     /// Takes the batch with which `text` starts.
     #[inline(always)]
     pub(super) fn read<L: Lanes>(&mut self, lanes: L, text: &[u8], strings: &mut Strings) {
-        let last;
-        let batch: &[u8; BATCH * BLOCK] = match text.first_chunk() {
-            Some(whole) => whole,
-            None => {
-                last = padded(text);
-                &last
+        if let Some(batch) = text.first_chunk::<{ BATCH * BLOCK }>() {
+            for (index, bytes) in batch.as_chunks().0.iter().enumerate() {
+                lanes.prefetch(bytes, PREFETCH_DISTANCE);
+                self.set(lanes, index, lanes.load(bytes), strings);
             }
-        };
-        for (index, bytes) in batch.as_chunks().0.iter().enumerate() {
-            lanes.prefetch(bytes, PREFETCH_DISTANCE);
-            let block = lanes.load(bytes);
-            let string = strings.next(lanes, block);
-            self.quotes[index] = lanes.equal(block, b'"');
-            self.escaped[index] = string.escaped;
-            self.inside[index] = string.inside;
-            self.opens[index] = lanes.equal_folded(block, b'{');
-            self.closes[index] = lanes.equal_folded(block, b'}');
-            self.folded[index] = lanes.folded(block);
-            self.colons[index] = lanes.equal(block, b':');
-            self.commas[index] = lanes.equal(block, b',');
-            self.unprintable[index] = lanes.unprintable(block);
+        } else {
+            *self = Self::default();
+            for (index, bytes) in text.chunks(BLOCK).enumerate() {
+                self.set(lanes, index, lanes.load_at(bytes, 0), strings);
+            }
         }
+    }
+
+    #[inline(always)]
+    fn set<L: Lanes>(&mut self, lanes: L, index: usize, block: L::Block, strings: &mut Strings) {
+        let string = strings.next(lanes, block);
+        self.quotes[index] = lanes.equal(block, b'"');
+        self.escaped[index] = string.escaped;
+        self.inside[index] = string.inside;
+        self.opens[index] = lanes.equal_folded(block, b'{');
+        self.closes[index] = lanes.equal_folded(block, b'}');
+        self.folded[index] = lanes.folded(block);
+        self.colons[index] = lanes.equal(block, b':');
+        self.commas[index] = lanes.equal(block, b',');
+        self.unprintable[index] = lanes.unprintable(block);
     }
 
     #[inline(always)]

@@ -121,7 +121,7 @@ impl Nesting {
     #[inline(always)]
     fn group(&mut self, closes: u64, squares: u64) -> Option<(u64, u32)> {
         let group = (closes & GROUP_MASK | (squares & GROUP_MASK) << GROUP) as usize;
-        let (effect, into_array) = (&EFFECTS[group], INTO_ARRAY[(self.arrays & GROUP_MASK) as usize][group]);
+        let (effect, into_array) = (&EFFECTS[group], INTO_ARRAY[self.arrays as usize % STACKS][group]);
         let (closed, opened) = (u32::from(effect.closed), u32::from(effect.opened));
         if into_array == MISMATCHED || self.depth <= closed || self.depth >= self.limit.saturating_sub(GROUP)
         {
@@ -130,8 +130,7 @@ impl Nesting {
         let least = self.depth - closed;
         self.arrays = self.arrays >> closed << opened | u64::from(effect.arrays);
         self.depth = least + opened;
-        // The last container may lie deeper than the table sees.
-        Some((u64::from(into_array) | (self.arrays & 1) << (GROUP - 1), least))
+        Some((into_array.into(), least))
     }
 
     /// Also gives the position just past the root's `}`.
@@ -168,6 +167,8 @@ struct Effect {
 }
 
 const GROUPS: usize = 1 << (2 * GROUP);
+/// Four brackets can come out into the fifth container.
+const STACKS: usize = 1 << (GROUP + 1);
 const MISMATCHED: u8 = u8::MAX;
 
 /// By which brackets close and which are square.
@@ -182,10 +183,10 @@ static EFFECTS: [Effect; GROUPS] = {
 };
 
 /// After which of the brackets we are in an array, by the low bits of `Nesting::arrays` and then as above.
-static INTO_ARRAY: [[u8; GROUPS]; 1 << GROUP] = {
+static INTO_ARRAY: [[u8; GROUPS]; STACKS] = {
     let mut table = [[0; _]; _];
     let mut index = 0;
-    while index < GROUPS << GROUP {
+    while index < GROUPS * STACKS {
         table[index / GROUPS][index % GROUPS] = follow(index % GROUPS, (index / GROUPS) as u8).1;
         index += 1;
     }

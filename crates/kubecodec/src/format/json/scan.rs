@@ -67,8 +67,12 @@ impl Kernel for Scan<'_> {
                 }
                 has_non_ascii = true;
             }
-            (tokens.other_escaped & ours).try_for_each(|at| check_escape(rest, at))?;
-            (found.scalars & ours).try_for_each(|at| check_scalar(rest, at))?;
+            for at in (tokens.other_escaped & ours).positions() {
+                check_escape(rest, at)?;
+            }
+            for at in (found.scalars & ours).positions() {
+                check_scalar(rest, at)?;
+            }
             if levels.least.iter().fold(false, |any, &least| any | indexer.reads_level(least)) {
                 let (keys, escaped) = (found.keys & ours, tokens.escaped & found.key_text & ours);
                 index_keys(&mut indexer, text, start, &brackets, &levels, keys.words(), escaped.words())?;

@@ -17,7 +17,7 @@ pub(crate) fn skip_space(text: &[u8], mut at: usize) -> usize {
 }
 
 /// A number, `true`, `false` or `null`.
-#[inline]
+#[inline(always)]
 pub(super) fn scalar(text: &[u8], at: usize) -> Scanned {
     match text.get(at) {
         Some(b't') => word(text, at, b"true"),
@@ -27,7 +27,7 @@ pub(super) fn scalar(text: &[u8], at: usize) -> Scanned {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn word(text: &[u8], at: usize, word: &[u8]) -> Scanned {
     if text[at..].starts_with(word) {
         return Ok(at + word.len());
@@ -35,7 +35,7 @@ fn word(text: &[u8], at: usize, word: &[u8]) -> Scanned {
     Err(at + text[at..].iter().zip(word).take_while(|(found, wanted)| found == wanted).count())
 }
 
-#[inline]
+#[inline(always)]
 fn number(text: &[u8], mut at: usize) -> Scanned {
     at += usize::from(text.get(at) == Some(&b'-'));
     at = if text.get(at) == Some(&b'0') { at + 1 } else { digits(text, at)? };
@@ -48,7 +48,7 @@ fn number(text: &[u8], mut at: usize) -> Scanned {
     Ok(at)
 }
 
-#[inline]
+#[inline(always)]
 fn digits(text: &[u8], at: usize) -> Scanned {
     match text[at..].iter().take_while(|byte| byte.is_ascii_digit()).count() {
         0 => Err(at),

@@ -119,22 +119,14 @@ impl<'a> Cursor<'a> {
         let mut end = start + find_quote_or_backslash(&self.json[start..]);
         let escaped = self.json[end] == b'\\';
         if escaped {
-            end = self.end_of_escaped_string(end);
+            end = end_of_escaped_string(self.json, end);
         }
         self.position = end + 1;
         Str::new(&self.json[start..end], escaped)
     }
 
-    fn end_of_escaped_string(&self, mut at: usize) -> usize {
-        while self.json[at] == b'\\' {
-            at += 2;
-            at += find_quote_or_backslash(&self.json[at..]);
-        }
-        at
-    }
-
     /// Consumes the value at the cursor, whatever it is, without looking into it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn value(&mut self) -> Value<'a> {
         let start = self.position;
         let rest = &self.json[start..];
@@ -148,4 +140,12 @@ impl<'a> Cursor<'a> {
         }
         Value::new(&self.json[start..self.position])
     }
+}
+
+fn end_of_escaped_string(json: &[u8], mut at: usize) -> usize {
+    while json[at] == b'\\' {
+        at += 2;
+        at += find_quote_or_backslash(&json[at..]);
+    }
+    at
 }

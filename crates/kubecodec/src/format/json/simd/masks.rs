@@ -67,17 +67,36 @@ impl<L: Lanes> Masks<L> {
         self.0.equal(self.1, 0) == !0
     }
 
-    /// Visits the position of each set bit, in no fixed order, until that fails.
+    /// Those of the set bits, in no fixed order.
     #[inline(always)]
-    pub(crate) fn try_for_each<E>(self, mut visit: impl FnMut(usize) -> Result<(), E>) -> Result<(), E> {
-        let bytes: [u8; BLOCK] = cast(self.1);
-        for index in set_bits(!self.0.equal(self.1, 0)) {
-            let start = 8 * if cfg!(target_endian = "big") { index ^ 7 } else { index };
-            for bit in set_bits(bytes[index].into()) {
-                visit(start + bit)?;
-            }
+    pub(crate) fn positions(self) -> Positions {
+        Positions { bytes: cast(self.1), unread: !self.0.equal(self.1, 0), start: 0, bits: 0 }
+    }
+}
+
+pub(crate) struct Positions {
+    bytes: [u8; BLOCK],
+    /// A bit for each of them that is not zero.
+    unread: u64,
+    /// What is left of the byte that was read last, and the position for which its lowest bit stands.
+    bits: u8,
+    start: usize,
+}
+
+impl Iterator for Positions {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        if self.bits == 0 {
+            let index = set_bits(self.unread).next()?;
+            self.unread &= self.unread - 1;
+            self.bits = self.bytes[index];
+            self.start = 8 * if cfg!(target_endian = "big") { index ^ 7 } else { index };
         }
-        Ok(())
+        let position = self.start + self.bits.trailing_zeros() as usize;
+        self.bits &= self.bits - 1;
+        Some(position)
     }
 }
 

@@ -94,14 +94,20 @@ pub(crate) trait Lanes: Copy {
         let rest = &bytes[offset..];
         match rest.first_chunk() {
             Some(whole) => self.load(whole),
-            None => self.load(&padded(rest)),
+            None => self.load_padded(rest),
         }
+    }
+
+    /// The same for less than a block.
+    #[inline(always)]
+    fn load_padded(self, rest: &[u8]) -> Self::Block {
+        self.load(&padded(rest))
     }
 }
 
 #[cold]
-pub(crate) fn padded<const N: usize>(rest: &[u8]) -> [u8; N] {
-    let mut block = [b' '; N];
+fn padded(rest: &[u8]) -> [u8; BLOCK] {
+    let mut block = [b' '; BLOCK];
     block[..rest.len()].copy_from_slice(rest);
     block
 }

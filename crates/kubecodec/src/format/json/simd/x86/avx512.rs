@@ -40,6 +40,13 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
+    fn load_padded(self, rest: &[u8]) -> Self::Block {
+        let present = (1 << (rest.len() % BLOCK)) - 1;
+        // SAFETY: `self` proves AVX-512BW, and only the bytes of the mask are read, which lie within `rest`.
+        unsafe { _mm512_mask_loadu_epi8(_mm512_set1_epi8(b' ' as i8), present, rest.as_ptr().cast()) }
+    }
+
+    #[inline(always)]
     fn equal(self, block: Self::Block, byte: u8) -> u64 {
         // SAFETY: `self` proves AVX-512BW.
         unsafe { _mm512_cmpeq_epi8_mask(block, _mm512_set1_epi8(byte as i8)) }
