@@ -1,6 +1,7 @@
 //! A tower layer that keeps managedFields, or any other fields, out of what a client reads.
 //!
 //! With kube-rs, add it by `ClientBuilder::try_from(config)?.with_layer(&FilterLayer::prefer()).build()`.
+//! The feature `kube5` adds `Packed`, which makes the objects that a cache holds smaller still.
 //!
 //! ```
 //! use http_body_util::{BodyExt, Full};
@@ -23,11 +24,15 @@
 //! ```
 
 mod layer;
+#[cfg(feature = "kube5")]
+mod packed;
 mod service;
 #[cfg(test)]
 mod tests;
 
 pub use layer::{FilterLayer, Unfiltered};
+#[cfg(feature = "kube5")]
+pub use packed::Packed;
 pub use service::FilterService;
 
 /// Unsets the managedFields of a typed or dynamic object: `watcher(api, config).modify(drop_managed_fields)`.
