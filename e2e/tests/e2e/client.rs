@@ -31,7 +31,7 @@ fn config_map(name: &str) -> ConfigMap {
 }
 
 /// What a reflector holds once it has synced, by name.
-async fn cached<K>(api: Api<K>, modify: fn(&mut K)) -> Vec<K>
+pub async fn cached<K>(api: Api<K>, modify: fn(&mut K)) -> Vec<K>
 where
     K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + 'static,
 {

@@ -10,6 +10,7 @@ mod filters;
 mod fixtures;
 mod harness;
 mod openapi;
+mod packed;
 mod patches;
 mod proxy;
 mod random;
