@@ -1,4 +1,4 @@
-//! What the client layer saves a kube-rs reflector.
+//! What `Packed` and the client layer save a kube-rs reflector, against what `.modify` already does.
 
 pub mod reflector;
 mod replay;
@@ -18,8 +18,21 @@ use crate::report::{MIB, Report, median};
 
 const PODS: usize = 20_000;
 const ROUNDS: usize = 3;
-/// Each as an argument and as a label.
-const VARIANTS: [(&str, &str); 3] = [("neither", "Neither"), ("modify", "`.modify`"), ("layer", "The layer")];
+
+/// What is cached and how managedFields are left out, each as an argument and as a label.
+type Setup = [(&'static str, &'static str); 2];
+
+const POD: (&str, &str) = ("full", "`Pod`");
+const PACKED: (&str, &str) = ("packed", "`Packed<Pod>`");
+const METADATA: (&str, &str) = ("metadata", "`PartialObjectMeta<Pod>`");
+const NEITHER: (&str, &str) = ("neither", "Kept");
+const MODIFY: (&str, &str) = ("modify", "`.modify`");
+const LAYER: (&str, &str) = ("layer", "The layer");
+/// Each group holds the same data, and is compared with its first.
+const GROUPS: [&[Setup]; 2] = [
+    &[[POD, MODIFY], [POD, NEITHER], [POD, LAYER], [PACKED, NEITHER], [PACKED, MODIFY], [PACKED, LAYER]],
+    &[[METADATA, MODIFY], [METADATA, NEITHER], [METADATA, LAYER]],
+];
 
 pub async fn run() -> Result<Report> {
     let replay = Arc::new(Replay::new(PODS)?);
@@ -28,15 +41,17 @@ pub async fn run() -> Result<Report> {
     tokio::spawn(listen::serve(listener, move |request| replay.respond(&request)));
 
     let mut report = Report::default();
-    report.table("Watch | With | Memory | Sync time");
-    for (view, label) in [("full", "Full"), ("metadata", "Metadata only")] {
-        let mut outcomes = VARIANTS.map(|_| Vec::new());
+    report.table(
+        "Cached type | managedFields | Memory | Against `.modify` | Sync time | Against `.modify` | Clone or decode one",
+    );
+    for setups in GROUPS {
+        let mut outcomes = Vec::from_iter(setups.iter().map(|_| Vec::new()));
         for _ in 0..ROUNDS {
-            for ((variant, _), outcomes) in VARIANTS.iter().zip(&mut outcomes) {
+            for ([(view, _), (variant, _)], outcomes) in setups.iter().zip(&mut outcomes) {
                 outcomes.push(reflect(&url, view, variant).await?);
             }
         }
-        judge(&mut report, label, &outcomes);
+        judge(&mut report, setups, &outcomes);
     }
     Ok(report)
 }
@@ -49,32 +64,32 @@ async fn reflect(url: &str, view: &str, variant: &str) -> Result<Outcome> {
     Ok(serde_json::from_slice(&output.stdout)?)
 }
 
-fn judge(report: &mut Report, view: &str, outcomes: &[Vec<Outcome>; 3]) {
-    let memory = outcomes.each_ref().map(|rounds| median(rounds.iter().map(|round| round.bytes)) / MIB);
-    let time = outcomes.each_ref().map(|rounds| median(rounds.iter().map(|round| round.seconds)));
-    for (index, (_, variant)) in VARIANTS.iter().enumerate() {
-        report.row(format!("{view} | {variant} | {:.0} MiB | {:.2} s", memory[index], time[index]));
-    }
-    let ([plain_memory, _, layer_memory], [_, modify_time, layer_time]) = (memory, time);
-    let saved = 100.0 * (1.0 - layer_memory / plain_memory);
-    report.target(format!("{view}: memory falls by at least 30%"), format!("{saved:.0}%"), saved >= 30.0);
-    let speed = modify_time / layer_time;
-    report.target(
-        format!("{view}: sync is faster than with `.modify`"),
-        format!("{speed:.2} times"),
-        speed > 1.0,
-    );
-
-    let digest = outcomes[0][0].digest;
-    let agreeing = |(rounds, owned): (&Vec<Outcome>, usize)| {
-        let expected = (PODS, owned, digest);
-        rounds
-            .iter()
-            .filter(|round| (round.objects, round.with_managed_fields, round.digest) == expected)
-            .count()
+fn judge(report: &mut Report, setups: &[Setup], outcomes: &[Vec<Outcome>]) {
+    let medians = |rounds: &[Outcome]| {
+        let of = |figure: fn(&Outcome) -> f64| median(rounds.iter().map(figure));
+        (of(|round| round.bytes / MIB), of(|round| round.seconds), of(|round| round.read_seconds * 1e6))
     };
-    let (agree, runs) =
-        (outcomes.iter().zip([PODS, 0, 0]).map(agreeing).sum::<usize>(), ROUNDS * VARIANTS.len());
-    let target = format!("{view}: the same {PODS} objects, minus managedFields");
-    report.target(target, format!("{agree} of {runs} runs"), agree == runs);
+    let ((base_memory, base_time, _), digest) = (medians(&outcomes[0]), outcomes[0][0].digest);
+    let mut agreeing = 0;
+    for (&[view, variant], rounds) in setups.iter().zip(outcomes) {
+        let ((memory, time, read), name) = (medians(rounds), format!("{} | {}", view.1, variant.1));
+        let (memory_share, time_share) = (100.0 * memory / base_memory, 100.0 * time / base_time);
+        report.row(format!(
+            "{name} | {memory:.0} MiB | {memory_share:.0}% | {time:.2} s | {time_share:.0}% | {read:.0} µs"
+        ));
+        if view == PACKED && variant != NEITHER {
+            let target = format!("{}, {}: at most a third of the memory", view.1, variant.1);
+            report.target(target, format!("{memory_share:.0}%"), 3.0 * memory <= base_memory);
+        }
+        if variant == LAYER {
+            let target = format!("{}, {}: a shorter sync than with `.modify`", view.1, variant.1);
+            report.target(target, format!("{time_share:.0}%"), time < base_time);
+        }
+        let expected = (PODS, if variant == NEITHER { PODS } else { 0 }, digest);
+        let agrees = |round: &&Outcome| (round.objects, round.with_managed_fields, round.digest) == expected;
+        agreeing += rounds.iter().filter(agrees).count();
+    }
+    let ([(_, name), _], runs) = (setups[0], ROUNDS * setups.len());
+    let target = format!("{name}: the same {PODS} objects, minus managedFields");
+    report.target(target, format!("{agreeing} of {runs} runs"), agreeing == runs);
 }

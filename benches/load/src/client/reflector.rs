@@ -12,11 +12,12 @@ use kube::client::ClientBuilder;
 use kube::core::PartialObjectMeta;
 use kube::runtime::{WatchStreamExt, reflector, watcher};
 use kube::{Api, Client, Config, Resource, ResourceExt};
-use kubecodec::client::{FilterLayer, drop_managed_fields};
+use kubecodec::client::{FilterLayer, Packed, drop_managed_fields};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::process::Usage;
+use crate::report::median;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -28,6 +29,7 @@ pub struct Arguments {
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum View {
     Full,
+    Packed,
     Metadata,
 }
 
@@ -42,6 +44,8 @@ enum Variant {
 pub struct Outcome {
     pub seconds: f64,
     pub bytes: f64,
+    /// To clone or decode one object.
+    pub read_seconds: f64,
     pub objects: usize,
     pub with_managed_fields: usize,
     /// Of all objects, without their managedFields.
@@ -58,16 +62,19 @@ pub async fn run(Arguments { url, view, variant }: Arguments) -> Result<()> {
         Variant::Neither | Variant::Modify => builder.build(),
     };
     let outcome = match view {
-        View::Full => sync::<Pod>(client, variant).await?,
-        View::Metadata => sync::<PartialObjectMeta<Pod>>(client, variant).await?,
+        View::Full => sync::<Pod, _>(client, variant, |pod| Ok(pod.clone())).await?,
+        View::Packed => sync::<Packed<Pod>, _>(client, variant, |pod| Ok(pod.decode()?)).await?,
+        View::Metadata => sync::<PartialObjectMeta<Pod>, _>(client, variant, |pod| Ok(pod.clone())).await?,
     };
     println!("{}", serde_json::to_string(&outcome)?);
     Ok(())
 }
 
-async fn sync<K>(client: Client, variant: Variant) -> Result<Outcome>
+/// `read` gives a cached object as an owned, typed one.
+async fn sync<K, T>(client: Client, variant: Variant, read: fn(&K) -> Result<T>) -> Result<Outcome>
 where
-    K: Resource<DynamicType = ()> + Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static,
+    K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + Sync + 'static,
+    T: Resource + Serialize,
 {
     let usage = Usage(std::process::id());
     let (before, start) = (usage.resident_bytes()?, Instant::now());
@@ -82,10 +89,21 @@ where
     let mut objects = store.state();
     objects.sort_by_cached_key(|object| object.name_any());
     let (mut hasher, mut with_managed_fields) = (DefaultHasher::new(), 0);
+    let mut read_seconds = Vec::new();
     for object in &objects {
-        let mut object = K::clone(object);
+        let start = Instant::now();
+        let mut object = read(object)?;
+        read_seconds.push(start.elapsed().as_secs_f64());
         with_managed_fields += usize::from(object.meta_mut().managed_fields.take().is_some());
         serde_json::to_vec(&object)?.hash(&mut hasher);
     }
-    Ok(Outcome { seconds, bytes, objects: objects.len(), with_managed_fields, digest: hasher.finish() })
+    let read_seconds = median(read_seconds);
+    Ok(Outcome {
+        seconds,
+        bytes,
+        read_seconds,
+        objects: objects.len(),
+        with_managed_fields,
+        digest: hasher.finish(),
+    })
 }
