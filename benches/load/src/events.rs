@@ -1,7 +1,7 @@
 //! Numbered versions of a pod, and a watcher that reads their numbers back without the library's help.
 
 use anyhow::{Context, Result};
-use bytes::BytesMut;
+use bytes::{Bytes, BytesMut};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use kubecodec::{Format, Object, Representation};
@@ -54,7 +54,11 @@ pub struct Watcher {
 
 impl Watcher {
     pub async fn open(endpoint: &Endpoint, accept: &'static str, after: u64) -> Result<Self> {
-        let body = endpoint.open(&format!("{PODS}?watch=true&resourceVersion={after}"), accept).await?;
+        Self::open_at(endpoint, PODS, accept, after).await
+    }
+
+    pub async fn open_at(endpoint: &Endpoint, path: &str, accept: &'static str, after: u64) -> Result<Self> {
+        let body = endpoint.open(&format!("{path}?watch=true&resourceVersion={after}"), accept).await?;
         Ok(Self { body, accept, unread: BytesMut::new() })
     }
 
@@ -65,9 +69,13 @@ impl Watcher {
 
     /// `None` when the watch has ended or broken. An event without a number is an error.
     pub async fn next(&mut self) -> Option<Result<Seen>> {
+        self.next_frame().await.map(|frame| read(&frame))
+    }
+
+    pub async fn next_frame(&mut self) -> Option<Bytes> {
         loop {
             if let Some(length) = self.whole_event() {
-                return Some(read(&self.unread.split_to(length)));
+                return Some(self.unread.split_to(length).freeze());
             }
             if let Some(data) = self.body.frame().await?.ok()?.data_ref() {
                 self.unread.extend_from_slice(data);

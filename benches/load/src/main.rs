@@ -29,14 +29,14 @@ enum Command {
     Proxy,
     /// Sends events to 5,000 watchers
     Watch,
-    /// Syncs a kube-rs reflector with and without the client layer
+    /// Syncs a kube-rs reflector with `.modify`, the client layer and `Packed`
     Client,
     /// Measures the time and memory of very long lists and of files that swell
     Scale {
         /// [default: all]
         parts: Vec<scale::Part>,
     },
-    /// Runs `serve` and `proxy` with bad clients and an upstream that restarts
+    /// Runs `serve` and `proxy` with bad clients and an upstream that restarts, then `serve --writable`
     Soak {
         #[arg(long, default_value_t = 60, value_parser = clap::value_parser!(u64).range(20..=86_400))]
         seconds: u64,

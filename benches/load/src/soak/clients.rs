@@ -20,7 +20,7 @@ const PAUSE: Duration = Duration::from_millis(50);
 pub struct Count(AtomicU64);
 
 impl Count {
-    fn add(&self) {
+    pub fn add(&self) {
         self.0.fetch_add(1, Relaxed);
     }
 

@@ -1,8 +1,9 @@
-//! `serve`, and `proxy` in front of a feed that restarts, under good and bad clients.
+//! `serve`, and `proxy` in front of a feed that restarts, under good and bad clients. Then the writable server.
 
 mod clients;
 mod samples;
 mod upstream;
+mod writable;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -31,7 +32,14 @@ const LIVES: u32 = 8;
 const CATCHING_UP: Duration = Duration::from_secs(10);
 const PROTOCOLS: [Protocol; 2] = [Protocol::Http1, Protocol::Http2];
 
+/// Each of the two parts takes `duration`.
 pub async fn run(duration: Duration) -> Result<Report> {
+    let mut report = serve_and_proxy(duration).await?;
+    writable::run(&mut report, duration).await?;
+    Ok(report)
+}
+
+async fn serve_and_proxy(duration: Duration) -> Result<Report> {
     let pods = NamedTempFile::new()?;
     std::fs::write(&pods, Pods::generate(1000)?.json)?;
     let serve = Server::start(kubecodec("serve")?.arg(format!("--cache-mib={CACHE_MIB}")).arg(pods.path()))?;
@@ -139,14 +147,8 @@ fn judge_lists(report: &mut Report, served: &Tally, proxied: &Tally) {
 }
 
 fn judge_memory(report: &mut Report, samples: &Samples) {
-    for (name, memory) in [("serve", &samples.serve), ("proxy", &samples.proxy)] {
-        let (early, late) = (memory.early(), memory.late());
-        report.target(
-            format!("The memory of `{name}` grows by at most 10% from the second quarter to the last"),
-            format!("{early:.0} to {late:.0} MiB, at most {:.0}", memory.most()),
-            late <= early * 1.1,
-        );
-    }
+    samples.serve.judge_growth(report, "serve");
+    samples.proxy.judge_growth(report, "proxy");
     let most = samples.cache.most();
     let target = format!("The cache stays within {CACHE_MIB} MiB");
     report.target(target, format!("at most {most:.3} MiB"), most > 0.0 && most <= CACHE_MIB);

@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::connection::Endpoint;
 use crate::process::Usage;
-use crate::report::{MIB, median, percentile};
+use crate::report::{MIB, Report, median, percentile};
 
 const INTERVAL: Duration = Duration::from_millis(200);
 
@@ -16,13 +16,31 @@ const INTERVAL: Duration = Duration::from_millis(200);
 pub struct Series(Vec<f64>);
 
 impl Series {
+    pub async fn of_memory(process: Usage, end: Instant) -> Result<Self> {
+        let mut series = Self::default();
+        while Instant::now() < end {
+            series.0.push(process.resident_bytes()? / MIB);
+            sleep(INTERVAL).await;
+        }
+        Ok(series)
+    }
+
+    pub fn judge_growth(&self, report: &mut Report, name: &str) {
+        let (early, late) = (self.early(), self.late());
+        report.target(
+            format!("The memory of `{name}` grows by at most 10% from the second quarter to the last"),
+            format!("{early:.0} to {late:.0} MiB, at most {:.0}", self.most()),
+            late <= early * 1.1,
+        );
+    }
+
     /// The median of the second quarter. The first is for warming up.
-    pub fn early(&self) -> f64 {
+    fn early(&self) -> f64 {
         median(self.0[self.0.len() / 4..self.0.len() / 2].iter().copied())
     }
 
     /// The median of the last quarter.
-    pub fn late(&self) -> f64 {
+    fn late(&self) -> f64 {
         median(self.0[self.0.len() * 3 / 4..].iter().copied())
     }
 
