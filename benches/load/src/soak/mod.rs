@@ -64,7 +64,8 @@ async fn serve_and_proxy(duration: Duration) -> Result<Report> {
     }
     let samples = samples.await??;
     let behind = || positions.iter().filter(|last| last.load(Relaxed) != upstream.latest).count();
-    while behind() > 0 && start.elapsed() < duration + CATCHING_UP {
+    let deadline = Instant::now() + CATCHING_UP;
+    while behind() > 0 && Instant::now() < deadline {
         sleep(Duration::from_millis(100)).await;
     }
     clients.shutdown().await;
