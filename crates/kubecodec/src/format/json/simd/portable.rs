@@ -109,6 +109,10 @@ impl Lanes for Portable {
 #[inline(always)]
 fn find(bytes: &[u8], test: impl Fn(i8x16) -> i8x16) -> usize {
     let hits = |chunk: &[u8; WIDTH]| test(cast(*chunk)).to_bitmask();
+    // The usual case need not wait for the loop to be set up.
+    if let Some(found @ 1..) = bytes.first_chunk().map(hits) {
+        return found.trailing_zeros() as usize;
+    }
     let (chunks, rest) = bytes.as_chunks::<WIDTH>();
     for (index, chunk) in chunks.iter().enumerate() {
         let found = hits(chunk);
