@@ -112,6 +112,14 @@ impl Error {
         self
     }
 
+    /// Moves a line number from a part of the input to the whole, which has so many `lines` more before it.
+    pub(crate) fn below(mut self, lines: usize) -> Self {
+        if let Some(Position::Line { line, .. }) = &mut self.0.position {
+            *line += lines;
+        }
+        self
+    }
+
     /// For an offset in converted text, which would mislead whoever has only the original.
     pub(crate) fn without_offset(mut self) -> Self {
         self.0.position.take_if(|position| matches!(position, Position::Byte(_)));

@@ -10,6 +10,7 @@ pub(crate) mod pieces;
 pub(crate) mod protobuf;
 pub(crate) mod schema;
 pub(crate) mod scratch;
+mod sorted;
 pub(crate) mod text;
 pub(crate) mod transcode;
 pub(crate) mod window;

@@ -27,6 +27,10 @@ pub(crate) fn to_utf8(bytes: Bytes) -> Result<Bytes> {
     Err(Error::syntax(format!("invalid {}", encoding.name())).at_byte(offset))
 }
 
+pub(crate) fn count_line_ends(text: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', text).count()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

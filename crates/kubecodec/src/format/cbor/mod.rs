@@ -2,6 +2,7 @@
 //!
 //! Go's key order changes from call to call. Ours is that of its storage encoder: shorter keys first.
 
+mod fast;
 mod pieces;
 mod read;
 mod shape;

@@ -7,6 +7,7 @@ use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use minicbor::Decoder;
 use minicbor::data::{IanaTag, Type};
 
+use super::fast;
 use crate::error::{Error, Result};
 use crate::format::json::compact;
 use crate::format::json::reorder::{Draft, Part};
@@ -21,6 +22,11 @@ const EXACT_FLOAT_END: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 ///
 /// On an error, `out` is unchanged.
 pub(crate) fn read(bytes: &[u8], limits: &Limits, out: &mut Vec<u8>) -> Result<usize> {
+    fast::read(bytes, limits, out).unwrap_or_else(|| read_any(bytes, limits, out))
+}
+
+/// The general reader, for what the fast one declines.
+pub(super) fn read_any(bytes: &[u8], limits: &Limits, out: &mut Vec<u8>) -> Result<usize> {
     let mut reader =
         Reader { decoder: Decoder::new(bytes), limits, draft: Draft::default(), open: Vec::new() };
     loop {
@@ -36,6 +42,14 @@ pub(crate) fn read(bytes: &[u8], limits: &Limits, out: &mut Vec<u8>) -> Result<u
     }
 }
 
+pub(super) fn max_depth(limits: &Limits) -> usize {
+    limits.nesting().saturating_add(LIST_LEVELS)
+}
+
+pub(super) fn cut_short() -> Error {
+    Error::truncated("the CBOR ends inside the item")
+}
+
 /// Lets `?` convert the decoder's errors, without a public `From` that names its type.
 pub(super) struct Fault(pub Error);
 
@@ -48,7 +62,7 @@ impl From<Error> for Fault {
 impl From<minicbor::decode::Error> for Fault {
     fn from(error: minicbor::decode::Error) -> Self {
         Self(if error.is_end_of_input() {
-            Error::truncated("the CBOR ends inside the item")
+            cut_short()
         } else {
             Error::syntax(format!("invalid CBOR ({error})"))
         })
@@ -113,7 +127,11 @@ impl<'a> Reader<'a> {
             Type::Map | Type::MapIndef => return self.open(true).map(|()| None),
             Type::Null => decoder.null().map(|()| draft.literal("null"))?,
             Type::Bool => draft.literal(if decoder.bool()? { "true" } else { "false" }),
-            Type::F16 | Type::F32 | Type::F64 => float(decoder.f64()?, draft)?,
+            Type::F16 | Type::F32 | Type::F64 => {
+                let (value, mut outcome) = (decoder.f64()?, Ok(()));
+                let part = draft.scalar(|out| outcome = write_float(out, value));
+                outcome.map(|()| part)?
+            }
             Type::Undefined | Type::Simple => {
                 return Err(Error::invalid("JSON has no such simple value").into());
             }
@@ -187,7 +205,7 @@ impl<'a> Reader<'a> {
     }
 
     fn open(&mut self, is_map: bool) -> Result<(), Fault> {
-        if self.open.len() >= self.limits.nesting().saturating_add(LIST_LEVELS) {
+        if self.open.len() >= max_depth(self.limits) {
             return Err(self.limits.too_deep().into());
         }
         let left = if is_map { self.decoder.map()? } else { self.decoder.array()? };
@@ -211,14 +229,13 @@ impl<'a> Reader<'a> {
 }
 
 /// A whole number keeps its `.0`, so that it is a float again in CBOR.
-fn float(value: f64, draft: &mut Draft) -> Result<Part> {
+pub(super) fn write_float(out: &mut Vec<u8>, value: f64) -> Result<()> {
     if !value.is_finite() {
         return Err(Error::invalid("JSON has no infinity or NaN"));
     }
-    Ok(draft.scalar(|out| {
-        compact::write_float(out, value);
-        if value.fract() == 0.0 && value.abs() < EXACT_FLOAT_END {
-            out.extend_from_slice(b".0");
-        }
-    }))
+    compact::write_float(out, value);
+    if value.fract() == 0.0 && value.abs() < EXACT_FLOAT_END {
+        out.extend_from_slice(b".0");
+    }
+    Ok(())
 }

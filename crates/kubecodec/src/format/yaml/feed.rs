@@ -65,8 +65,9 @@ pub(super) struct Characters {
 }
 
 impl Characters {
-    pub(super) fn new(feed: Arc<Feed>, limits: Limits) -> Self {
-        Self { feed, limits, text: String::new(), at: 0, rest: Vec::new(), offset: 0 }
+    /// For text that starts at `offset` in the input.
+    pub(super) fn new(feed: Arc<Feed>, limits: Limits, offset: usize) -> Self {
+        Self { feed, limits, text: String::new(), at: 0, rest: Vec::new(), offset }
     }
 
     #[cold]

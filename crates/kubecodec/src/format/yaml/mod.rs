@@ -6,7 +6,9 @@
 mod anchors;
 mod budget;
 mod build;
+mod fast;
 mod feed;
+mod general;
 mod mask;
 mod number;
 mod order;

@@ -3,6 +3,7 @@
 use granit_parser::{Marker, Options, Parser, ScanError};
 
 use super::build::{Builder, max_depth};
+use super::fast;
 use super::mask::mask;
 use crate::error::{Error, Result};
 use crate::format::pieces::Piece;
@@ -26,6 +27,11 @@ pub(crate) fn read_reporting(
     limits: &Limits,
     duplicates: &mut Vec<String>,
 ) -> Result<Vec<Vec<u8>>> {
+    fast::read_whole(text.as_bytes(), limits).map_or_else(|| read_any(text, limits, duplicates), Ok)
+}
+
+/// The general reader, for what the fast one declines.
+pub(super) fn read_any(text: &str, limits: &Limits, duplicates: &mut Vec<String>) -> Result<Vec<Vec<u8>>> {
     let masked = mask(text);
     let (mut builder, mut documents) = (Builder::whole(*limits), Vec::new());
     builder.add_input(text.len());

@@ -15,7 +15,16 @@ pub(super) enum Typed {
 }
 
 /// The value of a plain scalar, or `None` for a string. Timestamps stay strings.
+#[inline]
 pub(super) fn resolve(text: &[u8]) -> Option<Typed> {
+    match text {
+        // Most text is turned away here, without a call. The point is a key in every managedFields.
+        [b'A'..=0xff, _, _, _, _, _, ..] | [b'.'] => None,
+        _ => resolve_closely(text),
+    }
+}
+
+fn resolve_closely(text: &[u8]) -> Option<Typed> {
     match text {
         [b'0'..=b'9', ..] => number(text),
         [b'+' | b'-', ..] => keyword(text).or_else(|| number(text)),

@@ -75,13 +75,24 @@ impl<'a> Scalar<'a> {
         Ok(match *self {
             Self::String(ref text) => draft.string(text),
             Self::Merge => draft.string("<<"),
-            Self::Typed(Typed::Null) => draft.literal("null"),
-            Self::Typed(Typed::Bool(value)) => draft.literal(if value { "true" } else { "false" }),
-            Self::Typed(Typed::Integer(value)) => draft.literal(itoa::Buffer::new().format(value)),
-            Self::Typed(Typed::Float(value)) if value.is_finite() => {
-                draft.scalar(|out| compact::write_float(out, value))
+            Self::Typed(typed) => {
+                let mut outcome = Ok(());
+                let part = draft.scalar(|out| outcome = typed.write_json(out));
+                outcome.map(|()| part)?
             }
-            Self::Typed(Typed::Float(_)) => return Err(Error::invalid("JSON has no infinity or NaN")),
         })
+    }
+}
+
+impl Typed {
+    pub(super) fn write_json(self, out: &mut Vec<u8>) -> Result<()> {
+        match self {
+            Self::Null => out.extend_from_slice(b"null"),
+            Self::Bool(value) => out.extend_from_slice(if value { b"true" } else { b"false" }),
+            Self::Integer(value) => out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes()),
+            Self::Float(value) if value.is_finite() => compact::write_float(out, value),
+            Self::Float(_) => return Err(Error::invalid("JSON has no infinity or NaN")),
+        }
+        Ok(())
     }
 }

@@ -14,6 +14,7 @@ use super::{hint, protobuf};
 use crate::codec::Codec;
 use crate::error::{Error, Result};
 use crate::format::pieces::ReadPieces;
+use crate::format::text::count_line_ends;
 use crate::format::window::Window;
 use crate::format::{Known, cbor, yaml};
 use crate::limits::Limits;
@@ -199,10 +200,6 @@ impl Pieces {
             }
         }
     }
-}
-
-fn count_line_ends(text: &[u8]) -> usize {
-    memchr::memchr_iter(b'\n', text).count()
 }
 
 impl<I: Iterator<Item = io::Result<Bytes>>> Iterator for FileReader<I> {

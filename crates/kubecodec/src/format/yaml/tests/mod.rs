@@ -1,5 +1,7 @@
+mod fast;
 mod properties;
 mod reading;
+mod sample;
 mod writing;
 
 use crate::error::Error;

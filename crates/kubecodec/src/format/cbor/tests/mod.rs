@@ -1,3 +1,5 @@
+mod fast;
+
 use kubecodec_schema::Schema;
 use minicbor::Decoder;
 use minicbor::data::Type;
