@@ -9,8 +9,13 @@ use crate::encode::{self, codec};
 use crate::tree;
 
 const SELF_DESCRIBE: u64 = 55799;
+/// A tag that means nothing. The fast reader declines it, and leaves the item to the general one.
+const DECLINED: [u8; 2] = [0xd8, 0x64];
 
 pub fn check(input: &[u8]) {
+    let [fast, general] =
+        [input, &[&DECLINED, input].concat()].map(|body| encode::readings(body, Format::Cbor));
+    assert_eq!(fast[0], general[0]);
     let document = match codec().read_object(input.to_vec(), Format::Cbor) {
         Ok(object) => Document::Object(object),
         Err(error) => return assert!(error.kind() != ErrorKind::Truncated || decode(input).is_none()),

@@ -37,6 +37,13 @@ pub fn read_like(original: &Document, body: Vec<u8>, format: Format) -> Result<D
     }
 }
 
+/// The JSON of the object and of the list that `body` reads as.
+pub fn readings(body: &[u8], format: Format) -> [Option<Vec<u8>>; 2] {
+    let object = codec().read_object(body.to_vec(), format).map(Document::Object);
+    let list = codec().read_list(body.to_vec(), format).map(Document::List);
+    [object, list].map(|document| plain(&document.ok()?, Format::Json).ok())
+}
+
 /// Any representation may be refused, but none may panic or be malformed JSON.
 /// One is picked for each input, which keeps runs short.
 pub fn check_a_representation(document: &Document, pick: usize) {

@@ -6,7 +6,12 @@ use serde_json::Value;
 use crate::encode::{self, codec};
 use crate::tree;
 
+/// The fast reader declines a byte-order mark, even in a comment, and leaves its document to the general one.
+const DECLINED: &str = "# \u{feff}\n";
+
 pub fn check(input: &[u8]) {
+    let declined = [DECLINED.as_bytes(), input].concat();
+    assert_eq!(encode::readings(input, Format::Yaml), encode::readings(&declined, Format::Yaml));
     for format in [Format::Yaml, Format::Json] {
         if let Ok(object) = codec().read_object(input.to_vec(), format) {
             check_out_and_back(&Document::Object(object));
