@@ -3,7 +3,8 @@
 use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
-use sonic_rs::LazyValue;
+use sonic_rs::format::PrettyFormatter;
+use sonic_rs::{LazyValue, Serializer, Value};
 
 /// What becomes of a value.
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +40,18 @@ const WRITE_GUARD: &str = r#""annotations":{"kubecodec/partial/do-not-write":"tr
 
 pub fn apply(rule: Rule, json: &[u8], out: &mut Vec<u8>) -> sonic_rs::Result<()> {
     Apply { rule, out }.deserialize(&mut sonic_rs::Deserializer::from_slice(json))
+}
+
+/// Takes the white space out, through sonic-rs's own tree.
+pub fn compact(json: &[u8], out: &mut Vec<u8>) -> sonic_rs::Result<()> {
+    sonic_rs::to_writer(out, &sonic_rs::from_slice::<Value>(json)?)
+}
+
+/// With four spaces for each level, as kubectl writes it.
+pub fn indent(json: &[u8]) -> sonic_rs::Result<Vec<u8>> {
+    let mut serializer = Serializer::with_formatter(Vec::new(), PrettyFormatter::with_indent(b"    "));
+    serde::Serialize::serialize(&sonic_rs::from_slice::<Value>(json)?, &mut serializer)?;
+    Ok(serializer.into_inner())
 }
 
 struct Apply<'a> {
@@ -108,7 +121,8 @@ impl<'de> Visitor<'de> for Apply<'_> {
     }
 }
 
-fn close(out: &mut Vec<u8>, bracket: u8) {
+/// Ends a collection whose every child is followed by a comma.
+pub fn close(out: &mut Vec<u8>, bracket: u8) {
     out.pop_if(|last| *last == b',');
     out.push(bracket);
 }

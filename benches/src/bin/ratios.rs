@@ -35,11 +35,11 @@ fn main() -> Result<()> {
 
 fn ratios(measured: &[(Case, [Duration; 2])]) -> Result<String> {
     let mut table = String::from("case\tpeer\tours_ns\tpeer_ns\tratio\n");
-    println!("{:<17} {:<21} {:>9} {:>9} {:>7}  work", "case", "peer", "ours ms", "peer ms", "ratio");
+    println!("{:<18} {:<21} {:>9} {:>9} {:>7}  work", "case", "peer", "ours ms", "peer ms", "ratio");
     for (Case { name, label, peer_name, .. }, [ours, peer]) in measured {
         let ratio = peer.div_duration_f64(*ours);
         let [ours_ms, peer_ms] = [ours, peer].map(|time| time.as_secs_f64() * 1e3);
-        println!("{name:<17} {peer_name:<21} {ours_ms:>9.4} {peer_ms:>9.4} {ratio:>7.2}  {label}");
+        println!("{name:<18} {peer_name:<21} {ours_ms:>9.4} {peer_ms:>9.4} {ratio:>7.2}  {label}");
         writeln!(table, "{name}\t{peer_name}\t{}\t{}\t{ratio:.2}", ours.as_nanos(), peer.as_nanos())?;
     }
     Ok(table)

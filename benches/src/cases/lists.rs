@@ -202,7 +202,7 @@ pub(super) fn encode(type_meta: &Bytes, message: &impl Message, out: &mut Vec<u8
     Ok(())
 }
 
-fn same_json(ours: &[u8], theirs: &[u8]) -> Result<bool> {
+pub(super) fn same_json(ours: &[u8], theirs: &[u8]) -> Result<bool> {
     Ok(serde_json::from_slice::<Value>(ours)? == serde_json::from_slice::<Value>(theirs)?)
 }
 

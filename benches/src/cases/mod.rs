@@ -1,6 +1,7 @@
 //! Each case is the same work done by kubecodec and by a peer, into one reused buffer.
 
 mod fan_out;
+mod files;
 mod lists;
 mod sizes;
 
@@ -52,6 +53,7 @@ impl std::fmt::Debug for Case {
 
 pub fn all(pods: &Pods) -> Result<Vec<Case>> {
     let mut cases = lists::cases(pods)?;
+    cases.extend(files::cases(pods)?);
     cases.extend(fan_out::cases(pods)?);
     Ok(cases)
 }
