@@ -94,5 +94,13 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 pub fn warn(message: impl fmt::Display) {
-    _ = writeln!(io::stderr(), "kubecodec: warning: {message}");
+    _ = writeln!(io::stderr(), "kubecodec: warning: {}", one_line(&message.to_string()));
+}
+
+/// Names and keys come from the input, and must not pass for lines of our own.
+pub fn one_line(text: &str) -> String {
+    let escaped = |character: char| {
+        if character.is_control() { character.escape_debug().to_string() } else { character.into() }
+    };
+    text.chars().map(escaped).collect()
 }

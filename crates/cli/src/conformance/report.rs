@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::outcome::{Line, Miss};
+use crate::output::one_line;
 
 const MAX_TEXT: usize = 600;
 const HIDDEN: &str = "[hidden]";
@@ -158,17 +159,10 @@ impl Entry {
 /// One short line without credentials, whatever the server put into `text`.
 fn printable(text: &str, secrets: &[String]) -> String {
     let text = secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, HIDDEN));
-    let mut line = String::new();
-    for character in without_echoed_authorization(&text).chars() {
-        if line.len() >= MAX_TEXT {
-            line.push('…');
-            break;
-        }
-        if character.is_control() {
-            line.extend(character.escape_default());
-        } else {
-            line.push(character);
-        }
+    let mut line = one_line(&without_echoed_authorization(&text));
+    if line.len() > MAX_TEXT {
+        line.truncate(line.floor_char_boundary(MAX_TEXT));
+        line.push('…');
     }
     line
 }

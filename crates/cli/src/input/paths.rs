@@ -13,7 +13,7 @@ use super::folder::{self, Member};
 use super::logs::LogFile;
 use super::progress::Progress;
 use super::{Input, objects, read_documents};
-use crate::output::{counted, warn};
+use crate::output::{counted, one_line, warn};
 
 /// So many files, or so many bytes of an archive, are read at once.
 const BATCH_FILES: usize = 512;
@@ -164,21 +164,16 @@ impl<R: Send, P: Fn(Placed) -> Result<R> + Sync, T: FnMut(R) -> Result<()>> Run<
                     results.into_iter().try_for_each(&mut self.take)?;
                 }
                 Err(error) if self.reader.is_strict || count.load(Relaxed) > most_objects => {
-                    return Err(anyhow!("{}", printable(&error)));
+                    return Err(anyhow!(one_line(&format!("{error:#}"))));
                 }
                 Err(error) => {
                     self.summary.skipped += 1;
-                    self.progress.suspend(|| warn(format_args!("skipped {}", printable(&error))));
+                    self.progress.suspend(|| warn(format_args!("skipped {error:#}")));
                 }
             }
         }
         Ok(())
     }
-}
-
-/// The names in an archive can hold anything.
-fn printable(error: &anyhow::Error) -> String {
-    format!("{error:#}").replace(char::is_control, "\u{fffd}")
 }
 
 impl Summary {

@@ -10,8 +10,9 @@ use kubecodec::schema::BuiltinResource;
 use kubecodec::{Codec, Object, Resource, Subresource};
 use serde_json::Value;
 
-use super::{Arguments, warn};
+use super::Arguments;
 use crate::input::{self, Input};
+use crate::output::warn;
 
 pub fn describe(
     arguments: &Arguments,
@@ -49,7 +50,7 @@ pub fn describe(
     }
     let builder = listed.and_then(|listed| Resource::builtin(group, version, listed.plural())).unwrap_or_else(|| {
         if !is_in_schema {
-            warn(&format!("without --crd, every list in a {kind} counts as atomic, and nothing is pruned or defaulted"));
+            warn(format_args!("without --crd, every list in a {kind} counts as atomic, and nothing is pruned or defaulted"));
         }
         // Only its use tells that the kind has the subresource.
         let mut used = entries.iter().filter_map(Entry::subresource).chain(arguments.subresource.as_deref());

@@ -17,7 +17,7 @@ use kubecodec::{Cache, Codec, Format, Object, Representation, Status};
 
 use crate::BadUsage;
 use crate::input::{self, Input};
-use crate::output::{Output, OutputFormat};
+use crate::output::{Output, OutputFormat, one_line, warn};
 use crate::release::Kubernetes;
 
 #[derive(clap::Args)]
@@ -156,10 +156,6 @@ fn only_object(input: &Input, codec: &Codec) -> Result<(Format, Object)> {
     }
 }
 
-fn warn(message: &str) {
-    _ = writeln!(io::stderr(), "kubecodec: warning: {}", one_line(message));
-}
-
 /// Lists the conflicts, if that is what the write failed of.
 fn refusal(status: &Status) -> Error {
     let conflicts = status.causes().iter().filter(|cause| cause.reason() == "FieldManagerConflict");
@@ -184,12 +180,4 @@ fn quoted_name(message: &str) -> String {
         name.extend(if character == '\\' { characters.next() } else { Some(character) });
     }
     name
-}
-
-/// Keys come from the input, and must not pass for lines of our own.
-fn one_line(text: &str) -> String {
-    let escaped = |character: char| {
-        if character.is_control() { character.escape_debug().to_string() } else { character.into() }
-    };
-    text.chars().map(escaped).collect()
 }

@@ -73,7 +73,7 @@ impl Entry {
         let message =
             format!("{}: {kind} {name:?} is a duplicate of the one in {}", self.place, earlier.place);
         ensure!(!(is_strict || self.is_named && earlier.is_named), message);
-        warn(format_args!("{}, and replaces it", message.replace(char::is_control, "\u{fffd}")));
+        warn(format_args!("{message}, and replaces it"));
         Ok(true)
     }
 
