@@ -42,6 +42,7 @@ pub use server::{ApiServer, Builder};
 
 /// Compiles the examples of the manual.
 #[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/aggregated-server.md")]
 struct Manual;
 

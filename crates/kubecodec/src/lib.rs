@@ -91,7 +91,6 @@ pub use {
 
 /// Compiles the examples of the manual.
 #[cfg(all(doctest, feature = "axum08", feature = "server"))]
-#[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/api-server.md")]
 #[doc = include_str!("../../../docs/modifiers.md")]
 #[doc = include_str!("../../../docs/kubectl.md")]
