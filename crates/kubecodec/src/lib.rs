@@ -37,7 +37,7 @@
 //! |---|---|
 //! | `axum08` | [`Status`] as the error of an axum 0.8 handler |
 //! | `client` | `client`: a tower layer that omits fields on any cluster |
-//! | `kube5` | That layer, and `client::drop_managed_fields` for kube-rs watchers |
+//! | `kube5` | That layer, and `client::Packed` and `client::drop_managed_fields` for kube-rs caches |
 //! | `patch` | `patch`: every patch type and managedFields; a [`Resource`] from a CustomResourceDefinition |
 //! | `prost014` | `Object::from_prost` |
 //! | `server` | `server`: a tower layer for services that only speak JSON |

@@ -17,6 +17,7 @@ use serde_json::json;
 
 use crate::support::*;
 
+const TENTH_OF_A_RUN: usize = 7300;
 const JSON: &str = "application/json";
 const TABLE: &str = "application/json;as=Table;g=meta.k8s.io;v=v1";
 const ACCEPTS: [&str; 10] = [
@@ -50,9 +51,8 @@ fn object(number: usize, edition: usize, size: usize) -> Object {
         .unwrap()
 }
 
-/// Ten make a run.
 fn objects(count: usize) -> Vec<Object> {
-    (0..count).map(|number| object(number, 0, 10_000)).collect()
+    (0..count).map(|number| object(number, 0, TENTH_OF_A_RUN)).collect()
 }
 
 fn respond(
@@ -174,11 +174,11 @@ fn no_representation_layout_or_limit_gets_the_runs_of_another() {
 fn a_change_costs_only_its_run() {
     let (resource, mut objects) = (builder(&Cache::new(64 << 20)).build(), objects(100));
     assert_eq!([runs(&resource, &objects), runs(&resource, &objects)], [(0, 10), (10, 0)]);
-    objects[35] = object(35, 1, 10_000);
+    objects[35] = object(35, 1, TENTH_OF_A_RUN);
     assert_eq!(runs(&resource, &objects), (9, 1));
-    objects[40] = object(40, 1, 10_000);
+    objects[40] = object(40, 1, TENTH_OF_A_RUN);
     assert_eq!(runs(&resource, &objects), (9, 1));
-    objects.insert(3, object(100, 0, 10_000));
+    objects.insert(3, object(100, 0, TENTH_OF_A_RUN));
     assert_eq!(runs(&resource, &objects), (9, 1));
     objects.remove(55);
     assert_eq!(runs(&resource, &objects), (9, 1));
@@ -190,7 +190,7 @@ fn a_change_costs_only_its_run() {
 fn a_list_that_grows_one_by_one_keeps_long_runs() {
     let (resource, mut objects) = (builder(&Cache::new(64 << 20)).build(), objects(20));
     for number in 20..60 {
-        objects.insert([0, 10, number][number % 3], object(number, 0, 10_000));
+        objects.insert([0, 10, number][number % 3], object(number, 0, TENTH_OF_A_RUN));
         assert!(runs(&resource, &objects).1 <= 2, "{number}");
     }
     assert!(runs(&resource, &objects).0 <= 60 / 5);
@@ -226,7 +226,7 @@ fn runs_stay_within_the_budget_and_go_with_their_objects() {
     runs(&resource, &objects);
     let (held, mut history) = (cache.bytes(), Vec::new());
     for edition in 1..10 {
-        history.push(std::mem::replace(&mut objects[5], object(5, edition, 10_000)));
+        history.push(std::mem::replace(&mut objects[5], object(5, edition, TENTH_OF_A_RUN)));
         runs(&resource, &objects);
     }
     assert!(cache.bytes() < held * 7 / 4);

@@ -18,8 +18,8 @@ use crate::object::{Run, RunKey, SharedRun};
 use crate::steps::{self, Pace};
 
 /// The plain bytes in a run. Longer runs compress better, since each starts from nothing, and shorter
-/// ones make a change cheaper.
-const USUAL_RUN: usize = 96 << 10;
+/// ones make a change cheaper. With any less, pods in protobuf would come out as large as kube-apiserver's.
+const USUAL_RUN: usize = 72 << 10;
 const SHORTEST_RUN: usize = USUAL_RUN / 2;
 const LONGEST_RUN: usize = USUAL_RUN * 2;
 

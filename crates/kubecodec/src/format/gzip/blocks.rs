@@ -9,8 +9,8 @@ use super::failed;
 use crate::error::Result;
 use crate::steps::{self, Pace};
 
-/// Level 6 saves 3% more on pods, and is four times as slow on text with a small alphabet.
-const LEVEL: u32 = 5;
+/// On pods, lower levels save a third of the time at most, and need longer runs for the same size.
+const LEVEL: u32 = 6;
 const SLICE: usize = 16 << 10;
 /// Deflate, no name and no time, from an unknown system.
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
