@@ -58,7 +58,11 @@ fn first_difference(mut orders: impl Iterator<Item = Ordering>) -> Ordering {
 fn numbers(left: &Number, right: &Number) -> Ordering {
     let both = |number: &Number| {
         let float = number.as_f64().unwrap_or_default();
-        (float, number.as_i64().map_or(float as i128, i128::from))
+        // A large whole float is written with its shortest digits, and is that integer when it is read back.
+        (
+            float,
+            number.as_i64().map_or_else(|| float.to_string().parse().unwrap_or(float as i128), i128::from),
+        )
     };
     both(left).partial_cmp(&both(right)).unwrap_or(Ordering::Equal)
 }
