@@ -3,8 +3,8 @@
 //! A map whose keys came in another order is rearranged when it ends, so a byte may move once for each
 //! level. `None` means that the input is for the general reader, whose `Draft` takes any depth.
 
-use crate::format::json::compact;
 use crate::format::json::simd::find_escapable;
+use crate::format::json::{compact, edit};
 
 /// Bounds those moves, and the readers' recursion.
 const MOST_LEVELS: usize = 64;
@@ -135,8 +135,7 @@ impl<'a> SortedJson<'a> {
     #[inline(always)]
     fn close(&mut self, bracket: u8) {
         self.levels_left += 1;
-        self.out.pop_if(|last| *last == b',');
-        self.out.extend_from_slice(&[bracket, b',']);
+        self.scalar(|out| edit::close(out, bracket));
     }
 
     #[inline(never)]

@@ -3,9 +3,7 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use anyhow::{Context, Result};
-use http::header::CONTENT_TYPE;
-use http::{Method, Request};
-use http_body_util::BodyExt;
+use http::Method;
 use kubecodec::Object;
 use serde_json::json;
 
@@ -57,9 +55,8 @@ impl Writer {
                 (Method::DELETE, path, JSON)
             }
         };
-        let head = Request::builder().method(&method).header(CONTENT_TYPE, content_type);
-        let sent = self.connection.send(head, &path, object.to_string().into()).await;
-        let answer = Object::from_json(sent.context(method)?.collect().await?.to_bytes())?;
+        let answer = self.connection.write(method.clone(), &path, content_type, &object).await;
+        let answer = Object::from_json(answer.context(method)?)?;
         (*step, *version) = (*step + 1, answer.resource_version().unwrap_or_default().into_owned());
         Ok(())
     }

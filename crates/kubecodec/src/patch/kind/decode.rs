@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{Description, Kind, failure};
 use crate::error::{Error, Result};
 use crate::fieldset::rules::{Form, Identity, Type};
-use crate::format::json::edit::close;
+use crate::format::json::edit::close_with_members;
 use crate::format::json::{self, Indexed, compact, tree};
 use crate::format::scratch;
 use crate::format::transcode::{Transcoder, Unknown};
@@ -118,8 +118,7 @@ impl Kind {
     fn with_type(&self, untyped: &[u8]) -> Vec<u8> {
         let mut json = Vec::with_capacity(untyped.len() + 128);
         self.type_meta.open_json(Layout::BuiltIn, &mut json);
-        json.extend_from_slice(&untyped[1..untyped.len() - 1]);
-        close(&mut json, b'}');
+        close_with_members(untyped, [&[], &[]], &mut json);
         json
     }
 

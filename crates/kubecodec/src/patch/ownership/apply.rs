@@ -39,9 +39,9 @@ impl Tracker<'_> {
         entry.fields.subtract_trees(&self.ignored);
         let id = Id::of(&entry);
         let mut merged = merge(root, live.clone(), applied);
-        let is_pruned = self.has_nothing_to_prune([&merged, applied], &entry, &entries);
+        let skips_pruning = self.has_nothing_to_prune([&merged, applied], &entry, &entries);
         let last = entries.0.insert(id.clone(), entry);
-        if let Some(last) = last.as_ref().filter(|last| !last.fields.is_empty() && !is_pruned) {
+        if let Some(last) = last.as_ref().filter(|last| !last.fields.is_empty() && !skips_pruning) {
             merged = self.prune(merged, last, &entries)?;
         }
 
@@ -158,44 +158,46 @@ mod tests {
     }
 
     proptest! {
-            #![proptest_config(seeded(2000))]
+        #![proptest_config(seeded(2000))]
 
-            #[test]
-            fn pruning_changes_nothing_when_nothing_is_given_up(
-                dice in prop::collection::vec(0..24_u8, 200),
-                kind in prop::sample::select(&["Pod", "Unknown"][..]),
-            ) {
-                let kind = Kind::new(Codec::new(), TypeMeta::new("v1", kind), "pods", None);
-                let ports = json!([{"containerPort": 1}, {"containerPort": 1, "protocol": "UDP", "name": "dns"}]);
-                let limits = json!({"limits": {"cpu": "1"}, "claims": [{"name": "gpu"}]});
-                let whole = json!({
-                    "metadata": {"labels": {"a": "1", "b": "2"}, "finalizers": ["x", "y"]},
-                    "spec": {
-                        "containers": [{"name": "a", "ports": ports, "args": ["-v"]}, {"name": "b", "resources": limits}],
-                        "nodeSelector": {"zone": "a"},
-                        "securityContext": {"runAsUser": 1, "seLinuxOptions": {"role": "r"}},
-                    },
-                });
-                let dice = &mut dice.into_iter();
-                let [mut live, mut applied] = [thinned(&whole, dice), thinned(&whole, dice)];
-                let mut earlier = if dice.next() < Some(12) { applied.clone() } else { thinned(&applied, dice) };
-                for object in [&mut live, &mut applied, &mut earlier] {
-                    object["apiVersion"] = "v1".into();
-                    if kind.check(object, Repeats::Refused, "").is_err() {
-                        return Ok(());
-                    }
-                }
-                let (root, versions) = (kind.root(), &Versions::default());
-                let tracker = Tracker { kind: &kind, versions, subresource: "", ignored: FieldSet::new(), now: 0 };
-                let [mut last, next] = [&earlier, &applied].map(|sent| tracker.entry("me", Operation::Apply, fields_of(root, sent)));
-                last.fields.subtract(&unowned());
-                let merged = merge(root, live, &applied);
-                if tracker.has_nothing_to_prune([&merged, &applied], &next, &Entries::from_iter([last.clone()])) {
-                    let pruned = tracker.prune(merged.clone(), &last, &Entries::from_iter([next])).unwrap();
-    prop_assert!(pruned == merged, "{applied} makes {merged}, pruned to {pruned}");
-                } else {
-                    prop_assert!([&merged, &applied].into_iter().any(has_hollow_list) || !compare(root, &earlier, &applied).changed.is_empty());
+        #[test]
+        fn pruning_changes_nothing_when_nothing_is_given_up(
+            dice in prop::collection::vec(0..24_u8, 200),
+            kind in prop::sample::select(&["Pod", "Unknown"][..]),
+        ) {
+            let kind = Kind::new(Codec::new(), TypeMeta::new("v1", kind), "pods", None);
+            let ports = json!([{"containerPort": 1}, {"containerPort": 1, "protocol": "UDP", "name": "dns"}]);
+            let limits = json!({"limits": {"cpu": "1"}, "claims": [{"name": "gpu"}]});
+            let whole = json!({
+                "metadata": {"labels": {"a": "1", "b": "2"}, "finalizers": ["x", "y"]},
+                "spec": {
+                    "containers": [{"name": "a", "ports": ports, "args": ["-v"]}, {"name": "b", "resources": limits}],
+                    "nodeSelector": {"zone": "a"},
+                    "securityContext": {"runAsUser": 1, "seLinuxOptions": {"role": "r"}},
+                },
+            });
+            let dice = &mut dice.into_iter();
+            let [mut live, mut applied] = [thinned(&whole, dice), thinned(&whole, dice)];
+            let mut earlier = if dice.next() < Some(12) { applied.clone() } else { thinned(&applied, dice) };
+            for object in [&mut live, &mut applied, &mut earlier] {
+                object["apiVersion"] = "v1".into();
+                if kind.check(object, Repeats::Refused, "").is_err() {
+                    return Ok(());
                 }
             }
+            let (root, versions) = (kind.root(), &Versions::default());
+            let tracker = Tracker { kind: &kind, versions, subresource: "", ignored: FieldSet::new(), now: 0 };
+            let [mut last, next] =
+                [&earlier, &applied].map(|sent| tracker.entry("me", Operation::Apply, fields_of(root, sent)));
+            last.fields.subtract(&unowned());
+            let merged = merge(root, live, &applied);
+            if tracker.has_nothing_to_prune([&merged, &applied], &next, &Entries::from_iter([last.clone()])) {
+                let pruned = tracker.prune(merged.clone(), &last, &Entries::from_iter([next])).unwrap();
+                prop_assert!(pruned == merged, "{applied} makes {merged}, pruned to {pruned}");
+            } else {
+                let is_hollow = [&merged, &applied].into_iter().any(has_hollow_list);
+                prop_assert!(is_hollow || !compare(root, &earlier, &applied).changed.is_empty());
+            }
         }
+    }
 }
