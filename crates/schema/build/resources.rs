@@ -22,9 +22,8 @@ fn resource(lines: &[&str], table: &Table<'_>) -> Result<String> {
     let kind = message.name.rsplit('.').next().unwrap_or_default();
     let (plural, verbs) = (value(&words, "plural").ok_or("no plural")?, values(&words, "verbs"));
     let storage = verbs.contains(&"watch").then(|| value(&words, "storage").unwrap_or(plural));
-    let selectable = values(&words, "selectable").into_iter();
-    let selectable: Vec<_> =
-        selectable.map(|field| field.split_once(':').unwrap_or((field, field))).collect();
+    let selectable = values(&words, "selectable").into_iter().map(|field| selectable_field(field, table));
+    let selectable = selectable.collect::<Result<String>>()?;
 
     let mut subresources = String::new();
     for line in &lines[1..] {
@@ -41,11 +40,40 @@ fn resource(lines: &[&str], table: &Table<'_>) -> Result<String> {
     Ok(format!(
         "BuiltinResource {{ group: {group:?}, version: {version:?}, kind: {kind:?}, plural: {plural:?}, \
          is_namespaced: {}, short_names: &{:?}, categories: &{:?}, verbs: &{verbs:?}, \
-         selectable_fields: &{selectable:?}, storage_prefix: {storage:?}, served: Releases({}), \
+         selectable_fields: &[{selectable}], selects_namespace: {}, strategy: {}, \
+         storage_prefix: {storage:?}, stored_as: {:?}, is_stored_as_json: {}, served: Releases({}), \
          subresources: &[{subresources}] }},\n",
         value(&words, "scope") == Some("Namespaced"),
         values(&words, "shortNames"),
         values(&words, "categories"),
+        value(&words, "selectsNamespace").unwrap_or("true"),
+        strategy(&words),
+        value(&words, "storedAs"),
+        value(&words, "storageFormat") == Some("json"),
         value(&words, "served").map_or(Ok(0), |ranges| table.mask(ranges))?,
     ))
+}
+
+/// Reads `NAME[:PATH|PATH][@RELEASES]`.
+fn selectable_field(text: &str, table: &Table<'_>) -> Result<String> {
+    let (field, releases) = match text.split_once('@') {
+        Some((field, ranges)) => (field, table.mask(ranges)?),
+        None => (text, table.all()),
+    };
+    let (name, paths) = field.split_once(':').unwrap_or((field, field));
+    let paths: Vec<_> = paths.split('|').collect();
+    Ok(format!("SelectableField {{ name: {name:?}, paths: &{paths:?}, releases: Releases({releases}) }},"))
+}
+
+/// Flags and name rules are spelled as in Rust, so the compiler refuses an unknown one.
+fn strategy(words: &[&str]) -> String {
+    let flags: String = values(words, "strategy").iter().map(|flag| format!("{flag}: true, ")).collect();
+    let ignored = ["spec"].into_iter().chain(values(words, "statusIgnores"));
+    let ignored: String = ignored.map(|path| format!("&{:?},", Vec::from_iter(path.split('.')))).collect();
+    format!(
+        "Strategy {{ {flags}names: NameRule::{}, status_ignores: &[{ignored}], generation_follows: {:?}, \
+         ..Strategy::BUILTIN }}",
+        value(words, "names").unwrap_or("Subdomain"),
+        value(words, "generationFollows"),
+    )
 }

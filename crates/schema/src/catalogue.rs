@@ -1,6 +1,7 @@
 //! The built-in resources, as discovery lists them.
 
 use crate::release::{Release, Releases};
+use crate::strategy::{NameRule, Strategy};
 
 include!(concat!(env!("OUT_DIR"), "/resources.rs"));
 
@@ -24,8 +25,12 @@ pub struct BuiltinResource {
     short_names: &'static [&'static str],
     categories: &'static [&'static str],
     verbs: &'static [&'static str],
-    selectable_fields: &'static [(&'static str, &'static str)],
+    selectable_fields: &'static [SelectableField],
+    selects_namespace: bool,
+    strategy: Strategy,
     storage_prefix: Option<&'static str>,
+    stored_as: Option<&'static str>,
+    is_stored_as_json: bool,
     served: Releases,
     subresources: &'static [BuiltinSubresource],
 }
@@ -36,6 +41,14 @@ pub struct BuiltinSubresource {
     name: &'static str,
     kind: Option<[&'static str; 3]>,
     verbs: &'static [&'static str],
+    releases: Releases,
+}
+
+/// What a field selector of a [`BuiltinResource`] can name.
+#[derive(Debug)]
+pub struct SelectableField {
+    name: &'static str,
+    paths: &'static [&'static str],
     releases: Releases,
 }
 
@@ -100,16 +113,36 @@ impl BuiltinResource {
         self.subresources
     }
 
-    /// What a field selector can name besides `metadata.name` and `metadata.namespace`, each with the path of
-    /// the field that it reads. The two seldom differ: a Job's `status.successful` reads `status.succeeded`.
-    pub fn selectable_fields(&self) -> &'static [(&'static str, &'static str)] {
+    /// What a field selector can name in any release, besides `metadata.name` and `metadata.namespace`.
+    pub fn selectable_fields(&self) -> &'static [SelectableField] {
         self.selectable_fields
+    }
+
+    /// Whether a field selector can name `metadata.namespace`, where the scope allows it.
+    pub fn selects_namespace(&self) -> bool {
+        self.selects_namespace
+    }
+
+    /// How its objects are created, updated and deleted.
+    pub fn strategy(&self) -> &Strategy {
+        &self.strategy
     }
 
     /// The part of its keys in etcd between `/registry/` and the namespace or name, such as `pods`, or
     /// `minions` for nodes. Reviews and other computed resources have none.
     pub fn storage_prefix(&self) -> Option<&'static str> {
         self.storage_prefix
+    }
+
+    /// The `apiVersion` in which its objects are stored, if that is another one with other fields. Events are
+    /// stored as the core group's, and autoscalers as `autoscaling/v2`.
+    pub fn stored_as(&self) -> Option<&'static str> {
+        self.stored_as
+    }
+
+    /// Whether its objects are stored as JSON, as those of custom kinds are, and not as protobuf.
+    pub fn is_stored_as_json(&self) -> bool {
+        self.is_stored_as_json
     }
 
     /// Whether that release's kube-apiserver serves it when every API and feature gate is switched on.
@@ -120,6 +153,24 @@ impl BuiltinResource {
     /// Whether that release's kube-apiserver serves it with no flags. No alpha or beta version is.
     pub fn is_served_by_default(&self, release: Release) -> bool {
         self.is_served(release) && !self.version.contains("alpha") && !self.version.contains("beta")
+    }
+}
+
+impl SelectableField {
+    /// Its name in a selector.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The fields that it reads, of which the first that is not empty counts. Mostly that is the one of its
+    /// name, but a Job's `status.successful` reads `status.succeeded`.
+    pub fn paths(&self) -> &'static [&'static str] {
+        self.paths
+    }
+
+    /// Whether this release has it.
+    pub fn is_in(&self, release: Release) -> bool {
+        self.releases.has(release)
     }
 }
 

@@ -4,7 +4,7 @@
 //!
 //! [`Schema::builtin`] is static data that reads every [`Release`] from Kubernetes 1.33 on, and
 //! [`Schema::release`] is exactly one of them. [`Schema::builder`] adds other kinds.
-//! [`BuiltinResource`] has the names, scope and verbs of each resource.
+//! [`BuiltinResource`] has the names, scope, verbs and [`Strategy`] of each resource.
 //!
 //! ```
 //! use kubecodec_schema::{Layout, Schema};
@@ -29,12 +29,14 @@ mod message;
 mod release;
 mod rules;
 mod schema;
+mod strategy;
 
 pub use builder::SchemaBuilder;
-pub use catalogue::{BuiltinResource, BuiltinSubresource};
+pub use catalogue::{BuiltinResource, BuiltinSubresource, SelectableField};
 pub use error::SchemaError;
 pub use field_spec::FieldSpec;
 pub use message::{Field, Layout, Message, MessageId, ValueType};
 pub use release::{Release, UnknownRelease};
 pub use rules::{ListType, MapType, PatchStrategy};
 pub use schema::Schema;
+pub use strategy::{NameRule, Strategy};

@@ -24,8 +24,8 @@ pub(crate) struct Hooks {
     pub admit: Vec<Admit>,
     pub admit_delete: Vec<Admit>,
     pub keep_while: Option<Holds>,
-    pub creates_on_update: bool,
-    pub returns_deleted: bool,
+    pub creates_on_update: Option<bool>,
+    pub returns_deleted: Option<bool>,
     pub prunes_stored: bool,
 }
 

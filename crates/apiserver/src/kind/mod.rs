@@ -168,15 +168,17 @@ impl Kind {
         self
     }
 
-    /// Whether a PUT creates an object that does not exist, as it does a Lease. By default that is a 404.
+    /// Whether a PUT creates an object that does not exist. By default that is a 404, except for the
+    /// built-in kinds that kube-apiserver creates so, such as Lease.
     pub fn create_on_update(mut self, creates: bool) -> Self {
-        self.hooks.creates_on_update = creates;
+        self.hooks.creates_on_update = Some(creates);
         self
     }
 
-    /// Whether a delete that takes effect is answered with the object, as a Pod's is. By default, with a Status.
+    /// Whether a delete that takes effect is answered with the object. By default it is answered with a
+    /// Status, except for the built-in kinds that kube-apiserver returns, such as Pod.
     pub fn return_deleted(mut self, returns: bool) -> Self {
-        self.hooks.returns_deleted = returns;
+        self.hooks.returns_deleted = Some(returns);
         self
     }
 

@@ -5,14 +5,11 @@ use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use kubecodec::patch::Writer;
-use kubecodec::schema::BuiltinResource;
+use kubecodec::schema::{BuiltinResource, Strategy};
 use kubecodec::{Format, Object, Representation, Resource, Status};
 
 use crate::kind::Hooks;
 use crate::storage::Entry;
-
-/// kube-apiserver keeps these two as it keeps custom kinds.
-const GROUPS_IN_JSON: [&str; 2] = ["apiextensions.k8s.io", "apiregistration.k8s.io"];
 
 /// How the objects of a kind are stored, as one of its versions sees them.
 #[derive(Clone)]
@@ -27,6 +24,7 @@ struct Versions {
     /// Made on first use, since a server may have hundreds of kinds that nobody asks for.
     writers: OnceLock<Vec<Writer>>,
     hooks: Hooks,
+    strategy: Strategy,
     /// Ends with a slash.
     prefix: String,
     format: Format,
@@ -45,9 +43,13 @@ impl Layout {
             None if group.is_empty() => format!("{root}/{plural}/"),
             None => format!("{root}/{group}/{plural}/"),
         };
-        let is_protobuf = builtin.is_some() && !GROUPS_IN_JSON.contains(&group);
+        let mut strategy = *builtin.map_or(&Strategy::CUSTOM, BuiltinResource::strategy);
+        strategy.creates_on_update = hooks.creates_on_update.unwrap_or(strategy.creates_on_update);
+        strategy.returns_deleted = hooks.returns_deleted.unwrap_or(strategy.returns_deleted);
+        let is_protobuf = builtin.is_some_and(|builtin| !builtin.is_stored_as_json());
         let (format, count) = (if is_protobuf { Format::Protobuf } else { Format::Json }, resources.len());
-        let kind = Arc::new(Versions { resources, writers: OnceLock::new(), hooks, prefix, format });
+        let kind =
+            Arc::new(Versions { resources, writers: OnceLock::new(), hooks, strategy, prefix, format });
         (0..count).map(move |index| Self { kind: kind.clone(), index })
     }
 
@@ -57,6 +59,11 @@ impl Layout {
 
     pub(crate) fn hooks(&self) -> &Hooks {
         &self.kind.hooks
+    }
+
+    /// With what the kind's author has changed of it.
+    pub(crate) fn strategy(&self) -> &Strategy {
+        &self.kind.strategy
     }
 
     pub(crate) fn writer(&self) -> &Writer {
@@ -133,7 +140,7 @@ impl Versions {
             let complete = |writer: &Writer| {
                 let mut writer = writer
                     .clone()
-                    .with_create_on_update(hooks.creates_on_update)
+                    .with_create_on_update(self.strategy.creates_on_update)
                     .with_pruning(hooks.prunes_stored);
                 if plain.len() > 1 {
                     writer = writer.with_versions(plain.clone());

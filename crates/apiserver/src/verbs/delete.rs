@@ -14,8 +14,6 @@ use crate::store::{Layout, Listed, Store};
 
 const CONCURRENT_DELETES: usize = 8;
 const POLICIES: [PropagationPolicy; 2] = [PropagationPolicy::Orphan, PropagationPolicy::Foreground];
-/// From before there was a garbage collector, these leave their pods unless told otherwise.
-const ORPHANING: [(&str, &str); 2] = [("v1", "ReplicationController"), ("batch/v1", "Job")];
 
 /// What a delete does to a stored object.
 enum Fate {
@@ -28,7 +26,7 @@ enum Fate {
 pub(super) async fn one(call: &Call, store: &Arc<Store>, name: &str) -> Result<Response<Body>, Status> {
     let options = call.body().await?.delete_options()?;
     Ok(match delete(call, store, name, &options).await? {
-        Fate::Removed(object) if !store.layout.hooks().returns_deleted => {
+        Fate::Removed(object) if !store.layout.strategy().returns_deleted => {
             call.reply().status(call.resource().success(name).with_uid(object.uid().unwrap_or_default()))
         }
         Fate::Removed(object) | Fate::Marked(object) | Fate::Unchanged(object) => {
@@ -110,7 +108,7 @@ fn decide(call: &Call, layout: &Layout, options: &DeleteOptions, entry: &Entry) 
             return Err(call.resource().conflict(&name, why));
         }
     }
-    let finalizers = finalizers(&stored, options);
+    let finalizers = finalizers(&stored, options, layout.strategy().orphans_dependents);
     let is_kept = hooks.keep_while.as_ref().is_some_and(|holds| holds(&stored));
     // Even an object with fields that the schema lacks can go.
     if finalizers.is_empty() && !is_kept && hooks.admit_delete.is_empty() {
@@ -131,11 +129,10 @@ fn decide(call: &Call, layout: &Layout, options: &DeleteOptions, entry: &Entry) 
 }
 
 /// The object's finalizers, with that of the propagation policy in place of any other policy's.
-fn finalizers(object: &Object, options: &DeleteOptions) -> Vec<String> {
+fn finalizers(object: &Object, options: &DeleteOptions, orphans: bool) -> Vec<String> {
     let mut finalizers: Vec<String> = object.finalizers().into_iter().map(Into::into).collect();
     let policy_of =
         |finalizer: &str| POLICIES.into_iter().find(|policy| policy.finalizer() == Some(finalizer));
-    let orphans = object.api_version().zip(object.kind()).is_some_and(|kind| ORPHANING.contains(&kind));
     let policy = (options.propagation_policy())
         .or_else(|| finalizers.iter().find_map(|finalizer| policy_of(finalizer)))
         .or(orphans.then_some(PropagationPolicy::Orphan));

@@ -13,8 +13,8 @@ use super::table::{PREAMBLE, ranges, suffix};
 
 const ALL_VERBS: [&str; 8] =
     ["create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"];
-const KEYS: [&str; 8] =
-    ["plural", "verbs", "shortNames", "categories", "selectable", "storage", "served", "kind"];
+const KEYS: &str = "plural verbs shortNames categories selectable selectsNamespace served kind \
+    storage storageFormat storedAs strategy names statusIgnores generationFollows";
 /// By default, an alpha or beta kind is deprecated after this many releases, and removed after as many again.
 const RELEASES_IN_A_STAGE: u8 = 3;
 
@@ -44,7 +44,7 @@ impl Catalogue {
             let mut words = line.split_whitespace();
             let Some(name) = words.next() else { continue };
             let fact = |word: &str| {
-                let pair = word.split_once('=').filter(|(key, _)| KEYS.contains(key));
+                let pair = word.split_once('=').filter(|(key, _)| KEYS.split(' ').any(|known| known == *key));
                 let (key, value) =
                     pair.with_context(|| format!("served.txt:{}: unknown fact `{word}`", index + 1))?;
                 Ok((key.to_owned(), value.to_owned()))

@@ -104,6 +104,26 @@ fn a_beta_resource_is_served_for_six_releases() {
     );
 }
 
+/// `--check` needs the Go source, and this does not.
+#[test]
+fn the_catalogue_has_every_fact_of_served_txt() {
+    let (served, catalogue) = (read("served.txt").unwrap(), read("resources.txt").unwrap());
+    Catalogue::new(&served).unwrap();
+    for line in served.lines().filter(|line| !line.starts_with('#')) {
+        let (name, facts) = line.split_once(' ').unwrap();
+        let (start, kind) = name.rsplit_once('.').unwrap();
+        let (start, end) = (format!("{start}."), format!(".{kind} "));
+        let versions: Vec<_> =
+            catalogue.lines().filter(|found| found.starts_with(&start) && found.contains(&end)).collect();
+        assert!(!versions.is_empty() || kind.contains('/'), "{name}");
+        for version in versions {
+            for fact in facts.split(' ').filter(|&fact| fact != "served=never") {
+                assert!(version.split(' ').any(|word| word == fact), "{fact} is not in {version}");
+            }
+        }
+    }
+}
+
 #[test]
 fn what_is_not_understood_is_named_with_its_file_and_line() {
     let earlier = r#"A bool `json:"a" protobuf:"varint,1"`"#;

@@ -13,7 +13,7 @@ pub const SHIRTS: &str = "/apis/example.com/v1/shirts";
 pub struct Dumped {
     pub path: String,
     /// Each with the path that it reads.
-    pub selectable_fields: &'static [(&'static str, &'static str)],
+    pub selectable_fields: Vec<(&'static str, &'static str)>,
     list: Value,
     json: Bytes,
     /// JSON again for the custom kind.
@@ -21,11 +21,7 @@ pub struct Dumped {
 }
 
 impl Dumped {
-    async fn take(
-        server: &Raw,
-        path: String,
-        selectable_fields: &'static [(&'static str, &'static str)],
-    ) -> Self {
+    async fn take(server: &Raw, path: String, selectable_fields: Vec<(&'static str, &'static str)>) -> Self {
         let json = server.get(&path, JSON).await.into_body();
         let list = serde_json::from_slice(&json).unwrap();
         let mut dumped = Self { path, selectable_fields, list, json, protobuf: Bytes::new() };
@@ -57,12 +53,14 @@ pub async fn take(server: &Raw) -> Vec<Dumped> {
     let version: Value = serde_json::from_slice(server.get("/version", JSON).await.body()).unwrap();
     let release = version["gitVersion"].as_str().unwrap().parse().unwrap();
     let shirt_fields =
-        &[("spec.color", "spec.color"), ("spec.size", "spec.size"), ("spec.ironed", "spec.ironed")];
+        vec![("spec.color", "spec.color"), ("spec.size", "spec.size"), ("spec.ironed", "spec.ironed")];
     let mut dump = vec![Dumped::take(server, SHIRTS.into(), shirt_fields).await];
     for resource in BuiltinResource::all() {
         if resource.is_served(release) && resource.verbs().contains(&"watch") {
             let path = format!("{}/{}", root(resource), resource.plural());
-            dump.push(Dumped::take(server, path, resource.selectable_fields()).await);
+            let fields = resource.selectable_fields().iter().filter(|field| field.is_in(release));
+            let fields = fields.map(|field| (field.name(), field.paths()[0])).collect();
+            dump.push(Dumped::take(server, path, fields).await);
         }
     }
     dump

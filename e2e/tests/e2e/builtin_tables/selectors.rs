@@ -29,7 +29,7 @@ fn selectors(list: &Dumped) -> Vec<String> {
     let name = list.items().first().and_then(|first| first["metadata"]["name"].as_str()).unwrap_or("none");
     let mut selectors =
         vec![format!("metadata.name={name}"), "metadata.namespace=default".into(), "metadata.uid=a".into()];
-    for (field, path) in list.selectable_fields {
+    for (field, path) in &list.selectable_fields {
         // The last two are what `source` and `status.podIPs` might be taken for.
         let pointers = [&format!("/{}", path.replace('.', "/")), "/reportingComponent", "/status/podIP"];
         let found =

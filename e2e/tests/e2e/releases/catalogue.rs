@@ -70,7 +70,8 @@ pub async fn selector_differences(raw: &Raw, release: Release) -> Vec<String> {
         let root = root(resource.group(), resource.version());
         let api_version = root.trim_start_matches("/apis/").trim_start_matches("/api/");
         let paths = paths(&schema, schema.kind(api_version, resource.kind()).unwrap(), 2);
-        let listed = resource.selectable_fields();
+        let in_release = resource.selectable_fields().iter().filter(|field| field.is_in(release));
+        let listed: Vec<_> = in_release.map(|field| (field.name(), field.paths()[0])).collect();
         let unknown = listed.iter().filter(|(_, path)| !paths.iter().any(|known| known == path));
         differences.extend(unknown.map(|(_, path)| format!("{} has no field {path}", resource.kind())));
 

@@ -11,32 +11,6 @@ use super::{convert, definitions, namespaces};
 use crate::serve::files::read_only_verbs;
 use crate::serve::{Settings, reviews};
 
-const CREATED_ON_UPDATE: [&str; 10] = [
-    "clusterrolebindings",
-    "clusterroles",
-    "endpoints",
-    "events",
-    "leasecandidates",
-    "leases",
-    "limitranges",
-    "rolebindings",
-    "roles",
-    "services",
-];
-const RETURNED_WHEN_DELETED: [&str; 11] = [
-    "csidrivers",
-    "csinodes",
-    "persistentvolumeclaims",
-    "persistentvolumes",
-    "pods",
-    "podtemplates",
-    "resourcequotas",
-    "serviceaccounts",
-    "services",
-    "storageclasses",
-    "volumeattachments",
-];
-
 pub(super) fn kinds(settings: &Settings) -> impl Iterator<Item = Kind> {
     let served = move || served(settings);
     served().filter_map(move |resource| {
@@ -48,8 +22,7 @@ pub(super) fn kinds(settings: &Settings) -> impl Iterator<Item = Kind> {
             ));
         };
         let mut versions: Vec<_> = served().filter(|other| other.storage_prefix() == Some(prefix)).collect();
-        // Events are stored as the core group's, and autoscalers as v2.
-        versions.sort_by_key(|version| (!version.group().is_empty(), version.version() != "v2"));
+        versions.sort_by_key(|version| version.stored_as().is_some());
         std::ptr::eq(versions[0], resource).then(|| {
             let others = versions[1..].iter().map(|&version| settings.stored(describe(version)));
             with_rules(
@@ -78,9 +51,6 @@ fn unstored(settings: &Settings, resource: kubecodec::ResourceBuilder) -> Kind {
 }
 
 fn with_rules(kind: Kind, resource: &BuiltinResource, settings: &Settings) -> Kind {
-    let kind = kind
-        .create_on_update(CREATED_ON_UPDATE.contains(&resource.plural()))
-        .return_deleted(RETURNED_WHEN_DELETED.contains(&resource.plural()));
     match resource.kind() {
         "Event" => kind.convert(convert::event),
         "HorizontalPodAutoscaler" => kind.convert(convert::autoscaler),

@@ -24,7 +24,7 @@ pub(super) fn with_rules(kind: Kind) -> Kind {
         .admit(admit)
         .admit_delete(admit_delete)
         .keep_while(|namespace| !finalizers(namespace).is_empty());
-    kind.return_deleted(true).subresource(finalize, async |call| {
+    kind.subresource(finalize, async |call| {
         let sent = call.body().await?.object()?.0;
         let (finalizers, version) = (finalizers(&sent), sent.resource_version().map(String::from));
         let finalized = call.update(move |namespace| {

@@ -29,49 +29,26 @@ struct SelectableField {
 impl Selectable {
     pub(super) fn of(builder: &ResourceBuilder, type_meta: &TypeMeta, layout: Layout) -> Self {
         let schema = builder.codec.schema();
-        let builtin = builtin_fields(builder, schema);
+        let resource = BuiltinResource::of_kind(&builder.group, &builder.version, &builder.kind);
+        let mut builtin = Vec::from_iter(resource.into_iter().flat_map(BuiltinResource::selectable_fields));
+        builtin.retain(|field| schema.only_release().is_none_or(|release| field.is_in(release)));
         let field = |name: &str| {
-            let path = builtin.iter().find(|field| field.0 == name).map_or(name, |field| field.1);
-            let fallback = fallback(type_meta, name);
-            let paths = [path].into_iter().chain(fallback).map(String::from).collect();
-            SelectableField { name: name.into(), paths, absent: zero(schema, type_meta, path).unwrap_or("") }
+            let paths = match builtin.iter().find(|field| field.name() == name) {
+                Some(field) => field.paths().iter().map(|&path| path.to_owned()).collect(),
+                None => vec![name.to_owned()],
+            };
+            let absent = zero(schema, type_meta, &paths[0]).unwrap_or("");
+            SelectableField { name: name.into(), paths, absent }
         };
         let fields = match &builder.selectable_fields {
             Some(names) => names.iter().map(|name| field(name)).collect(),
-            None => builtin.iter().map(|&(name, _)| field(name)).collect(),
+            None => builtin.iter().map(|known| field(known.name())).collect(),
         };
-        // Upstream's default takes the namespace in any scope. Kinds with rules of their own go by their
-        // scope, but for one whose rules leave it out.
-        let has_namespace = match (builder.version.as_str(), builder.kind.as_str()) {
-            _ if builtin.is_empty() && layout != Layout::Custom => true,
-            ("v1alpha1", "PodCertificateRequest") => false,
-            _ => builder.listing.namespaced,
-        };
+        // Upstream's default takes the namespace in any scope. Kinds with rules of their own go by their scope.
+        let has_own_rules = !builtin.is_empty() || layout == Layout::Custom;
+        let has_namespace = (!has_own_rules || builder.listing.namespaced)
+            && resource.is_none_or(BuiltinResource::selects_namespace);
         Self { has_namespace, fields }
-    }
-}
-
-/// Each with the path that it reads.
-fn builtin_fields(builder: &ResourceBuilder, schema: &Schema) -> Vec<(&'static str, &'static str)> {
-    let Some(found) = BuiltinResource::of_kind(&builder.group, &builder.version, &builder.kind) else {
-        return Vec::new();
-    };
-    let mut fields = found.selectable_fields().to_vec();
-    // The catalogue has the fields that all releases share.
-    let is_recent =
-        schema.only_release().is_none_or(|release| "1.37".parse().is_ok_and(|new| release >= new));
-    if found.kind() == "ResourceSlice" && is_recent {
-        fields.push(("spec.pool.name", "spec.pool.name"));
-    }
-    fields
-}
-
-/// Where kube-apiserver looks when a field is empty.
-fn fallback(of: &TypeMeta, field: &str) -> Option<&'static str> {
-    match (of.api_version(), of.kind(), field) {
-        ("v1", "Event", "source") => Some("reportingComponent"),
-        ("v1", "Pod", "status.podIP") => Some("status.podIPs.0.ip"),
-        _ => None,
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a write needs to know of one version of a kind.
 
 mod decode;
-mod habits;
+mod strategy;
 mod structural_rules;
 mod versions;
 
@@ -9,10 +9,10 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 pub(super) use decode::Decoding;
-pub(super) use habits::Names;
 use http::StatusCode;
 use kubecodec_schema::MessageId;
 use serde_json::Value;
+pub(super) use strategy::name_fault;
 pub(crate) use structural_rules::custom_rules;
 pub(super) use versions::Versions;
 

@@ -52,10 +52,10 @@ impl Job<'_> {
 
     /// Undoes what this endpoint cannot change.
     fn restore_ignored(&self, new: &mut Value, old: Option<&Value>) {
-        let (kind, habits) = (&self.writer.kind, self.writer.kind.habits());
+        let (kind, strategy) = (&self.writer.kind, self.writer.kind.strategy());
         match old {
-            None if habits.creates_status => {}
-            Some(old) if self.write.subresource == "status" && !habits.status_writes_metadata => {
+            None if strategy.creates_status => {}
+            Some(old) if self.write.subresource == "status" && !strategy.status_writes_metadata => {
                 let sent = std::mem::replace(new, old.clone());
                 match sent.get("status") {
                     Some(status) => new["status"] = status.clone(),
@@ -71,8 +71,8 @@ impl Job<'_> {
     }
 
     fn set_generation(&self, new: &mut Value, old: Option<&Value>) {
-        let (kind, habits) = (&self.writer.kind, self.writer.kind.habits());
-        if !habits.has_generation || self.write.subresource == "status" {
+        let (kind, strategy) = (&self.writer.kind, self.writer.kind.strategy());
+        if !strategy.has_generation || self.write.subresource == "status" {
             return;
         }
         let Some(old) = old else { return metadata::set(new, "generation", 1.into()) };
@@ -80,7 +80,7 @@ impl Job<'_> {
             |name: &&String| *name != "metadata" && !(*name == "status" && kind.has_subresource("status"));
         let names = [old, &*new].into_iter().filter_map(Value::as_object).flat_map(|members| members.keys());
         let is_new = names.filter(counts).any(|name| old.get(name) != new.get(name))
-            || habits.generation_follows.is_some_and(|name| old["metadata"][name] != new["metadata"][name]);
+            || strategy.generation_follows.is_some_and(|name| old["metadata"][name] != new["metadata"][name]);
         if is_new {
             let generation = old["metadata"]["generation"].as_i64().unwrap_or(1);
             metadata::set(new, "generation", generation.saturating_add(1).into());

@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
+use kubecodec_schema::NameRule;
 use serde_json::Value;
 
 use super::Job;
 use crate::fieldset::entry::format_time;
 use crate::format::json::tree;
 use crate::object::{Cause, Object, Status};
-use crate::patch::kind::Names;
+use crate::patch::kind::name_fault;
 use crate::patch::structural;
 use crate::patch::write::Body;
 
@@ -97,7 +98,7 @@ impl Job<'_> {
         }
         match (version, text(live, "resourceVersion")) {
             (_, "") => Ok(()),
-            ("" | "0", _) if kind.habits().needs_resource_version => {
+            ("" | "0", _) if kind.strategy().needs_resource_version => {
                 Err(kind
                     .invalid(name, [Cause::invalid("metadata.resourceVersion", "an update must state it")]))
             }
@@ -140,10 +141,10 @@ impl Job<'_> {
     pub(super) fn metadata_faults(&self, new: &Value, live: Option<&Value>) -> Vec<Cause> {
         let mut causes = structural::metadata_faults(&new["metadata"]);
         if live.is_none() {
-            let fields = [("name", self.writer.kind.habits().names), ("namespace", Names::Label)];
+            let fields = [("name", self.writer.kind.strategy().names), ("namespace", NameRule::Label)];
             for (field, rule) in fields {
                 let name = text(new, field);
-                if let Some(rule) = rule.broken_by(name).filter(|_| !name.is_empty()) {
+                if let Some(rule) = name_fault(rule, name).filter(|_| !name.is_empty()) {
                     causes
                         .push(Cause::invalid(format!("metadata.{field}"), format_args!("{name:?}: {rule}")));
                 }

@@ -38,10 +38,12 @@ pub struct Writer {
 impl Writer {
     pub(crate) fn new(kind: Kind) -> Self {
         let versions = Versions::default();
-        Self { kind, versions, defaults: None, admission: None, creates_on_update: false, prunes_live: true }
+        let creates_on_update = kind.strategy().creates_on_update;
+        Self { kind, versions, defaults: None, admission: None, creates_on_update, prunes_live: true }
     }
 
-    /// Whether an update creates an object that does not exist, as it does a Lease. By default that is a 404.
+    /// Whether an update creates an object that does not exist. By default that is a 404, except for the
+    /// built-in kinds that kube-apiserver creates so, such as Lease.
     pub fn with_create_on_update(self, creates: bool) -> Self {
         Self { creates_on_update: creates, ..self }
     }

@@ -67,7 +67,7 @@ impl Job<'_> {
     /// What this endpoint cannot change.
     pub(super) fn ignored_fields(&self, kind: &Kind) -> &'static [&'static [&'static str]] {
         match &*self.write.subresource {
-            "status" => kind.habits().status_ignores,
+            "status" => kind.strategy().status_ignores,
             _ if kind.has_subresource("status") => &[&["status"]],
             _ => &[],
         }
