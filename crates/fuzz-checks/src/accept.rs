@@ -1,11 +1,12 @@
 //! Accept headers, their rewriting and their write-back. The same bytes also serve as selectors.
 
 use http::{HeaderValue, Request};
+use kubecodec::endpoint::FieldSelector;
 use kubecodec::negotiation::{
     Format, PatchType, accepts_gzip, negotiate_aggregated_discovery, negotiate_error, prefer, require,
     without_modifiers,
 };
-use kubecodec::{FieldSelector, Filter, LabelSelector, ListOptions, Representation, Shape};
+use kubecodec::{Filter, LabelSelector, ListOptions, Representation, Shape};
 
 use crate::encode::open_offer;
 

@@ -1,6 +1,7 @@
 //! CBOR in and out, against minicbor's decoder.
 
-use kubecodec::{Document, ErrorKind, Format};
+use kubecodec::object::Document;
+use kubecodec::{ErrorKind, Format};
 use minicbor::Decoder;
 use minicbor::data::Type;
 use serde_json::{Map, Value};

@@ -1,8 +1,8 @@
 //! Encoding what was read.
 
+use kubecodec::object::Document;
 use kubecodec::{
-    AllowedFilters, Cache, Codec, Document, Encoder, Error, Format, Limits, Object, Offer, Representation,
-    Shape,
+    AllowedFilters, Cache, Codec, Encoder, Error, Format, Limits, Object, Offer, Representation, Shape,
 };
 
 use crate::tree;

@@ -1,6 +1,7 @@
 //! JSON objects, lists and files, against serde_json.
 
-use kubecodec::{Document, Error, ErrorKind, Format};
+use kubecodec::object::Document;
+use kubecodec::{Error, ErrorKind, Format};
 use serde_json::Value;
 
 use crate::encode::{self, codec};

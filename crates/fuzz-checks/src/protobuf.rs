@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use kubecodec::{Document, Format, Object};
+use kubecodec::object::Document;
+use kubecodec::{Format, Object};
 use prost::Message;
 
 use crate::encode::{self, codec};

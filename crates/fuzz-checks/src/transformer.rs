@@ -2,7 +2,8 @@
 
 use bytes::Bytes;
 use http_body_util::BodyExt;
-use kubecodec::{Document, Filter, Format, Representation, Shape};
+use kubecodec::object::Document;
+use kubecodec::{Filter, Format, Representation, Shape};
 
 use crate::body::{in_chunks, run};
 use crate::encode::{self, codec};

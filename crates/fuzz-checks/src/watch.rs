@@ -1,6 +1,7 @@
 //! Watch framing: any chunking gives the same events, and they survive being written again.
 
-use kubecodec::{Event, EventType, Format, Representation};
+use kubecodec::object::EventType;
+use kubecodec::{Event, Format, Representation};
 
 use crate::encode::{self, codec};
 

@@ -1,6 +1,7 @@
 //! YAML in, then out and back in, with serde_yaml as a second reader of what was written.
 
-use kubecodec::{Document, Format};
+use kubecodec::Format;
+use kubecodec::object::Document;
 use serde_json::Value;
 
 use crate::encode::{self, codec};

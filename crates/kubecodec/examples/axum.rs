@@ -1,4 +1,4 @@
-//! A list and watch handler on axum: `cargo run -p kubecodec --example axum --features axum [ADDRESS]`.
+//! A list and watch handler on axum: `cargo run -p kubecodec --example axum --features axum08 [ADDRESS]`.
 
 use std::sync::Arc;
 

@@ -8,8 +8,9 @@ use std::{env, fs};
 
 use http_body_util::BodyExt;
 use kubecodec::endpoint::{CustomResourceDefinition, OpenApi};
+use kubecodec::object::Document;
 use kubecodec::schema::Release;
-use kubecodec::{Codec, Document, Resource, ResourceBuilder};
+use kubecodec::{Codec, Resource, ResourceBuilder};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn Error>> {

@@ -31,7 +31,7 @@
 //! | Say which representations are offered | [`negotiation`] | [`Offer`] |
 //!
 //! No feature is on by default, and none needs an async runtime. A feature that shows another crate's types
-//! is named for that crate's version; `axum`, `kube` and `prost` stay aliases of the ones here.
+//! is named for that crate's version.
 //!
 //! | Feature | Adds |
 //! |---|---|
@@ -71,22 +71,17 @@ pub use kubecodec_negotiation as negotiation;
 pub use kubecodec_negotiation::{Format, Shape};
 pub use kubecodec_schema as schema;
 pub use limits::Limits;
-// These names were here before the modules were. New ones go in their module alone.
+// The names that the manual uses without a module. Any other is in its module alone.
 #[doc(no_inline)]
 pub use {
-    encode::{
-        Cell, Chunks, Column, ColumnType, Columns, Encoder, EventEncoder, Slices, WithoutManagedFields,
-    },
+    encode::{Column, ColumnType, Columns, Encoder, WithoutManagedFields},
     endpoint::{
-        Body, Broadcaster, Change, DeleteOptions, Discovery, FieldSelector, FieldValidation, LabelSelector,
-        ListOptions, Patch, PropagationPolicy, Reply, RequestBody, Resource, ResourceBuilder, ResourcePath,
-        ResourceVersionMatch, Subresource, Subscription, VectoredBody, Verb, Warnings, WriteOptions,
+        Body, Broadcaster, Change, DeleteOptions, Discovery, LabelSelector, ListOptions, Reply, RequestBody,
+        Resource, ResourceBuilder, ResourcePath, Subresource, Verb, Warnings, WriteOptions,
     },
     negotiation::{AllowedFilters, FieldPath, Filter, Offer, Representation, View},
-    object::{
-        Cache, Cause, Document, Event, EventReader, EventType, Layout, List, ListMeta, Object, Reason, Status,
-    },
-    stream::{TransformedBody, Transformer},
+    object::{Cache, Cause, Event, List, ListMeta, Object, Status},
+    stream::Transformer,
 };
 
 /// Compiles the examples of the manual.

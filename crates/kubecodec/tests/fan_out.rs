@@ -7,7 +7,8 @@ use std::task::{Context, Poll, Waker};
 use allocation_counter::measure;
 use bytes::Bytes;
 use http_body::Body as _;
-use kubecodec::{Body, Broadcaster, Cache, Change, Codec, Object, Resource, Shape, Subscription};
+use kubecodec::endpoint::Subscription;
+use kubecodec::{Body, Broadcaster, Cache, Change, Codec, Object, Resource, Shape};
 
 /// Each set of modifiers, in two spellings.
 const ACCEPTS: [[&str; 2]; 6] = [

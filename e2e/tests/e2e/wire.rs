@@ -6,9 +6,8 @@ use bytes::Bytes;
 use futures_util::future::join_all;
 use futures_util::stream;
 use http::{Method, Response, StatusCode};
-use kubecodec::{
-    Cause, Codec, Columns, Event, EventType, Format, ListMeta, Object, Reason, Resource, Shape, Status,
-};
+use kubecodec::object::{EventType, Reason};
+use kubecodec::{Cause, Codec, Columns, Event, Format, ListMeta, Object, Resource, Shape, Status};
 use kubecodec_e2e::{Cluster, Raw, eventually, within_timeout};
 use serde_json::{Value, json};
 

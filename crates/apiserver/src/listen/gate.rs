@@ -12,7 +12,8 @@ use http::request::Parts;
 use http::{HeaderValue, Method, Request, Response, StatusCode};
 use http_body_util::{BodyExt, Either, Full};
 use hyper::body::Incoming;
-use kubecodec::{Body, Reason, ResourcePath, Status, Verb};
+use kubecodec::object::Reason;
+use kubecodec::{Body, ResourcePath, Status, Verb};
 use tokio::sync::Semaphore;
 use tower::{BoxError, Service, ServiceExt};
 

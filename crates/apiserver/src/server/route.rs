@@ -8,7 +8,8 @@ use http::header::{ACCEPT, ALLOW, CONTENT_ENCODING, CONTENT_LENGTH};
 use http::request::Parts;
 use http::{HeaderValue, Request, Response, StatusCode};
 use kubecodec::endpoint::ResourceRequest;
-use kubecodec::{Body, Reason, ResourcePath, Status, Verb};
+use kubecodec::object::Reason;
+use kubecodec::{Body, ResourcePath, Status, Verb};
 
 use super::{ApiServer, about};
 use crate::kind::{Call, Received, Source, Version};

@@ -70,7 +70,8 @@ impl std::error::Error for Error {}
 impl From<Error> for Status {
     fn from(Error { kind, message }: Error) -> Self {
         use http::StatusCode;
-        use kubecodec::{Cause, Reason};
+        use kubecodec::Cause;
+        use kubecodec::object::Reason;
         match kind {
             ErrorKind::Conflict => Self::new(StatusCode::CONFLICT, Reason::Conflict, message),
             ErrorKind::Compacted => Self::expired(message),

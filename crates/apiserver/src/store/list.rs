@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use kubecodec::endpoint::ResourceRequest;
-use kubecodec::{ListMeta, Object, Reason, Status};
+use kubecodec::object::Reason;
+use kubecodec::{ListMeta, Object, Status};
 use tokio::task::coop::consume_budget;
 
 use super::Store;

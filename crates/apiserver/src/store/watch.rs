@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use futures_util::stream::{self, BoxStream};
 use futures_util::{Stream, StreamExt};
-use kubecodec::endpoint::ResourceRequest;
-use kubecodec::{Broadcaster, Event, Status, Subscription};
+use kubecodec::endpoint::{ResourceRequest, Subscription};
+use kubecodec::{Broadcaster, Event, Status};
 use tokio::task::coop::consume_budget;
 
 use super::Store;

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http::Response;
-use kubecodec::{Body, DeleteOptions, Object, PropagationPolicy, Reason, Status};
+use kubecodec::endpoint::PropagationPolicy;
+use kubecodec::object::Reason;
+use kubecodec::{Body, DeleteOptions, Object, Status};
 use serde_json::Value;
 
 use super::{ATTEMPTS, read, too_many_races, tree};

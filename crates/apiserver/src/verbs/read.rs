@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
 use http::Response;
-use kubecodec::{Body, Event, ListOptions, Object, ResourceVersionMatch, Status};
+use kubecodec::endpoint::ResourceVersionMatch;
+use kubecodec::{Body, Event, ListOptions, Object, Status};
 
 use crate::kind::Call;
 use crate::storage::Error;

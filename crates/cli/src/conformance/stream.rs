@@ -1,6 +1,7 @@
 //! Reads a watch, and insists on its framing.
 
-use kubecodec::{EventReader, Format};
+use kubecodec::Format;
+use kubecodec::object::EventReader;
 use serde_json::Value;
 
 use super::client::{Incoming, Request};

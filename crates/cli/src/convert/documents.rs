@@ -3,8 +3,9 @@
 use std::mem::ManuallyDrop;
 
 use anyhow::{Context, Error, Result, bail, ensure};
-use kubecodec::encode::first_that_encodes;
-use kubecodec::{Chunks, Codec, Document, Encoder, ErrorKind, Format, Shape};
+use kubecodec::encode::{Chunks, first_that_encodes};
+use kubecodec::object::Document;
+use kubecodec::{Codec, Encoder, ErrorKind, Format, Shape};
 
 use super::wanted::{Subject, Wanted};
 use crate::input::Placed;

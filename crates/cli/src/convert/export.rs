@@ -1,7 +1,8 @@
 //! `--export`: objects without what one cluster has added, ready to apply to another.
 
 use anyhow::{Result, bail};
-use kubecodec::{Document, Format, Object};
+use kubecodec::object::Document;
+use kubecodec::{Format, Object};
 use serde_json::{Value, json};
 
 const METADATA: [&str; 10] = [

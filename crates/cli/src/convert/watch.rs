@@ -3,7 +3,9 @@
 use std::io::{self, Read};
 
 use anyhow::{Context, Result, ensure};
-use kubecodec::{Codec, Event, EventEncoder, EventReader, Format, Shape};
+use kubecodec::encode::EventEncoder;
+use kubecodec::object::EventReader;
+use kubecodec::{Codec, Event, Format, Shape};
 
 use super::documents::advise;
 use super::doubts::Doubts;

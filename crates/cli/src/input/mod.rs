@@ -16,7 +16,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow};
-use kubecodec::{Codec, Document, Format, Object};
+use kubecodec::object::Document;
+use kubecodec::{Codec, Format, Object};
 use lines::Lines;
 pub use logs::LogFile;
 pub use paths::{Arguments, Placed, Reader, Summary, name};

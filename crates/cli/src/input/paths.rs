@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use kubecodec::{Codec, Document, Format};
+use kubecodec::object::Document;
+use kubecodec::{Codec, Format};
 use rayon::prelude::*;
 
 use super::archive::{self, Opened};

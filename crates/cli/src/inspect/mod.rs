@@ -9,7 +9,8 @@ mod split;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use kubecodec::{Cache, Codec, Document, Format, Object, Representation};
+use kubecodec::object::Document;
+use kubecodec::{Cache, Codec, Format, Object, Representation};
 use parts::Parts;
 use rayon::prelude::*;
 use savings::{Modifiers, Savings};

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use kubecodec::negotiation::MetaVersion;
-use kubecodec::{Codec, Document, Encoder, Filter, Format, Object, Representation, View};
+use kubecodec::object::Document;
+use kubecodec::{Codec, Encoder, Filter, Format, Object, Representation, View};
 use rayon::prelude::*;
 use serde::Serialize;
 

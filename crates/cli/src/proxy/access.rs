@@ -2,7 +2,8 @@
 
 use http::StatusCode;
 use http::request::Parts;
-use kubecodec::{Reason, ResourcePath, Status, Verb};
+use kubecodec::object::Reason;
+use kubecodec::{ResourcePath, Status, Verb};
 use percent_encoding::percent_decode_str;
 
 use crate::loopback;

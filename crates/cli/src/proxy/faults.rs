@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use http::StatusCode;
-use kubecodec::{Reason, Status};
+use kubecodec::Status;
+use kubecodec::object::Reason;
 use tower::BoxError;
 
 use super::upstream::Unreadable;

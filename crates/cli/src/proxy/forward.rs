@@ -9,7 +9,8 @@ use http::request::Parts;
 use http::{HeaderValue, Method, Request, Response, StatusCode, Version};
 use hyper::body::Incoming;
 use hyper::upgrade::OnUpgrade;
-use kubecodec::{Codec, ResourcePath, Shape, Status, TransformedBody, Transformer};
+use kubecodec::stream::TransformedBody;
+use kubecodec::{Codec, ResourcePath, Shape, Status, Transformer};
 use tokio::time::{Instant, timeout};
 
 use super::access::LentIdentity;

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use http::request::Parts;
 use http::{Method, Response, StatusCode};
 use http_body::{Body, Frame, SizeHint};
-use kubecodec::TransformedBody;
+use kubecodec::stream::TransformedBody;
 use tokio::time::{Instant, Sleep, sleep};
 use tower::BoxError;
 

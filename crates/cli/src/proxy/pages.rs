@@ -6,7 +6,9 @@ use bytes::Bytes;
 use http::header::CONTENT_TYPE;
 use http::request::Parts;
 use http::{HeaderValue, Request, Response, StatusCode};
-use kubecodec::{Reason, Status, TransformedBody};
+use kubecodec::Status;
+use kubecodec::object::Reason;
+use kubecodec::stream::TransformedBody;
 use kubecodec_apiserver::listen::Metrics;
 use tower::BoxError;
 

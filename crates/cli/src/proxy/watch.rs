@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt, stream};
 use http_body_util::{BodyStream, StreamBody};
-use kubecodec::{ErrorKind, TransformedBody};
+use kubecodec::ErrorKind;
+use kubecodec::stream::TransformedBody;
 use kubecodec_apiserver::listen::Shutdown;
 use tokio::time::{Instant, sleep_until};
 use tower::BoxError;

@@ -9,7 +9,8 @@ use http::header::CONTENT_TYPE;
 use http::request::Parts;
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
-use kubecodec::{Codec, Reason, Status};
+use kubecodec::object::Reason;
+use kubecodec::{Codec, Status};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::faults::come_back;

@@ -6,7 +6,8 @@ use anyhow::{Context, Result, bail};
 use futures_util::{FutureExt, stream};
 use http::{Request, Response};
 use http_body_util::BodyExt;
-use kubecodec::{Body, Codec, Document, Format, List, ListMeta, Representation, Resource, Shape, Status};
+use kubecodec::object::Document;
+use kubecodec::{Body, Codec, Format, List, ListMeta, Representation, Resource, Shape, Status};
 use serde_json::Value;
 
 pub fn write(input: &Path, is_watch: bool, accept: &str) -> Result<Vec<u8>> {

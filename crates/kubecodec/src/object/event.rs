@@ -53,7 +53,8 @@ impl EventType {
 /// history keeps the objects, and makes new events from them.
 ///
 /// ```
-/// use kubecodec::{Event, EventType, Object};
+/// use kubecodec::object::EventType;
+/// use kubecodec::{Event, Object};
 ///
 /// let event = Event::modified(Object::from_json(r#"{"metadata":{"name":"gear"}}"#)?);
 /// let newly_selected = event.clone().with_type(EventType::Added);

@@ -43,7 +43,7 @@ impl Write {
         Self::new(Body::Update(object))
     }
 
-    /// A PATCH. The patch is JSON for every type, as [`Patch::json`](crate::Patch::json) and
+    /// A PATCH. The patch is JSON for every type, as [`Patch::json`](crate::endpoint::Patch::json) and
     /// [`Codec::read_patch_file`](crate::Codec::read_patch_file) give it.
     pub fn patch(patch_type: PatchType, json: impl Into<Bytes>) -> Self {
         Self::new(Body::Patch(patch_type, json.into()))

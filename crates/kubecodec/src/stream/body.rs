@@ -19,7 +19,7 @@ use super::BoxError;
 /// ```
 /// use http_body::Body as _;
 ///
-/// assert_eq!(kubecodec::TransformedBody::new("ok".to_owned()).size_hint().exact(), Some(2));
+/// assert_eq!(kubecodec::stream::TransformedBody::new("ok".to_owned()).size_hint().exact(), Some(2));
 /// ```
 #[derive(Debug)]
 pub struct TransformedBody(UnsyncBoxBody<Bytes, BoxError>);

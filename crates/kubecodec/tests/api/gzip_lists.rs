@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use flate2::bufread::GzDecoder;
 use http::{Request, Response};
 use http_body_util::BodyExt;
+use kubecodec::object::Layout;
 use kubecodec::{
-    AllowedFilters, Body, Cache, Codec, Column, ColumnType, Columns, Format, Layout, Limits, ListMeta,
-    Object, Resource, ResourceBuilder, Shape,
+    AllowedFilters, Body, Cache, Codec, Column, ColumnType, Columns, Format, Limits, ListMeta, Object,
+    Resource, ResourceBuilder, Shape,
 };
 use proptest::prelude::*;
 use proptest::sample::Index;

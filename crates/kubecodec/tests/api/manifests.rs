@@ -1,7 +1,8 @@
 //! Files as people and their tools write them.
 
 use bytes::Bytes;
-use kubecodec::{Codec, Document, Filter, Format, Representation};
+use kubecodec::object::Document;
+use kubecodec::{Codec, Filter, Format, Representation};
 
 /// Each document as JSON without managedFields, whatever the chunks in which the file arrives.
 fn read(file: impl AsRef<[u8]>) -> Result<Vec<String>, String> {

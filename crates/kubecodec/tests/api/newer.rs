@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use futures_util::{StreamExt, stream};
 use http::{Request, Response};
 use http_body_util::BodyExt;
-use kubecodec::{Body, Codec, Event, EventType, Format, ListMeta, Object, Resource, Shape};
+use kubecodec::object::EventType;
+use kubecodec::{Body, Codec, Event, Format, ListMeta, Object, Resource, Shape};
 use serde_json::json;
 
 use crate::support::*;

@@ -3,8 +3,9 @@
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
+use kubecodec::object::EventType;
 use kubecodec::schema::{FieldSpec, Schema};
-use kubecodec::{Codec, ErrorKind, EventType, Format, ListMeta, Object, Representation};
+use kubecodec::{Codec, ErrorKind, Format, ListMeta, Object, Representation};
 use serde_json::{Value, json};
 
 use crate::support::{PROTOBUF, config_map, config_maps, encode, joined};

@@ -1,4 +1,5 @@
-use kubecodec::{Codec, Document, ErrorKind, Format, Object};
+use kubecodec::object::Document;
+use kubecodec::{Codec, ErrorKind, Format, Object};
 use serde_json::json;
 
 use crate::support::*;

@@ -2,9 +2,8 @@ use std::io::Read;
 use std::time::Duration;
 
 use http::{Request, Response};
-use kubecodec::{
-    Cell, Codec, Column, ColumnType, Columns, Format, ListMeta, Object, Resource, Shape, Status,
-};
+use kubecodec::encode::Cell;
+use kubecodec::{Codec, Column, ColumnType, Columns, Format, ListMeta, Object, Resource, Shape, Status};
 use serde_json::json;
 
 use crate::support::*;

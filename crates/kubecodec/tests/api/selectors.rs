@@ -1,6 +1,6 @@
 use http::Request;
-use kubecodec::endpoint::LabelOperator;
-use kubecodec::{FieldSelector, LabelSelector, Object, Resource};
+use kubecodec::endpoint::{FieldSelector, LabelOperator};
+use kubecodec::{LabelSelector, Object, Resource};
 use proptest::prelude::*;
 use serde_json::json;
 

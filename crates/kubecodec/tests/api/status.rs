@@ -2,7 +2,8 @@ use std::time::Duration;
 
 use futures_util::stream;
 use http::Response;
-use kubecodec::{Cause, Codec, Event, Format, Reason, Shape, Status};
+use kubecodec::object::Reason;
+use kubecodec::{Cause, Codec, Event, Format, Shape, Status};
 use serde_json::json;
 
 use crate::support::*;

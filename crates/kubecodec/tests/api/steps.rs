@@ -92,8 +92,10 @@ fn taking_checking_and_selecting_objects_pauses() {
         pauses(reply.list_stream(meta(), stream::iter(objects.iter().cloned().map(Ok::<_, Status>)))).1 > 100
     );
     assert!(
-        pauses(reply.document_async(&kubecodec::Document::List(resource.list(meta(), objects.clone())))).1
-            > 50
+        pauses(
+            reply.document_async(&kubecodec::object::Document::List(resource.list(meta(), objects.clone())))
+        )
+        .1 > 50
     );
 
     for (path, code) in [

@@ -2,7 +2,8 @@ use std::time::Duration;
 
 use futures_util::stream;
 use http_body_util::BodyExt;
-use kubecodec::{Codec, Event, EventType, Format, Object, Resource, Shape, Status};
+use kubecodec::object::EventType;
+use kubecodec::{Codec, Event, Format, Object, Resource, Shape, Status};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 

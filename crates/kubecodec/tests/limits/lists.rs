@@ -1,7 +1,8 @@
 //! Lists and files are read one item at a time, and count what they hold.
 
 use bytes::Bytes;
-use kubecodec::{Document, Format, Limits, Representation};
+use kubecodec::object::Document;
+use kubecodec::{Format, Limits, Representation};
 
 use crate::support::*;
 

@@ -2,7 +2,8 @@
 
 use http::StatusCode;
 use http::request::Parts;
-use kubecodec::{ListOptions, Reason, ResourcePath, Status, Verb};
+use kubecodec::object::Reason;
+use kubecodec::{ListOptions, ResourcePath, Status, Verb};
 use serde_json::{Value, json};
 
 use crate::access::User;

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt};
-use kubecodec::endpoint::ResourceRequest;
-use kubecodec::{Change, Object, Status, Subscription};
+use kubecodec::endpoint::{ResourceRequest, Subscription};
+use kubecodec::{Change, Object, Status};
 use state::State;
 pub(super) use state::{Item, Items};
 use tokio::sync::{Notify, watch};

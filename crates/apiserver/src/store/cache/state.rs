@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Bound;
 use std::sync::Arc;
 
-use kubecodec::endpoint::ResourceRequest;
-use kubecodec::{Broadcaster, Change, Event, Object, Status, Subscription};
+use kubecodec::endpoint::{ResourceRequest, Subscription};
+use kubecodec::{Broadcaster, Change, Event, Object, Status};
 
 use crate::storage::{self, Entry};
 

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use http::{Request, Response, StatusCode};
 use kube::client::ConfigExt;
-use kubecodec::TransformedBody;
+use kubecodec::stream::TransformedBody;
 use plugin::Credential;
 use settings::Settings;
 pub use source::Source;

@@ -13,7 +13,7 @@ use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder, MaybeHttpsStr
 use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
-use kubecodec::TransformedBody;
+use kubecodec::stream::TransformedBody;
 use rustls::crypto::aws_lc_rs;
 use rustls::{ClientConfig, RootCertStore};
 use tokio::net::TcpStream;

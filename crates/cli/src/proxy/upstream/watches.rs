@@ -11,7 +11,7 @@ use http_body_util::BodyExt;
 use hyper::client::conn::http2::{Builder, SendRequest};
 use hyper_util::client::legacy::connect::Connection as _;
 use hyper_util::rt::{TokioExecutor, TokioTimer};
-use kubecodec::TransformedBody;
+use kubecodec::stream::TransformedBody;
 use tokio::sync::Mutex;
 use tower::{BoxError, ServiceExt};
 

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use futures_util::{StreamExt, stream};
 use http::Response;
+use kubecodec::endpoint::ResourceVersionMatch;
 use kubecodec::negotiation::MetaVersion;
+use kubecodec::object::Document;
 use kubecodec::schema::BuiltinResource;
 use kubecodec::{
-    Body, Document, Event, Filter, Format, List, ListMeta, ListOptions, Object, Reply, Representation,
-    Resource, ResourceBuilder, ResourceVersionMatch, Status, Verb, View,
+    Body, Event, Filter, Format, List, ListMeta, ListOptions, Object, Reply, Representation, Resource,
+    ResourceBuilder, Status, Verb, View,
 };
 use kubecodec_apiserver::{Call, Kind};
 use serde::Deserialize;

@@ -1,7 +1,8 @@
 //! One document, checked and taken apart. This needs no other, so any thread can do it.
 
 use anyhow::{Context, Result, bail, ensure};
-use kubecodec::{Document, Format, List, Object, Representation};
+use kubecodec::object::Document;
+use kubecodec::{Format, List, Object, Representation};
 use rayon::prelude::*;
 use serde::de::IgnoredAny;
 

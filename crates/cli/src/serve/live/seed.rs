@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 use http::Method;
+use kubecodec::Status;
+use kubecodec::object::Reason;
 use kubecodec::schema::BuiltinResource;
-use kubecodec::{Reason, Status};
 use serde_json::json;
 
 use super::definitions::place_of;

@@ -12,7 +12,7 @@ use crate::format::json::compact::{write_float, write_integer, write_string};
 /// One value in a row of a Table. Its type need not be that of its column.
 ///
 /// ```
-/// use kubecodec::Cell;
+/// use kubecodec::encode::Cell;
 ///
 /// let node: Option<&str> = None;
 /// let row: Vec<Cell> = vec!["web-1".into(), 3.into(), node.into(), Cell::age(std::time::SystemTime::now())];

@@ -106,7 +106,7 @@ impl fmt::Debug for Body {
 ///
 /// ```
 /// let response = http::Response::from(kubecodec::Status::bad_request("no"));
-/// let for_hyper: http::Response<kubecodec::VectoredBody> = response.map(kubecodec::Body::vectored);
+/// let for_hyper: http::Response<kubecodec::endpoint::VectoredBody> = response.map(kubecodec::Body::vectored);
 /// ```
 #[derive(Debug)]
 pub struct VectoredBody(Body);

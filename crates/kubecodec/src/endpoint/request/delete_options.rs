@@ -17,7 +17,7 @@ const POLICY: &str = "propagationPolicy";
 /// What becomes of the objects that a deleted one owns.
 ///
 /// ```
-/// assert_eq!(kubecodec::PropagationPolicy::Orphan.finalizer(), Some("orphan"));
+/// assert_eq!(kubecodec::endpoint::PropagationPolicy::Orphan.finalizer(), Some("orphan"));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

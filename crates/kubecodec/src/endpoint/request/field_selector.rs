@@ -11,7 +11,7 @@ use crate::object::status::Status;
 /// with a backslash before them. Parsing a malformed selector gives a 400.
 ///
 /// ```
-/// let selector: kubecodec::FieldSelector = "metadata.name=gear,metadata.namespace!=test".parse()?;
+/// let selector: kubecodec::endpoint::FieldSelector = "metadata.name=gear,metadata.namespace!=test".parse()?;
 /// selector.check_fields(&["metadata.name", "metadata.namespace"])?;
 /// assert!(selector.matches(|field| (field == "metadata.name").then_some("gear")));
 /// # Ok::<(), kubecodec::Status>(())

@@ -14,7 +14,8 @@ const NAME: &str = "metadata.name";
 /// How the `resourceVersion` of a list or a watch is to be understood.
 ///
 /// ```
-/// use kubecodec::{ListOptions, ResourceVersionMatch};
+/// use kubecodec::endpoint::ResourceVersionMatch;
+/// use kubecodec::ListOptions;
 ///
 /// let options = ListOptions::from_query(Some("resourceVersion=7&resourceVersionMatch=Exact"))?;
 /// assert_eq!(options.resource_version_match(), Some(ResourceVersionMatch::Exact));

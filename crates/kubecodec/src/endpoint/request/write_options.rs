@@ -11,7 +11,8 @@ use crate::object::status::{Cause, Status};
 /// What happens to unknown fields in the body of a request: the query parameter `fieldValidation`.
 ///
 /// ```
-/// use kubecodec::{FieldValidation, WriteOptions};
+/// use kubecodec::endpoint::FieldValidation;
+/// use kubecodec::WriteOptions;
 ///
 /// assert_eq!(WriteOptions::from_request(&http::Request::new(()))?.field_validation(), FieldValidation::Warn);
 /// # Ok::<(), kubecodec::Status>(())

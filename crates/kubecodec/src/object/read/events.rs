@@ -20,7 +20,8 @@ const LENGTH_PREFIX: usize = 4;
 /// Reads a watch body. Push chunks as they come, and take events until there are none.
 ///
 /// ```
-/// use kubecodec::{Codec, EventType, Format};
+/// use kubecodec::object::EventType;
+/// use kubecodec::{Codec, Format};
 ///
 /// let mut reader = Codec::new().event_reader(Format::Json)?;
 /// reader.push(r#"{"type":"ADDED","object":{"kind":"Wid"#);

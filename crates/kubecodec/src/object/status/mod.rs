@@ -23,7 +23,8 @@ pub use reason::{Cause, Reason};
 /// clients test. It displays as its message, and is one word in size.
 ///
 /// ```
-/// use kubecodec::{Reason, Status};
+/// use kubecodec::object::Reason;
+/// use kubecodec::Status;
 ///
 /// let status = Status::not_found("example.com", "widgets", "gear");
 /// assert_eq!(status.code(), 404);

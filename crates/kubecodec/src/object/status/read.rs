@@ -23,7 +23,8 @@ impl Status {
     /// Reads the body of a response, in any of the four formats.
     ///
     /// ```
-    /// use kubecodec::{Reason, Status};
+    /// use kubecodec::object::Reason;
+    /// use kubecodec::Status;
     ///
     /// let status = Status::from_bytes("kind: Status\napiVersion: v1\nreason: Expired\ncode: 410\n")?;
     /// assert_eq!((status.code().as_u16(), status.reason()), (410, Reason::Expired));

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// Why a request failed, as clients test it: the `reason` of a [`Status`](super::Status).
 ///
 /// ```
-/// assert_eq!(kubecodec::Reason::NotFound.as_str(), "NotFound");
+/// assert_eq!(kubecodec::object::Reason::NotFound.as_str(), "NotFound");
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
