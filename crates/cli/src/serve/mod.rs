@@ -1,8 +1,6 @@
 //! `kubecodec serve`: an API server over files, over memory or over etcd.
 
 mod files;
-mod live;
-mod reviews;
 mod welcome;
 
 use std::convert::Infallible;
@@ -14,13 +12,11 @@ use anyhow::Result;
 use files::{Checked, Loader, Logs};
 use http::{Request, Response, StatusCode};
 use hyper::body::Incoming;
-use kubecodec::endpoint::OpenApi;
 use kubecodec::object::Reason;
-use kubecodec::schema::Release;
-use kubecodec::{AllowedFilters, Body, Cache, Codec, ResourceBuilder, Status, Verb};
-use kubecodec_apiserver::storage::{Memory, Storage};
+use kubecodec::{AllowedFilters, Body, Cache, Codec, Status};
+use kubecodec_apiserver::storage::Memory;
 use kubecodec_apiserver::{ApiServer, Builder};
-use live::Definitions;
+use kubecodec_cluster::{Definitions, READS, Settings, reviews};
 
 use crate::input::{self, Placed, Reader, Summary};
 use crate::release::Kubernetes;
@@ -29,7 +25,6 @@ use crate::{BadUsage, listen, loopback};
 const SAMPLES: &str = include_str!("../../samples.json");
 /// The release whose wire format the default schema writes.
 const DEFAULT_RELEASE: &str = "1.34";
-const READS: [Verb; 3] = [Verb::Get, Verb::List, Verb::Watch];
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -45,7 +40,7 @@ pub struct Arguments {
     #[arg(long)]
     writable: bool,
     #[command(flatten)]
-    etcd: live::EtcdArguments,
+    etcd: kubecodec_cluster::EtcdArguments,
     #[command(flatten)]
     kubernetes: Kubernetes,
     /// Let clients use omit=, keep= and manager= on any field, and not only omit managedFields
@@ -62,26 +57,6 @@ pub struct Arguments {
     files: Vec<PathBuf>,
     #[command(flatten)]
     limits: crate::limits::Arguments,
-}
-
-/// What the flags say of every kind.
-#[derive(Clone)]
-struct Settings {
-    codec: Codec,
-    filters: AllowedFilters,
-    release: Release,
-    is_writable: bool,
-}
-
-impl Settings {
-    fn adjust(&self, resource: ResourceBuilder) -> ResourceBuilder {
-        resource.codec(self.codec.clone()).filters(self.filters.clone())
-    }
-
-    fn server(&self, storage: impl Storage) -> Builder<true> {
-        let openapi = OpenApi::builder().info("Kubernetes", self.release.as_str());
-        ApiServer::builder(storage).openapi(openapi).release(self.release).without_authentication()
-    }
 }
 
 struct Serving {
@@ -136,7 +111,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
     crate::block_on(async {
         let (server, definitions) = if is_live {
-            let definitions = live::start(&settings, &arguments.etcd, &collections).await?;
+            let definitions =
+                kubecodec_cluster::start(&settings, &arguments.etcd, &seeds(&collections)).await?;
             (definitions.server().clone(), Some(definitions))
         } else {
             let kinds = collections.into_iter().map(|collection| collection.into_kind(&logs));
@@ -161,6 +137,21 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         listener.serve(tower::service_fn(respond)).await;
         Ok(())
     })
+}
+
+fn seeds(collections: &[files::Collection]) -> Vec<kubecodec_cluster::files::Collection> {
+    use kubecodec_cluster::files::{Collection, Entry};
+    let entry = |entry: &files::Entry| Entry {
+        object: entry.object().clone(),
+        place: entry.place().into(),
+        namespace: entry.namespace_or_default().into(),
+    };
+    let collection = |found: &files::Collection| Collection {
+        builder: found.builder().clone(),
+        resource: found.resource().clone(),
+        entries: found.entries().map(entry).collect(),
+    };
+    collections.iter().map(collection).collect()
 }
 
 impl Serving {

@@ -7,7 +7,6 @@ mod kinds;
 mod load;
 mod logs;
 
-pub(super) use builtin::verbs as read_only_verbs;
 pub(super) use collection::{Collection, Entry};
 pub(super) use document::Checked;
 pub(super) use load::Loader;

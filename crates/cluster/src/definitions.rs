@@ -15,7 +15,7 @@ use tokio::sync::Mutex;
 
 use super::builtin::{self, fill};
 use super::local::{Place, send};
-use crate::serve::Settings;
+use crate::Settings;
 
 const GROUP: &str = "apiextensions.k8s.io";
 const PLURAL: &str = "customresourcedefinitions";

@@ -8,7 +8,7 @@ use http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
 use http::{Method, Request};
 use http_body_util::{BodyExt, Full};
 use kubecodec::object::Reason;
-use kubecodec::{Body, Format, Object, Status};
+use kubecodec::{Body, Cache, Codec, Format, Limits, Object, Status};
 use kubecodec_apiserver::ApiServer;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::time::{sleep, timeout};
@@ -52,11 +52,7 @@ impl Place {
         let bytes =
             read(open(server, Method::GET, &self.collection(namespace), METADATA, Bytes::new()).await?)
                 .await?;
-        Ok(crate::limits::unlimited()
-            .read_list(bytes, Format::Json)
-            .map_err(Status::internal)?
-            .items()
-            .to_vec())
+        Ok(unlimited().read_list(bytes, Format::Json).map_err(Status::internal)?.items().to_vec())
     }
 
     /// Deletes the objects, and tells whether none is left. Those with finalizers stay for now.
@@ -102,7 +98,7 @@ pub(super) async fn send(
     body: Bytes,
 ) -> Result<Object, Status> {
     let bytes = read(open(server, method, path, Format::Json.media_type(), body).await?).await?;
-    crate::limits::unlimited().read_object(bytes, Format::Json).map_err(Status::internal)
+    unlimited().read_object(bytes, Format::Json).map_err(Status::internal)
 }
 
 pub(super) fn allowing<T>(reason: Reason, outcome: Result<T, Status>) -> Result<(), Status> {
@@ -129,6 +125,12 @@ async fn open(
 
 async fn read(body: Body) -> Result<Bytes, Status> {
     Ok(body.collect().await.map_err(Status::internal)?.to_bytes())
+}
+
+fn unlimited() -> Codec {
+    let limits =
+        Limits::new().with_object_size(usize::MAX).with_output_size(usize::MAX).with_nesting(usize::MAX);
+    Codec::new().with_cache(Cache::new(0)).with_limits(limits)
 }
 
 fn escaped(name: &str) -> String {

@@ -8,18 +8,14 @@ use kubecodec_apiserver::Kind;
 use serde_json::Value;
 
 use super::{convert, definitions, namespaces};
-use crate::serve::files::read_only_verbs;
-use crate::serve::{Settings, reviews};
+use crate::{Settings, reviews};
 
 pub(super) fn kinds(settings: &Settings) -> impl Iterator<Item = Kind> {
     let served = move || served(settings);
     served().filter_map(move |resource| {
         let describe = |version| Resource::from_builtin(version, settings.release);
         let Some(prefix) = resource.storage_prefix() else {
-            return Some(unstored(
-                settings,
-                settings.adjust(describe(resource)).verbs(read_only_verbs(resource)),
-            ));
+            return Some(unstored(settings, settings.adjust(describe(resource))));
         };
         let mut versions: Vec<_> = served().filter(|other| other.storage_prefix() == Some(prefix)).collect();
         versions.sort_by_key(|version| version.stored_as().is_some());

@@ -1,26 +1,53 @@
 //! `--writable` and `--etcd`: every built-in resource and the CRDs, over a storage.
 
+#![allow(missing_debug_implementations)]
+
 mod builtin;
 mod convert;
 mod definitions;
 mod etcd;
+pub mod files;
 mod local;
 mod namespaces;
+pub mod reviews;
 mod seed;
 
 use std::sync::Arc;
 
 use anyhow::Result;
-pub(super) use definitions::Definitions;
-pub(super) use etcd::Arguments as EtcdArguments;
-use kubecodec::ResourceBuilder;
-use kubecodec_apiserver::Builder;
-use kubecodec_apiserver::storage::Memory;
+pub use definitions::Definitions;
+pub use etcd::Arguments as EtcdArguments;
+use kubecodec::endpoint::OpenApi;
+use kubecodec::schema::Release;
+use kubecodec::{AllowedFilters, Codec, ResourceBuilder, Verb};
+use kubecodec_apiserver::storage::{Memory, Storage};
+use kubecodec_apiserver::{ApiServer, Builder};
 
-use super::files::Collection;
-use super::{READS, Settings};
+use crate::files::Collection;
 
-pub(super) async fn start(
+pub const READS: [Verb; 3] = [Verb::Get, Verb::List, Verb::Watch];
+
+/// What the flags say of every kind.
+#[derive(Clone)]
+pub struct Settings {
+    pub codec: Codec,
+    pub filters: AllowedFilters,
+    pub release: Release,
+    pub is_writable: bool,
+}
+
+impl Settings {
+    pub fn adjust(&self, resource: ResourceBuilder) -> ResourceBuilder {
+        resource.codec(self.codec.clone()).filters(self.filters.clone())
+    }
+
+    pub fn server(&self, storage: impl Storage) -> Builder<true> {
+        let openapi = OpenApi::builder().info("Kubernetes", self.release.as_str());
+        ApiServer::builder(storage).openapi(openapi).release(self.release).without_authentication()
+    }
+}
+
+pub async fn start(
     settings: &Settings,
     etcd: &EtcdArguments,
     files: &[Collection],
