@@ -1,13 +1,11 @@
 //! The built-in kinds, with the few rules of their own without which kubectl would fail.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use kubecodec::schema::BuiltinResource;
 use kubecodec::{ListMeta, Resource, Verb};
 use kubecodec_apiserver::Kind;
-use serde_json::Value;
+use kubecodec_builtin::Rules;
 
-use super::{convert, definitions, namespaces};
+use super::{definitions, namespaces};
 use crate::{Settings, reviews};
 
 pub(super) fn kinds(settings: &Settings) -> impl Iterator<Item = Kind> {
@@ -46,41 +44,24 @@ fn unstored(settings: &Settings, resource: kubecodec::ResourceBuilder) -> Kind {
     })
 }
 
-fn with_rules(kind: Kind, resource: &BuiltinResource, settings: &Settings) -> Kind {
+fn with_rules(mut kind: Kind, resource: &BuiltinResource, settings: &Settings) -> Kind {
+    let rules = Rules::of(resource);
+    if let Some(convert) = rules.conversion {
+        kind = kind.convert(convert);
+    }
+    // A server that only reads gives what is stored, with no defaults.
+    if !settings.is_writable {
+        return kind;
+    }
+    if let Some(defaults) = rules.defaults {
+        kind = kind.defaults(defaults);
+    }
+    if let Some(admit) = rules.admission {
+        kind = kind.admit(move |object, write| admit(object, write.old()));
+    }
     match resource.kind() {
-        "Event" => kind.convert(convert::event),
-        "HorizontalPodAutoscaler" => kind.convert(convert::autoscaler),
-        _ if !settings.is_writable => kind,
         "CustomResourceDefinition" => definitions::with_rules(kind),
         "Namespace" => namespaces::with_rules(kind),
-        "Secret" => kind.defaults(merge_string_data),
-        "Pod" => filling(kind, ["status", "phase"], "Pending".into()),
-        "Deployment" | "ReplicaSet" | "ReplicationController" | "StatefulSet" => {
-            filling(kind, ["spec", "replicas"], 1.into())
-        }
         _ => kind,
-    }
-}
-
-fn filling(kind: Kind, [part, field]: [&'static str; 2], default: Value) -> Kind {
-    kind.admit(move |object, _| {
-        fill(&mut object[part][field], default.clone());
-        Ok(())
-    })
-}
-
-pub(super) fn fill(field: &mut Value, default: impl Into<Value>) {
-    if field.is_null() || field == "" {
-        *field = default.into();
-    }
-}
-
-fn merge_string_data(secret: &mut Value) {
-    let Some(Value::Object(texts)) = secret.as_object_mut().and_then(|secret| secret.remove("stringData"))
-    else {
-        return;
-    };
-    for (key, text) in texts {
-        secret["data"][key] = BASE64_STANDARD.encode(text.as_str().unwrap_or_default()).into();
     }
 }

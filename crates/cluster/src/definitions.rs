@@ -13,7 +13,7 @@ use kubecodec_apiserver::{Admission, ApiServer, Kind};
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
-use super::builtin::{self, fill};
+use super::builtin;
 use super::local::{Place, send};
 use crate::Settings;
 
@@ -228,6 +228,12 @@ fn admit(object: &mut Value, write: &Admission<'_>) -> Result<(), Status> {
     fill(&mut object["spec"]["conversion"], json!({"strategy": "None"}));
     establish(object, stored.version());
     Ok(())
+}
+
+fn fill(field: &mut Value, default: impl Into<Value>) {
+    if field.is_null() || field == "" {
+        *field = default.into();
+    }
 }
 
 /// Clients wait for these conditions before they use the kind.

@@ -3,7 +3,6 @@
 #![allow(missing_debug_implementations)]
 
 mod builtin;
-mod convert;
 mod definitions;
 mod etcd;
 pub mod files;

@@ -6,13 +6,13 @@ use bytes::Bytes;
 use http::Method;
 use kubecodec::{Object, Status, Subresource, Verb};
 use kubecodec_apiserver::{Admission, Kind};
+use kubecodec_builtin::NAMESPACE_FINALIZER;
 use serde_json::{Value, json};
 
 use super::Definitions;
 use super::local::{Place, send};
 
 pub(super) const USUAL: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
-const FINALIZER: &str = "kubernetes";
 
 pub(super) fn place() -> Place {
     Place::new("", "v1", "namespaces", false)
@@ -21,7 +21,7 @@ pub(super) fn place() -> Place {
 pub(super) fn with_rules(kind: Kind) -> Kind {
     let finalize = Subresource::new("finalize").with_verbs([Verb::Update]);
     let kind = kind
-        .admit(admit)
+        .admit(keep_finalizers)
         .admit_delete(admit_delete)
         .keep_while(|namespace| !finalizers(namespace).is_empty());
     kind.subresource(finalize, async |call| {
@@ -40,17 +40,10 @@ fn finalizers(namespace: &Object) -> Vec<String> {
     namespace.field(&["spec", "finalizers"]).ok().flatten().unwrap_or_default()
 }
 
-fn admit(namespace: &mut Value, write: &Admission<'_>) -> Result<(), Status> {
-    namespace["metadata"]["labels"]["kubernetes.io/metadata.name"] = namespace["metadata"]["name"].clone();
-    match write.old() {
-        Some(_) if write.subresource() == Some("finalize") => {}
-        Some(old) => namespace["spec"] = old["spec"].clone(),
-        None => {
-            let stated = namespace["spec"]["finalizers"].as_array().into_iter().flatten();
-            let others = stated.filter(|&finalizer| finalizer != FINALIZER).cloned();
-            namespace["spec"]["finalizers"] = others.chain([FINALIZER.into()]).collect();
-            namespace["status"] = json!({"phase": "Active"});
-        }
+/// Only `finalize` changes them.
+fn keep_finalizers(namespace: &mut Value, write: &Admission<'_>) -> Result<(), Status> {
+    if let Some(old) = write.old().filter(|_| write.subresource() != Some("finalize")) {
+        namespace["spec"] = old["spec"].clone();
     }
     Ok(())
 }
@@ -79,7 +72,7 @@ async fn sweep(definitions: &Definitions) -> Result<bool, Status> {
         is_done &= is_empty;
         let namespace = send(server, Method::GET, &place().of(found), Bytes::new()).await?;
         let mut left = finalizers(&namespace);
-        if is_empty && left.extract_if(.., |finalizer| finalizer == FINALIZER).count() > 0 {
+        if is_empty && left.extract_if(.., |finalizer| finalizer == NAMESPACE_FINALIZER).count() > 0 {
             let metadata = json!({"name": found.name(), "resourceVersion": namespace.resource_version()});
             let body = json!({"metadata": metadata, "spec": {"finalizers": left}}).to_string();
             send(server, Method::PUT, &(place().of(found) + "/finalize"), body.into()).await?;

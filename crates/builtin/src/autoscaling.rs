@@ -1,18 +1,10 @@
-//! The two built-in kinds that are served in versions with different fields.
+//! HorizontalPodAutoscalers, whose v1 knows only of CPU.
 
 use kubecodec::Status;
 use serde_json::{Map, Value, json};
 
-/// In the core group, and in `events.k8s.io`.
-const EVENT_FIELDS: [[&str; 2]; 7] = [
-    ["count", "deprecatedCount"],
-    ["firstTimestamp", "deprecatedFirstTimestamp"],
-    ["involvedObject", "regarding"],
-    ["lastTimestamp", "deprecatedLastTimestamp"],
-    ["message", "note"],
-    ["reportingComponent", "reportingController"],
-    ["source", "deprecatedSource"],
-];
+use crate::fields::take;
+
 /// Carries through v1 what only v2 can say, so that a write in v1 loses none of it.
 const V2_ANNOTATION: &str = "kubecodec/autoscaling-v2";
 const V2_FIELDS: [[&str; 2]; 4] =
@@ -23,17 +15,7 @@ const CPU_FIELDS: [[&str; 4]; 2] = [
     ["status", "currentMetrics", "current", "currentCPUUtilizationPercentage"],
 ];
 
-pub(super) fn event(mut event: Value, api_version: &str) -> Result<Value, Status> {
-    for [core, grouped] in EVENT_FIELDS {
-        let (from, to) = if api_version == "v1" { (grouped, core) } else { (core, grouped) };
-        if let Some(value) = take(&mut event, "", from) {
-            event[to] = value;
-        }
-    }
-    Ok(event)
-}
-
-pub(super) fn autoscaler(mut autoscaler: Value, api_version: &str) -> Result<Value, Status> {
+pub(crate) fn convert(mut autoscaler: Value, api_version: &str) -> Result<Value, Status> {
     if api_version == "autoscaling/v1" {
         to_v1(&mut autoscaler)
     } else {
@@ -54,24 +36,28 @@ fn to_v1(autoscaler: &mut Value) {
         }
         autoscaler[part][list] = Some(metrics).filter(|rest| !rest.is_empty()).into();
     }
-    let rest = V2_FIELDS
-        .map(|[part, field]| Some((field.to_owned(), take(autoscaler, &format!("/{part}"), field)?)));
-    let rest: Map<_, _> = rest.into_iter().flatten().filter(|(_, value)| !value.is_null()).collect();
+    let mut rest = Map::new();
+    for [part, field] in V2_FIELDS {
+        if let Some(value) = take(autoscaler, &[part, field]).filter(|value| !value.is_null()) {
+            rest.insert(field.to_owned(), value);
+        }
+    }
     if !rest.is_empty() {
         autoscaler["metadata"]["annotations"][V2_ANNOTATION] = Value::from(rest).to_string().into();
     }
 }
 
 fn to_v2(autoscaler: &mut Value) -> Result<(), Status> {
-    let carried = take(autoscaler, "/metadata/annotations", V2_ANNOTATION);
+    let carried = take(autoscaler, &["metadata", "annotations", V2_ANNOTATION]);
     let mut rest: Map<_, _> = serde_json::from_str(carried.as_ref().and_then(Value::as_str).unwrap_or("{}"))
         .map_err(|error| Status::bad_request(format!("metadata.annotations[{V2_ANNOTATION}]: {error}")))?;
     for [part, field] in V2_FIELDS {
-        rest.remove(field).into_iter().for_each(|value| autoscaler[part][field] = value);
+        if let Some(value) = rest.remove(field) {
+            autoscaler[part][field] = value;
+        }
     }
     for [part, list, member, field] in CPU_FIELDS {
-        let Some(percent) = take(autoscaler, &format!("/{part}"), field).filter(|percent| !percent.is_null())
-        else {
+        let Some(percent) = take(autoscaler, &[part, field]).filter(|percent| !percent.is_null()) else {
             continue;
         };
         let others = autoscaler[part][list].as_array().into_iter().flatten().cloned();
@@ -87,8 +73,4 @@ fn cpu(member: &str, percent: Value) -> Value {
         metric["resource"][member]["type"] = "Utilization".into();
     }
     metric
-}
-
-fn take(object: &mut Value, parent: &str, name: &str) -> Option<Value> {
-    object.pointer_mut(parent)?.as_object_mut()?.remove(name)
 }

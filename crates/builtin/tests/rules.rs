@@ -1,0 +1,94 @@
+//! Each rule, through a writer.
+
+use std::time::SystemTime;
+
+use kubecodec::object::Reason;
+use kubecodec::patch::{Write, Writer};
+use kubecodec::{Object, Resource};
+use serde_json::{Value, json};
+
+fn writer(group: &str, version: &str, plural: &str) -> Writer {
+    kubecodec_builtin::writer(&Resource::builtin(group, version, plural).unwrap().build())
+}
+
+fn named(mut fields: Value) -> Object {
+    fields["metadata"] = json!({"name": "a", "namespace": "shop"});
+    Object::from_serde(&fields).unwrap()
+}
+
+fn create(writer: &Writer, fields: Value) -> Object {
+    writer.write(None, &Write::create(named(fields)), SystemTime::now()).unwrap().object().clone()
+}
+
+fn tree(object: Object) -> Value {
+    object.to_serde().unwrap()
+}
+
+#[test]
+fn replicas_default_to_one_and_zero_stays() {
+    for (group, plural) in [
+        ("apps", "deployments"),
+        ("apps", "replicasets"),
+        ("apps", "statefulsets"),
+        ("", "replicationcontrollers"),
+    ] {
+        let writer = writer(group, "v1", plural);
+        assert_eq!(tree(create(&writer, json!({})))["spec"]["replicas"], 1, "{plural}");
+        assert_eq!(
+            tree(create(&writer, json!({"spec": {"replicas": 0}})))["spec"]["replicas"],
+            0,
+            "{plural}"
+        );
+    }
+}
+
+#[test]
+fn a_new_pod_is_pending() {
+    let pod = create(&writer("", "v1", "pods"), json!({"status": {"phase": "Running"}}));
+    assert_eq!(tree(pod)["status"]["phase"], "Pending");
+}
+
+#[test]
+fn string_data_overrides_data() {
+    let sent = json!({"data": {"kept": "YQ==", "both": "YQ=="}, "stringData": {"both": "b"}});
+    let secret = tree(create(&writer("", "v1", "secrets"), sent));
+    assert_eq!(secret["data"], json!({"kept": "YQ==", "both": "Yg=="}));
+    assert_eq!(secret.get("stringData"), None);
+}
+
+#[test]
+fn a_new_namespace_is_active_with_its_label_and_finalizer() {
+    let sent = json!({"spec": {"finalizers": ["kubernetes", "example.com/mine"]}});
+    let namespace = tree(create(&writer("", "v1", "namespaces"), sent));
+    assert_eq!(namespace["metadata"]["labels"], json!({"kubernetes.io/metadata.name": "a"}));
+    assert_eq!(namespace["spec"]["finalizers"], json!(["example.com/mine", "kubernetes"]));
+    assert_eq!(namespace["status"]["phase"], "Active");
+}
+
+#[test]
+fn an_event_is_read_in_the_other_group() {
+    let core = create(&writer("", "v1", "events"), json!({"message": "hello", "count": 2}));
+    let grouped = tree(writer("events.k8s.io", "v1", "events").read(&core).unwrap());
+    assert_eq!([&grouped["note"], &grouped["deprecatedCount"]], [&json!("hello"), &json!(2)]);
+}
+
+#[test]
+fn an_autoscaler_loses_nothing_on_its_way_through_v1() {
+    let [v1, v2] = ["v1", "v2"].map(|version| writer("autoscaling", version, "horizontalpodautoscalers"));
+    let target = json!({"type": "Utilization", "averageUtilization": 70});
+    let metric = |name| json!({"type": "Resource", "resource": {"name": name, "target": target}});
+    let stored =
+        create(&v2, json!({"spec": {"maxReplicas": 3, "metrics": [metric("memory"), metric("cpu")]}}));
+    let in_v1 = v1.read(&stored).unwrap();
+    assert_eq!(tree(in_v1.clone())["spec"]["targetCPUUtilizationPercentage"], 70);
+    assert_eq!(tree(v2.read(&in_v1).unwrap())["spec"], tree(stored)["spec"]);
+}
+
+#[test]
+fn an_update_creates_a_lease_unless_that_is_switched_off() {
+    let update = |writer: Writer| writer.write(None, &Write::update(named(json!({}))), SystemTime::now());
+    let leases = writer("coordination.k8s.io", "v1", "leases");
+    assert_eq!(update(leases.clone()).unwrap().object().name().unwrap(), "a");
+    assert_eq!(update(leases.with_create_on_update(false)).unwrap_err().reason(), Reason::NotFound);
+    assert_eq!(update(writer("", "v1", "configmaps")).unwrap_err().reason(), Reason::NotFound);
+}
