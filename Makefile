@@ -48,17 +48,19 @@ e2e:
 kube-examples:
 	cargo test --locked --doc --package kubecodec-cli --package aggregated-example --package kubecodec-e2e
 
+BENCHES = --locked --package kubecodec-benches --no-default-features --features
+
 # Each path against its peer. PODS_JSON and PODS_PROTOBUF name other input, and CASES picks cases.
 bench:
 	RUSTFLAGS='-C target-cpu=native' cargo build --locked --release --package sonic-peer --target-dir target/native
-	NATIVE_SONIC=target/native/release/sonic-peer cargo run --locked --release --package kubecodec-benches --bin ratios -- $(CASES)
+	NATIVE_SONIC=target/native/release/sonic-peer cargo run --release $(BENCHES) peers --bin ratios -- $(CASES)
 
 # How the time of a write grows with a keyed list, and with the number of managers.
 bench-writes:
-	cargo run --locked --release --package kubecodec-bench-writes
+	cargo run --release $(BENCHES) writes --bin writes
 
 bench-criterion:
-	cargo bench --locked --package kubecodec-benches --bench cases -- $(CASES)
+	cargo bench $(BENCHES) peers --bench cases -- $(CASES)
 
 # Installs from the packaged crates and from git, outside the checkout, and tries the results.
 check-packages:
@@ -73,7 +75,7 @@ LOAD = $(or $(CARGO_TARGET_DIR),target)/release/kubecodec-load
 SOAK_SECONDS ?= 60
 
 load-programs:
-	cargo build --locked --release --package kubecodec-cli --package kubecodec-load
+	cargo build --release --package kubecodec-cli $(BENCHES) kubecodec-benches/load
 
 bench-server: load-programs
 	$(LOAD) server $(CASES)

@@ -4,45 +4,39 @@ use std::path::PathBuf;
 
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
+use kubecodec_harness::ControlPlane;
 use serde_json::json;
-use tempfile::TempDir;
-use tokio::process::Command;
 
 use crate::environment::variable;
-use crate::{Kubectl, Raw, output, project_path};
+use crate::{Kubectl, Raw};
 
 /// A control plane, seen by its administrator.
 #[derive(Debug)]
 pub struct Cluster {
-    folder: PathBuf,
+    plane: ControlPlane,
     config: Config,
     kubectl: Kubectl,
-    _owned: Option<Owned>,
 }
 
 impl Cluster {
     /// Finds the control plane that all tests share.
     pub async fn connect() -> Self {
-        Self::open(variable("E2E_CONTROL_PLANE").into(), None).await
+        Self::open(ControlPlane::running_in(variable("E2E_CONTROL_PLANE"))).await
     }
 
     /// Starts another control plane, with further kube-apiserver flags and no controllers. It stops on drop.
     pub async fn start(flags: &[&str]) -> Self {
-        let owned = Owned(TempDir::new_in(variable("E2E_CONTROL_PLANE")).expect("a temporary folder"));
-        let mut up = Command::new(project_path("scripts/control-plane"));
-        let up = output(up.arg("up").arg(owned.0.path()).arg("--").args(flags), b"").await;
-        assert!(up.status.success(), "{}", String::from_utf8_lossy(&up.stderr));
-        Self::open(owned.0.path().to_owned(), Some(owned)).await
+        Self::open(ControlPlane::start(&[&["--"], flags].concat()).expect("a control plane")).await
     }
 
-    async fn open(folder: PathBuf, owned: Option<Owned>) -> Self {
-        let path = folder.join("kubeconfig");
+    async fn open(plane: ControlPlane) -> Self {
+        let path = plane.file("kubeconfig");
         let kubeconfig = Kubeconfig::read_from(&path).expect("the control plane's kubeconfig");
         let config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await;
         let mut config = config.expect("a usable kubeconfig");
         // A proxy from the environment could not reach loopback.
         config.proxy_url = None;
-        Self { folder, config, kubectl: Kubectl::from_kubeconfig(&path), _owned: owned }
+        Self { plane, config, kubectl: Kubectl::from_kubeconfig(&path) }
     }
 
     /// kube-apiserver's URL.
@@ -52,34 +46,22 @@ impl Cluster {
 
     /// The URL of its etcd.
     pub fn etcd_url(&self) -> String {
-        let variables =
-            std::fs::read_to_string(self.folder.join("env")).expect("the control plane's variables");
-        variables
-            .lines()
-            .find_map(|line| line.strip_prefix("export ETCD_URL="))
-            .expect("etcd's URL")
-            .to_owned()
+        self.plane.variable("ETCD_URL").expect("etcd's URL")
     }
 
     /// The administrator's bearer token.
     pub fn token(&self) -> String {
-        self.token_of("admin")
+        self.plane.variable("KUBE_TOKEN").expect("a token")
     }
 
     /// The bearer token of a user with no rights.
     pub fn nobody_token(&self) -> String {
-        self.token_of("nobody")
-    }
-
-    fn token_of(&self, user: &str) -> String {
-        let users = std::fs::read_to_string(self.pki().join("users.csv")).expect("the control plane's users");
-        let mut users = users.lines().filter_map(|line| line.split_once(','));
-        users.find(|(_, rest)| rest.starts_with(user)).expect("a known user").0.to_owned()
+        self.plane.variable("KUBE_NOBODY_TOKEN").expect("a token")
     }
 
     /// The folder with `ca`, `front-ca` and `front-proxy`, each as `.crt` and `.key`.
     pub fn pki(&self) -> PathBuf {
-        self.folder.join("pki")
+        self.plane.file("pki")
     }
 
     /// The certificate that signs kube-apiserver's.
@@ -89,7 +71,7 @@ impl Cluster {
 
     /// The kubeconfig, with the contexts `admin` (the current one) and `nobody`.
     pub fn kubeconfig(&self) -> PathBuf {
-        self.folder.join("kubeconfig")
+        self.plane.file("kubeconfig")
     }
 
     /// The client configuration, to change or to add layers to.
@@ -118,22 +100,6 @@ impl Cluster {
         let create = ["create", "--filename=-", "--validate=false", "--output=jsonpath={.metadata.name}"];
         let name = self.kubectl.run_with_stdin(&create, &manifest.to_string()).await;
         Namespace { kubectl: self.kubectl.with_arguments(&["--namespace", &name]), name }
-    }
-}
-
-/// The folder of a control plane that one test has to itself.
-#[derive(Debug)]
-struct Owned(TempDir);
-
-impl Drop for Owned {
-    fn drop(&mut self) {
-        let down = std::process::Command::new(project_path("scripts/control-plane"))
-            .arg("down")
-            .arg(self.0.path())
-            .status();
-        if !down.is_ok_and(|status| status.success()) {
-            eprintln!("cannot stop the control plane in {}", self.0.path().display());
-        }
     }
 }
 

@@ -1,7 +1,5 @@
 //! What `scripts/e2e` hands to the tests.
 
-use std::path::{Path, PathBuf};
-
 use tokio::process::Command;
 
 pub(crate) fn variable(name: &str) -> String {
@@ -23,9 +21,4 @@ pub fn kubecodec() -> Command {
 /// A command for the `aggregated-example` binary.
 pub fn aggregated_example() -> Command {
     Command::new(variable("E2E_AGGREGATED_EXAMPLE"))
-}
-
-/// The absolute form of a path that is relative to the project's root.
-pub fn project_path(relative: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(relative)
 }

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use kubecodec_harness::{Process, command_line};
 use tempfile::TempDir;
 use tokio::process::Command;
 
 use crate::environment::variable;
-use crate::process::{Process, name, output};
+use crate::output::output;
 
 /// kubectl with fixed leading arguments and a discovery cache of its own.
 #[derive(Clone, Debug)]
@@ -72,7 +73,7 @@ impl Kubectl {
     /// As [`run`](Self::run), with input.
     pub async fn run_with_stdin(&self, arguments: &[&str], stdin: &str) -> String {
         let result = self.try_run_with_stdin(arguments, stdin).await;
-        result.unwrap_or_else(|error| panic!("{} failed: {error}", name(&self.command(arguments))))
+        result.unwrap_or_else(|error| panic!("{} failed: {error}", command_line(&self.command(arguments))))
     }
 
     /// Applies YAML or JSON on the client side.
@@ -83,7 +84,7 @@ impl Kubectl {
     /// Standard error of a call that must fail.
     pub async fn fail(&self, arguments: &[&str]) -> String {
         match self.try_run(arguments).await {
-            Ok(output) => panic!("{} succeeded: {output}", name(&self.command(arguments))),
+            Ok(output) => panic!("{} succeeded: {output}", command_line(&self.command(arguments))),
             Err(error) => error,
         }
     }

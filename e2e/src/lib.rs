@@ -5,21 +5,20 @@
 
 mod cluster;
 mod environment;
-mod etcd;
 mod kubectl;
-mod process;
+mod output;
 mod raw;
 mod relay;
-mod wait;
 
 pub use cluster::{Cluster, Namespace};
-pub use environment::{aggregated_example, kubecodec, project_path};
-pub use etcd::{EtcdServer, free_ports};
+pub use environment::{aggregated_example, kubecodec};
+pub use kubecodec_harness::{
+    EtcdServer, Process, Server, TIMEOUT, eventually, free_ports, project_path, within_timeout,
+};
 pub use kubectl::Kubectl;
-pub use process::{Process, Server, output};
+pub use output::output;
 pub use raw::Raw;
 pub use relay::Relay;
-pub use wait::{TIMEOUT, eventually, within_timeout};
 
 /// Compiles the examples of the manual that need kube-rs.
 #[cfg(doctest)]

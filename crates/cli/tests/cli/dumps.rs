@@ -117,8 +117,8 @@ fn a_dump_is_served_with_its_newest_copies_and_its_logs() {
             assert_eq!(log(rest).text(), expected);
         }
         assert!(log("web/log").text().contains(r#"[\"app\", \"side\"]"#));
-        server.process.kill().unwrap();
-        let said = std::io::read_to_string(server.process.stderr.take().unwrap()).unwrap();
+        server.process.kill();
+        let said = std::io::read_to_string(server.process.take_stderr()).unwrap();
         assert!(
             said.contains(
                 "Serving 2 objects of 2 kinds from 4 files (3 more skipped), and the logs of 2 pods"

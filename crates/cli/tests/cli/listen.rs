@@ -53,10 +53,9 @@ fn a_signal_ends_watches_and_then_the_server() {
         let mut server = Server::over(SECRET);
         let mut watch = server.send("GET", "/api/v1/secrets?watch=1&resourceVersion=5", "*/*");
         assert!(read_head(&mut watch).contains(" 200 "));
-        let kill = format!("kill -s {signal} {}", server.process.id());
-        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        server.process.signal(signal);
         assert_eq!(std::io::read_to_string(watch).unwrap(), "");
-        assert_eq!(server.process.wait().unwrap().code(), Some(0));
-        assert_eq!(std::io::read_to_string(server.process.stderr.take().unwrap()).unwrap(), "");
+        assert_eq!(block_on(server.process.wait()).code(), Some(0));
+        assert_eq!(std::io::read_to_string(server.process.take_stderr()).unwrap(), "");
     }
 }

@@ -239,7 +239,7 @@ fn objects_that_cannot_be_served_stop_the_start() {
 #[test]
 fn without_files_it_serves_samples_and_suggests_commands() {
     let mut server = Server::start(&[], "");
-    let mut advice = BufReader::new(server.process.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let mut advice = BufReader::new(server.process.take_stderr()).lines().map(Result::unwrap);
     let command = advice.find(|line| line.contains("curl")).unwrap();
     let target = command.split_whitespace().find_map(|word| word.strip_prefix(&server.url)).unwrap();
     assert!(server.get(target).text().contains("managedFields"));

@@ -1,12 +1,12 @@
 //! Runs the binary, and talks to its servers.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, PipeWriter, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, ChildStdout, Command, Output, Stdio};
-use std::sync::mpsc;
+use std::process::{Child, Command, Output, Stdio};
 use std::thread;
 use std::time::Duration;
 
+use kubecodec_harness::Process;
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
@@ -80,26 +80,23 @@ pub fn path(file: &NamedTempFile) -> &str {
     file.path().to_str().unwrap()
 }
 
-/// The lines that a running process writes.
-pub struct Lines(mpsc::Receiver<String>);
+/// A command to run in the background, and the pipe to its input.
+pub fn piped(arguments: &[&str]) -> (tokio::process::Command, PipeWriter) {
+    let (reader, writer) = std::io::pipe().unwrap();
+    let mut command = tokio::process::Command::new(env!("CARGO_BIN_EXE_kubecodec"));
+    command.args(arguments).stdin(reader).stderr(Stdio::piped());
+    (command, writer)
+}
 
-impl Lines {
-    pub fn new(stdout: ChildStdout) -> Self {
-        let (sender, receiver) = mpsc::channel();
-        thread::spawn(move || {
-            BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
-        });
-        Self(receiver)
-    }
-
-    pub fn next(&self) -> String {
-        self.0.recv_timeout(PATIENCE).expect("a line of output")
-    }
+/// On a thread of its own, since some tests are in a runtime already.
+pub fn block_on<T: Send>(future: impl Future<Output = T> + Send) -> T {
+    let runtime = || tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
+    thread::scope(|scope| scope.spawn(|| runtime().block_on(future)).join().unwrap())
 }
 
 /// A running `kubecodec serve`.
 pub struct Server {
-    pub process: Child,
+    pub process: Process,
     pub url: String,
 }
 
@@ -111,10 +108,11 @@ pub struct Answer {
 
 impl Server {
     pub fn start(arguments: &[&str], input: impl AsRef<[u8]>) -> Self {
-        let mut process = spawn(&[&["serve", "--listen", "127.0.0.1:0"], arguments].concat());
-        process.stdin.take().unwrap().write_all(input.as_ref()).unwrap();
-        let url = Lines::new(process.stdout.take().unwrap()).next();
-        Self { process, url }
+        let (mut command, mut stdin) = piped(&[&["serve", "--listen", "127.0.0.1:0"], arguments].concat());
+        let input = input.as_ref().to_vec();
+        thread::spawn(move || stdin.write_all(&input));
+        let server = block_on(kubecodec_harness::Server::start(&mut command));
+        Self { url: server.url().to_owned(), process: server.process }
     }
 
     pub fn over(input: impl AsRef<[u8]>) -> Self {
@@ -152,13 +150,6 @@ impl Server {
 
     pub fn get(&self, target: &str) -> Answer {
         self.request("GET", target, "application/json")
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        _ = self.process.kill();
-        _ = self.process.wait();
     }
 }
 

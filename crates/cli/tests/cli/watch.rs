@@ -1,5 +1,6 @@
 use std::io::Write;
 
+use kubecodec_harness::Process;
 use serde_json::Value;
 
 use crate::support::*;
@@ -12,17 +13,17 @@ fn event(object: &str) -> String {
 fn each_event_is_written_before_the_next_arrives() {
     for format in ["json", "protobuf", "cbor"] {
         let frame = bytes(&["convert", "--watch", "-o", format, "--show-managed-fields=v1"], event(SECRET));
-        let mut child = spawn(&["convert", "--watch", "-o", "json"]);
-        let (mut stdin, lines) = (child.stdin.take().unwrap(), Lines::new(child.stdout.take().unwrap()));
+        let (mut command, mut stdin) = piped(&["convert", "--watch", "-o", "json"]);
+        let mut child = Process::start(&mut command);
         for _ in 0..3 {
             frame.chunks(3).for_each(|piece| stdin.write_all(piece).unwrap());
             assert_eq!(
-                lines.next().parse::<Value>().unwrap(),
+                block_on(child.line()).parse::<Value>().unwrap(),
                 event(TRIMMED_SECRET).parse::<Value>().unwrap()
             );
         }
         drop(stdin);
-        assert!(child.wait().unwrap().success());
+        assert!(block_on(child.wait()).success());
     }
 }
 

@@ -96,8 +96,7 @@ async fn a_large_list_takes_little_memory_and_a_stalled_reader_holds_up_only_its
     let (cluster, written) = with_large_list().await;
     let proxy = Proxy::forwarding(&cluster.url, &[]).await;
     let kibibytes = |field: &str| -> usize {
-        let status =
-            std::fs::read_to_string(format!("/proc/{}/status", proxy.process.id().unwrap())).unwrap();
+        let status = std::fs::read_to_string(format!("/proc/{}/status", proxy.process.id())).unwrap();
         let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
         line.trim().trim_end_matches(" kB").parse().unwrap()
     };
@@ -134,9 +133,9 @@ async fn events_come_at_once_and_shutdown_ends_the_watch_cleanly() {
     }
     assert_eq!(received, event(false).as_bytes());
 
-    proxy.signal("TERM");
+    proxy.process.signal("TERM");
     assert!(in_time(body.frame()).await.is_none());
-    assert!(in_time(proxy.process.wait()).await.unwrap().success());
+    assert!(proxy.process.wait().await.success());
 }
 
 #[tokio::test]

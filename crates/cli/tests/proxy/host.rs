@@ -20,8 +20,8 @@ async fn log_lines_that_cannot_be_written_are_dropped_and_counted() {
             assert_eq!(proxy.open("POST", &long_path, &[], "{}").await.status(), 200);
         }
         until(async || proxy.metric("kubecodec_dropped_log_lines_total").await > 0).await;
-        proxy.signal("TERM");
-        assert!(in_time(proxy.process.wait()).await.unwrap().success());
+        proxy.process.signal("TERM");
+        assert!(proxy.process.wait().await.success());
     }
 }
 

@@ -55,7 +55,7 @@ async fn shutdown_ends_young_binary_watches_cleanly_after_a_second() {
         watches.push(proxy.open("GET", "/api/v1/secrets?watch=1", &[("accept", accept)], "").await);
         watches.last_mut().unwrap().frame().await.unwrap().unwrap();
     }
-    proxy.signal("TERM");
+    proxy.process.signal("TERM");
     for watch in watches {
         in_time(watch.collect()).await.unwrap();
         assert!(start.elapsed() > Duration::from_secs(1));
@@ -69,9 +69,9 @@ async fn a_watch_of_a_frozen_cluster_ends() {
     let proxy = cluster.proxy(&[]).await;
     let quiet = "/api/v1/secrets?watch=1&labelSelector=none";
     let watch = proxy.open("GET", quiet, &[], "").await;
-    cluster.server.signal("STOP");
+    cluster.server.process.signal("STOP");
     assert_eq!(in_time(watch.collect()).await.unwrap().to_bytes(), "");
-    cluster.server.signal("CONT");
+    cluster.server.process.signal("CONT");
     assert_eq!(proxy.open("GET", quiet, &[], "").await.status(), 200);
 }
 

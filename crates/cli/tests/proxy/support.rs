@@ -8,10 +8,11 @@ use http::{Request, Response};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use hyper_util::rt::TokioIo;
+use kubecodec_harness::{Process, Server};
 use tempfile::NamedTempFile;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::process::{Child, Command};
+use tokio::process::Command;
 use tokio::sync::mpsc;
 
 pub const PODS: &str = "/api/v1/namespaces/a/pods";
@@ -165,7 +166,7 @@ pub fn kubeconfig_with(url: &str, user: serde_json::Value) -> NamedTempFile {
 }
 
 pub struct Proxy {
-    pub process: Child,
+    pub process: Process,
     pub address: String,
     log: NamedTempFile,
 }
@@ -187,17 +188,11 @@ impl Proxy {
     /// Without `stderr`, that goes to the log.
     pub async fn spawn(mut command: Command, stderr: Option<Stdio>) -> Self {
         let log = file("");
-        command.args(["--listen", "127.0.0.1:0"]).stdout(Stdio::piped());
+        command.args(["--listen", "127.0.0.1:0"]);
         command.stderr(stderr.unwrap_or_else(|| log.reopen().unwrap().into()));
-        let mut process = command.spawn().unwrap();
-        let url = in_time(BufReader::new(process.stdout.take().unwrap()).lines().next_line()).await.unwrap();
-        let url = url.unwrap_or_else(|| panic!("{}", std::fs::read_to_string(&log).unwrap()));
-        Self { process, address: url.split_once("://").unwrap().1.to_owned(), log }
-    }
-
-    pub fn signal(&self, name: &str) {
-        let kill = format!("kill -s {name} {}", self.process.id().unwrap());
-        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        let server = Server::try_start(&mut command).await;
+        let server = server.unwrap_or_else(|| panic!("{}", std::fs::read_to_string(&log).unwrap()));
+        Self { address: server.address().to_string(), process: server.process, log }
     }
 
     pub async fn metric(&self, name: &str) -> usize {

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use kubecodec_harness::ControlPlane;
 use serde_json::Value;
 
 use super::corpus::JSON;
 
 /// A running control plane, which stops when this is dropped.
 pub struct Server {
-    script: PathBuf,
-    folder: PathBuf,
+    plane: ControlPlane,
     manifests: PathBuf,
 }
 
@@ -45,24 +45,7 @@ impl<'a> Request<'a> {
 
 impl Server {
     pub fn start(root: &Path) -> Result<Self> {
-        let server = Self {
-            script: root.join("scripts/control-plane"),
-            folder: root.join("target/record"),
-            manifests: root.join("conformance/objects"),
-        };
-        // The last run leaves its logs, and its processes too if it was killed.
-        if server.folder.exists() {
-            server.control("down")?;
-            std::fs::remove_dir_all(&server.folder)?;
-        }
-        server.control("up")?;
-        Ok(server)
-    }
-
-    fn control(&self, verb: &str) -> Result<()> {
-        let status = Command::new(&self.script).arg(verb).arg(&self.folder).status();
-        ensure!(status.context("cannot run scripts/control-plane")?.success(), "control-plane {verb} failed");
-        Ok(())
+        Ok(Self { plane: ControlPlane::start(&[])?, manifests: root.join("conformance/objects") })
     }
 
     pub fn manifest(&self, name: &str) -> Result<String> {
@@ -110,7 +93,7 @@ impl Server {
     fn shell(&self, command: &str, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         let mut child = Command::new("bash")
             .args(["-c", &format!("source \"$0/env\" && exec {command}")])
-            .arg(&self.folder)
+            .arg(self.plane.file("."))
             .args(arguments)
             .current_dir(&self.manifests)
             .stdin(Stdio::piped())
@@ -121,13 +104,5 @@ impl Server {
         let output = child.wait_with_output()?;
         ensure!(output.status.success(), "{command} {arguments:?} ended with {}", output.status);
         Ok(output.stdout)
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        if let Err(error) = self.control("down") {
-            eprintln!("{error:#}");
-        }
     }
 }

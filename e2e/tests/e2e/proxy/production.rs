@@ -77,12 +77,12 @@ async fn the_scheduler_never_lists_again() {
         let mut old = std::mem::replace(&mut proxy, relayed.proxy().await);
         if restart % 4 == 0 {
             front.refuse().await;
-            old.process().terminate().await;
+            old.process.terminate().await;
             sleep(Duration::from_secs(2)).await;
             front = Relay::start(front_port, proxy.port()).await;
         } else {
             front.redirect(proxy.port());
-            old.process().terminate().await;
+            old.process.terminate().await;
         }
         await_pod_watch(&proxy).await;
     }

@@ -21,7 +21,7 @@ async fn the_suite_passes_over_tls_with_a_client_certificate() {
         [("cert-file", "apiserver.crt"), ("key-file", "apiserver.key"), ("trusted-ca-file", "front-ca.crt")];
     let mut flags = flags.map(|(flag, name)| format!("--{flag}={}", file(name))).to_vec();
     flags.push("--client-cert-auth".into());
-    let server = EtcdServer::start_with("https", &flags).await;
+    let server = EtcdServer::start_with("etcd", "https", &flags).await;
 
     let trusting = |authority| Etcd::builder([server.url()]).authority(file(authority));
     let known = |authority| trusting(authority).identity(file("front-proxy.crt"), file("front-proxy.key"));
@@ -57,7 +57,7 @@ async fn requests_fail_while_etcd_is_down_and_succeed_once_it_is_back() {
     let before = succeed(&raw, Method::POST, CONFIG_MAPS, &named("a")).await;
     get(&raw, CONFIG_MAPS).await;
 
-    etcd.kill().await;
+    etcd.kill();
     for (method, path, body) in [
         (Method::GET, CONFIG_MAPS, Value::Null),
         (Method::GET, &format!("{CONFIG_MAPS}/a"), Value::Null),

@@ -106,11 +106,11 @@ async fn no_acknowledged_increment_is_lost_and_watchers_see_each_once() {
 
     let faults = async {
         run.await_more(&[0, 1]).await;
-        first.process().kill().await;
+        first.process.kill();
         run.await_more(&[1]).await;
         first = start(0).await;
         run.await_more(&[0, 1]).await;
-        etcd.kill().await;
+        etcd.kill();
         sleep(Duration::from_secs(1)).await;
         etcd.restart().await;
         run.await_more(&[0, 1]).await;
