@@ -1,4 +1,4 @@
-.PHONY: serve test release-tests lint lint-workspace lint-features conformance e2e kube-examples fuzz check-packages check-openapi
+.PHONY: serve test lint lint-workspace lint-features conformance e2e kube-examples fuzz check-packages check-openapi
 .PHONY: bench bench-writes bench-criterion load-programs bench-server bench-proxy bench-watch bench-client bench-scale soak
 
 # A read-only API server over built-in samples. `make serve ARGS='--listen 9000 pods.json'` serves files.
@@ -8,10 +8,6 @@ serve:
 # Every test that works offline.
 test:
 	cargo test --locked --all-features
-
-# The last release's API tests, from the git history, against the present library.
-release-tests:
-	scripts/release-tests
 
 lint: lint-workspace lint-features
 

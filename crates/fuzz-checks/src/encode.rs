@@ -56,7 +56,7 @@ pub fn check_a_representation(document: &Document, pick: usize) {
         "as=PartialObjectMetadataList;g=meta.k8s.io;v=v1",
         "as=Table;g=meta.k8s.io;v=v1",
     ];
-    let format = Format::ALL[pick % Format::ALL.len()];
+    let format = Format::all().nth(pick % Format::all().len()).unwrap();
     let accept = format!("{};{}", format.media_type(), PARAMETERS[pick % PARAMETERS.len()]);
     let shape = if matches!(document, Document::List(_)) { Shape::List } else { Shape::Object };
     let Ok(choices) = open_offer().negotiate_accept(&accept, shape) else { return };

@@ -17,7 +17,7 @@ pub fn check(input: &[u8]) {
         _ => Format::Json,
     };
     let omitting = Representation::new(Format::Json).with_filter(Filter::without_managed_fields());
-    let keeping = Representation::new(Format::ALL[input.len() % Format::ALL.len()])
+    let keeping = Representation::new(Format::all().nth(input.len() % Format::all().len()).unwrap())
         .with_filter(Filter::new().keep("spec".parse().unwrap()));
     for shape in [Shape::Object, Shape::List, Shape::Watch] {
         let [omitted, _] = [&omitting, &keeping].map(|asked| {

@@ -217,7 +217,7 @@ fn an_object_read_with_omit_is_written_back_without_the_key() {
     let (config_maps, metadata) = (config_maps(), json!({"name": "paint", "resourceVersion": "30"}));
     let mut stored = json!({"metadata": metadata});
     stored["metadata"]["managedFields"] = json!([{"manager": "me"}]);
-    for media_type in Format::ALL.map(Format::media_type) {
+    for media_type in Format::all().map(Format::media_type) {
         let read =
             ready(&mut get(&config_maps, "", &format!("{media_type};{OMIT}"), Shape::Object).value(&stored));
         let written = decode(&config_maps, "PUT", media_type, read);

@@ -31,10 +31,9 @@ pub enum Format {
 }
 
 impl Format {
-    /// Every format, in the order in which a wildcard tries them.
-    pub const ALL: [Self; 4] = [Self::Json, Self::Yaml, Self::Protobuf, Self::Cbor];
+    pub(crate) const ALL: [Self; 4] = [Self::Json, Self::Yaml, Self::Protobuf, Self::Cbor];
 
-    /// Every format, as in [`ALL`](Self::ALL), but with a type that does not say how many there are.
+    /// Every format, in the order in which a wildcard tries them.
     pub fn all() -> impl ExactSizeIterator<Item = Self> + Clone {
         Self::ALL.into_iter()
     }

@@ -58,8 +58,7 @@ async fn listed(raw: &Raw) -> Vec<Listed> {
         {
             let is_custom =
                 service["metadata"]["labels"]["kube-aggregator.kubernetes.io/automanaged"] == "true";
-            let formats =
-                Format::ALL.into_iter().filter(|&format| !is_custom || format != Format::Protobuf).collect();
+            let formats = Format::all().filter(|&format| !is_custom || format != Format::Protobuf).collect();
             listed.push(Listed {
                 root: root.clone(),
                 plural: resource["name"].as_str().unwrap().to_owned(),

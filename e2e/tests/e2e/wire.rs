@@ -44,9 +44,7 @@ impl Subject {
     /// Accept and a query, for each format and view that the server has in this shape.
     fn variants(&self, shape: Shape) -> Vec<(String, &'static str)> {
         let mut variants = Vec::new();
-        for format in
-            Format::ALL.into_iter().filter(|&format| shape != Shape::Watch || format != Format::Yaml)
-        {
+        for format in Format::all().filter(|&format| shape != Shape::Watch || format != Format::Yaml) {
             if format != Format::Protobuf || self.resource.group() != GROUP {
                 variants.push((format.media_type().to_owned(), ""));
             }
@@ -215,7 +213,7 @@ async fn failures() {
     ];
     let table = "application/json;as=Table;g=meta.k8s.io;v=v1";
     let others = [format!("{JSON};pretty=1"), table.to_owned(), format!("{table},application/yaml")];
-    let accepts = Format::ALL.map(Format::media_type).into_iter().chain(others.iter().map(String::as_str));
+    let accepts = Format::all().map(Format::media_type).chain(others.iter().map(String::as_str));
     for accept in accepts {
         for (reason, method, path, body) in &cases {
             let send = async |accept| raw.send(method.clone(), path, &[("accept", accept)], *body).await;
@@ -237,7 +235,7 @@ async fn the_success_of_a_delete() {
     let resource = Resource::builder("", "v1", "ConfigMap").build();
     let collection = format!("/api/v1/namespaces/{}/configmaps", namespace.name());
     let path = format!("{collection}/brief");
-    for format in Format::ALL {
+    for format in Format::all() {
         for view in ["", ";as=PartialObjectMetadata;g=meta.k8s.io;v=v1"] {
             let accept = format!("{}{view}", format.media_type());
             let created = raw.send(Method::POST, &collection, &[], r#"{"metadata":{"name":"brief"}}"#).await;
@@ -294,7 +292,7 @@ async fn gzip_starts_at_the_same_size() {
     namespace.kubectl().run(&["create", "configmap", "padded"]).await;
     let resource = Resource::builder("", "v1", "ConfigMap").build();
     let path = format!("/api/v1/namespaces/{}/configmaps/padded", namespace.name());
-    for format in Format::ALL {
+    for format in Format::all() {
         for size in [GZIP_THRESHOLD, GZIP_THRESHOLD + 1] {
             pad(&raw, &path, format, size).await;
             let object = Object::from_json(raw.get(&path, JSON).await.into_body()).unwrap();

@@ -75,7 +75,7 @@ impl<'a> Probe<'a> {
     /// The formats in which whole objects have passed.
     pub fn formats(&self) -> Vec<Format> {
         let whole = |format| self.offered.iter().any(|ask| ask.view == View::Full && ask.format == format);
-        Format::ALL.into_iter().filter(|&format| format == Format::Json || whole(format)).collect()
+        Format::all().filter(|&format| format == Format::Json || whole(format)).collect()
     }
 
     /// A request with no Accept for the sample, the first page, or a watch of the sample.

@@ -54,7 +54,7 @@ impl Negotiator {
                 choices.iter().any(|choice| (choice.format(), choice.view()) == (format, View::Full))
             };
             choices.extend(Vec::from_iter(
-                Format::ALL.into_iter().filter(|&format| !is_named(format)).map(Representation::new),
+                Format::all().filter(|&format| !is_named(format)).map(Representation::new),
             ));
             choices = choices.into_iter().map(trimmed).collect();
         }

@@ -143,7 +143,7 @@ impl FilterLayer {
 fn choices(head: &Parts, shape: Shape, filter: &Filter) -> Vec<Representation> {
     let own = Offer::new().with_filters(AllowedFilters::any()).negotiate(head, shape);
     let own = own.iter().flat_map(|choices| choices.iter().cloned());
-    own.chain(Format::ALL.map(Representation::new))
+    own.chain(Format::all().map(Representation::new))
         .map(|choice| {
             let filter = if choice.pins_managed_fields() { Filter::new() } else { filter.clone() };
             choice.with_filter(filter)

@@ -94,12 +94,7 @@ impl Chunks {
         Poll::Ready((!chunk.is_empty()).then_some(Ok(chunk)))
     }
 
-    /// Like [`next`](Iterator::next), but lends the bytes that objects hold instead of copying them.
-    /// Use it where the chunk goes to a vectored write.
-    pub fn next_slices(&mut self) -> Option<Result<Slices>> {
-        without_pauses(poll_fn(|context| self.poll_next_slices(context)))
-    }
-
+    /// Lends the bytes that objects hold instead of copying them, for a vectored write.
     pub(crate) fn poll_next_slices(&mut self, context: &Context<'_>) -> Poll<Option<Result<Slices>>> {
         let slices =
             ready!(self.poll_fill(context, Output::vectored, MIN_CHUNK.midpoint(MAX_CHUNK)))?.into_slices();

@@ -101,7 +101,7 @@ impl Sink for Output {
 }
 
 /// A chunk of a body that need not be contiguous: a [`Buf`] over slices of the objects' own bytes.
-/// [`Chunks::next_slices`](crate::encode::Chunks::next_slices) and [`VectoredBody`](crate::endpoint::VectoredBody) give these.
+/// [`VectoredBody`](crate::endpoint::VectoredBody) gives these.
 #[derive(Debug)]
 pub struct Slices {
     own: Bytes,

@@ -17,7 +17,6 @@ pub struct ListMeta {
     resource_version: String,
     continue_token: String,
     remaining_item_count: Option<i64>,
-    shard_selector: Option<String>,
 }
 
 impl ListMeta {
@@ -40,25 +39,14 @@ impl ListMeta {
         self
     }
 
-    /// Sets `shardInfo.selector`, which says that the list is only one shard. Kubernetes has it from 1.36.
-    #[must_use]
-    pub fn with_shard_selector(mut self, selector: impl Into<String>) -> Self {
-        self.shard_selector = Some(selector.into());
-        self
-    }
-
     pub(crate) fn to_json(&self, layout: Layout) -> Vec<u8> {
         let custom = layout == Layout::Custom;
         let text = |value: &String| (custom || !value.is_empty()).then(|| own_to_vec(value));
         let version = ("resourceVersion", text(&self.resource_version));
         let token = ("continue", text(&self.continue_token));
         let count = ("remainingItemCount", self.remaining_item_count.as_ref().map(own_to_vec));
-        let shard_info = |selector| [br#"{"selector":"#, &own_to_vec(selector)[..], b"}"].concat();
-        let shard = ("shardInfo", self.shard_selector.as_ref().map(shard_info));
         let mut json = b"{}".to_vec();
-        for (name, value) in
-            if custom { [token, count, version, shard] } else { [version, token, count, shard] }
-        {
+        for (name, value) in if custom { [token, count, version] } else { [version, token, count] } {
             value.into_iter().for_each(|value| Editor::new(&mut json).set(name, &value, |_| false));
         }
         json

@@ -51,10 +51,10 @@ mod tests {
                 pods.encoder(Representation::new(format)).list(&list).unwrap().flat_map(Result::unwrap),
             )
         };
-        let protobuf =
-            encode(pods.list(ListMeta::new("31").with_shard_selector("a\"b"), []), Format::Protobuf);
-        let json = encode(Codec::new().read_list(protobuf, Format::Protobuf).unwrap(), Format::Json);
         let metadata = r#""metadata":{"resourceVersion":"31","shardInfo":{"selector":"a\"b"}}"#;
+        let list = format!(r#"{{"kind":"PodList","apiVersion":"v1",{metadata},"items":[]}}"#);
+        let protobuf = encode(Codec::new().read_list(list, Format::Json).unwrap(), Format::Protobuf);
+        let json = encode(Codec::new().read_list(protobuf, Format::Protobuf).unwrap(), Format::Json);
         assert!(String::from_utf8(json).unwrap().contains(metadata));
     }
 

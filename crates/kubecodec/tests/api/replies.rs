@@ -35,7 +35,7 @@ fn each_layout_has_its_own_order_and_type_fields() {
 fn a_list_is_written_32_to_64_kib_at_a_time_in_every_format() {
     let mut objects = many(200);
     objects.insert(100, config_map("large", json!({"text": "x".repeat(200_000)})));
-    for format in Format::ALL {
+    for format in Format::all() {
         let response = reply(&config_maps(), "/", format.media_type(), Shape::List)
             .list(ListMeta::new("7"), objects.clone());
         let chunks: Vec<_> = frames(&mut response.into_body()).0.into_iter().map(Result::unwrap).collect();

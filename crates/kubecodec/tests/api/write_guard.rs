@@ -27,7 +27,7 @@ fn the_guard_is_found_in_every_format_and_patch() {
         ("application/merge-patch+json", Format::Json),
     ];
     for (content_type, format) in
-        Format::ALL.map(|format| (format.media_type(), format)).into_iter().chain(patches)
+        Format::all().map(|format| (format.media_type(), format)).into_iter().chain(patches)
     {
         let body =
             |filter| codec.encoder(Representation::new(format).with_filter(filter)).object(&pod).unwrap();

@@ -54,7 +54,7 @@ fn gzip_bomb(head: &[u8]) -> Bytes {
 #[test]
 fn gzip_in_a_request_stops_at_the_body_limit() {
     let (codec, bomb) = (codec(Limits::new()), gzip_bomb(b""));
-    for format in Format::ALL {
+    for format in Format::all() {
         let refused =
             within(12 * MIB, || receive(&codec, format, &[("content-encoding", "gzip")], bomb.clone()));
         assert_names(refused, "request body limit", format);

@@ -45,7 +45,7 @@ fn writing_a_map_of_100_000_keys() {
     let codec = &codec(Limits::new());
     let filtered =
         ["pretty=1", "omit=data.k000007", "keep=data"].map(|parameters| (Format::Json, parameters));
-    for (format, parameters) in Format::ALL.map(|format| (format, "")).into_iter().chain(filtered) {
+    for (format, parameters) in Format::all().map(|format| (format, "")).chain(filtered) {
         check_growth(100_000, (format, parameters), |keys| {
             let json = wide(keys);
             let (length, object) = (json.len(), codec.read_object(json, Format::Json).unwrap());
@@ -58,7 +58,7 @@ fn writing_a_map_of_100_000_keys() {
 #[test]
 fn a_list_of_5000_items_there_and_back() {
     let codec = &codec(Limits::new());
-    for format in Format::ALL {
+    for format in Format::all() {
         check_growth(5000, format, |count| {
             let items = vec![wide(10); count].join(",");
             let json = format!(r#"{{"kind":"ConfigMapList","apiVersion":"v1","items":[{items}]}}"#);

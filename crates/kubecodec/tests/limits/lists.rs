@@ -68,7 +68,7 @@ fn a_gzip_file_holds_so_many_documents_and_items() {
         let rows = vec!["{}"; count - 1].join(",");
         let table = format!(r#"{{"kind":"Table","apiVersion":"meta.k8s.io/v1","rows":[{rows}]}}"#);
         let documents = [&b"{}"[..], b"--- {}\n", b"\xa0"].map(|one| one.repeat(count));
-        let lists = Format::ALL.map(|format| list_of("{}", count - 1, format));
+        let lists = Vec::from_iter(Format::all().map(|format| list_of("{}", count - 1, format)));
         documents.into_iter().chain(lists).chain([table.into_bytes()])
     };
     for (fits, over) in files(100).zip(files(101)) {

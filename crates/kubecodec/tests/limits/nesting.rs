@@ -98,7 +98,7 @@ fn check_every_representation(json: &str, format: Format, codec: &Codec) {
 #[test]
 fn every_representation_of_a_deep_object() {
     on_small_stack(|| {
-        for format in Format::ALL {
+        for format in Format::all() {
             // Indentation is quadratic by nature. Nested arrays escape it in YAML, so maps need not repeat it.
             let objects = match format {
                 Format::Json | Format::Yaml => vec![deep(LIMIT, ARRAYS)],

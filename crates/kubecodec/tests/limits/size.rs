@@ -40,7 +40,7 @@ fn a_list_has_no_limit() {
     let json = format!(r#"{{"kind":"ControllerRevisionList","apiVersion":"apps/v1","items":[{items}]}}"#);
     let codec = codec(Limits::new().with_object_size(LIMIT));
     let list = codec.read_list(json, Format::Json).unwrap();
-    for format in Format::ALL {
+    for format in Format::all() {
         let body = write_list(&codec.encoder(Representation::new(format)), &list).unwrap();
         assert_eq!(codec.read_list(body, format).unwrap().items().len(), 10);
     }
@@ -61,7 +61,7 @@ fn an_endless_event_is_not_held() {
 
 #[test]
 fn a_request_body_is_limited_to_the_byte_with_or_without_gzip() {
-    for format in Format::ALL {
+    for format in Format::all() {
         let plain = body(&of_size(LIMIT), format, Place::Request);
         for (encoding, sent) in [("identity", plain.clone()), ("gzip", gzip(&plain).into())] {
             let send = |limit| {

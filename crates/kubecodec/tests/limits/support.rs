@@ -78,7 +78,7 @@ pub enum Place {
 
 pub fn every_place() -> impl Iterator<Item = (Format, Place)> {
     let places = [Place::Object, Place::Item, Place::Event, Place::Request];
-    let pairs = Format::ALL.into_iter().flat_map(move |format| places.map(|place| (format, place)));
+    let pairs = Format::all().flat_map(move |format| places.map(|place| (format, place)));
     pairs.filter(|&pair| pair != (Format::Yaml, Place::Event))
 }
 

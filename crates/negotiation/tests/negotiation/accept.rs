@@ -30,7 +30,7 @@ fn media_ranges_are_read_leniently() {
         assert_eq!(format(accept), Some(Yaml), "{accept}");
     }
     for accept in ["*", "*/*", "application/*"] {
-        assert_eq!(formats(&Offer::new(), accept, Shape::List), Format::ALL, "{accept}");
+        assert_eq!(formats(&Offer::new(), accept, Shape::List), Vec::from_iter(Format::all()), "{accept}");
     }
     for accept in
         [",", "json", "*/json", "text/*", "application/json/x", "application/json+a", "application/cbor-seq"]
@@ -109,7 +109,7 @@ fn each_view_has_its_own_formats() {
     assert_eq!(all("stream=watch", Shape::Object), [Json, Cbor]);
     assert_eq!(all(TABLE, Shape::List), [Json, Yaml]);
     assert_eq!(all(TABLE, Shape::Watch), [Json]);
-    assert_eq!(all(METADATA_LIST, Shape::List), Format::ALL);
+    assert_eq!(all(METADATA_LIST, Shape::List), Vec::from_iter(Format::all()));
     assert_eq!(all(METADATA, Shape::Watch), [Json, Protobuf, Cbor]);
 }
 

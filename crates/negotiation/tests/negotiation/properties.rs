@@ -58,7 +58,7 @@ proptest! {
 
     #[test]
     fn a_representation_negotiates_back_to_itself(
-        format in select(&Format::ALL[..]),
+        format in select(Vec::from_iter(Format::all())),
         view in select(&[View::Full, View::Metadata(MetaVersion::V1), View::Table(MetaVersion::V1beta1)][..]),
         (pretty, stream) in any::<(bool, bool)>(),
         filter in filter(),

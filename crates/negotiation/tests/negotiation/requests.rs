@@ -122,7 +122,7 @@ fn a_patch_type_is_matched_exactly() {
 
 #[test]
 fn response_types_are_read_back() {
-    for format in Format::ALL {
+    for format in Format::all() {
         assert_eq!(Format::from_media_type(format.media_type()), Some(format));
         assert_eq!(Format::from_media_type(&format.watch_media_type().to_uppercase()), Some(format));
     }
@@ -133,7 +133,6 @@ fn response_types_are_read_back() {
 fn formats_convert_to_and_from_mime() {
     let read = |text: &str| Format::try_from(&text.parse::<mime::Mime>().unwrap());
     assert_eq!(mime::Mime::from(Format::Json), mime::APPLICATION_JSON);
-    assert_eq!(Vec::from_iter(Format::all()), Format::ALL);
     for format in Format::all() {
         assert_eq!(Format::try_from(&mime::Mime::from(format)), Ok(format));
         assert_eq!(read(&format.watch_media_type().to_uppercase()), Ok(format));

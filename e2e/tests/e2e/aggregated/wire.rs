@@ -75,7 +75,7 @@ async fn every_format_is_read_and_written() {
     let workshop = Workshop::start().await;
     let (raw, path) = (workshop.cluster.raw(), workshop.collection() + "/gear");
     let created = workshop.create(&gadget("gear", 1)).await;
-    for format in Format::ALL {
+    for format in Format::all() {
         let read = raw.get(&path, format.media_type()).await;
         assert_eq!(read.headers()["content-type"], format.media_type());
         let headers = [("content-type", format.media_type()), ("accept", JSON)];

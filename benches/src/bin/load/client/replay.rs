@@ -55,7 +55,7 @@ impl Replay {
     fn answer(&self, request: &Request<Incoming>) -> Result<Response<BoxBody<Bytes, Infallible>>> {
         let options = ListOptions::from_query(request.uri().query())?;
         let response = Response::builder().header(CONTENT_TYPE, JSON);
-        if options.is_watch() {
+        if options.shape() == kubecodec::Shape::Watch {
             return Ok(response.body(StreamBody::new(stream::pending()).boxed())?);
         }
         let accept = request.headers().get(ACCEPT).map_or(Ok(""), |accept| accept.to_str())?;

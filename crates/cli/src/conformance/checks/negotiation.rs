@@ -72,7 +72,7 @@ async fn quality(probe: &mut Probe<'_>) -> Checked {
 fn second_format(probe: &Probe<'_>) -> Checked<Format> {
     let offered =
         |&format: &Format| format != Format::Json && probe.offered.contains(&Ask::new(Shape::List, format));
-    Format::ALL.into_iter().find(offered).ok_or_else(|| Miss::not_offered("there is no second format"))
+    Format::all().find(offered).ok_or_else(|| Miss::not_offered("there is no second format"))
 }
 
 async fn pretty(probe: &mut Probe<'_>) -> Checked {

@@ -50,7 +50,7 @@ async fn not_acceptable(probe: &mut Probe<'_>) -> Checked {
 async fn timeout(probe: &mut Probe<'_>) -> Checked {
     plain(probe)?;
     let probe = &*probe;
-    let asks = Format::ALL.into_iter().map(|format| Ask::new(Shape::Watch, format));
+    let asks = Format::all().map(|format| Ask::new(Shape::Watch, format));
     let watches = asks.filter(|ask| probe.offered.contains(ask)).map(async |ask| {
         let request = ask.apply(probe.bare_request(Shape::Watch));
         let request = request.with_query("allowWatchBookmarks=true").with_query("timeoutSeconds=1");

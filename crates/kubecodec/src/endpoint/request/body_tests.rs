@@ -68,7 +68,7 @@ fn assert_refused<T: std::fmt::Debug>(result: Result<T, Status>, code: u16, text
 fn every_format_gives_the_same_object() {
     let expected =
         json!({"kind":"ConfigMap","apiVersion":"v1","metadata":{"name":"paint"},"data":{"hue":"teal"}});
-    for format in Format::ALL {
+    for format in Format::all() {
         let body = encoded(&expected.to_string(), format);
         let (json, warnings) = post(&built_in("ConfigMap"), "", format.media_type(), &body).unwrap();
         assert_eq!((serde_json::from_str::<Value>(&json).unwrap(), warnings), (expected.clone(), vec![]));
@@ -287,7 +287,7 @@ fn the_result_of_a_patch_is_checked() {
 #[test]
 fn the_write_guard_is_refused_wherever_it_comes() {
     let typed = GUARDED.replacen('{', r#"{"kind":"Pod","apiVersion":"v1","#, 1);
-    for format in Format::ALL {
+    for format in Format::all() {
         assert_refused(
             post(&built_in("Pod"), "", format.media_type(), &encoded(&typed, format)),
             422,
@@ -325,7 +325,7 @@ fn delete_options_come_from_the_body_or_the_query() {
     );
     let json = r#"{"kind":"DeleteOptions","apiVersion":"example.com/v1","gracePeriodSeconds":5,
         "preconditions":{"uid":"u","resourceVersion":"7"},"propagationPolicy":"Orphan","dryRun":["All"]}"#;
-    for format in Format::ALL {
+    for format in Format::all() {
         assert_eq!(delete("uid=other", format.media_type(), &encoded(json, format)).unwrap(), expected);
     }
     assert!(delete("dryRun=All", JSON, b"{}").unwrap().is_dry_run());

@@ -36,7 +36,7 @@ pub enum ResourceVersionMatch {
 /// use kubecodec::ListOptions;
 ///
 /// let options = ListOptions::from_query(Some("watch=1&resourceVersion=31&labelSelector=tier%3Dweb"))?;
-/// assert!(options.is_watch());
+/// assert_eq!(options.shape(), kubecodec::Shape::Watch);
 /// assert_eq!(options.resource_version(), Some("31"));
 /// assert!(options.label_selector().matches(|key| (key == "tier").then_some("web")));
 /// # Ok::<(), kubecodec::Status>(())
@@ -164,11 +164,6 @@ impl ListOptions {
         self.continue_token.is_some().then(|| Cause::forbidden(MATCH, "it cannot be combined with continue"))
     }
 
-    /// Whether the client asks for a watch.
-    pub fn is_watch(&self) -> bool {
-        self.watch
-    }
-
     /// [`Shape::Watch`] or [`Shape::List`], for negotiation.
     pub fn shape(&self) -> Shape {
         if self.watch { Shape::Watch } else { Shape::List }
@@ -266,10 +261,10 @@ mod tests {
     #[test]
     fn only_zero_and_false_turn_a_flag_off() {
         for on in ["watch", "watch=", "watch=1", "watch=no", "watch=1&watch=0", "w%61tch=1"] {
-            assert!(parse(on).is_watch(), "{on}");
+            assert_eq!(parse(on).shape(), Shape::Watch, "{on}");
         }
         for off in ["watch=0", "watch=false", "watch=False", "Watch=1", "watch=1;a=b"] {
-            assert!(!parse(off).is_watch(), "{off}");
+            assert_eq!(parse(off).shape(), Shape::List, "{off}");
         }
     }
 

@@ -70,11 +70,6 @@ impl Status {
         Self::new(StatusCode::GONE, Reason::Expired, message)
     }
 
-    /// 410: the resource is no longer there. For an old resourceVersion, use [`expired`](Self::expired).
-    pub fn gone(message: impl Into<String>) -> Self {
-        Self::new(StatusCode::GONE, Reason::Gone, message)
-    }
-
     /// 413: the body is too large.
     pub fn request_entity_too_large(message: impl Into<String>) -> Self {
         Self::new(StatusCode::PAYLOAD_TOO_LARGE, Reason::RequestEntityTooLarge, message)

@@ -59,7 +59,6 @@ fn constructors_give_the_codes_reasons_and_details_of_apimachinery() {
         (Status::already_exists("g", "r", "n"), 409, "AlreadyExists", object.clone()),
         (Status::conflict("g", "r", "n", "m"), 409, "Conflict", object),
         (Status::expired("m"), 410, "Expired", Value::Null),
-        (Status::gone("m"), 410, "Gone", Value::Null),
         (Status::request_entity_too_large("m"), 413, "RequestEntityTooLarge", Value::Null),
         (Status::unsupported_media_type("m"), 415, "UnsupportedMediaType", Value::Null),
         (Status::invalid("", "K", "", causes), 422, "Invalid", json!({"kind": "K", "causes": causes_json})),
@@ -105,6 +104,6 @@ fn a_refusal_keeps_its_code_and_message() {
 #[test]
 fn carries_the_representation_of_its_body() {
     let yaml = Representation::new(Format::Yaml);
-    assert_eq!(Status::gone("m").representation(), None);
-    assert_eq!(Status::gone("m").with_representation(Some(yaml.clone())).representation(), Some(&yaml));
+    assert_eq!(Status::expired("m").representation(), None);
+    assert_eq!(Status::expired("m").with_representation(Some(yaml.clone())).representation(), Some(&yaml));
 }

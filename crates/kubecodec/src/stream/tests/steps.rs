@@ -96,9 +96,9 @@ fn turns(body: Bytes, chunk: usize, from: Format, to: Format) -> (Vec<u8>, Vec<T
 
 #[test]
 fn no_poll_works_on_much_of_a_list_in_any_pair_of_formats() {
-    for from in Format::ALL {
+    for from in Format::all() {
         let body = list(1500, from);
-        for to in Format::ALL {
+        for to in Format::all() {
             let (output, turns) = turns(body.clone(), 16 * KIB, from, to);
             assert!(output == encode(body.clone(), from, trimming(to)), "{from} to {to}");
             // Work on an item allocates, which shows it while nothing is read or written.
@@ -122,7 +122,7 @@ fn one_large_chunk_takes_many_polls() {
     let in_flow_style = list(500, Format::Json);
     let mut cases =
         vec![(Format::Json, tiny.into()), (Format::Yaml, aliased.into()), (Format::Yaml, in_flow_style)];
-    cases.extend(Format::ALL.map(|format| (format, list(1000, format))));
+    cases.extend(Format::all().map(|format| (format, list(1000, format))));
     for (from, body) in cases {
         let (_, turns) = turns(body, usize::MAX, from, Format::Json);
         assert!(turns.len() >= 10, "{from}: {}", turns.len());
@@ -135,8 +135,8 @@ fn a_list_that_must_be_held_has_a_limit_and_one_that_streams_has_none() {
         let transformer = codec(Limits::new().with_held_list(limit)).transformer(Shape::List, [trimming(to)]);
         collected(run(transformer.with_conversion(true).apply(whole(from.media_type(), list(20, from))))?)
     };
-    for from in Format::ALL {
-        for to in Format::ALL {
+    for from in Format::all() {
+        for to in Format::all() {
             convert(100 * KIB, from, to).unwrap();
             let Err(error) = convert(64 * KIB, from, to) else {
                 assert_eq!((from, to), (Format::Json, Format::Json));
