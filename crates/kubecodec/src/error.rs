@@ -42,7 +42,7 @@ struct Details {
     cause: Cow<'static, str>,
     position: Option<Position>,
     /// Innermost step first: steps are added on the way out, so success pays nothing for them.
-    steps: Vec<Step>,
+    steps: Vec<PathPart>,
 }
 
 #[derive(Clone, Copy)]
@@ -52,7 +52,7 @@ enum Position {
 }
 
 #[derive(Clone)]
-enum Step {
+enum PathPart {
     Field(String),
     Element(usize),
 }
@@ -133,12 +133,12 @@ impl Error {
     }
 
     pub(crate) fn in_field(mut self, name: impl Into<String>) -> Self {
-        self.0.steps.push(Step::Field(name.into()));
+        self.0.steps.push(PathPart::Field(name.into()));
         self
     }
 
     pub(crate) fn in_element(mut self, index: usize) -> Self {
-        self.0.steps.push(Step::Element(index));
+        self.0.steps.push(PathPart::Element(index));
         self
     }
 
@@ -161,14 +161,14 @@ impl Error {
         let mut path = String::new();
         for step in self.0.steps.iter().rev() {
             match step {
-                Step::Field(name) => {
+                PathPart::Field(name) => {
                     if !path.is_empty() {
                         path.push('.');
                     }
                     // Names come from the input, and must not break a log line or a header.
                     path.extend(shortened(name, NAME_MAX).escape_debug());
                 }
-                Step::Element(index) => path.push_str(&format!("[{index}]")),
+                PathPart::Element(index) => path.push_str(&format!("[{index}]")),
             }
         }
         (!path.is_empty()).then(|| shortened(&path, TEXT_MAX).into_owned())

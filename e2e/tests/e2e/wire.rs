@@ -213,8 +213,9 @@ async fn failures() {
     ];
     let table = "application/json;as=Table;g=meta.k8s.io;v=v1";
     let others = [format!("{JSON};pretty=1"), table.to_owned(), format!("{table},application/yaml")];
-    let accepts = Format::all().map(Format::media_type).chain(others.iter().map(String::as_str));
+    let accepts = Format::all().map(|format| format.media_type().to_owned()).chain(others);
     for accept in accepts {
+        let accept = accept.as_str();
         for (reason, method, path, body) in &cases {
             let send = async |accept| raw.send(method.clone(), path, &[("accept", accept)], *body).await;
             let status = status_like(&value(send(JSON).await.body(), Format::Json), *reason);

@@ -10,7 +10,6 @@ use kubecodec_negotiation::{
     without_modifiers,
 };
 
-use super::FilterService;
 use crate::codec::Codec;
 use crate::endpoint::url::ResourcePath;
 use crate::stream::Transformer;
@@ -159,12 +158,4 @@ fn with_managed_fields(accept: HeaderValue) -> HeaderValue {
     let clauses = accept.as_bytes().split(|&byte| byte == b',');
     let pinned: Vec<_> = clauses.map(|clause| [clause, b";managedFields=v1"].concat()).collect();
     HeaderValue::from_bytes(&pinned.join(&b',')).unwrap_or(accept)
-}
-
-impl<S> tower_layer::Layer<S> for FilterLayer {
-    type Service = FilterService<S>;
-
-    fn layer(&self, inner: S) -> FilterService<S> {
-        FilterService { inner, layer: self.clone() }
-    }
 }

@@ -28,8 +28,16 @@ use crate::stream::{BoxError, TransformedBody, Transformer};
 /// ```
 #[derive(Clone, Debug)]
 pub struct FilterService<S> {
-    pub(super) inner: S,
-    pub(super) layer: FilterLayer,
+    inner: S,
+    layer: FilterLayer,
+}
+
+impl<S> tower_layer::Layer<S> for FilterLayer {
+    type Service = FilterService<S>;
+
+    fn layer(&self, inner: S) -> FilterService<S> {
+        FilterService { inner, layer: self.clone() }
+    }
 }
 
 impl<S, In, Out> Service<Request<In>> for FilterService<S>

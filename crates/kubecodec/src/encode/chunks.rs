@@ -8,11 +8,10 @@ use std::task::{Context, Poll, ready};
 use bytes::{Buf, Bytes};
 
 use super::list::{Entries, SharedGzip};
-use super::slices::{Output, Sink, Slices};
+use super::slices::{MIN_CHUNK, Output, Sink, Slices};
 use crate::error::Result;
 use crate::steps::{Pace, without_pauses};
 
-pub(crate) const MIN_CHUNK: usize = 32 << 10;
 const MAX_CHUNK: usize = 64 << 10;
 
 /// The bytes of a body, 32 to 64 KiB at a time, each encoded when it is asked for.

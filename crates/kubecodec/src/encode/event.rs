@@ -7,7 +7,7 @@ use super::{Choices, Encoder, is_resource};
 use crate::error::{Error, Result};
 use crate::format::protobuf::wire::{field_length, write_bytes_field, write_header};
 use crate::format::{Known, cbor, scratch};
-use crate::object::{Audience, Event, EventType, Form, Frame, Layout, Object, Place};
+use crate::object::{Enclosure, Event, EventType, Form, Frame, FrameKey, Layout, Object};
 
 /// Frames the events of one watch. Made by [`Encoder::events`].
 ///
@@ -24,7 +24,7 @@ use crate::object::{Audience, Event, EventType, Form, Frame, Layout, Object, Pla
 pub struct EventEncoder {
     /// Boxed, since most watchers find their frames made and never touch it.
     encoder: Box<Encoder>,
-    audience: Audience,
+    frame_key: FrameKey,
 }
 
 impl Encoder {
@@ -54,14 +54,14 @@ impl Encoder {
             codec.limits,
             served.map(|served| (&served.type_meta, served.layout, is_table.then(|| served.columns.id()))),
         );
-        Ok(EventEncoder { encoder: Box::new(self.clone()), audience: Audience::new(settings, is_table) })
+        Ok(EventEncoder { encoder: Box::new(self.clone()), frame_key: FrameKey::new(settings, is_table) })
     }
 
-    fn frame(&self, event: &Event, audience: &Audience) -> Result<Frame> {
+    fn frame(&self, event: &Event, frame_key: &FrameKey) -> Result<Frame> {
         let format = self.asked.format();
         let mut head_length = 0;
         let bytes = scratch::with(|object| {
-            self.write_event_object(event, audience, object)?;
+            self.write_event_object(event, frame_key, object)?;
             if format == Format::Json {
                 object.extend_from_slice(b"}\n");
             }
@@ -77,20 +77,20 @@ impl Encoder {
         })
     }
 
-    fn write_event_object(&self, event: &Event, audience: &Audience, out: &mut Vec<u8>) -> Result<()> {
-        if !audience.is_filtered && self.asked.filter().is_free_form() {
+    fn write_event_object(&self, event: &Event, frame_key: &FrameKey, out: &mut Vec<u8>) -> Result<()> {
+        if !frame_key.is_filtered && self.asked.filter().is_free_form() {
             let omits = self.asked.filter().omits_managed_fields();
             let filter = if omits { Filter::without_managed_fields() } else { Filter::new() };
             let unfiltered =
                 Self::new(self.codec.clone(), self.asked.clone().with_filter(filter), self.served.clone());
-            return unfiltered.write_event_object(event, audience, out);
+            return unfiltered.write_event_object(event, frame_key, out);
         }
         let filled = if event.is_blank() { self.with_zero_values(event.object())? } else { None };
         let object = filled.as_ref().unwrap_or(event.object());
-        let form = self.form(object, Place::Embedded);
+        let form = self.form(object, Enclosure::Embedded);
         match self.asked.view() {
             View::Table(version) if is_resource(object) => self.write_text(form, None, out, |json| {
-                self.write_table(object, version, audience.wants_columns, json)
+                self.write_table(object, version, frame_key.wants_columns, json)
             }),
             _ => self.write(object, form, Choices::USUAL, out),
         }
@@ -131,7 +131,7 @@ impl EventEncoder {
     #[inline]
     pub(crate) fn pieces(&mut self, event: &Event) -> Result<(Bytes, Option<Bytes>)> {
         let event_type = event.event_type();
-        self.audience.is_filtered = !matches!(event_type, EventType::Bookmark | EventType::Error);
+        self.frame_key.is_filtered = !matches!(event_type, EventType::Bookmark | EventType::Error);
         let read = |frame: &Frame| {
             if frame.event_type == event_type {
                 return (frame.bytes.clone(), None);
@@ -140,15 +140,17 @@ impl EventEncoder {
             let make = || head(self.encoder.asked.format(), event_type, rest.len()).into();
             (frame.other_heads[event_type as usize].get_or_init(make).clone(), Some(rest))
         };
-        let pieces = event.with_frame(&self.audience, || self.encoder.frame(event, &self.audience), read)?;
-        self.audience.wants_columns &= event_type == EventType::Error;
+        let pieces =
+            event.with_frame(&self.frame_key, || self.encoder.frame(event, &self.frame_key), read)?;
+        self.frame_key.wants_columns &= event_type == EventType::Error;
         Ok(pieces)
     }
 }
 
 /// What precedes the `length` bytes that start with an event's object.
 fn head(format: Format, event_type: EventType, length: usize) -> Vec<u8> {
-    let (name, mut head) = (event_type.as_str(), Vec::new());
+    let name = event_type.as_str();
+    let mut head = Vec::new();
     match Known::from(format) {
         Known::Protobuf => {
             let extension = field_length(1, length);

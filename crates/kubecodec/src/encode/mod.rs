@@ -19,13 +19,13 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 pub use chunks::Chunks;
-pub(crate) use chunks::MIN_CHUNK;
 pub use event::EventEncoder;
 pub use fallback::first_that_encodes;
 pub(crate) use fallback::first_that_encodes_async;
 use kubecodec_negotiation::{Format, Representation, View};
 pub(crate) use list::ListFrame;
 use object::Choices;
+pub(crate) use slices::MIN_CHUNK;
 pub use slices::Slices;
 pub use table::{Cell, Column, ColumnType, Columns};
 pub use typed::WithoutManagedFields;
@@ -35,7 +35,7 @@ use crate::encode::filter::CompiledFilter;
 use crate::error::Result;
 use crate::fieldset::rules::Rules;
 use crate::format::scratch;
-use crate::object::{Content, Document, Form, Layout, Moment, Object, Place, TypeMeta};
+use crate::object::{Content, Document, Enclosure, Form, Layout, Moment, Object, TypeMeta};
 
 /// Writes one [`Representation`], with no HTTP around it. Made by [`Codec::encoder`] or
 /// [`Resource::encoder`](crate::Resource::encoder). Clones are cheap.
@@ -115,7 +115,7 @@ impl Encoder {
     }
 
     fn body(&self, object: &Object, choices: Choices) -> Result<Bytes> {
-        let form = self.form(object, Place::Document);
+        let form = self.form(object, Enclosure::Document);
         match self.asked.view() {
             View::Table(version) if is_resource(object) => scratch::collect(|out| {
                 self.write_text(form, None, out, |json| self.write_table(object, version, true, json))
@@ -132,7 +132,7 @@ impl Encoder {
             && !matches!(self.asked.view(), View::Table(_))
     }
 
-    fn form(&self, object: &Object, place: Place) -> Form {
+    fn form(&self, object: &Object, enclosure: Enclosure) -> Form {
         let format = self.asked.format();
         let metadata_only = match self.asked.view() {
             View::Metadata(version) | View::MetadataList(version) => Some(version),
@@ -140,9 +140,9 @@ impl Encoder {
         };
         Form {
             format,
-            place,
+            enclosure,
             metadata_only: metadata_only.filter(|_| object.type_meta().has_object_meta()),
-            pretty: self.asked.is_pretty() && format == Format::Json && place != Place::Embedded,
+            pretty: self.asked.is_pretty() && format == Format::Json && enclosure != Enclosure::Embedded,
             omit_managed_fields: self.asked.filter().omits_managed_fields(),
         }
     }

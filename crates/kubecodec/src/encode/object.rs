@@ -14,7 +14,7 @@ use super::{Encoder, is_filterable};
 use crate::error::{Error, Result};
 use crate::format::output::OutputLimit;
 use crate::format::{Known, cbor, json, scratch, yaml};
-use crate::object::{Content, Form, Key, Layout, Object, Place};
+use crate::object::{Content, Enclosure, Form, Key, Layout, Object};
 
 #[derive(Clone, Copy)]
 pub(super) struct Choices {
@@ -49,7 +49,8 @@ impl Encoder {
         }
         if is_only_cut(object, form) {
             let bytes = object.bytes();
-            let may_borrow = form.place != Place::Document && bytes.len() <= self.codec.limits.output_size();
+            let may_borrow =
+                form.enclosure != Enclosure::Document && bytes.len() <= self.codec.limits.output_size();
             if let Some(cuts) = self.json_cuts(object, form).filter(|_| may_borrow) {
                 json::kept_ranges(0..bytes.len(), cuts).for_each(|range| out.share(bytes, range));
                 return Ok(());
@@ -94,7 +95,8 @@ impl Encoder {
 
     /// The encoding, and the work that it took now. `None` if the cache is not to be used, or has no budget.
     fn cached(&self, object: &Object, form: Form, choices: Choices) -> Option<Result<(Bytes, usize)>> {
-        let (key, mut work) = (self.key(object, form, choices)?, 0);
+        let key = self.key(object, form, choices)?;
+        let mut work = 0;
         let make = || {
             work = object.bytes().len();
             scratch::collect(|out| self.encode(object, form, out))
@@ -157,7 +159,7 @@ impl Encoder {
         let limit = OutputLimit::after(out, &self.codec.limits);
         if form.format == Format::Json && !form.pretty {
             write_json(out)?;
-            if form.place == Place::Document {
+            if form.enclosure == Enclosure::Document {
                 out.push(b'\n');
             }
         } else {
@@ -171,7 +173,7 @@ impl Encoder {
     }
 
     fn convert(&self, json: &[u8], form: Form, object: Option<&Object>, out: &mut Vec<u8>) -> Result<()> {
-        let (is_item, limits) = (matches!(form.place, Place::Item { .. }), &self.codec.limits);
+        let (is_item, limits) = (matches!(form.enclosure, Enclosure::Item { .. }), &self.codec.limits);
         match Known::from(form.format) {
             Known::Json => json::indent(json, if is_item { 2 } else { 0 }, limits, out)?,
             Known::Yaml if is_item => yaml::write_item(json, limits, out)?,

@@ -8,11 +8,11 @@ use crate::format::protobuf::envelope;
 use crate::format::protobuf::metadata::{MANAGED_FIELDS, METADATA};
 use crate::format::protobuf::wire::{Fields, write_bytes_field};
 use crate::format::scratch;
-use crate::object::{Content, Form, Object, Place};
+use crate::object::{Content, Enclosure, Form, Object};
 
 impl Encoder {
     pub(super) fn write_protobuf(&self, object: &Object, form: Form, out: &mut Vec<u8>) -> Result<()> {
-        if let Place::Item { .. } = form.place {
+        if let Enclosure::Item { .. } = form.enclosure {
             return self.write_message(object, form, out);
         }
         scratch::with(|message| {

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use bytes::{Buf, Bytes};
 
+pub(crate) const MIN_CHUNK: usize = 32 << 10;
 /// Shorter slices are cheaper to copy than to give an entry in a vectored write.
 const MIN_SHARED: usize = 256;
 

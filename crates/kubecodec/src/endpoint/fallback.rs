@@ -21,11 +21,11 @@ const SHORTEST_EMPTY_WATCH: Duration = Duration::from_secs(1);
 /// format when it is resumed. A [`Resource`](crate::Resource) and the server layer each have this built in. A
 /// proxy keeps one, for [`Transformer::with_fallbacks`](crate::Transformer::with_fallbacks).
 #[derive(Clone, Debug, Default)]
-pub struct Fallbacks(Arc<RwLock<HashSet<(String, Demand)>>>);
+pub struct Fallbacks(Arc<RwLock<HashSet<(String, SchemaNeeds)>>>);
 
 /// What a representation needs of the schema. A failure of one says nothing of the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Demand {
+struct SchemaNeeds {
     whole_object: bool,
     paths: bool,
     manager: bool,
@@ -79,8 +79,8 @@ impl Fallbacks {
 }
 
 impl Fallback {
-    fn key(&self, asked: &Representation) -> Option<(String, Demand)> {
-        let demand = Demand {
+    fn key(&self, asked: &Representation) -> Option<(String, SchemaNeeds)> {
+        let demand = SchemaNeeds {
             whole_object: asked.view() == View::Full,
             paths: asked.filter().is_free_form(),
             manager: asked.filter().manager().is_some(),

@@ -11,7 +11,7 @@ use crate::format::json::tree;
 
 /// From a container to a part of it. The variants are in the order of FieldsV1.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Step {
+pub(crate) enum PathElement {
     Field(String),
     /// The key fields of a list element, by name.
     Key(Vec<(String, Ordered)>),
@@ -19,7 +19,7 @@ pub(crate) enum Step {
     Index(i64),
 }
 
-impl Step {
+impl PathElement {
     pub(crate) fn field(name: &str) -> Self {
         Self::Field(name.to_owned())
     }
@@ -45,7 +45,7 @@ impl Step {
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[must_use]
-pub struct Path(pub(crate) Vec<Step>);
+pub struct Path(pub(crate) Vec<PathElement>);
 
 impl Path {
     /// The root of an object, which is in no set.
@@ -55,25 +55,25 @@ impl Path {
 
     /// Goes on to a field of a struct, or an entry of a map: `f:` in FieldsV1.
     pub fn field(self, name: impl Into<String>) -> Self {
-        self.then(Step::Field(name.into()))
+        self.then(PathElement::Field(name.into()))
     }
 
     /// Goes on to the element of a keyed list that has these key fields: `k:` in FieldsV1.
     pub fn key(self, fields: impl IntoIterator<Item = (impl Into<String>, impl Into<Value>)>) -> Self {
-        self.then(Step::key(fields.into_iter().map(|(name, value)| (name.into(), value.into()))))
+        self.then(PathElement::key(fields.into_iter().map(|(name, value)| (name.into(), value.into()))))
     }
 
     /// Goes on to an element of a list that is a set: `v:` in FieldsV1.
     pub fn value(self, value: impl Into<Value>) -> Self {
-        self.then(Step::value(value.into()))
+        self.then(PathElement::value(value.into()))
     }
 
     /// Goes on to the element at a position: `i:` in FieldsV1, which kube-apiserver reads but never makes.
     pub fn index(self, index: u32) -> Self {
-        self.then(Step::Index(index.into()))
+        self.then(PathElement::Index(index.into()))
     }
 
-    fn then(mut self, step: Step) -> Self {
+    fn then(mut self, step: PathElement) -> Self {
         self.0.push(step);
         self
     }
@@ -92,7 +92,7 @@ impl fmt::Display for Path {
     }
 }
 
-impl fmt::Display for Step {
+impl fmt::Display for PathElement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Field(name) => write!(f, ".{name}"),

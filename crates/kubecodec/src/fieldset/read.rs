@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::FieldSet;
-use super::path::Step;
+use super::path::PathElement;
 use crate::error::{Error, Result};
 use crate::format::json::compact::{Cursor, Kind, Value};
 use crate::format::json::{self, tree};
@@ -119,7 +119,7 @@ impl FieldSet {
 struct Builder {
     current: FieldSet,
     /// Each set above the current one, and the step that leads down from it.
-    parents: Vec<(FieldSet, Step)>,
+    parents: Vec<(FieldSet, PathElement)>,
 }
 
 impl Visitor<'_> for Builder {
@@ -128,13 +128,13 @@ impl Visitor<'_> for Builder {
             return Err(tree::too_deep());
         }
         let step = match key {
-            Key::Field(name) => Step::Field(String::from_utf8_lossy(&name).into_owned()),
+            Key::Field(name) => PathElement::Field(String::from_utf8_lossy(&name).into_owned()),
             Key::Fields(fields) => match tree::parse(fields.bytes())? {
-                serde_json::Value::Object(fields) => Step::key(fields),
-                _ => Step::key([]),
+                serde_json::Value::Object(fields) => PathElement::key(fields),
+                _ => PathElement::key([]),
             },
-            Key::Value(value) => Step::value(tree::parse(value.bytes())?),
-            Key::Index(index) => Step::Index(index),
+            Key::Value(value) => PathElement::value(tree::parse(value.bytes())?),
+            Key::Index(index) => PathElement::Index(index),
         };
         self.parents.push((std::mem::take(&mut self.current), step));
         Ok(true)

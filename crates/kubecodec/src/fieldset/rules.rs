@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::path::Step;
+use super::path::PathElement;
 
 /// The types of one kind, which refer to each other by position since they may be recursive.
 pub(crate) struct Rules {
@@ -159,9 +159,9 @@ impl<'a> Type<'a> {
         Self { id: self.definition().list.as_ref().map_or(ATOMIC, |list| list.element), ..self }
     }
 
-    pub(crate) fn at(self, step: &Step) -> Option<Self> {
+    pub(crate) fn at(self, step: &PathElement) -> Option<Self> {
         match step {
-            Step::Field(name) => self.member(name),
+            PathElement::Field(name) => self.member(name),
             _ => self.definition().list.as_ref().map(|_| self.element()),
         }
     }
@@ -182,7 +182,7 @@ impl List {
     }
 
     /// The step to an element, or why it has none.
-    pub(crate) fn step(&self, element: &Value) -> Result<Step, String> {
+    pub(crate) fn step(&self, element: &Value) -> Result<PathElement, String> {
         match (&self.identity, element) {
             (Identity::Keys(keys), Value::Object(members)) => {
                 let field = |(name, default): &(String, Option<Value>)| {
@@ -193,13 +193,13 @@ impl List {
                     let names: Vec<_> = keys.iter().map(|(name, _)| &**name).collect();
                     return Err(format!("the element lacks the list's key: {}", names.join(", ")));
                 }
-                Ok(Step::key(fields))
+                Ok(PathElement::key(fields))
             }
             (Identity::Keys(_), _) => Err("an element of a keyed list must be an object".into()),
             (_, Value::Null | Value::Array(_) | Value::Object(_)) => {
                 Err("an element of a set must be a string, a number or a boolean".into())
             }
-            _ => Ok(Step::value(element.clone())),
+            _ => Ok(PathElement::value(element.clone())),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, btree_map};
 use std::fmt;
 
-use super::path::{Path, Step};
+use super::path::{Path, PathElement};
 
 /// A set of [`Path`]s, such as the fields that one manager owns. A path and those below it are separate
 /// members: a manager can own a list element and not its fields, or the other way round.
@@ -21,7 +21,7 @@ pub struct FieldSet {
     /// Whether the path that leads here is in the set. False at the root.
     pub(crate) is_member: bool,
     /// None of them is empty.
-    pub(crate) children: BTreeMap<Step, Self>,
+    pub(crate) children: BTreeMap<PathElement, Self>,
 }
 
 impl FieldSet {
@@ -64,7 +64,7 @@ impl FieldSet {
         paths.into_iter()
     }
 
-    fn list(&self, prefix: &mut Vec<Step>, paths: &mut Vec<Path>) {
+    fn list(&self, prefix: &mut Vec<PathElement>, paths: &mut Vec<Path>) {
         let members = self.children.iter().filter(|(_, child)| child.is_member);
         paths.extend(members.map(|(step, _)| Path(prefix.iter().chain([step]).cloned().collect())));
         for (step, child) in self.children.iter().filter(|(_, child)| !child.children.is_empty()) {
@@ -112,12 +112,12 @@ impl FieldSet {
         (other.is_member || !self.is_member) && self.children.iter().all(is_in_other)
     }
 
-    pub(crate) fn at(&self, steps: &[Step]) -> Option<&Self> {
+    pub(crate) fn at(&self, steps: &[PathElement]) -> Option<&Self> {
         steps.iter().try_fold(self, |node, step| node.children.get(step))
     }
 
     /// Adds the paths of `child` below a step, which is made only if there are any.
-    pub(crate) fn attach(&mut self, step: impl FnOnce() -> Step, child: Self) {
+    pub(crate) fn attach(&mut self, step: impl FnOnce() -> PathElement, child: Self) {
         if child.is_empty() {
             return;
         }

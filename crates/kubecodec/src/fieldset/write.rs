@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::Value;
 
 use super::FieldSet;
-use super::path::Step;
+use super::path::PathElement;
 use crate::format::json::simd::find_escapable;
 use crate::format::json::tree;
 
@@ -24,7 +24,7 @@ impl FieldSet {
         }
         for (step, child) in &self.children {
             match step {
-                Step::Field(name) if find_escapable(name.as_bytes()) == name.len() => {
+                PathElement::Field(name) if find_escapable(name.as_bytes()) == name.len() => {
                     out.extend(["\"f:", name, "\""]);
                 }
                 _ => write_string(&key(step), false, out),
@@ -37,19 +37,19 @@ impl FieldSet {
     }
 }
 
-fn key(step: &Step) -> String {
+fn key(step: &PathElement) -> String {
     let mut key = String::new();
     match step {
-        Step::Field(name) => key.extend(["f:", name]),
-        Step::Key(fields) => {
+        PathElement::Field(name) => key.extend(["f:", name]),
+        PathElement::Key(fields) => {
             key.push_str("k:");
             write_members(fields.iter().map(|(name, value)| (name, &value.0)), false, &mut key);
         }
-        Step::Value(value) => {
+        PathElement::Value(value) => {
             key.push_str("v:");
             write_value(&value.0, &mut key);
         }
-        Step::Index(index) => _ = write!(key, "i:{index}"),
+        PathElement::Index(index) => _ = write!(key, "i:{index}"),
     }
     key
 }

@@ -29,7 +29,8 @@ impl Object {
     pub fn with_resource_version(&self, version: &str) -> Result<Self> {
         self.edited(
             |root| {
-                let (metadata, mut text) = (root.enter("metadata", follows_metadata)?, Vec::new());
+                let metadata = root.enter("metadata", follows_metadata)?;
+                let mut text = Vec::new();
                 write_string(&mut text, version.as_bytes());
                 match version {
                     "" => metadata.remove("resourceVersion"),
@@ -56,7 +57,10 @@ impl Object {
     /// # Errors
     /// If the object's kind has no ObjectMeta, or `metadata` is none: an unknown field is an error too.
     pub fn with_metadata(&self, metadata: &(impl Serialize + ?Sized)) -> Result<Self> {
-        let (codec, mut text, mut json, mut message) = (Codec::new(), Vec::new(), Vec::new(), Vec::new());
+        let codec = Codec::new();
+        let mut text = Vec::new();
+        let mut json = Vec::new();
+        let mut message = Vec::new();
         crate::format::json::serialize(metadata, &mut text)?;
         crate::format::json::compact(&text, &Limits::new(), &mut json)?;
         let object_meta = codec.schema.message("meta.v1.ObjectMeta").expect("every schema has ObjectMeta");

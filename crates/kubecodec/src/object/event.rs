@@ -72,13 +72,13 @@ struct Shared {
     /// A bookmark that we made, whose object still lacks the watched kind's type and zero values.
     is_blank: bool,
     /// Watchers mostly agree on a few representations, and find those without a lock.
-    common: [OnceLock<Box<(Audience, FrameSlot)>>; 8],
-    others: Mutex<HashMap<Audience, Arc<FrameSlot>>>,
+    common: [OnceLock<Box<(FrameKey, FrameSlot)>>; 8],
+    others: Mutex<HashMap<FrameKey, Arc<FrameSlot>>>,
 }
 
 type FrameSlot = OnceLock<Result<Frame>>;
 
-/// An event's bytes for one audience.
+/// An event's bytes for one [`FrameKey`].
 pub(crate) struct Frame {
     pub event_type: EventType,
     pub bytes: Bytes,
@@ -87,9 +87,9 @@ pub(crate) struct Frame {
     pub other_heads: [OnceLock<Bytes>; EventType::ALL.len()],
 }
 
-/// Watchers that get the same bytes.
+/// What decides an event's bytes. Watchers with equal keys share them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Audience {
+pub(crate) struct FrameKey {
     /// Stands for all settings, so that handing out an event compares two words and follows no pointer.
     /// It is 128 bits of SipHash under secret keys: a client can neither find a collision nor meet one.
     fingerprint: [u64; 2],
@@ -99,7 +99,7 @@ pub(crate) struct Audience {
     pub is_filtered: bool,
 }
 
-impl Audience {
+impl FrameKey {
     /// `settings` is everything that decides the bytes.
     pub(crate) fn new(settings: impl Hash, wants_columns: bool) -> Self {
         static KEYS: LazyLock<[RandomState; 2]> = LazyLock::new(Default::default);
@@ -179,22 +179,22 @@ impl Event {
         self.shared.is_blank
     }
 
-    /// Lends `read` the frame for `audience`, made by the first who asks while the others wait.
+    /// Lends `read` the frame for `frame_key`, made by the first who asks while the others wait.
     #[inline]
     pub(crate) fn with_frame<T>(
         &self,
-        audience: &Audience,
+        frame_key: &FrameKey,
         make: impl FnOnce() -> Result<Frame>,
         read: impl FnOnce(&Frame) -> T,
     ) -> Result<T> {
-        let claim = || Box::new((*audience, FrameSlot::new()));
+        let claim = || Box::new((*frame_key, FrameSlot::new()));
         let mut common = self.shared.common.iter().map(|entry| entry.get_or_init(claim));
         let other;
-        let slot = match common.find(|entry| entry.0 == *audience) {
+        let slot = match common.find(|entry| entry.0 == *frame_key) {
             Some(entry) => &entry.1,
             None => {
                 let mut others = self.shared.others.lock().unwrap_or_else(PoisonError::into_inner);
-                other = others.entry(*audience).or_default().clone();
+                other = others.entry(*frame_key).or_default().clone();
                 &other
             }
         };

@@ -70,7 +70,8 @@ impl Codec {
         } else {
             object.type_meta()
         })?;
-        let (mut pieces, mut depth) = (vec![&object.bytes()[..]], 0);
+        let mut pieces = vec![&object.bytes()[..]];
+        let mut depth = 0;
         loop {
             let here = |error: Error| placed(error.without_offset(), &path[..depth]);
             let mut contents = Vec::new();

@@ -8,14 +8,14 @@ use super::{Layout, TypeMeta};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Form {
     pub format: Format,
-    pub place: Place,
+    pub enclosure: Enclosure,
     pub metadata_only: Option<MetaVersion>,
     pub pretty: bool,
     pub omit_managed_fields: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Place {
+pub(crate) enum Enclosure {
     /// A whole body.
     Document,
     /// In a watch event or a Table row: as a body, but JSON ends in no newline.
@@ -30,14 +30,14 @@ impl Form {
     /// The whole object as compact JSON.
     pub(crate) const JSON: Self = Self {
         format: Format::Json,
-        place: Place::Embedded,
+        enclosure: Enclosure::Embedded,
         metadata_only: None,
         pretty: false,
         omit_managed_fields: false,
     };
 
     pub(crate) fn is_typed(self) -> bool {
-        self.place != Place::Item { typed: false }
+        self.enclosure != Enclosure::Item { typed: false }
     }
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::time::SystemTime;
 
-use super::places::Part;
+use super::metadata_ranges::Part;
 use super::{Content, Object};
 use crate::format::go::time::{self, Instant, Precision};
 use crate::format::json::compact::Value;

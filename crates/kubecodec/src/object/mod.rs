@@ -8,7 +8,7 @@ mod form;
 mod list;
 mod list_metadata;
 mod metadata;
-mod places;
+mod metadata_ranges;
 pub(crate) mod read;
 pub(crate) mod status;
 mod type_meta;
@@ -21,9 +21,9 @@ use bytes::Bytes;
 pub use cache::Cache;
 use cache::Encodings;
 pub(crate) use cache::{Moment, Run, RunKey, SharedRun};
-pub(crate) use event::{Audience, Frame, INITIAL_EVENTS_END};
 pub use event::{Event, EventType};
-pub(crate) use form::{Form, Key, Place};
+pub(crate) use event::{Frame, FrameKey, INITIAL_EVENTS_END};
+pub(crate) use form::{Enclosure, Form, Key};
 use kubecodec_negotiation::Format;
 pub use list::{Document, List, ListMeta};
 pub(crate) use list::{Head, ItemTypes, Outline};
@@ -56,7 +56,7 @@ struct Inner {
     content: Content,
     type_meta: TypeMeta,
     encodings: Encodings,
-    places: OnceLock<Option<places::Places>>,
+    metadata_ranges: OnceLock<Option<metadata_ranges::MetadataRanges>>,
 }
 
 pub(crate) enum Content {
@@ -81,7 +81,7 @@ impl Object {
             content,
             type_meta,
             encodings: Encodings::default(),
-            places: OnceLock::new(),
+            metadata_ranges: OnceLock::new(),
         }))
     }
 

@@ -25,7 +25,9 @@
 mod exchange;
 mod layer;
 mod request;
+mod service;
 #[cfg(test)]
 mod tests;
 
-pub use layer::{CodecLayer, CodecService};
+pub use layer::CodecLayer;
+pub use service::CodecService;

@@ -1,14 +1,15 @@
 //! The items of a list that cannot be written before it has ended.
 
-use kubecodec_negotiation::{Filter, Representation, View};
+use kubecodec_negotiation::{Filter, Format, Representation, View};
 
 use super::Transformer;
 use super::remaining_filter::RemainingFilter;
-use super::rewriter::Encoded;
-use crate::encode::first_that_encodes_async;
+use crate::encode::{Chunks, first_that_encodes_async};
 use crate::error::Result;
 use crate::object::{Content, List, Object, TypeMeta};
 use crate::steps::{HANDLING, Pace};
+
+pub(super) type Encoded = (Format, Chunks);
 
 /// About what an object costs beside its bytes.
 pub(super) const OVERHEAD: usize = 256;

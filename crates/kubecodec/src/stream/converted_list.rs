@@ -5,9 +5,9 @@ use bytes::Bytes;
 use kubecodec_negotiation::{Filter, Format, Representation};
 
 use super::Transformer;
-use super::buffered_list::{BufferedList, OVERHEAD};
+use super::buffered_list::{BufferedList, Encoded, OVERHEAD};
 use super::remaining_filter::RemainingFilter;
-use super::rewriter::{Encoded, Output, Rewriter, encode_object, is_status};
+use super::rewriter::{Output, Rewriter, encode_object, is_status};
 use crate::error::{Error, Result};
 use crate::format::json::Indexed;
 use crate::format::pieces::{EntriesKey, Piece, ReadPieces};

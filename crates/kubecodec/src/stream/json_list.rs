@@ -13,7 +13,7 @@ use super::rewriter::{self, Output, Rewriter};
 use crate::encode::ListFrame;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::json::compact::Value;
-use crate::format::json::{Indexed, ListScanner, Splitter, Step, expect_end, skip_space};
+use crate::format::json::{Indexed, ListEvent, ListScanner, Splitter, expect_end, skip_space};
 use crate::object::{Head, ItemTypes, List, Object, Outline, TypeMeta};
 use crate::steps::STEP;
 
@@ -150,7 +150,7 @@ impl OpenList {
     fn find(transformer: &Transformer, input: &Bytes, at: &mut usize) -> Result<Option<Self>> {
         let open = |key, input: &Bytes, end: &mut usize| -> Result<_> {
             let mut scanner = ListScanner::new(key, transformer.codec.limits);
-            let Step::Opened = scanner.next(input, end)? else { return Ok(None) };
+            let ListEvent::Opened = scanner.next(input, end)? else { return Ok(None) };
             let head = Outline { json: [scanner.outline(), b"]}"].concat(), gap: scanner.gap() };
             let list_type = type_of(&head)?;
             Ok((key_of(&list_type) == key).then_some((scanner, head, list_type)))
@@ -204,8 +204,8 @@ impl OpenList {
                 None => return Ok(Awaited::Item(Splitter::default())),
             }
             match self.scanner.next(input, at) {
-                Ok(Step::Item(json)) => self.add(json, output)?,
-                Ok(Step::Opened | Step::Closed) => return Ok(Awaited::End),
+                Ok(ListEvent::Item(json)) => self.add(json, output)?,
+                Ok(ListEvent::Opened | ListEvent::Closed) => return Ok(Awaited::End),
                 Err(error) if error.kind() == ErrorKind::Truncated => {
                     let mut splitter = Splitter::default();
                     return splitter
@@ -241,7 +241,7 @@ impl OpenList {
 
     fn close(mut self, transformer: &Transformer, input: &Bytes, output: &mut Output) -> Result<()> {
         let mut at = 0;
-        while let Step::Item(json) = self.scanner.next(input, &mut at)? {
+        while let ListEvent::Item(json) = self.scanner.next(input, &mut at)? {
             self.add(json, output)?;
         }
         expect_end(input, at)?;

@@ -4,23 +4,15 @@ use std::pin::Pin;
 
 use bytes::Bytes;
 use futures_timer::Delay;
-use kubecodec_negotiation::{Format, Shape};
+use kubecodec_negotiation::Format;
 
 use super::Transformer;
-use super::buffered_list::BufferedList;
-use super::converted_list::ConvertedList;
-use super::json_list::JsonList;
-use super::protobuf_list::ProtobufList;
+use super::buffered_list::{BufferedList, Encoded};
 use super::remaining_filter::RemainingFilter;
-use super::watch::Watch;
-use super::whole_body::WholeBody;
 use crate::encode::{Chunks, first_that_encodes};
 use crate::error::Result;
-use crate::format::{Known, cbor, yaml};
 use crate::object::{List, Object, TypeMeta};
 use crate::steps::{Pace, STEP};
-
-pub(super) type Encoded = (Format, Chunks);
 
 pub(super) trait Rewriter: Send {
     fn push(&mut self, chunk: Bytes, output: &mut Output) -> Result<()>;
@@ -73,22 +65,6 @@ impl Output {
     pub(super) fn send(&mut self, (format, chunks): Encoded) {
         (self.format, self.rest) = (format, Some(chunks));
     }
-}
-
-pub(super) fn for_body(transformer: Transformer, format: Format) -> Result<Box<dyn Rewriter>> {
-    let limits = transformer.codec.limits;
-    Ok(match (transformer.shape, Known::from(format)) {
-        (Shape::Watch, _) => Box::new(Watch::new(transformer, format)?),
-        (Shape::List, Known::Json) => Box::new(JsonList::new(transformer)),
-        (Shape::List, Known::Protobuf) => Box::new(ProtobufList::new(transformer)),
-        (Shape::List, Known::Yaml) => {
-            Box::new(ConvertedList::new(transformer, yaml::PieceReader::new(limits)))
-        }
-        (Shape::List, Known::Cbor) => {
-            Box::new(ConvertedList::new(transformer, cbor::PieceReader::new(limits)))
-        }
-        _ => Box::new(WholeBody::new(transformer, format)),
-    })
 }
 
 /// In the first candidate that it has a form for.

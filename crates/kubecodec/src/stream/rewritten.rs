@@ -7,12 +7,18 @@ use std::task::{Context, Poll, ready};
 
 use bytes::Bytes;
 use http_body::{Body, Frame, SizeHint};
-use kubecodec_negotiation::Format;
+use kubecodec_negotiation::{Format, Shape};
 
-use super::rewriter::{self, Output, Rewriter, join};
+use super::converted_list::ConvertedList;
+use super::json_list::JsonList;
+use super::protobuf_list::ProtobufList;
+use super::rewriter::{Output, Rewriter, join};
+use super::watch::Watch;
+use super::whole_body::WholeBody;
 use super::{BoxError, TransformedBody, Transformer};
 use crate::error::Result;
 use crate::format::gzip::Inflater;
+use crate::format::{Known, cbor, yaml};
 use crate::limits::Limits;
 use crate::steps::{HANDLING, Pace, STEP};
 
@@ -100,7 +106,7 @@ impl RewrittenBody {
         transformer: Transformer,
     ) -> Result<Self> {
         let (limits, output) = (transformer.codec.limits, Output::new(transformer.choices[0].format()));
-        let rewriter = rewriter::for_body(transformer, format)?;
+        let rewriter = rewriter_for(transformer, format)?;
         let source = Source {
             upstream,
             input: Bytes::new(),
@@ -121,7 +127,8 @@ impl RewrittenBody {
 
     /// Makes the first output, which settles the format. Tells whether that is longer than `wanted`.
     pub(super) async fn start(&mut self, wanted: usize) -> Result<bool, BoxError> {
-        let (mut pieces, mut length) = (Vec::new(), 0);
+        let mut pieces = Vec::new();
+        let mut length = 0;
         while length <= wanted
             && let Some(piece) = poll_fn(|context| self.poll_chunk(context)).await
         {
@@ -208,4 +215,20 @@ impl Body for RewrittenBody {
     fn size_hint(&self) -> SizeHint {
         self.remaining().map_or_else(SizeHint::new, |length| SizeHint::with_exact(length as u64))
     }
+}
+
+fn rewriter_for(transformer: Transformer, format: Format) -> Result<Box<dyn Rewriter>> {
+    let limits = transformer.codec.limits;
+    Ok(match (transformer.shape, Known::from(format)) {
+        (Shape::Watch, _) => Box::new(Watch::new(transformer, format)?),
+        (Shape::List, Known::Json) => Box::new(JsonList::new(transformer)),
+        (Shape::List, Known::Protobuf) => Box::new(ProtobufList::new(transformer)),
+        (Shape::List, Known::Yaml) => {
+            Box::new(ConvertedList::new(transformer, yaml::PieceReader::new(limits)))
+        }
+        (Shape::List, Known::Cbor) => {
+            Box::new(ConvertedList::new(transformer, cbor::PieceReader::new(limits)))
+        }
+        _ => Box::new(WholeBody::new(transformer, format)),
+    })
 }

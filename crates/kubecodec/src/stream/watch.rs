@@ -84,9 +84,11 @@ impl Writer {
         let encoder = if is_filtered { &mut self.passing } else { &mut self.filtering };
         let pieces = encoder.pieces(event);
         if let Some(clean_end) = clean_end {
-            let failure = pieces.as_ref().err().filter(|_| event.event_type() != EventType::Error);
-            output.not_before = failure.and_then(|error| clean_end.after(&self.asked, error));
-            if output.not_before.is_some() {
+            if let Err(error) = &pieces
+                && event.event_type() != EventType::Error
+                && let Some(delay) = clean_end.after(&self.asked, error)
+            {
+                output.not_before = Some(delay);
                 output.is_complete = true;
                 return Ok(());
             }

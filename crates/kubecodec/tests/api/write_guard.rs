@@ -26,9 +26,7 @@ fn the_guard_is_found_in_every_format_and_patch() {
         ("application/apply-patch+cbor", Format::Cbor),
         ("application/merge-patch+json", Format::Json),
     ];
-    for (content_type, format) in
-        Format::all().map(|format| (format.media_type(), format)).into_iter().chain(patches)
-    {
+    for (content_type, format) in Format::all().map(|format| (format.media_type(), format)).chain(patches) {
         let body =
             |filter| codec.encoder(Representation::new(format).with_filter(filter)).object(&pod).unwrap();
         let partial = body(Filter::new().keep("spec".parse().unwrap()));

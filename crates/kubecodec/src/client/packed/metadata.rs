@@ -32,7 +32,8 @@ pub(super) fn split(original: Value<'_>) -> Result<(ObjectMeta, Vec<u8>)> {
 pub(super) fn join(typed: &ObjectMeta, remainder: Option<Value<'_>>) -> Result<Vec<u8>> {
     let after = to_json(typed)?;
     let Some(original) = remainder.filter(|remainder| remainder.bytes() != b"{}") else { return Ok(after) };
-    let (before, mut out) = (to_json(&parse(original.bytes())?)?, Vec::new());
+    let before = to_json(&parse(original.bytes())?)?;
+    let mut out = Vec::new();
     merge(original, Value::new(&before), Value::new(&after), &mut out);
     Ok(out)
 }

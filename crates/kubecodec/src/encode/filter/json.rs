@@ -17,7 +17,8 @@ pub(super) fn write(root: Level<'_>, json: &[u8], mut unwanted: &[Range<usize>],
     }
     let mut cursor = Cursor::new(json);
     let mut parents = Vec::new();
-    let (mut level, mut in_array) = (root, cursor.peek() == Kind::Array);
+    let mut level = root;
+    let mut in_array = cursor.peek() == Kind::Array;
     cursor.enter();
     out.push(json[0]);
     loop {

@@ -119,7 +119,8 @@ struct Draft<'a>(Vec<(BTreeMap<&'a str, Rule<usize>>, bool)>);
 impl<'a> Draft<'a> {
     /// Keeps or drops all that lies at `path`, whatever earlier calls said of it.
     fn set(&mut self, path: impl IntoIterator<Item = &'a str>, keep: bool) {
-        let (mut names, mut level) = (path.into_iter().peekable(), 0);
+        let mut names = path.into_iter().peekable();
+        let mut level = 0;
         while let Some(name) = names.next() {
             let unused = self.0.len();
             let (named, keeps_others) = &mut self.0[level];

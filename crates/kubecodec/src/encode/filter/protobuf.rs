@@ -237,9 +237,14 @@ impl<'a> Walk<'a> {
 
     /// The last field with this number in the message that `outer` holds.
     fn last(&self, outer: &Field<'a>, number: u32) -> Result<Option<Field<'a>>> {
-        Fields::within(self.input, outer.content()?).try_fold(None, |found, field| {
-            field.map(|field| (field.number == number).then_some(field).or(found))
-        })
+        let mut last = None;
+        for field in Fields::within(self.input, outer.content()?) {
+            let field = field?;
+            if field.number == number {
+                last = Some(field);
+            }
+        }
+        Ok(last)
     }
 
     fn keep(&mut self, field: &Field<'_>) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::ListView;
-use super::protobuf::Items;
+use super::protobuf_items::Items;
 use crate::encode::slices::Output;
 use crate::encode::{Choices, Encoder};
 use crate::error::Result;

@@ -39,7 +39,8 @@ struct Progress {
 
 impl SharedGzip {
     pub(in crate::encode) fn new(entries: Entries, key: RunKey, pace: Pace) -> Self {
-        let (mut member, compressor) = (Joiner::new(), Compressor::default());
+        let mut member = Joiner::new();
+        let compressor = Compressor::default();
         member.push_stored(&entries.head);
         let progress = Progress { entries, key: key.into(), next: 0, member, compressor, pace };
         Self(Some(Box::new(progress).next_chunk()))
@@ -132,7 +133,9 @@ impl Progress {
     /// The plain bytes of a new run, and the index at which it ends.
     async fn write_run(&mut self) -> Result<(usize, Output)> {
         let (start, count) = (self.next, self.entries.objects.len());
-        let (mut end, mut out, mut goes_on_to_boundary) = (start, Output::contiguous(LONGEST_RUN), false);
+        let mut end = start;
+        let mut out = Output::contiguous(LONGEST_RUN);
+        let mut goes_on_to_boundary = false;
         out.cells = Some(Vec::new());
         loop {
             let work = self.entries.write(end, &mut out)?;

@@ -3,6 +3,7 @@
 mod entries;
 mod gzip;
 mod protobuf;
+mod protobuf_items;
 mod streamed;
 mod text;
 
@@ -22,7 +23,9 @@ use crate::format::json::compact::Value;
 use crate::format::protobuf::list::ListFields;
 use crate::format::protobuf::wire::write_bytes_field;
 use crate::format::{Known, scratch};
-use crate::object::{Content, Form, Head, ItemTypes, Layout, List, Moment, Object, Outline, Place, TypeMeta};
+use crate::object::{
+    Content, Enclosure, Form, Head, ItemTypes, Layout, List, Moment, Object, Outline, TypeMeta,
+};
 use crate::steps::{self, Pace, without_pauses};
 
 /// How many items have their types checked at a time.
@@ -157,7 +160,7 @@ impl Encoder {
             (ItemTypes::AsStored, Content::Json { index, .. }) => !index.type_fields.ranges().is_empty(),
             _ => item_types != ItemTypes::Never,
         };
-        self.form(object, Place::Item { typed })
+        self.form(object, Enclosure::Item { typed })
     }
 
     /// The list's metadata in Go's struct order.

@@ -6,7 +6,7 @@ use super::ListView;
 use crate::encode::{Choices, Encoder};
 use crate::error::Result;
 use crate::format::json::compact::Value;
-use crate::object::{Content, Form, Head, ItemTypes, Object, Outline, Place, TypeMeta};
+use crate::object::{Content, Enclosure, Form, Head, ItemTypes, Object, Outline, TypeMeta};
 
 /// What the entries of a JSON list become.
 #[derive(Debug)]
@@ -49,7 +49,7 @@ impl Encoder {
         let form = self.item_form(object, ItemTypes::AsStored);
         let typed =
             form.metadata_only.is_some() || (form.is_typed() && object.stored_format() == Format::Json);
-        let form = Form { format, pretty: false, place: Place::Item { typed }, ..form };
+        let form = Form { format, pretty: false, enclosure: Enclosure::Item { typed }, ..form };
         let bytes = self.to_bytes(object, form, Choices::UNCACHED)?;
         match object.content() {
             Content::Rows(_) => Object::from_row(bytes),

@@ -7,7 +7,7 @@ use super::entries::{Entries, Writer};
 use crate::encode::{Chunks, Encoder};
 use crate::error::Result;
 use crate::format::{Known, cbor, json, scratch, yaml};
-use crate::object::{Form, List, Outline, Place};
+use crate::object::{Enclosure, Form, List, Outline};
 
 impl Encoder {
     pub(super) fn text_list(&self, list: &List, view: ListView) -> Result<Chunks> {
@@ -16,7 +16,7 @@ impl Encoder {
         let (format, count) = (self.asked.format(), list.entries.len());
         let pretty = self.asked.is_pretty() && format == Format::Json;
         if count == 0 {
-            let form = Form { format, place: Place::Document, pretty, ..Form::JSON };
+            let form = Form { format, enclosure: Enclosure::Document, pretty, ..Form::JSON };
             let copy = |json: &mut Vec<u8>| {
                 json.extend_from_slice(&outline.json);
                 Ok(())

@@ -80,7 +80,8 @@ impl Columns {
     /// A path is malformed, or longer than 4,096 bytes. A path that multiplies its matches until it takes
     /// more than 64 passes over an object is an error when that object's row is written.
     pub fn from_paths(columns: impl IntoIterator<Item = (Column, impl AsRef<str>)>) -> Result<Self, Error> {
-        let (mut all, mut paths) = (vec![name_column()], Vec::new());
+        let mut all = vec![name_column()];
+        let mut paths = Vec::new();
         for (index, (mut column, path)) in columns.into_iter().enumerate() {
             let path = path.as_ref();
             paths.push(JsonPath::parse(path).map_err(|error| error.in_field("jsonPath").in_element(index))?);

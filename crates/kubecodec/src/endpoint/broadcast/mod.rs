@@ -83,7 +83,8 @@ impl Broadcaster {
 
     /// Queues the change for each watcher that it concerns.
     pub fn publish(&self, change: &Change) {
-        let (mut events, candidates) = (Events::new(change), self.lock().candidates(change));
+        let mut events = Events::new(change);
+        let candidates = self.lock().candidates(change);
         let mut selected = Vec::with_capacity(candidates.len());
         let select = || {
             let seen = |(id, selects): &_| Some((*id, events.seen_through(Some(selects))?));

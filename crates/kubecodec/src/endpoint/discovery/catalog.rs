@@ -19,13 +19,13 @@ pub(super) struct Version<'a> {
 
 /// Groups keep the order of their first resources, since clients settle ambiguous names by it.
 pub(super) fn groups(resources: &[Resource]) -> Vec<Group<'_>> {
-    let mut places = HashMap::new();
+    let mut positions = HashMap::new();
     let mut sorted = BTreeMap::new();
     for resource in resources {
-        let next = places.len();
-        let place = *places.entry(resource.group()).or_insert(next);
+        let next = positions.len();
+        let position = *positions.entry(resource.group()).or_insert(next);
         let version = resource.version();
-        sorted.insert((place, Reverse(maturity(version)), version, resource.plural()), resource);
+        sorted.insert((position, Reverse(maturity(version)), version, resource.plural()), resource);
     }
     let sorted: Vec<_> = sorted.into_values().collect();
     let groups = sorted.chunk_by(|a, b| a.group() == b.group());

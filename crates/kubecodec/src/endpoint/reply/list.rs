@@ -32,7 +32,8 @@ impl Reply {
         meta: ListMeta,
         objects: impl IntoIterator<Item = Object>,
     ) -> Response<Body> {
-        let (objects, mut pace) = (objects.into_iter(), Pace::default());
+        let objects = objects.into_iter();
+        let mut pace = Pace::default();
         let mut items = Vec::with_capacity(objects.size_hint().0);
         for object in objects {
             pace.before(steps::HANDLING).await;
@@ -61,7 +62,9 @@ impl Reply {
         meta: ListMeta,
         objects: impl Stream<Item = Result<Object, E>>,
     ) -> Response<Body> {
-        let (mut objects, mut items, mut pace) = (pin!(objects), Vec::new(), Pace::default());
+        let mut objects = pin!(objects);
+        let mut items = Vec::new();
+        let mut pace = Pace::default();
         loop {
             let work = match poll_fn(|context| objects.as_mut().poll_next(context)).await {
                 // The stream may well have read the object just now.

@@ -130,11 +130,12 @@ impl<S: Stream<Item = Event>> Stream for Watch<S> {
             *this.ended = event.event_type() == EventType::Error;
             let pieces = this.encoder.pieces(&event);
             if let Some(clean_end) = this.clean_end {
-                let failure = pieces.as_ref().err().filter(|_| !*this.ended);
-                if let Some(delay) =
-                    failure.and_then(|error| clean_end.after(this.encoder.representation(), error))
+                if let Err(error) = &pieces
+                    && !*this.ended
+                    && let Some(delay) = clean_end.after(this.encoder.representation(), error)
                 {
-                    (*this.timeout, *this.is_ending) = (Some(delay), true);
+                    *this.timeout = Some(delay);
+                    *this.is_ending = true;
                     continue;
                 }
                 clean_end.has_sent_event = true;

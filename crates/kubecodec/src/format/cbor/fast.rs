@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use minicbor::Decoder;
 
 use super::SELF_DESCRIBE;
-use super::read::{cut_short, max_depth, write_float};
+use super::rules::{cut_short, max_depth, write_float};
 use crate::error::Result;
 use crate::format::scratch;
 use crate::format::sorted::SortedJson;

@@ -5,6 +5,7 @@
 mod fast;
 mod pieces;
 mod read;
+mod rules;
 mod shape;
 mod split;
 mod write;

@@ -57,7 +57,8 @@ impl PieceReader {
         let Some(length) = closing(root.left, bytes) else {
             return root.member(bytes, offset, &self.limits).map_err(placed);
         };
-        let (mut outline, mut repeat) = (Vec::new(), None);
+        let mut outline = Vec::new();
+        let mut repeat = None;
         if let Some(part) = root.draft.close(|name, at| _ = repeat.get_or_insert((name.to_owned(), at))) {
             root.draft.write(part, &mut outline);
         }

@@ -8,15 +8,10 @@ use minicbor::Decoder;
 use minicbor::data::{IanaTag, Type};
 
 use super::fast;
+use super::rules::{cut_short, max_depth, write_float};
 use crate::error::{Error, Result};
-use crate::format::json::compact;
 use crate::format::json::reorder::{Draft, Part};
 use crate::limits::Limits;
-
-/// A list puts a map and an array around its items.
-const LIST_LEVELS: usize = 2;
-/// From here on, not every integer is a float.
-const EXACT_FLOAT_END: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// Appends the first item of `bytes` as JSON with sorted keys, and returns the item's length.
 ///
@@ -40,14 +35,6 @@ pub(super) fn read_any(bytes: &[u8], limits: &Limits, out: &mut Vec<u8>) -> Resu
             return Ok(reader.decoder.position());
         }
     }
-}
-
-pub(super) fn max_depth(limits: &Limits) -> usize {
-    limits.nesting().saturating_add(LIST_LEVELS)
-}
-
-pub(super) fn cut_short() -> Error {
-    Error::truncated("the CBOR ends inside the item")
 }
 
 /// Lets `?` convert the decoder's errors, without a public `From` that names its type.
@@ -128,7 +115,8 @@ impl<'a> Reader<'a> {
             Type::Null => decoder.null().map(|()| draft.literal("null"))?,
             Type::Bool => draft.literal(if decoder.bool()? { "true" } else { "false" }),
             Type::F16 | Type::F32 | Type::F64 => {
-                let (value, mut outcome) = (decoder.f64()?, Ok(()));
+                let value = decoder.f64()?;
+                let mut outcome = Ok(());
                 let part = draft.scalar(|out| outcome = write_float(out, value));
                 outcome.map(|()| part)?
             }
@@ -226,16 +214,4 @@ impl<'a> Reader<'a> {
         });
         repeat.map_or(Ok(part), Err)
     }
-}
-
-/// A whole number keeps its `.0`, so that it is a float again in CBOR.
-pub(super) fn write_float(out: &mut Vec<u8>, value: f64) -> Result<()> {
-    if !value.is_finite() {
-        return Err(Error::invalid("JSON has no infinity or NaN"));
-    }
-    compact::write_float(out, value);
-    if value.fract() == 0.0 && value.abs() < EXACT_FLOAT_END {
-        out.extend_from_slice(b".0");
-    }
-    Ok(())
 }

@@ -17,13 +17,13 @@ pub(super) enum Shape {
 
 pub(super) struct Shapes<'a> {
     schema: &'a Schema,
-    relevant: &'a Relevant,
+    relevant: &'a HasBytesOrFloats,
 }
 
 /// For each message, whether it holds bytes or floats at any depth. Most, such as Pod, do not.
-struct Relevant(Vec<bool>);
+struct HasBytesOrFloats(Vec<bool>);
 
-impl Relevant {
+impl HasBytesOrFloats {
     fn new(schema: &Schema) -> Self {
         let mut relevant = Self(vec![false; schema.messages().len()]);
         let mut changed = true;
@@ -48,7 +48,7 @@ impl Relevant {
 
 impl<'a> Shapes<'a> {
     pub(super) fn new(schema: &'a Schema) -> Self {
-        Self { schema, relevant: schema.derived(|| Relevant::new(schema)) }
+        Self { schema, relevant: schema.derived(|| HasBytesOrFloats::new(schema)) }
     }
 
     pub(super) fn root(&self, message: MessageId) -> Shape {

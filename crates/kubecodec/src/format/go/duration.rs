@@ -47,7 +47,8 @@ fn unit(name: &[u8]) -> Option<u64> {
 
 /// Go takes the digits that fit in 63 bits and goes through floats, which decides the last nanosecond.
 fn share(fraction: &[u8], unit: u64) -> u64 {
-    let (mut value, mut scale) = (0_u64, 1.0);
+    let mut value = 0_u64;
+    let mut scale = 1.0;
     for digit in fraction {
         match value.checked_mul(10).and_then(|value| value.checked_add(u64::from(digit - b'0'))) {
             Some(longer) if longer <= 1 << 63 => (value, scale) = (longer, scale * 10.0),

@@ -37,7 +37,9 @@ impl Compressor {
     pub(crate) async fn compress(&mut self, plain: &[u8], pace: &mut Pace) -> Result<Blocks> {
         let state = self.0.get_or_insert_with(|| Compress::new(Compression::new(LEVEL), false));
         state.reset();
-        let (mut out, mut crc, mut work) = (Vec::new(), Crc::new(), 0);
+        let mut out = Vec::new();
+        let mut crc = Crc::new();
+        let mut work = 0;
         for slice in plain.chunks(SLICE) {
             if work > 3 * steps::STEP {
                 pace.spend(std::mem::take(&mut work));

@@ -50,7 +50,8 @@ pub(crate) fn is_declared(headers: &HeaderMap) -> Result<bool> {
 
 /// Inflates all of `input`. Gives `None` as soon as the output passes `max` bytes.
 pub(crate) fn gunzip(mut input: Bytes, max: usize) -> Result<Option<Vec<u8>>> {
-    let (mut inflater, mut out) = (Inflater::default(), Vec::new());
+    let mut inflater = Inflater::default();
+    let mut out = Vec::new();
     while !input.is_empty() || inflater.has_output() {
         out.extend_from_slice(&inflater.step(&mut input)?);
         if out.len() > max {
@@ -83,7 +84,8 @@ impl Inflater {
     /// Inflates from the start of `input`, up to the end of a member at most.
     pub(crate) fn step(&mut self, input: &mut Bytes) -> Result<Bytes> {
         let member = self.member.get_or_insert_with(|| Decompress::new_gzip(WINDOW_BITS));
-        let (before, mut out) = (member.total_in(), Vec::with_capacity(INFLATE_STEP));
+        let before = member.total_in();
+        let mut out = Vec::with_capacity(INFLATE_STEP);
         let status =
             member.decompress_vec(&input[..input.len().min(INFLATE_STEP)], &mut out, FlushDecompress::None);
         let read = (member.total_in() - before) as usize;

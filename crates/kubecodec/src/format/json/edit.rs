@@ -42,7 +42,8 @@ impl<'a> Editor<'a> {
     }
 
     pub(crate) fn remove(self, name: &str) {
-        let (mut cursor, mut starts) = (Cursor::new(self.json), Vec::new());
+        let mut cursor = Cursor::new(self.json);
+        let mut starts = Vec::new();
         cursor.seek(self.start + 1);
         while cursor.next_element() {
             let (start, key) = (cursor.position(), cursor.string().bytes());
@@ -97,7 +98,8 @@ impl<'a> Editor<'a> {
 
 /// `json` without the members whose keys are at `starts`, in ascending order and at any depth.
 pub(crate) fn without_members(json: &[u8], starts: &[usize]) -> Vec<u8> {
-    let (mut cursor, mut out) = (Cursor::new(json), Vec::with_capacity(json.len()));
+    let mut cursor = Cursor::new(json);
+    let mut out = Vec::with_capacity(json.len());
     for &start in starts {
         let is_inside_earlier_cut = start < cursor.position();
         if is_inside_earlier_cut {

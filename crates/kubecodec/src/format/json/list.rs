@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use super::index::Indexed;
+use super::indexed::Indexed;
 use super::token::skip_space;
 use super::validate::{compact_member_value, compact_value, unexpected};
 use crate::error::{Error, Result};
@@ -10,7 +10,7 @@ use crate::format::json::compact::Value;
 use crate::limits::Limits;
 
 #[derive(Debug)]
-pub(crate) enum Step {
+pub(crate) enum ListEvent {
     /// The array begins: the outline so far is all that precedes the first item.
     Opened,
     Item(Indexed),
@@ -55,7 +55,7 @@ impl ListScanner {
     }
 
     /// Reads on from `at`. After `ErrorKind::Truncated`, call again with more input from the new `at`.
-    pub(crate) fn next(&mut self, input: &Bytes, at: &mut usize) -> Result<Step> {
+    pub(crate) fn next(&mut self, input: &Bytes, at: &mut usize) -> Result<ListEvent> {
         loop {
             let outline_length = self.outline.len();
             let (end, step) =
@@ -69,19 +69,19 @@ impl ListScanner {
     }
 
     /// Takes one step, or changes nothing but the outline.
-    fn advance(&mut self, input: &Bytes, at: usize) -> Result<(usize, Option<Step>)> {
+    fn advance(&mut self, input: &Bytes, at: usize) -> Result<(usize, Option<ListEvent>)> {
         let at = skip_space(input, at);
         let (state, step) = match (self.state, input.get(at)) {
             (State::Start, Some(b'{')) | (State::AfterMember, Some(b',')) => (State::Member, None),
             (State::Start, _) => return Err(unexpected(input, at, "an object")),
-            (State::Member, Some(b'}')) if self.outline == b"{" => (State::Start, Some(Step::Closed)),
+            (State::Member, Some(b'}')) if self.outline == b"{" => (State::Start, Some(ListEvent::Closed)),
             (State::Member, Some(b'"')) => return self.member(input, at),
             (State::Member, _) => return Err(unexpected(input, at, "a key in double quotes")),
             (State::FirstItem | State::AfterItem, Some(b']')) => (State::AfterMember, None),
             (State::FirstItem, _) => return self.item(input, at),
             (State::AfterItem, Some(b',')) => return self.item(input, at + 1),
             (State::AfterItem, _) => return Err(unexpected(input, at, "`,` or `]`")),
-            (State::AfterMember, Some(b'}')) => (State::Start, Some(Step::Closed)),
+            (State::AfterMember, Some(b'}')) => (State::Start, Some(ListEvent::Closed)),
             (State::AfterMember, _) => return Err(unexpected(input, at, "`,` or `}`")),
         };
         self.outline.push(input[at]);
@@ -89,7 +89,7 @@ impl ListScanner {
         Ok((at + 1, step))
     }
 
-    fn member(&mut self, input: &Bytes, start: usize) -> Result<(usize, Option<Step>)> {
+    fn member(&mut self, input: &Bytes, start: usize) -> Result<(usize, Option<ListEvent>)> {
         let key_start = self.outline.len();
         let colon = skip_space(input, compact_value(input, start, &self.limits, &mut self.outline)?);
         if input.get(colon) != Some(&b':') {
@@ -104,7 +104,7 @@ impl ListScanner {
         if is_key && input.get(value) == Some(&b'[') {
             self.outline.push(b'[');
             (self.state, self.gap, self.has_key) = (State::FirstItem, Some(self.outline.len()), true);
-            return Ok((value + 1, Some(Step::Opened)));
+            return Ok((value + 1, Some(ListEvent::Opened)));
         }
         let end = compact_member_value(input, value, &self.limits, &mut self.outline)?;
         if end == input.len() {
@@ -119,12 +119,12 @@ impl ListScanner {
         Ok((end, None))
     }
 
-    fn item(&mut self, input: &Bytes, start: usize) -> Result<(usize, Option<Step>)> {
+    fn item(&mut self, input: &Bytes, start: usize) -> Result<(usize, Option<ListEvent>)> {
         let (item, end) = Indexed::read(input, start, &self.limits)
             .map_err(|error| error.in_element(self.count).in_field(self.key))?;
         self.count += 1;
         self.state = State::AfterItem;
-        Ok((end, Some(Step::Item(item))))
+        Ok((end, Some(ListEvent::Item(item))))
     }
 }
 
@@ -141,9 +141,9 @@ mod tests {
             let (mut at, mut available) = (0, size);
             loop {
                 match scanner.next(&Bytes::from_static(&text[..available]), &mut at) {
-                    Ok(Step::Opened) => {}
-                    Ok(Step::Item(item)) => items.push(item.bytes),
-                    Ok(Step::Closed) => break,
+                    Ok(ListEvent::Opened) => {}
+                    Ok(ListEvent::Item(item)) => items.push(item.bytes),
+                    Ok(ListEvent::Closed) => break,
                     Err(error) => {
                         assert_eq!(error.kind(), ErrorKind::Truncated);
                         available = text.len().min(available + size);

@@ -102,7 +102,8 @@ impl Nesting {
     #[inline(always)]
     fn by_groups<L: Lanes>(&mut self, lanes: L, [all, closes, squares]: [u64; 3]) -> Option<(u64, u32)> {
         let (mut closes, mut squares) = (lanes.gather(closes, all)?, lanes.gather(squares, all)?);
-        let (mut next, count) = (*self, all.count_ones());
+        let mut next = *self;
+        let count = all.count_ones();
         let (mut into_array, mut least) = next.group(closes, squares)?;
         let mut done = GROUP;
         while done < count {
@@ -136,7 +137,8 @@ impl Nesting {
     /// Also gives the position just past the root's `}`.
     #[inline(always)]
     fn one_by_one(&mut self, [all, closes, squares]: [u64; 3]) -> Result<(u64, u32, Option<usize>), Refused> {
-        let (mut into_array, mut least) = (0, self.depth);
+        let mut into_array = 0;
+        let mut least = self.depth;
         for position in set_bits(all) {
             let (closing, square) = (closes >> position & 1, squares >> position & 1);
             let mismatched = closing & (square ^ self.arrays);

@@ -43,9 +43,12 @@ impl Kernel for Scan<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) -> Self::Output {
         let text = self.text;
-        let (mut strings, mut classes) = (Strings::default(), Classes::default());
-        let (mut nesting, mut levels) = (Nesting::new(self.max_nesting), Levels::default());
-        let (mut grammar, mut indexer) = (Grammar::new(lanes), Indexer::default());
+        let mut strings = Strings::default();
+        let mut classes = Classes::default();
+        let mut nesting = Nesting::new(self.max_nesting);
+        let mut levels = Levels::default();
+        let mut grammar = Grammar::new(lanes);
+        let mut indexer = Indexer::default();
         let mut has_non_ascii = false;
 
         classes.read(lanes, text, &mut strings);
@@ -163,7 +166,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::format::json::index::walk;
+    use crate::format::json::indexed::walk;
     use crate::format::json::validate::compact_value;
     use crate::limits::Limits;
     use crate::testing::{any_json, any_object_text, damaged, damaged_json, seeded};

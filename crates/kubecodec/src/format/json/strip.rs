@@ -25,7 +25,9 @@ impl Kernel for Strip<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) -> Option<usize> {
         let Self { text, most, out } = self;
-        let (mut strings, mut depth, mut gaps) = (Strings::default(), Depth::default(), Gaps::default());
+        let mut strings = Strings::default();
+        let mut depth = Depth::default();
+        let mut gaps = Gaps::default();
         let mut length = 0;
         for start in (0..text.len()).step_by(STEP) {
             out.resize(out.len().max(length + STEP), 0);

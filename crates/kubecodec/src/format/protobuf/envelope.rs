@@ -29,7 +29,9 @@ impl<'a> Envelope<'a> {
                 Error::syntax(r"Kubernetes protobuf starts with `k8s\0`, and this does not").at_byte(0)
             );
         }
-        let (mut api_version, mut kind, mut message) = ("", "", None);
+        let mut api_version = "";
+        let mut kind = "";
+        let mut message = None;
         for field in Fields::within(body, MAGIC.len()..body.len()) {
             let field = field?;
             match field.number {

@@ -19,7 +19,8 @@ pub(crate) enum Index {
 impl Index {
     /// Checks the top level of `message`, and its metadata if it has ObjectMeta.
     pub(crate) fn read(message: &[u8], has_object_meta: bool) -> Result<Self> {
-        let (mut index, mut scattered) = (Self::Unmanaged, false);
+        let mut index = Self::Unmanaged;
+        let mut scattered = false;
         for field in Fields::new(message) {
             let field = field?;
             if field.number != METADATA || !has_object_meta {

@@ -22,23 +22,23 @@ pub(crate) const MANAGED_FIELDS: u32 = 17;
 
 /// What a field holds. A message lists its fields by number, from 1.
 #[derive(Clone, Copy)]
-enum Holds {
+enum FieldType {
     Text,
     Varint,
     Bytes,
-    Message(&'static [Holds]),
+    Message(&'static [FieldType]),
     Anything,
 }
 
-use Holds::{Anything, Bytes, Message, Text, Varint};
+use FieldType::{Anything, Bytes, Message, Text, Varint};
 
-const TIME: Holds = Message(&[Varint, Varint]);
-const MAP_ENTRY: Holds = Message(&[Text, Text]);
-const OWNER_REFERENCE: Holds = Message(&[Text, Anything, Text, Text, Text, Varint, Varint]);
-const MANAGED_FIELDS_ENTRY: Holds =
+const TIME: FieldType = Message(&[Varint, Varint]);
+const MAP_ENTRY: FieldType = Message(&[Text, Text]);
+const OWNER_REFERENCE: FieldType = Message(&[Text, Anything, Text, Text, Text, Varint, Varint]);
+const MANAGED_FIELDS_ENTRY: FieldType =
     Message(&[Text, Text, Text, TIME, Anything, Text, Message(&[Bytes]), Text]);
 #[rustfmt::skip]
-const OBJECT_META: &[Holds] = &[
+const OBJECT_META: &[FieldType] = &[
     Text, Text, Text, Text, Text, Text, Varint, TIME, TIME, Varint,
     MAP_ENTRY, MAP_ENTRY, OWNER_REFERENCE, Text, Anything, Anything, MANAGED_FIELDS_ENTRY,
 ];
@@ -54,7 +54,7 @@ pub(crate) fn check_list_meta(input: &[u8], range: Range<usize>) -> Result<()> {
 }
 
 #[inline(always)]
-fn check(input: &[u8], field: &Field<'_>, message: &[Holds]) -> Result<()> {
+fn check(input: &[u8], field: &Field<'_>, message: &[FieldType]) -> Result<()> {
     match message.get(field.number as usize - 1) {
         Some(Text) if field.bytes()?.is_ascii() => Ok(()),
         Some(Text) => field.text().map(drop),
@@ -65,7 +65,7 @@ fn check(input: &[u8], field: &Field<'_>, message: &[Holds]) -> Result<()> {
     }
 }
 
-fn check_message(input: &[u8], range: Range<usize>, message: &[Holds]) -> Result<()> {
+fn check_message(input: &[u8], range: Range<usize>, message: &[FieldType]) -> Result<()> {
     let mut rest = &input[range.clone()];
     // Nearly all fields are short ASCII strings, which need no general parser.
     while let [tag @ 8..0x80, length @ ..0x80, ref after @ ..] = *rest

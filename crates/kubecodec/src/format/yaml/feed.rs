@@ -45,7 +45,10 @@ impl Feed {
 
     /// Fails if the characters stopped before the input did, so that the parser saw a false end.
     pub(super) fn check(&self) -> Result<()> {
-        self.state().failure.clone().map_or(Ok(()), Err)
+        match &self.state().failure {
+            Some(error) => Err(error.clone()),
+            None => Ok(()),
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

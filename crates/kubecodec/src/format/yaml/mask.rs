@@ -51,7 +51,8 @@ pub(super) fn unmask(scalar: Cow<'_, str>, is_double_quoted: bool) -> Cow<'_, st
     if scalar.is_ascii() || !scalar.contains(STAND_INS) {
         return scalar;
     }
-    let (mut restored, mut rest) = (String::with_capacity(scalar.len()), scalar.chars());
+    let mut restored = String::with_capacity(scalar.len());
+    let mut rest = scalar.chars();
     while let Some(next) = rest.next() {
         restored.extend(match next {
             DASH => Some('-'),

@@ -5,7 +5,7 @@
 
 use bytes::Bytes;
 
-use super::fast::{self, List, Step, Then};
+use super::fast::{self, Continuation, List, ParsedLines};
 use super::general::GeneralReader;
 use crate::error::Result;
 use crate::format::pieces::{Piece, ReadPieces};
@@ -68,13 +68,13 @@ impl PieceReader {
                 fast::step(&bytes[..bytes.len().min(most)], list.as_ref(), &self.limits);
             let needs_more = has_seen_end && (bytes.len() > most || !self.window.is_last());
             self.is_short = needs_more && bytes.len() <= most;
-            if let Some(Step { length, piece, then }) = step.filter(|_| !needs_more) {
+            if let Some(ParsedLines { length, piece, then }) = step.filter(|_| !needs_more) {
                 self.lines += count_line_ends(&bytes[..length]);
                 self.window.advance(length);
                 match then {
-                    Then::Same => {}
-                    Then::Entries(opened) => *list = Some(opened),
-                    Then::Document(rest) => (*list, self.waiting) = (None, Some(rest)),
+                    Continuation::Same => {}
+                    Continuation::Entries(opened) => *list = Some(opened),
+                    Continuation::Document(rest) => (*list, self.waiting) = (None, Some(rest)),
                 }
                 return Some(piece);
             } else if !self.is_short {

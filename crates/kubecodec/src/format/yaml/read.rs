@@ -33,7 +33,8 @@ pub(crate) fn read_reporting(
 /// The general reader, for what the fast one declines.
 pub(super) fn read_any(text: &str, limits: &Limits, duplicates: &mut Vec<String>) -> Result<Vec<Vec<u8>>> {
     let masked = mask(text);
-    let (mut builder, mut documents) = (Builder::whole(*limits), Vec::new());
+    let mut builder = Builder::whole(*limits);
+    let mut documents = Vec::new();
     builder.add_input(text.len());
     builder.duplicates = std::mem::take(duplicates);
     for event in Parser::new_from_str_with_options(masked.as_deref().unwrap_or(text), options(limits)) {

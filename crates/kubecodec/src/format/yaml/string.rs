@@ -9,7 +9,7 @@ const WIDTH: usize = 80;
 
 /// Where a string that may take several lines starts.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct Position {
     /// The characters that the line already holds.
     pub(super) column: usize,
     /// The indentation of further lines.
@@ -20,11 +20,11 @@ pub(super) struct Place {
 pub(super) fn write_value(
     text: &str,
     style: Style,
-    place: Place,
+    position: Position,
     limit: &OutputLimit,
     out: &mut Vec<u8>,
 ) -> Result<()> {
-    let mut line = Line { out, limit, column: place.column, indent: place.indent, width: WIDTH };
+    let mut line = Line { out, limit, column: position.column, indent: position.indent, width: WIDTH };
     line.string(text, style)?;
     if !(style == Style::Literal && text.ends_with('\n')) {
         out.push(b'\n');
@@ -172,7 +172,9 @@ impl Line<'_> {
             _ => (b'U', 8),
         };
         self.out.extend_from_slice(&[b'\\', letter]);
-        self.out.extend((0..digits).rev().map(|place| b"0123456789ABCDEF"[c as usize >> (4 * place) & 0xf]));
+        self.out.extend(
+            (0..digits).rev().map(|position| b"0123456789ABCDEF"[c as usize >> (4 * position) & 0xf]),
+        );
         self.column += 2 + digits;
     }
 }

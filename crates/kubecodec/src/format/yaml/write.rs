@@ -2,7 +2,7 @@
 
 use super::number::write_number;
 use super::order::Natural;
-use super::string::{Place, count_characters, write_indent, write_key, write_value};
+use super::string::{Position, count_characters, write_indent, write_key, write_value};
 use super::style::{Style, is_line_break, style, word_style};
 use crate::error::{Error, Result};
 use crate::format::json::reorder::{Kind, Node, Span, Tape};
@@ -175,8 +175,9 @@ impl<'a> Writer<'a> {
 
     #[inline(never)]
     fn text(&mut self, text: &str, indent: usize) -> Result<()> {
-        let place = Place { column: count_characters(&self.out[self.line_start..]), indent: indent + 2 };
-        write_value(text, style(text), place, &self.limit, self.out)
+        let position =
+            Position { column: count_characters(&self.out[self.line_start..]), indent: indent + 2 };
+        write_value(text, style(text), position, &self.limit, self.out)
     }
 
     /// Turns the space of `key: ` into a line break.

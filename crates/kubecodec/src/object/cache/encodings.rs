@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use bytes::Bytes;
 
-use super::{BOOKKEEPING, Cache, Kept, Moment, Run, Slot, lock};
+use super::{BOOKKEEPING, Cache, Cached, Moment, Run, Slot, lock};
 use crate::error::Result;
 use crate::object::form::{Form, Key};
 
@@ -15,7 +15,7 @@ pub(super) struct Encoding {
     made: OnceLock<Result<Bytes>>,
 }
 
-impl Kept for Encoding {
+impl Cached for Encoding {
     fn size(&self) -> usize {
         BOOKKEEPING + self.made.get().and_then(|made| made.as_ref().ok()).map_or(0, Bytes::len)
     }

@@ -75,7 +75,7 @@ struct Shared {
 
 /// Owns what is kept, by [`Slot::place`]. A hit leaves it alone, so a slot may stand further ahead than it
 /// should until it reaches the front.
-type Queue = BTreeMap<(u64, usize), Arc<Slot<dyn Kept>>>;
+type Queue = BTreeMap<(u64, usize), Arc<Slot<dyn Cached>>>;
 
 pub(crate) struct Slot<T: ?Sized> {
     used_at: AtomicU64,
@@ -84,7 +84,7 @@ pub(crate) struct Slot<T: ?Sized> {
     pub content: T,
 }
 
-pub(crate) trait Kept: Send + Sync + RefUnwindSafe {
+pub(crate) trait Cached: Send + Sync + RefUnwindSafe {
     /// With its bookkeeping. It does not change once it is kept.
     fn size(&self) -> usize;
 }
@@ -139,7 +139,7 @@ impl Cache {
         if is_hit { &self.0.hits } else { &self.0.misses }.fetch_add(1, Relaxed);
     }
 
-    fn keep(&self, slot: Arc<Slot<dyn Kept>>, unused_since: Moment) -> bool {
+    fn keep(&self, slot: Arc<Slot<dyn Cached>>, unused_since: Moment) -> bool {
         let mut queue = lock(&self.0.queue);
         let Some(rest) = self.budget().checked_sub(slot.content.size()) else { return false };
         self.evict_down_to(rest, unused_since, &mut queue);
@@ -181,19 +181,19 @@ impl fmt::Debug for Cache {
     }
 }
 
-fn enqueue(slot: Arc<Slot<dyn Kept>>, queue: &mut Queue) {
+fn enqueue(slot: Arc<Slot<dyn Cached>>, queue: &mut Queue) {
     slot.queued_at.store(slot.used_at(), Relaxed);
     queue.insert(slot.place(), slot);
 }
 
-impl<T: Kept> Slot<T> {
+impl<T: Cached> Slot<T> {
     fn new(content: T, cache: &Cache) -> Self {
         let (used_at, cache) = (CLOCK.load(Relaxed).into(), Arc::downgrade(&cache.0));
         Self { used_at, queued_at: 0.into(), cache, content }
     }
 }
 
-impl<T: Kept + ?Sized> Slot<T> {
+impl<T: Cached + ?Sized> Slot<T> {
     fn place(&self) -> (u64, usize) {
         (self.queued_at.load(Relaxed), std::ptr::from_ref(self).addr())
     }

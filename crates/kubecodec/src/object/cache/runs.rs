@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 
 use kubecodec_negotiation::Representation;
 
-use super::{BOOKKEEPING, Cache, Kept, Moment, Slot, lock};
+use super::{BOOKKEEPING, Cache, Cached, Moment, Slot, lock};
 use crate::format::gzip::Blocks;
 use crate::limits::Limits;
 use crate::object::{Inner, ItemTypes, Layout, Object, TypeMeta};
@@ -64,7 +64,7 @@ impl Run {
     }
 }
 
-impl Kept for Run {
+impl Cached for Run {
     /// A weak reference keeps the allocation of an object that is gone, though not its bytes.
     fn size(&self) -> usize {
         let per_object = size_of::<Weak<Inner>>() + size_of::<Inner>();

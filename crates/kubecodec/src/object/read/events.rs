@@ -115,11 +115,11 @@ impl EventReader {
         if self.partial.is_empty() {
             return Ok(());
         }
-        let cut_short =
-            || Error::truncated("truncated watch: the last event is cut short").at_byte(self.partial.len());
-        let malformed =
-            self.parse(self.partial.clone().into()).err().filter(|error| error.kind() == ErrorKind::Syntax);
-        Err(malformed.unwrap_or_else(cut_short).shifted(self.offset))
+        let error = match self.parse(self.partial.clone().into()) {
+            Err(error) if error.kind() == ErrorKind::Syntax => error,
+            _ => Error::truncated("truncated watch: the last event is cut short").at_byte(self.partial.len()),
+        };
+        Err(error.shifted(self.offset))
     }
 
     /// Consumes `chunk` up to the end of the next event.

@@ -6,7 +6,7 @@ use bytes::Bytes;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::json::compact::Value;
-use crate::format::json::{Indexed, ListScanner, Step, expect_end};
+use crate::format::json::{Indexed, ListEvent, ListScanner, expect_end};
 use crate::limits::Limits;
 use crate::object::{Document, Head, ItemTypes, List, Object, Outline, TypeMeta};
 
@@ -94,12 +94,13 @@ impl Parts {
     }
 
     fn read(key: &'static str, input: &Bytes, mut at: usize, limits: &Limits) -> Result<(Self, usize)> {
-        let (mut scanner, mut entries) = (ListScanner::new(key, *limits), Vec::new());
+        let mut scanner = ListScanner::new(key, *limits);
+        let mut entries = Vec::new();
         loop {
             match scanner.next(input, &mut at)? {
-                Step::Opened => {}
-                Step::Item(entry) => entries.push(entry),
-                Step::Closed => return Ok((Self::scanned(&scanner, entries)?, at)),
+                ListEvent::Opened => {}
+                ListEvent::Item(entry) => entries.push(entry),
+                ListEvent::Closed => return Ok((Self::scanned(&scanner, entries)?, at)),
             }
             limits.check_gzip_items(entries.len())?;
         }

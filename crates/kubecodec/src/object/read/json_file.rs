@@ -4,7 +4,7 @@ use bytes::Bytes;
 
 use super::json::{self, Parts};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::json::{Indexed, ListScanner, Step, skip_space};
+use crate::format::json::{Indexed, ListEvent, ListScanner, skip_space};
 use crate::format::window::Window;
 use crate::limits::Limits;
 use crate::object::{Document, List, Object, TypeMeta};
@@ -70,12 +70,15 @@ impl<F: FnMut() -> Result<Option<Bytes>>> JsonFile<'_, F> {
     /// Reads the usual objects and lists, and lets go of a long list's text as it goes.
     /// For anything else, gives `None` and leaves the window where it was.
     fn item_by_item(&mut self) -> Result<Option<Document>> {
-        let (mut scanner, mut items) = (ListScanner::new("items", *self.limits), Vec::<Indexed>::new());
+        let mut scanner = ListScanner::new("items", *self.limits);
+        let mut items = Vec::<Indexed>::new();
         let (start, first) = (self.window.offset(), self.window.bytes().clone());
         // The text is kept for as long as this could be one object.
-        let (mut passed, mut size) = (Some(Vec::new()), 0);
+        let mut passed = Some(Vec::new());
+        let mut size = 0;
         let outcome = loop {
-            let (offset, mut at) = (self.window.offset(), 0);
+            let offset = self.window.offset();
+            let mut at = 0;
             let step = scanner.next(self.window.bytes(), &mut at);
             if let Some(passed) = &mut passed {
                 passed.push(self.window.bytes().slice(..at));
@@ -84,9 +87,9 @@ impl<F: FnMut() -> Result<Option<Bytes>>> JsonFile<'_, F> {
             // A step that ends in a bridge moves the window on by itself.
             let has_moved = at > 0;
             match step {
-                Ok(Step::Opened) => {}
-                Ok(Step::Item(item)) => size += items.push_mut(item).bytes.len(),
-                Ok(Step::Closed) => break Parts::scanned(&scanner, items),
+                Ok(ListEvent::Opened) => {}
+                Ok(ListEvent::Item(item)) => size += items.push_mut(item).bytes.len(),
+                Ok(ListEvent::Closed) => break Parts::scanned(&scanner, items),
                 Err(error) if error.kind() == ErrorKind::Truncated && (has_moved || self.grow()?) => {}
                 Err(error) => break Err(error.shifted(offset)),
             }

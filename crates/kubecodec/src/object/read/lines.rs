@@ -49,7 +49,8 @@ impl Lines {
     }
 
     pub(super) fn mend(text: Bytes) -> Result<Bytes> {
-        let (mut lines, mut mended) = (Self::new(), Vec::new());
+        let mut lines = Self::new();
+        let mut mended = Vec::new();
         lines.push(text, |chunk| mended.extend_from_slice(&chunk))?;
         mended.extend_from_slice(&lines.end());
         Ok(mended.into())

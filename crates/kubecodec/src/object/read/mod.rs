@@ -75,7 +75,8 @@ impl Codec {
         };
         reader.push(bytes);
         reader.end();
-        let (mut gatherer, mut documents) = (Gatherer::default(), Vec::new());
+        let mut gatherer = Gatherer::default();
+        let mut documents = Vec::new();
         while let Some(piece) = reader.next()? {
             documents.extend(gatherer.add(piece));
         }
@@ -87,7 +88,8 @@ impl Codec {
         let documents = match Known::from(format) {
             Known::Yaml => yaml::read(yaml::as_text(&bytes)?, &self.limits)?,
             Known::Cbor => {
-                let (mut items, mut at) = (Vec::new(), 0);
+                let mut items = Vec::new();
+                let mut at = 0;
                 while at < bytes.len() {
                     let length = cbor::read(&bytes[at..], &self.limits, items.push_mut(Vec::new()));
                     at += length.map_err(|error| error.shifted(at))?;

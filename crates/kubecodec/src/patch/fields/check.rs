@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::fieldset::path::{Path, Step};
+use crate::fieldset::path::{Path, PathElement};
 use crate::fieldset::rules::{Form, List, Scalar, Type};
 use crate::format::json::tree;
 
@@ -18,7 +18,7 @@ pub(crate) enum Repeats {
 
 pub(crate) struct Misfit {
     /// From the inside out.
-    steps: Vec<Step>,
+    steps: Vec<PathElement>,
     cause: String,
 }
 
@@ -27,7 +27,7 @@ impl Misfit {
         Self { steps: Vec::new(), cause: cause.into() }
     }
 
-    fn within(mut self, step: Step) -> Self {
+    fn within(mut self, step: PathElement) -> Self {
         self.steps.push(step);
         self
     }
@@ -53,7 +53,7 @@ pub(crate) fn check(value_type: Type<'_>, value: &Value, repeats: Repeats) -> Re
                     value_type.member(name).ok_or_else(|| Misfit::new("the schema has no such field"));
                 member_type
                     .and_then(|member_type| check(member_type, member, repeats))
-                    .map_err(|misfit| misfit.within(Step::field(name)))
+                    .map_err(|misfit| misfit.within(PathElement::field(name)))
             });
         }
         (Form::Scalar(Scalar::Number), _) => "a number",
@@ -69,8 +69,8 @@ pub(crate) fn check(value_type: Type<'_>, value: &Value, repeats: Repeats) -> Re
 fn check_list(list_type: Type<'_>, list: &List, elements: &[Value], repeats: Repeats) -> Result<(), Misfit> {
     let mut seen = BTreeSet::new();
     for (index, element) in (0..).zip(elements) {
-        let step = if list.is_atomic() { Ok(Step::Index(index)) } else { list.step(element) };
-        let step = step.map_err(|cause| Misfit::new(cause).within(Step::Index(index)))?;
+        let step = if list.is_atomic() { Ok(PathElement::Index(index)) } else { list.step(element) };
+        let step = step.map_err(|cause| Misfit::new(cause).within(PathElement::Index(index)))?;
         if let Err(misfit) = check(list_type.element(), element, repeats) {
             return Err(misfit.within(step));
         }

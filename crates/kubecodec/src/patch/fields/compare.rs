@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{elements, has_elements, has_members, is_unchanged};
 use crate::fieldset::FieldSet;
-use crate::fieldset::path::Step;
+use crate::fieldset::path::PathElement;
 use crate::fieldset::rules::{Form, List, Type};
 
 #[derive(Default)]
@@ -45,7 +45,7 @@ fn values(value_type: Type<'_>, old: Option<&Value>, new: Option<&Value>) -> Dif
 }
 
 impl Difference {
-    fn attach(&mut self, step: impl Fn() -> Step, part: Self) {
+    fn attach(&mut self, step: impl Fn() -> PathElement, part: Self) {
         self.changed.attach(&step, part.changed);
         self.removed.attach(&step, part.removed);
     }
@@ -57,7 +57,7 @@ impl Difference {
         for (name, _) in old.into_iter().flatten().chain(added) {
             let [old, new] = [old, new].map(|members| members?.get(name));
             if !old.zip(new).is_some_and(|(old, new)| is_unchanged(old, new)) {
-                self.attach(|| Step::field(name), values(map_type.member_or_atomic(name), old, new));
+                self.attach(|| PathElement::field(name), values(map_type.member_or_atomic(name), old, new));
             }
         }
     }

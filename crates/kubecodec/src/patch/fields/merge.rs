@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::{elements, has_elements, has_members, is_unchanged};
 use crate::fieldset::FieldSet;
-use crate::fieldset::path::Step;
+use crate::fieldset::path::PathElement;
 use crate::fieldset::rules::{Form, List, Type};
 
 /// `live`, which is null if absent, with all that `applied` has. Null removes nothing from a container.
@@ -46,7 +46,7 @@ enum Slot {
 /// The applied elements come in their own order, and the others stay near the ones that they followed.
 fn merge_lists(element_type: Type<'_>, list: &List, live: Vec<Value>, applied: &Value) -> Vec<Value> {
     let (steps, applied): (Vec<_>, Vec<_>) = elements(list, Some(applied)).unzip();
-    let positions: BTreeMap<Step, usize> = steps.into_iter().zip(0..).collect();
+    let positions: BTreeMap<PathElement, usize> = steps.into_iter().zip(0..).collect();
     // For each applied element, the live one. Of several, none is kept.
     let mut twins: Vec<Option<Value>> = vec![None; applied.len()];
     let to_slot = |element: Value| match list.step(&element).ok().and_then(|step| positions.get(&step)) {
@@ -85,7 +85,7 @@ impl Slot {
 
 /// A copy of `value` without the members of `unwanted`. A container that is left empty becomes null.
 pub(crate) fn remove(value_type: Type<'_>, value: &Value, unwanted: &FieldSet) -> Value {
-    let rest = |part_type, step: &Step, part: &Value| match unwanted.children.get(step) {
+    let rest = |part_type, step: &PathElement, part: &Value| match unwanted.children.get(step) {
         None => Some(part.clone()),
         Some(unwanted) => (!unwanted.is_member).then(|| remove(part_type, part, unwanted)),
     };
@@ -99,7 +99,10 @@ pub(crate) fn remove(value_type: Type<'_>, value: &Value, unwanted: &FieldSet) -
         }
         (Form::Map(map), Value::Object(members)) if !map.is_atomic => {
             let rest = |(name, member): (&String, _)| {
-                Some((name.clone(), rest(value_type.member_or_atomic(name), &Step::field(name), member)?))
+                Some((
+                    name.clone(),
+                    rest(value_type.member_or_atomic(name), &PathElement::field(name), member)?,
+                ))
             };
             Value::Object(members.iter().filter_map(rest).collect())
         }

@@ -12,11 +12,11 @@ pub(super) use merge::{merge, remove};
 use serde_json::Value;
 pub(super) use sets::{collapse_atomic, fields_of, with_struct_fields};
 
-use crate::fieldset::path::Step;
+use crate::fieldset::path::PathElement;
 use crate::fieldset::rules::List;
 
 /// The elements of a list that is not atomic, each with the step to it. Any other value has none.
-fn elements<'v>(list: &List, value: Option<&'v Value>) -> impl Iterator<Item = (Step, &'v Value)> {
+fn elements<'v>(list: &List, value: Option<&'v Value>) -> impl Iterator<Item = (PathElement, &'v Value)> {
     let elements = value.and_then(Value::as_array).into_iter().flatten();
     elements.filter_map(|element| Some((list.step(element).ok()?, element)))
 }

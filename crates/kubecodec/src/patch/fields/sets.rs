@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::elements;
 use crate::fieldset::FieldSet;
-use crate::fieldset::path::Step;
+use crate::fieldset::path::PathElement;
 use crate::fieldset::rules::{FREE_FORM, Form, Type};
 
 /// What a manager owns by applying `value`: its leaves, list elements, map entries and empty structs.
@@ -28,7 +28,7 @@ pub(crate) fn fields_of(value_type: Type<'_>, value: &Value) -> FieldSet {
                 let mut part = fields_of(value_type.member_or_atomic(name), member);
                 let is_blank = member.is_null() || member.as_object().is_some_and(Map::is_empty);
                 part.is_member |= is_blank || !value_type.declares(name);
-                set.attach(|| Step::field(name), part);
+                set.attach(|| PathElement::field(name), part);
             }
         }
         _ => set.is_member = true,
@@ -44,7 +44,7 @@ pub(crate) fn with_struct_fields(value_type: Type<'_>, mut set: FieldSet) -> Fie
 
 fn add_struct_fields(value_type: Type<'_>, set: &mut FieldSet) {
     for (step, child) in set.children.iter_mut().filter(|(_, child)| !child.children.is_empty()) {
-        child.is_member |= matches!(step, Step::Field(name) if value_type.declares(name));
+        child.is_member |= matches!(step, PathElement::Field(name) if value_type.declares(name));
         if let Some(child_type) = value_type.at(step) {
             add_struct_fields(child_type, child);
         }

@@ -1,11 +1,11 @@
 //! The fields that one field manager owns.
 
 mod ends;
-mod meaning;
 mod set;
+mod value_ids;
 
 use self::ends::Ends;
-use self::set::{FieldSet, NodeId, ROOT, Step};
+use self::set::{FieldSet, NodeId, ROOT, SetKey};
 use super::{NAME_FIELDS, TYPE_FIELDS, VERSION_FIELDS, close, push};
 use crate::error::{Error, Result};
 use crate::fieldset::rules::Rules;
@@ -99,7 +99,7 @@ enum Frame {
 }
 
 /// How much of a value is owned.
-enum Share {
+enum Ownership {
     Nothing,
     All,
     Node { node: NodeId, list: Option<NodeId> },
@@ -133,9 +133,9 @@ impl Walk<'_> {
     }
 
     /// Skips, copies or enters the value at the cursor, whose member or element begins at `start`.
-    fn take(&mut self, share: Share, start: usize, out: &mut Vec<u8>) -> Option<Frame> {
+    fn take(&mut self, share: Ownership, start: usize, out: &mut Vec<u8>) -> Option<Frame> {
         let stays = match (share, self.cursor.peek()) {
-            (Share::Node { node, list }, kind @ (Kind::Object | Kind::Array))
+            (Ownership::Node { node, list }, kind @ (Kind::Object | Kind::Array))
                 if self.set.is_granular(node) =>
             {
                 self.cursor.enter();
@@ -147,9 +147,9 @@ impl Walk<'_> {
                     Frame::Object { node, list }
                 });
             }
-            (Share::Node { node, .. }, _) => self.set.is_owned(node),
-            (Share::All, _) => true,
-            (Share::Nothing, _) => false,
+            (Ownership::Node { node, .. }, _) => self.set.is_owned(node),
+            (Ownership::All, _) => true,
+            (Ownership::Nothing, _) => false,
         };
         self.cursor.value();
         if stays {
@@ -159,32 +159,37 @@ impl Walk<'_> {
     }
 
     /// Consumes the key at the cursor.
-    fn member(&mut self, parent: NodeId, list: Option<NodeId>) -> Share {
+    fn member(&mut self, parent: NodeId, list: Option<NodeId>) -> Ownership {
         let name = self.cursor.string().bytes();
         self.cursor.enter();
         if list.is_some_and(|list| self.set.is_key(list, &name)) {
-            return Share::All;
+            return Ownership::All;
         }
         self.set
-            .child(parent, Step::Field(name))
-            .map_or(Share::Nothing, |node| Share::Node { node, list: None })
+            .child(parent, SetKey::Field(name))
+            .map_or(Ownership::Nothing, |node| Ownership::Node { node, list: None })
     }
 
-    fn element(&mut self, list: NodeId, index: i64) -> Share {
-        if let Some(node) = self.set.child(list, Step::Index(index)) {
-            return Share::Node { node, list: None };
+    fn element(&mut self, list: NodeId, index: i64) -> Ownership {
+        if let Some(node) = self.set.child(list, SetKey::Index(index)) {
+            return Ownership::Node { node, list: None };
         }
         if let Some(node) = self.keyed_element(list) {
-            return Share::Node { node, list: Some(list) };
+            return Ownership::Node { node, list: Some(list) };
         }
-        if self.set.has_value(list, || self.cursor.clone().value()) { Share::All } else { Share::Nothing }
+        if self.set.has_value(list, || self.cursor.clone().value()) {
+            Ownership::All
+        } else {
+            Ownership::Nothing
+        }
     }
 
     fn keyed_element(&mut self, list: NodeId) -> Option<NodeId> {
         if !self.set.has_keys(list) || self.cursor.peek() != Kind::Object {
             return None;
         }
-        let (mut ahead, mut key) = (self.cursor.clone(), Vec::new());
+        let mut ahead = self.cursor.clone();
+        let mut key = Vec::new();
         ahead.enter();
         while let Some(name) = ahead.next_key().map(|name| name.bytes()) {
             if self.set.is_key(list, &name) {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use super::meaning::{Meaning, Meanings};
+use super::value_ids::{ValueId, ValueIds};
 use crate::error::Result;
 use crate::fieldset::read::{Contents, Key, Visitor, visit};
 use crate::fieldset::rules::{Identity, Type};
@@ -16,10 +16,10 @@ pub(super) const ROOT: NodeId = 0;
 
 /// From a container to a part of it: `f:`, `k:`, `v:` and `i:`.
 #[derive(PartialEq, Eq, Hash)]
-pub(super) enum Step<'a> {
+pub(super) enum SetKey<'a> {
     Field(Cow<'a, [u8]>),
-    Key(Meaning),
-    Value(Meaning),
+    Key(ValueId),
+    Value(ValueId),
     Index(i64),
 }
 
@@ -38,19 +38,19 @@ struct Node<'a> {
 
 pub(super) struct FieldSet<'a> {
     nodes: Vec<Node<'a>>,
-    children: HashMap<(NodeId, Step<'a>), NodeId>,
-    meanings: Meanings,
+    children: HashMap<(NodeId, SetKey<'a>), NodeId>,
+    value_ids: ValueIds,
     limits: Limits,
 }
 
 impl<'a> FieldSet<'a> {
     pub(super) fn new(value_type: Option<Type<'a>>, limits: Limits) -> Self {
         let nodes = vec![Node { value_type, ..Node::default() }];
-        Self { nodes, children: HashMap::new(), meanings: Meanings::default(), limits }
+        Self { nodes, children: HashMap::new(), value_ids: ValueIds::default(), limits }
     }
 
     pub(super) fn add_path(&mut self, names: &[&'a str]) {
-        let step = |name: &&'a str| Step::Field(name.as_bytes().into());
+        let step = |name: &&'a str| SetKey::Field(name.as_bytes().into());
         let leaf = names.iter().map(step).fold(ROOT, |parent, step| self.add_child(parent, step));
         self.nodes[leaf].is_owned = true;
     }
@@ -72,26 +72,26 @@ impl<'a> FieldSet<'a> {
         visit(fields, &limits, &mut Reading { set: self, is_own, open: Vec::new() })
     }
 
-    fn step(&mut self, parent: NodeId, key: Key<'a, '_>) -> Step<'a> {
+    fn step(&mut self, parent: NodeId, key: Key<'a, '_>) -> SetKey<'a> {
         match key {
-            Key::Field(name) => Step::Field(name),
+            Key::Field(name) => SetKey::Field(name),
             Key::Fields(key) => {
                 let fields = key.members().map(|member| (member.key.bytes(), member.value));
                 self.nodes[parent].key_names.extend(fields.clone().map(|(name, _)| name.into_owned()));
-                Step::Key(self.meanings.of_key(fields))
+                SetKey::Key(self.value_ids.of_key(fields))
             }
             Key::Value(value) => {
                 self.nodes[parent].has_values = true;
-                Step::Value(self.meanings.of(value))
+                SetKey::Value(self.value_ids.of(value))
             }
-            Key::Index(index) => Step::Index(index),
+            Key::Index(index) => SetKey::Index(index),
         }
     }
 
-    fn add_child(&mut self, parent: NodeId, step: Step<'a>) -> NodeId {
+    fn add_child(&mut self, parent: NodeId, step: SetKey<'a>) -> NodeId {
         self.nodes[parent].has_parts = true;
         let value_type = self.nodes[parent].value_type.and_then(|parent| match &step {
-            Step::Field(name) => parent.member(std::str::from_utf8(name).ok()?),
+            SetKey::Field(name) => parent.member(std::str::from_utf8(name).ok()?),
             _ => parent.definition().list.as_ref().map(|_| parent.element()),
         });
         *self.children.entry((parent, step)).or_insert_with(|| {
@@ -100,7 +100,7 @@ impl<'a> FieldSet<'a> {
         })
     }
 
-    pub(super) fn child(&self, parent: NodeId, step: Step<'a>) -> Option<NodeId> {
+    pub(super) fn child(&self, parent: NodeId, step: SetKey<'a>) -> Option<NodeId> {
         self.children.get(&(parent, step)).copied()
     }
 
@@ -119,13 +119,13 @@ impl<'a> FieldSet<'a> {
         let defaults: Vec<_> =
             lacking.filter_map(|(name, default)| Some((name, tree::to_vec(default.as_ref()?)))).collect();
         let defaults = defaults.iter().map(|(name, json)| (name.as_bytes().into(), Value::new(json)));
-        let step = Step::Key(self.meanings.of_key(defaults.chain(key)));
+        let step = SetKey::Key(self.value_ids.of_key(defaults.chain(key)));
         self.child(list, step)
     }
 
     /// Whether a `v:` of `list` names the element.
     pub(super) fn has_value(&mut self, list: NodeId, element: impl FnOnce() -> Value<'a>) -> bool {
-        let step = self.nodes[list].has_values.then(|| Step::Value(self.meanings.of(element())));
+        let step = self.nodes[list].has_values.then(|| SetKey::Value(self.value_ids.of(element())));
         step.and_then(|step| self.child(list, step)).is_some()
     }
 

@@ -1,18 +1,15 @@
 //! The words in which a kind's columns are declared.
 
-use super::row::Row;
+use super::row::{Minor, Row};
 use super::text::{join, label_selector, labels};
 use crate::encode::table::{Cell, Column, ColumnType};
-
-/// A release of Kubernetes 1.
-pub(super) type Minor = u8;
 
 /// Field names joined by dots.
 type Path = &'static str;
 
 /// Where a cell comes from. A field of the wrong type counts as absent.
 #[derive(Clone, Copy)]
-pub(super) enum Show {
+pub(super) enum CellSource {
     /// A string, empty if it is absent.
     Text(Path),
     /// A string, or the placeholder if it is absent or empty.
@@ -49,7 +46,7 @@ pub(super) struct Printed {
 pub(super) struct Declared {
     name: &'static str,
     description: &'static str,
-    show: Show,
+    show: CellSource,
     column_type: ColumnType,
     format: &'static str,
     priority: i32,
@@ -58,16 +55,16 @@ pub(super) struct Declared {
     until: Minor,
 }
 
-pub(super) const NAME: Declared = name(Show::With(|row| row.name.text().into()));
+pub(super) const NAME: Declared = name(CellSource::With(|row| row.name.text().into()));
 pub(super) const AGE: Declared =
-    column("Age", "How long ago the object was created.", Show::With(|row| row.age(row.created)));
+    column("Age", "How long ago the object was created.", CellSource::With(|row| row.age(row.created)));
 
-pub(super) const fn name(show: Show) -> Declared {
+pub(super) const fn name(show: CellSource) -> Declared {
     column("Name", "The name of the object.", show).format("name")
 }
 
 /// A column of the type `string`, which upstream also gives to many that hold numbers.
-pub(super) const fn column(name: &'static str, description: &'static str, show: Show) -> Declared {
+pub(super) const fn column(name: &'static str, description: &'static str, show: CellSource) -> Declared {
     Declared {
         name,
         description,
@@ -131,28 +128,30 @@ impl Declared {
 
     pub(super) fn print(&self, row: &Row<'_>, printed: &mut Printed) {
         let cell = match self.show {
-            Show::Text(path) => row.get(path).text().into(),
-            Show::TextOr(path, placeholder) => row.get(path).text_or(placeholder).into(),
-            Show::Optional(path, placeholder) => row.get(path).as_text().unwrap_or(placeholder.into()).into(),
-            Show::Integer(path) => row.get(path).integer().into(),
-            Show::Flag(path) => row.get(path).is_true().into(),
-            Show::Count(path) => row.get(path).count().into(),
-            Show::Each(path, name) => {
+            CellSource::Text(path) => row.get(path).text().into(),
+            CellSource::TextOr(path, placeholder) => row.get(path).text_or(placeholder).into(),
+            CellSource::Optional(path, placeholder) => {
+                row.get(path).as_text().unwrap_or(placeholder.into()).into()
+            }
+            CellSource::Integer(path) => row.get(path).integer().into(),
+            CellSource::Flag(path) => row.get(path).is_true().into(),
+            CellSource::Count(path) => row.get(path).count().into(),
+            CellSource::Each(path, name) => {
                 join(row.get(path).elements().map(|it| it.get(name).text()), ",").into()
             }
-            Show::Labels(path) => labels(row.get(path)).into(),
-            Show::Selector(path) => match label_selector(row.get(path)) {
+            CellSource::Labels(path) => labels(row.get(path)).into(),
+            CellSource::Selector(path) => match label_selector(row.get(path)) {
                 None => "<error>".into(),
                 Some(text) if text.is_empty() => "<none>".into(),
                 Some(text) => text.into(),
             },
-            Show::AgeOr(path, placeholder) => match row.get(path) {
+            CellSource::AgeOr(path, placeholder) => match row.get(path) {
                 time if time.as_time().is_some() => row.age(time),
                 _ => placeholder.into(),
             },
-            Show::With(print) => print(row),
-            Show::Several(print) => return print(row, printed),
-            Show::Above => return,
+            CellSource::With(print) => print(row),
+            CellSource::Several(print) => return print(row, printed),
+            CellSource::Above => return,
         };
         printed.cells.push(cell);
     }

@@ -11,16 +11,16 @@ mod text;
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::SystemTime;
 
-use declare::{Declared, Minor, Printed};
+use declare::{Declared, Printed};
 use kubecodec_schema::{Release, Schema};
-use row::Row;
+use row::{Minor, Row};
 
 use super::Columns;
 use crate::codec::Codec;
 use crate::error::Result;
 use crate::format::json::compact::write_string;
 use crate::format::json::edit::close;
-use crate::object::{Form, Object, Place, TypeMeta};
+use crate::object::{Enclosure, Form, Object, TypeMeta};
 
 /// The release whose columns go with a schema of all releases, as its bytes do.
 const USUAL_RELEASE: Minor = 34;
@@ -28,7 +28,7 @@ const USUAL_RELEASE: Minor = 34;
 /// Makes the rows of one kind as one release does.
 pub(super) struct Printer {
     kind: &'static str,
-    /// Its kind's place among all.
+    /// Its kind's position among all.
     index: u16,
     columns: Vec<&'static Declared>,
     release: Minor,
@@ -62,7 +62,7 @@ fn minor(release: Release) -> Minor {
 impl Printer {
     /// Under which the cache keeps its cells.
     pub(super) fn form(&self) -> Form {
-        Form { place: Place::Cells { printer: self.index, release: self.release }, ..Form::JSON }
+        Form { enclosure: Enclosure::Cells { printer: self.index, release: self.release }, ..Form::JSON }
     }
 
     /// Appends the `cells` array of one row, [undated](super::undated), and its `conditions` member if it has one.

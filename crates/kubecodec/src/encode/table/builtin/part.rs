@@ -55,7 +55,8 @@ impl<'a> Part<'a> {
         known: Option<&Range<usize>>,
         names: [&str; N],
     ) -> [Self; N] {
-        let (mut found, mut cursor) = ([Self::Absent; N], Cursor::new(json));
+        let mut found = [Self::Absent; N];
+        let mut cursor = Cursor::new(json);
         cursor.seek(start);
         if cursor.peek() != Kind::Object {
             return found;

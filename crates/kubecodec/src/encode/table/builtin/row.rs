@@ -3,7 +3,6 @@
 use kubecodec_negotiation::MetaVersion;
 use kubecodec_schema::ValueType;
 
-use super::declare::Minor;
 use super::part::{Part, Protobuf};
 use crate::codec::Codec;
 use crate::encode::table::Cell;
@@ -12,6 +11,9 @@ use crate::format::json::compact::Value;
 use crate::format::protobuf::wire::Payload;
 use crate::format::transcode::{Transcoder, Unknown};
 use crate::object::{Content, Object, TypeMeta};
+
+/// A release of Kubernetes 1.
+pub(super) type Minor = u8;
 
 const TOP: [&str; 3] = ["metadata", "spec", "status"];
 const METADATA: [&str; 3] = ["name", "creationTimestamp", "deletionTimestamp"];

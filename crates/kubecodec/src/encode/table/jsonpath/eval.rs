@@ -2,7 +2,7 @@
 //! any of them empties the cell.
 
 use super::document::{Child, is_container};
-use super::{Comparison, Document, Filter, Found, Literal, Slice, Step};
+use super::{Comparison, Document, Filter, Found, Literal, Segment, Slice};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::json::compact::{Kind, Value};
 
@@ -11,7 +11,7 @@ const MAX_PASSES: usize = 64;
 /// Small objects count as this large.
 const MIN_SIZE: usize = 1 << 16;
 
-pub(super) fn first<'a>(steps: &'a [Step], document: &Document<'a>) -> Result<Option<Found<'a>>> {
+pub(super) fn first<'a>(steps: &'a [Segment], document: &Document<'a>) -> Result<Option<Found<'a>>> {
     let size = document.root().bytes().len().max(MIN_SIZE);
     let mut run = Run { document, work_left: size.saturating_mul(MAX_PASSES), max_matches: size };
     match run.steps(steps, vec![Match::Json(document.root())]) {
@@ -107,7 +107,7 @@ impl<'a> Run<'a, '_> {
         Ok(values)
     }
 
-    fn steps(&mut self, steps: &'a [Step], mut matches: Matches<'a>) -> Result<Matches<'a>, Halt> {
+    fn steps(&mut self, steps: &'a [Segment], mut matches: Matches<'a>) -> Result<Matches<'a>, Halt> {
         let mut next = Vec::new();
         for step in steps {
             self.spend(1 + matches.len())?;
@@ -118,21 +118,21 @@ impl<'a> Run<'a, '_> {
         Ok(matches)
     }
 
-    fn step(&mut self, step: &'a Step, input: &[Match<'a>], out: &mut Matches<'a>) -> Result<(), Halt> {
+    fn step(&mut self, step: &'a Segment, input: &[Match<'a>], out: &mut Matches<'a>) -> Result<(), Halt> {
         let mut each = input.iter().copied();
         match step {
-            Step::Field(name) => each.try_for_each(|parent| self.field(name, parent, out)),
-            Step::Children => each.try_for_each(|parent| self.children(parent, out)),
-            Step::Descendants => each.try_for_each(|parent| self.descendants(parent, out)),
-            Step::Slice(slice) => self.slice(slice, input, out),
-            Step::Union(branches) => branches.iter().try_for_each(|branch| {
+            Segment::Field(name) => each.try_for_each(|parent| self.field(name, parent, out)),
+            Segment::Children => each.try_for_each(|parent| self.children(parent, out)),
+            Segment::Descendants => each.try_for_each(|parent| self.descendants(parent, out)),
+            Segment::Slice(slice) => self.slice(slice, input, out),
+            Segment::Union(branches) => branches.iter().try_for_each(|branch| {
                 self.steps(branch, input.to_vec())?.into_iter().try_for_each(|found| self.add(found, out))
             }),
-            Step::Filter(filter) => each.try_for_each(|parent| self.filter(filter, parent, out)),
-            Step::Literal(text @ Literal::Text(_)) => self.add(Match::Literal(text), out),
-            Step::Literal(other) => each.try_for_each(|_| self.add(Match::Literal(other), out)),
-            Step::Word if input.is_empty() => Err(Halt::StrayWord),
-            Step::Word => Err(Halt::Mismatch),
+            Segment::Filter(filter) => each.try_for_each(|parent| self.filter(filter, parent, out)),
+            Segment::Literal(text @ Literal::Text(_)) => self.add(Match::Literal(text), out),
+            Segment::Literal(other) => each.try_for_each(|_| self.add(Match::Literal(other), out)),
+            Segment::Word if input.is_empty() => Err(Halt::StrayWord),
+            Segment::Word => Err(Halt::Mismatch),
         }
     }
 
@@ -207,7 +207,7 @@ impl<'a> Run<'a, '_> {
         Ok(())
     }
 
-    fn exists(&mut self, steps: &'a [Step], element: Match<'a>) -> Result<bool, Halt> {
+    fn exists(&mut self, steps: &'a [Segment], element: Match<'a>) -> Result<bool, Halt> {
         match self.steps(steps, vec![element]) {
             Ok(matches) => Ok(!matches.is_empty()),
             // Upstream ignores the error, and looks at what the failed step was given.
@@ -219,9 +219,9 @@ impl<'a> Run<'a, '_> {
 
     fn holds(
         &mut self,
-        left: &'a [Step],
+        left: &'a [Segment],
         comparison: Comparison,
-        right: &'a [Step],
+        right: &'a [Segment],
         element: Match<'a>,
     ) -> Result<bool, Halt> {
         let Some(left) = self.operand(left, element)? else { return Ok(false) };
@@ -229,7 +229,7 @@ impl<'a> Run<'a, '_> {
         left.compare(comparison, &right).ok_or(Halt::Mismatch)
     }
 
-    fn operand(&mut self, steps: &'a [Step], element: Match<'a>) -> Result<Option<Found<'a>>, Halt> {
+    fn operand(&mut self, steps: &'a [Segment], element: Match<'a>) -> Result<Option<Found<'a>>, Halt> {
         match self.steps(steps, vec![element])?[..] {
             [] => Ok(None),
             [only] => self.spend(only.cost()).map(|()| Some(only.found())),

@@ -16,7 +16,7 @@ pub(super) use found::Found;
 use crate::error::Result;
 
 #[derive(Debug)]
-pub(super) struct JsonPath(Vec<Step>);
+pub(super) struct JsonPath(Vec<Segment>);
 
 impl JsonPath {
     pub(super) fn parse(text: &str) -> Result<Self> {
@@ -24,7 +24,7 @@ impl JsonPath {
     }
 
     pub(super) fn of_fields<const N: usize>(names: [&str; N]) -> Self {
-        Self(names.map(|name| Step::Field(name.to_owned())).into())
+        Self(names.map(|name| Segment::Field(name.to_owned())).into())
     }
 
     /// The first match. There is none if any step meets a value that it does not apply to.
@@ -35,7 +35,7 @@ impl JsonPath {
 
 /// Turns one list of matches into the next.
 #[derive(Debug)]
-enum Step {
+enum Segment {
     /// `.name`, `['name']`
     Field(String),
     /// `.*`
@@ -45,7 +45,7 @@ enum Step {
     /// `[1]`, `[1:5:2]`, `[*]`
     Slice(Slice),
     /// `[0,2]`, `['a','b']`
-    Union(Vec<Vec<Step>>),
+    Union(Vec<Vec<Segment>>),
     /// `[?(…)]`
     Filter(Filter),
     Literal(Literal),
@@ -63,8 +63,8 @@ struct Slice {
 
 #[derive(Debug)]
 enum Filter {
-    Exists(Vec<Step>),
-    Compare(Vec<Step>, Comparison, Vec<Step>),
+    Exists(Vec<Segment>),
+    Compare(Vec<Segment>, Comparison, Vec<Segment>),
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,13 +1,13 @@
 //! Text to steps. Offsets in errors count from the start of the whole path.
 
-use super::{Comparison, Filter, Literal, Slice, Step};
+use super::{Comparison, Filter, Literal, Segment, Slice};
 use crate::error::{Error, ErrorKind, Result};
 
 const MAX_LENGTH: usize = 4096;
 /// Parsing and evaluation recurse on the brackets of the path, never on the data.
 const MAX_NESTING: usize = 16;
 
-pub(super) fn path(text: &str) -> Result<Vec<Step>> {
+pub(super) fn path(text: &str) -> Result<Vec<Segment>> {
     if text.len() > MAX_LENGTH {
         return Err(Error::new(ErrorKind::Limit, format!("over the JSONPath limit of {MAX_LENGTH} bytes")));
     }
@@ -55,7 +55,7 @@ impl<'a> Parser<'a> {
         Ok(self)
     }
 
-    fn steps(mut self) -> Result<Vec<Step>> {
+    fn steps(mut self) -> Result<Vec<Segment>> {
         let mut steps = Vec::new();
         while let Some(next) = self.rest.chars().next() {
             match next {
@@ -64,8 +64,8 @@ impl<'a> Parser<'a> {
                 '.' => self.dotted(&mut steps)?,
                 '[' if self.eat("[?(") => steps.push(self.filter()?),
                 '[' => self.bracket(&mut steps)?,
-                '"' | '\'' => steps.push(Step::Literal(self.quoted(next)?)),
-                '+' | '-' | '0'..='9' => steps.push(Step::Literal(self.number()?)),
+                '"' | '\'' => steps.push(Segment::Literal(self.quoted(next)?)),
+                '+' | '-' | '0'..='9' => steps.push(Segment::Literal(self.number()?)),
                 _ if is_word(next) => steps.push(self.word()),
                 _ => return Err(self.error(&format!("unexpected {next:?}"))),
             }
@@ -73,12 +73,12 @@ impl<'a> Parser<'a> {
         Ok(steps)
     }
 
-    fn dotted(&mut self, steps: &mut Vec<Step>) -> Result<()> {
-        if self.rest.starts_with("..") && matches!(steps.last(), Some(Step::Descendants)) {
+    fn dotted(&mut self, steps: &mut Vec<Segment>) -> Result<()> {
+        if self.rest.starts_with("..") && matches!(steps.last(), Some(Segment::Descendants)) {
             return Err(self.error("`..` follows `..`"));
         }
         if self.eat("..") {
-            steps.push(Step::Descendants);
+            steps.push(Segment::Descendants);
             if !self.rest.starts_with(is_word) {
                 return Ok(());
             }
@@ -89,7 +89,7 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn field(&mut self) -> Result<Step> {
+    fn field(&mut self) -> Result<Segment> {
         let mut escaped = false;
         let end = self.rest.find(|c| {
             let ends = !escaped && ends_name(c);
@@ -100,14 +100,14 @@ impl<'a> Parser<'a> {
         if escaped {
             return Err(self.error("nothing follows `\\`"));
         }
-        Ok(if name == "*" { Step::Children } else { Step::Field(name.replace('\\', "")) })
+        Ok(if name == "*" { Segment::Children } else { Segment::Field(name.replace('\\', "")) })
     }
 
-    fn word(&mut self) -> Step {
+    fn word(&mut self) -> Segment {
         match self.take_while(|c| !ends_name(c)).rest {
-            "true" => Step::Literal(Literal::Boolean(true)),
-            "false" => Step::Literal(Literal::Boolean(false)),
-            _ => Step::Word,
+            "true" => Segment::Literal(Literal::Boolean(true)),
+            "false" => Segment::Literal(Literal::Boolean(false)),
+            _ => Segment::Word,
         }
     }
 
@@ -127,7 +127,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Quotes protect neither `]` nor `,` here, as upstream.
-    fn bracket(&mut self, steps: &mut Vec<Step>) -> Result<()> {
+    fn bracket(&mut self, steps: &mut Vec<Segment>) -> Result<()> {
         let close = self.rest.find(']').ok_or_else(|| self.error("an unclosed `[`"))?;
         self.take(1);
         let mut inside = self.take(close - 1).nested()?;
@@ -142,16 +142,16 @@ impl<'a> Parser<'a> {
             branch.take_while(|c| c == ' ');
             branches.push(branch.take(branch.rest.trim_end_matches(' ').len()).selector()?);
             if !inside.eat(",") {
-                steps.push(Step::Union(branches));
+                steps.push(Segment::Union(branches));
                 return Ok(());
             }
         }
     }
 
-    fn selector(mut self) -> Result<Vec<Step>> {
+    fn selector(mut self) -> Result<Vec<Segment>> {
         let name = self.rest.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
         let Some(name) = name.filter(|name| !name.contains('\'')) else {
-            return Ok(vec![Step::Slice(self.slice()?)]);
+            return Ok(vec![Segment::Slice(self.slice()?)]);
         };
         // `['a.b']` means `.a.b`: the quotes do not protect a dot.
         let end = self.end - 1;
@@ -179,7 +179,7 @@ impl<'a> Parser<'a> {
         Ok(Slice { start: start.unwrap_or(0), end, step: step.unwrap_or(1) })
     }
 
-    fn filter(&mut self) -> Result<Step> {
+    fn filter(&mut self) -> Result<Segment> {
         let length = filter_length(self.rest).ok_or_else(|| self.error("an unclosed filter"))?;
         let whole = self.take(length).nested()?;
         if !self.eat(")]") {
@@ -190,7 +190,7 @@ impl<'a> Parser<'a> {
         let left = right.take_while(|c| !is_operator(c));
         let operator = right.take_while(is_operator);
         if operator.rest.is_empty() {
-            return Ok(Step::Filter(Filter::Exists(whole.steps()?)));
+            return Ok(Segment::Filter(Filter::Exists(whole.steps()?)));
         }
         if left.rest.is_empty() || right.rest.is_empty() {
             return Err(operator.error("an operator without a value on each side"));
@@ -204,7 +204,7 @@ impl<'a> Parser<'a> {
             ">=" => Comparison::GreaterOrEqual,
             _ => Comparison::Unknown,
         };
-        Ok(Step::Filter(Filter::Compare(left.steps()?, comparison, right.steps()?)))
+        Ok(Segment::Filter(Filter::Compare(left.steps()?, comparison, right.steps()?)))
     }
 }
 

@@ -9,7 +9,9 @@ pub(crate) struct Containers(Vec<Range<usize>>);
 
 impl Containers {
     pub(crate) fn of(json: &[u8]) -> Self {
-        let (mut spans, mut open, mut cursor) = (Vec::new(), Vec::new(), Cursor::new(json));
+        let mut spans = Vec::new();
+        let mut open = Vec::new();
+        let mut cursor = Cursor::new(json);
         while let Some(byte) = json.get(cursor.position()) {
             let at = cursor.position();
             match byte {

@@ -175,7 +175,8 @@ impl Tape {
     /// Reads the key, if in a map, and then a scalar or an opening bracket.
     #[inline(always)]
     fn scan_node(&mut self, at: &mut usize, in_map: bool) -> Option<Node> {
-        let (mut key_kind, mut key) = (Kind::Word, Span::default());
+        let mut key_kind = Kind::Word;
+        let mut key = Span::default();
         if in_map {
             (key_kind, key) = self.scan_string(at)?;
             *at += 1;

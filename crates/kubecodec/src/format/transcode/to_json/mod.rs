@@ -14,7 +14,7 @@ use kubecodec_schema::{Layout, MessageId, ValueType};
 use self::frame::{Frame, State, locate};
 use self::plan::{JsonPlan, Member};
 use self::routes::Wire;
-use self::scan::{Item, Scan, Source, Stray};
+use self::scan::{Item, Scan, Source, UnknownField};
 use super::Transcoder;
 use super::plans::Plans;
 use super::unknown::unknown_field;
@@ -59,7 +59,7 @@ struct Writer<'a> {
 }
 
 /// Why work on the innermost message stops.
-enum Step {
+enum Transition {
     /// A message that came in the items at these indices.
     Enter(MessageId, Range<usize>),
     /// The value at hand had unknown fields.
@@ -76,16 +76,16 @@ impl<'a> Writer<'a> {
         frames: &mut Vec<Frame<'a>>,
     ) -> Result<()> {
         let limit = OutputLimit::after(&self.out, &self.limits);
-        let mut step = Step::Enter(root, 0..1);
+        let mut step = Transition::Enter(root, 0..1);
         loop {
             match step {
-                Step::Enter(message, parts) => {
+                Transition::Enter(message, parts) => {
                     let omit = omit_managed_fields && Frame::is_root_metadata(frames);
                     let frame = self.start_frame(message, frames.last());
                     self.scan(frames.push_mut(frame), parts, omit)?;
                 }
-                Step::Report => {}
-                Step::Leave => {
+                Transition::Report => {}
+                Transition::Leave => {
                     self.leave(frames);
                     frames.truncate(frames.len() - 1);
                     // Only the zeros of messages can outgrow the input many times over.
@@ -155,7 +155,7 @@ impl<'a> Writer<'a> {
     }
 
     #[inline(always)]
-    fn resume(&mut self, frame: &mut Frame<'a>) -> Result<Step> {
+    fn resume(&mut self, frame: &mut Frame<'a>) -> Result<Transition> {
         loop {
             if matches!(frame.state, State::InArray | State::InMap)
                 && let Some(step) = self.elements(frame)?
@@ -170,7 +170,7 @@ impl<'a> Writer<'a> {
 
     /// Writes members until there is a step to take, or an array or map starts.
     #[inline(always)]
-    fn members(&mut self, frame: &mut Frame<'a>) -> Result<Option<Step>> {
+    fn members(&mut self, frame: &mut Frame<'a>) -> Result<Option<Transition>> {
         let (plan, Range { start: mut next, end }) = (frame.plan, frame.pending.clone());
         frame.state = State::InValue;
         while next < end {
@@ -196,7 +196,7 @@ impl<'a> Writer<'a> {
                 return Ok(Some(step));
             }
         }
-        Ok(Some(Step::Leave))
+        Ok(Some(Transition::Leave))
     }
 
     #[inline(always)]
@@ -205,7 +205,7 @@ impl<'a> Writer<'a> {
         frame: &mut Frame<'a>,
         member: &Member,
         items: Range<usize>,
-    ) -> Result<Option<Step>> {
+    ) -> Result<Option<Transition>> {
         self.deepen(frame)?;
         let (elements, state, bracket) = match member.layout {
             Layout::Map => (self.sorted_entries(items, member.value_type)?, State::InMap, b'{'),
@@ -240,7 +240,7 @@ impl<'a> Writer<'a> {
 
     /// Writes the array or map at hand, up to its end or a step to take.
     #[inline(always)]
-    fn elements(&mut self, frame: &mut Frame<'a>) -> Result<Option<Step>> {
+    fn elements(&mut self, frame: &mut Frame<'a>) -> Result<Option<Transition>> {
         let (member, is_map) = (frame.member(), frame.state == State::InMap);
         while !frame.elements.is_empty() {
             let next = frame.elements.start;
@@ -266,9 +266,14 @@ impl<'a> Writer<'a> {
 
     /// Writes the value that came in the items at `parts`, unless it is a message to step into.
     #[inline(always)]
-    fn value(&mut self, frame: &Frame<'a>, member: &Member, parts: Range<usize>) -> Result<Option<Step>> {
+    fn value(
+        &mut self,
+        frame: &Frame<'a>,
+        member: &Member,
+        parts: Range<usize>,
+    ) -> Result<Option<Transition>> {
         if let ValueType::Message(id) = member.value_type {
-            return Ok(Some(Step::Enter(id, parts)));
+            return Ok(Some(Transition::Enter(id, parts)));
         }
         let start = self.out.len();
         let levels_left = || self.limits.with_nesting(self.limits.nesting() - frame.depth);
@@ -287,13 +292,13 @@ impl<'a> Writer<'a> {
     }
 
     #[inline(always)]
-    fn step_for_strays(&self) -> Option<Step> {
-        (!self.source.strays.is_empty()).then_some(Step::Report)
+    fn step_for_strays(&self) -> Option<Transition> {
+        (!self.source.strays.is_empty()).then_some(Transition::Report)
     }
 
     #[cold]
     fn report_strays(&mut self, options: &mut Transcoder<'_>, frames: &[Frame<'a>]) -> Result<()> {
-        for Stray { number, offset } in self.source.strays.drain(..) {
+        for UnknownField { number, offset } in self.source.strays.drain(..) {
             let locate = |error| locate(error, frames, &self.items, self.source.input);
             options.unknown.meet(|| unknown_field(format!("#{number}")).at_byte(offset), locate)?;
         }

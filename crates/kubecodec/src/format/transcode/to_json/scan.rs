@@ -21,7 +21,7 @@ pub(super) struct Item {
 }
 
 /// A field that the schema lacks, and that holds something.
-pub(super) struct Stray {
+pub(super) struct UnknownField {
     pub number: u32,
     pub offset: usize,
 }
@@ -65,7 +65,7 @@ impl Item {
 /// The input, and the unknown fields met in it that are yet to be reported.
 pub(super) struct Source<'a> {
     pub input: &'a [u8],
-    pub strays: Vec<Stray>,
+    pub strays: Vec<UnknownField>,
 }
 
 impl Source<'_> {
@@ -117,7 +117,7 @@ impl Source<'_> {
     #[cold]
     fn note_unknown(&mut self, field: Field<'_>) {
         if !holds_nothing(field.payload) {
-            self.strays.push(Stray { number: field.number, offset: field.start });
+            self.strays.push(UnknownField { number: field.number, offset: field.start });
         }
     }
 }

@@ -17,14 +17,14 @@ const DELIMITED: u32 = 2;
 pub(super) struct Body {
     pub start: usize,
     first_span: usize,
-    /// While the output is already as it should be: the first place that is not written yet.
-    next_place: Option<usize>,
+    /// While the output is already as it should be: the first position that is not written yet.
+    next_position: Option<usize>,
 }
 
 /// Where a field, element or map entry lies in the output.
 #[derive(Clone, Copy)]
 struct Span {
-    place: usize,
+    position: usize,
     start: usize,
     end: usize,
     /// The content that belongs at `end`.
@@ -58,10 +58,10 @@ impl Body {
     /// Gets ready for a member's value, by writing the absent fields before it if all is in order so far.
     #[inline(always)]
     pub(super) fn reach(&mut self, plan: &ProtobufPlan, member: &Member, out: &mut Vec<u8>) {
-        self.next_place =
-            self.next_place.filter(|&next| next <= member.place && !member.is_inlined).map(|next| {
-                plan.zeros.write(next, member.place, out);
-                member.place + 1
+        self.next_position =
+            self.next_position.filter(|&next| next <= member.position && !member.is_inlined).map(|next| {
+                plan.zeros.write(next, member.position, out);
+                member.position + 1
             });
     }
 }
@@ -79,13 +79,13 @@ impl Bodies {
 
     #[inline]
     pub(super) fn open(&self, start: usize) -> Body {
-        Body { start, first_span: self.spans.len(), next_place: Some(0) }
+        Body { start, first_span: self.spans.len(), next_position: Some(0) }
     }
 
     /// Notes that the output from `start` on is a member's value, or one part of its array or map.
     #[inline(always)]
-    pub(super) fn add(&mut self, place: usize, start: usize, out: &[u8], is_key: bool) {
-        self.spans.push(Span { place, start, end: out.len(), parked: None, is_key });
+    pub(super) fn add(&mut self, position: usize, start: usize, out: &[u8], is_key: bool) {
+        self.spans.push(Span { position, start, end: out.len(), parked: None, is_key });
     }
 
     /// Makes a parked message the end of what was added last.
@@ -93,7 +93,7 @@ impl Bodies {
         if let Some(last) = self.spans.last_mut() {
             last.parked = Some(parked);
         }
-        body.next_place = None;
+        body.next_position = None;
     }
 
     #[inline]
@@ -113,7 +113,7 @@ impl Bodies {
         entries.sort_by_key(|&(key, _)| key);
         entries.dedup_by_key(|&mut (key, _)| key);
         self.spans.extend(entries.into_iter().map(|(_, span)| span));
-        body.next_place = None;
+        body.next_position = None;
     }
 
     /// Completes the message, and takes it out of the output if it is large.
@@ -139,7 +139,7 @@ impl Bodies {
     #[inline]
     fn complete(&mut self, body: &Body, plan: &ProtobufPlan, out: &mut Vec<u8>) -> Vec<(usize, ParkedId)> {
         let mut holes = Vec::new();
-        match body.next_place {
+        match body.next_position {
             Some(next) => plan.zeros.write(next, plan.zeros.count(), out),
             None => self.rearrange(body, plan, out, &mut holes),
         }
@@ -156,20 +156,20 @@ impl Bodies {
     ) {
         self.add_inline_headers(body, plan, out);
         let spans = &mut self.spans[body.first_span..];
-        spans.sort_by_key(|span| span.place);
+        spans.sort_by_key(|span| span.position);
         let mut sorted = mem::take(&mut self.scratch);
         sorted.clear();
         sorted.reserve(2 * (out.len() - body.start) + plan.zeros.all().len());
         // Spans that follow each other in the output are copied as one.
-        let (mut next_place, mut run) = (0, 0..0);
+        let (mut next_position, mut run) = (0, 0..0);
         for span in &*spans {
-            self.saw_repeated_key |= span.is_key && span.place < next_place;
-            if span.start != run.end || plan.zeros.length(next_place, span.place) != 0 {
+            self.saw_repeated_key |= span.is_key && span.position < next_position;
+            if span.start != run.end || plan.zeros.length(next_position, span.position) != 0 {
                 append(&mut sorted, &out[run.start..], run.len());
-                plan.zeros.write(next_place, span.place, &mut sorted);
+                plan.zeros.write(next_position, span.position, &mut sorted);
                 run = span.start..span.start;
             }
-            (next_place, run.end) = (span.place + 1, span.end);
+            (next_position, run.end) = (span.position + 1, span.end);
             if let Some(parked) = span.parked {
                 holes.push((sorted.len() + run.len(), parked));
             }
@@ -177,7 +177,7 @@ impl Bodies {
         append(&mut sorted, &out[run.start..], run.len());
         out.truncate(body.start);
         out.extend_from_slice(&sorted);
-        plan.zeros.write(next_place, plan.zeros.count(), out);
+        plan.zeros.write(next_position, plan.zeros.count(), out);
         self.scratch = sorted;
     }
 
@@ -185,16 +185,16 @@ impl Bodies {
         for inline in &plan.inlines {
             let (mut present, mut replaced) = (0, 0);
             for span in
-                self.spans[body.first_span..].iter().filter(|span| inline.places.contains(&span.place))
+                self.spans[body.first_span..].iter().filter(|span| inline.positions.contains(&span.position))
             {
                 present += span.end - span.start + self.length(span.parked);
-                replaced += plan.zeros.length(span.place, span.place + 1);
+                replaced += plan.zeros.length(span.position, span.position + 1);
             }
-            let zeros = plan.zeros.length(inline.places.start + 1, inline.places.end);
+            let zeros = plan.zeros.length(inline.positions.start + 1, inline.positions.end);
             let start = out.len();
             // Only a repeated key replaces a zero twice.
             write_header(out, inline.number, (zeros + present).saturating_sub(replaced));
-            self.add(inline.places.start, start, out, false);
+            self.add(inline.positions.start, start, out, false);
         }
     }
 

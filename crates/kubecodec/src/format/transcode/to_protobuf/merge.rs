@@ -140,17 +140,17 @@ fn is_cleared_by_null(value_type: ValueType) -> bool {
 }
 
 fn write(nodes: &[Node<'_>]) -> Vec<u8> {
-    enum Step<'a> {
+    enum Task<'a> {
         Value(Option<&'a [u8]>, usize),
         Close(u8),
     }
 
     let mut out = Vec::new();
-    let mut steps = vec![Step::Value(None, 0)];
-    while let Some(step) = steps.pop() {
-        let (key, node) = match step {
-            Step::Value(key, node) => (key, node),
-            Step::Close(bracket) => {
+    let mut tasks = vec![Task::Value(None, 0)];
+    while let Some(task) = tasks.pop() {
+        let (key, node) = match task {
+            Task::Value(key, node) => (key, node),
+            Task::Close(bracket) => {
                 out.push(bracket);
                 continue;
             }
@@ -166,13 +166,13 @@ fn write(nodes: &[Node<'_>]) -> Vec<u8> {
             Node::Text(text) => out.extend_from_slice(text),
             Node::Object(members) => {
                 out.push(b'{');
-                steps.push(Step::Close(b'}'));
-                steps.extend(members.iter().rev().map(|(key, &child)| Step::Value(Some(key), child)));
+                tasks.push(Task::Close(b'}'));
+                tasks.extend(members.iter().rev().map(|(key, &child)| Task::Value(Some(key), child)));
             }
             Node::Array { elements, length } => {
                 out.push(b'[');
-                steps.push(Step::Close(b']'));
-                steps.extend(elements[..*length].iter().rev().map(|&child| Step::Value(None, child)));
+                tasks.push(Task::Close(b']'));
+                tasks.extend(elements[..*length].iter().rev().map(|&child| Task::Value(None, child)));
             }
         }
     }

@@ -58,7 +58,7 @@ struct Writer<'a> {
 }
 
 /// Why work on the innermost message stops.
-enum Step<'a> {
+enum Transition<'a> {
     Enter(MessageId),
     UnknownKey(Str<'a>),
     Leave,
@@ -71,20 +71,20 @@ impl<'a> Writer<'a> {
         root: MessageId,
         frames: &mut Vec<Frame<'a>>,
     ) -> Result<()> {
-        let mut step = Step::Enter(root);
+        let mut step = Transition::Enter(root);
         loop {
             match step {
-                Step::Enter(message) => {
+                Transition::Enter(message) => {
                     let frame = Frame::new(self.plans.get(message), self.bodies.open(self.out.len()));
                     self.enter(frames.push_mut(frame))?;
                 }
-                Step::UnknownKey(key) => {
+                Transition::UnknownKey(key) => {
                     options
                         .unknown
                         .meet(|| unknown_field(key.text()), |error| locate(error, frames, self.json))?;
                     self.cursor.value();
                 }
-                Step::Leave => {
+                Transition::Leave => {
                     self.leave(frames);
                     frames.truncate(frames.len() - 1);
                     self.limit.check_with(self.bodies.parked_bytes, &mut self.out)?;
@@ -118,7 +118,7 @@ impl<'a> Writer<'a> {
             frame.body.reach(plan, allows, &mut self.out);
             let start = self.out.len();
             write_varint_field(&mut self.out, allows.number, 1);
-            self.bodies.add(allows.place, start, &self.out, true);
+            self.bodies.add(allows.position, start, &self.out, true);
         }
         Ok(())
     }
@@ -137,12 +137,12 @@ impl<'a> Writer<'a> {
     }
 
     #[inline(always)]
-    fn resume(&mut self, frame: &mut Frame<'a>) -> Result<Step<'a>> {
+    fn resume(&mut self, frame: &mut Frame<'a>) -> Result<Transition<'a>> {
         loop {
             let step = match frame.state {
-                State::InArray | State::InMap => self.elements(frame)?.map(Step::Enter),
-                State::AtVariant => self.member(frame)?.map(Step::Enter),
-                _ if frame.plan.is_union => Some(Step::Leave),
+                State::InArray | State::InMap => self.elements(frame)?.map(Transition::Enter),
+                State::AtVariant => self.member(frame)?.map(Transition::Enter),
+                _ if frame.plan.is_union => Some(Transition::Leave),
                 _ => self.members(frame)?,
             };
             if let Some(step) = step {
@@ -153,14 +153,14 @@ impl<'a> Writer<'a> {
 
     /// Writes members until there is a step to take, or an array or map starts.
     #[inline(always)]
-    fn members(&mut self, frame: &mut Frame<'a>) -> Result<Option<Step<'a>>> {
+    fn members(&mut self, frame: &mut Frame<'a>) -> Result<Option<Transition<'a>>> {
         let plan = frame.plan;
         while self.cursor.next_element() {
             frame.member = match plan.eat_key(self.json, &mut self.cursor, frame.member) {
                 Some(index) => index,
                 None => match self.unusual_key(plan) {
                     Ok(index) => index,
-                    Err(key) => return Ok(Some(Step::UnknownKey(key))),
+                    Err(key) => return Ok(Some(Transition::UnknownKey(key))),
                 },
             };
             let member = frame.member();
@@ -170,12 +170,12 @@ impl<'a> Writer<'a> {
                 _ => {
                     let message = self.member(frame)?;
                     if frame.state != State::BetweenMembers {
-                        return Ok(message.map(Step::Enter));
+                        return Ok(message.map(Transition::Enter));
                     }
                 }
             }
         }
-        Ok(Some(Step::Leave))
+        Ok(Some(Transition::Leave))
     }
 
     #[inline(always)]
@@ -204,7 +204,7 @@ impl<'a> Writer<'a> {
         frame.body.reach(frame.plan, member, &mut self.out);
         let start = self.out.len();
         scalar::copy_string(&mut self.out, member.number, &mut self.cursor, self.json);
-        self.bodies.add(member.place, start, &self.out, true);
+        self.bodies.add(member.position, start, &self.out, true);
         frame.member += 1;
     }
 
@@ -227,7 +227,7 @@ impl<'a> Writer<'a> {
             _ => return self.value(frame, member.number, member.value_type),
         };
         frame.count = 0;
-        self.bodies.add(member.place, self.out.len(), &self.out, true);
+        self.bodies.add(member.position, self.out.len(), &self.out, true);
         Ok(None)
     }
 
@@ -293,7 +293,7 @@ impl<'a> Writer<'a> {
         if state == State::InMap {
             close_field(&mut self.out, frame.entry_content, self.bodies.length(parked));
         }
-        self.bodies.add(frame.member().place, frame.value_start, &self.out, state == State::InValue);
+        self.bodies.add(frame.member().position, frame.value_start, &self.out, state == State::InValue);
         if let Some(parked) = parked {
             self.bodies.attach(&mut frame.body, parked);
         }

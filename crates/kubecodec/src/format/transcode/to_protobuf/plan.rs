@@ -11,7 +11,7 @@ use crate::format::transcode::plans::{Compile, Plans};
 use crate::format::transcode::snippet::Snippets;
 
 /// A message with its inline messages flattened into it. Each field, and each inline message's header, has a
-/// *place*: its rank in the protobuf output.
+/// *position*: its rank in the protobuf output.
 #[derive(Default)]
 pub(super) struct ProtobufPlan {
     /// In the order of JSON.
@@ -33,7 +33,7 @@ pub(super) struct Member {
     pub number: u32,
     pub value_type: ValueType,
     pub layout: Layout,
-    pub place: usize,
+    pub position: usize,
     pub is_inlined: bool,
 }
 
@@ -48,8 +48,8 @@ pub(super) enum Role {
 
 pub(super) struct Inline {
     pub number: u32,
-    /// The place of the header, then those of the fields.
-    pub places: Range<usize>,
+    /// The position of the header, then those of the fields.
+    pub positions: Range<usize>,
 }
 
 /// Up to eight bytes of a key, after its opening quote.
@@ -72,21 +72,21 @@ impl Compile for ProtobufPlan {
 }
 
 impl ProtobufPlan {
-    /// Gives out places by number, and returns the members in the order of JSON.
+    /// Gives out positions by number, and returns the members in the order of JSON.
     fn lay_out(&mut self, message: &Message, plans: &Plans<'_, Self>, is_inlined: bool) -> Vec<Member> {
         let mut fields: Vec<_> = message.fields().iter().enumerate().collect();
         fields.sort_by_key(|(_, field)| field.number());
         let mut members = Vec::new();
         for (rank, field) in fields {
-            let place = self.zeros.count();
+            let position = self.zeros.count();
             self.zeros.push(&zero(field, plans));
             if let (Layout::Inline, ValueType::Message(id)) = (field.layout(), field.value_type()) {
                 members.extend(
                     self.lay_out(&plans.schema[id], plans, true).into_iter().map(|inner| (rank, inner)),
                 );
-                self.inlines.push(Inline { number: field.number(), places: place..self.zeros.count() });
+                self.inlines.push(Inline { number: field.number(), positions: position..self.zeros.count() });
             } else {
-                members.push((rank, Member::field(field, place, is_inlined)));
+                members.push((rank, Member::field(field, position, is_inlined)));
             }
         }
         members.sort_by_key(|&(rank, _)| rank);
@@ -139,16 +139,25 @@ impl Member {
         write_string(&mut key, name.as_bytes());
         key.push(b':');
         let (role, value_type, layout) = (Role::TypeField, ValueType::String, Layout::Plain);
-        Self { name: name.to_owned(), key, role, number: 0, value_type, layout, place: 0, is_inlined: false }
+        Self {
+            name: name.to_owned(),
+            key,
+            role,
+            number: 0,
+            value_type,
+            layout,
+            position: 0,
+            is_inlined: false,
+        }
     }
 
-    fn field(field: &Field, place: usize, is_inlined: bool) -> Self {
+    fn field(field: &Field, position: usize, is_inlined: bool) -> Self {
         let (number, value_type, layout) = (field.number(), field.value_type(), field.layout());
         let role = match (layout, value_type) {
             (Layout::Plain | Layout::Optional, ValueType::String) => Role::Text,
             _ => Role::Other,
         };
-        Self { role, number, value_type, layout, place, is_inlined, ..Self::type_field(field.name()) }
+        Self { role, number, value_type, layout, position, is_inlined, ..Self::type_field(field.name()) }
     }
 
     /// Whether `null` makes it nil in Go, which protobuf leaves out.
@@ -175,7 +184,7 @@ impl Prefix {
     }
 }
 
-/// What the field's own place holds when JSON lacks it.
+/// What the field's own position holds when JSON lacks it.
 fn zero(field: &Field, plans: &Plans<'_, ProtobufPlan>) -> Vec<u8> {
     let mut out = Vec::new();
     match (field.layout(), field.value_type()) {

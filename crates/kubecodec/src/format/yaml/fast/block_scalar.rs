@@ -58,7 +58,8 @@ impl Reader<'_> {
 
     /// Also gives the indentation, if that is stated.
     fn header(&mut self) -> Option<(Chomping, Option<usize>)> {
-        let (mut chomping, mut step) = (Chomping::Clip, None);
+        let mut chomping = Chomping::Clip;
+        let mut step = None;
         loop {
             self.at += 1;
             match (self.text.byte(self.at), chomping, step) {

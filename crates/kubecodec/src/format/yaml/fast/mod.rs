@@ -52,13 +52,13 @@ impl List {
 }
 
 /// What whole lines at the start of some text hold.
-pub(super) struct Step {
+pub(super) struct ParsedLines {
     pub length: usize,
     pub piece: Piece,
-    pub then: Then,
+    pub then: Continuation,
 }
 
-pub(super) enum Then {
+pub(super) enum Continuation {
     Same,
     Entries(List),
     /// That was the last entry, and this is the rest of its document.
@@ -67,7 +67,7 @@ pub(super) enum Then {
 
 /// Reads the next entry of `list`, or else the next document as far as its entries. Also tells whether the
 /// end of `text` was looked at, in which case more text may change the result.
-pub(super) fn step(text: &[u8], list: Option<&List>, limits: &Limits) -> (Option<Step>, bool) {
+pub(super) fn step(text: &[u8], list: Option<&List>, limits: &Limits) -> (Option<ParsedLines>, bool) {
     scratch::with(|buffer| {
         let mut reader = Reader::new(text, buffer, limits);
         let step = match list {
@@ -104,28 +104,34 @@ impl<'a> Reader<'a> {
         Self { text: Text::new(text), at: 0, column: OUTSIDE, json, unfolded: Vec::new(), limits }
     }
 
-    fn document_step(&mut self) -> Option<Step> {
+    fn document_step(&mut self) -> Option<ParsedLines> {
         let root = self.document(true)?;
         let (length, json) = (self.passed()?, self.within_limit()?);
         let (piece, then) = match root {
             Some(Root { key, .. }) => {
                 let start = self.text.bytes()[..=self.at].to_vec();
-                (Piece::Opened(key), Then::Entries(List { start, key, column: self.at - length }))
+                (Piece::Opened(key), Continuation::Entries(List { start, key, column: self.at - length }))
             }
-            None if json.is_empty() => (Piece::Nothing, Then::Same),
-            None => (Piece::Document { outline: json.to_vec(), has_gap: ByKey::default() }, Then::Same),
+            None if json.is_empty() => (Piece::Nothing, Continuation::Same),
+            None => {
+                (Piece::Document { outline: json.to_vec(), has_gap: ByKey::default() }, Continuation::Same)
+            }
         };
-        Some(Step { length, piece, then })
+        Some(ParsedLines { length, piece, then })
     }
 
     /// An entry is only given out once what follows it is known to be no part of it.
-    fn entry_step(&mut self, list: &List) -> Option<Step> {
+    fn entry_step(&mut self, list: &List) -> Option<ParsedLines> {
         let column = list.column as isize;
         self.at = list.column;
         self.element(column)?;
         let piece = Piece::Entry(list.key, self.within_limit()?.to_vec().into());
-        let then = if self.is_at_element(column) { Then::Same } else { Then::Document(self.outline(list)?) };
-        Some(Step { length: self.passed()?, piece, then })
+        let then = if self.is_at_element(column) {
+            Continuation::Same
+        } else {
+            Continuation::Document(self.outline(list)?)
+        };
+        Some(ParsedLines { length: self.passed()?, piece, then })
     }
 
     /// Reads the start of `list` once more, and goes on with what follows its entries.

@@ -8,7 +8,7 @@ use super::sample::any_yaml;
 use super::written;
 use crate::error::Result;
 use crate::format::pieces::{EntriesKey, Piece, ReadPieces};
-use crate::format::yaml::fast::{self, Then};
+use crate::format::yaml::fast::{self, Continuation};
 use crate::format::yaml::general::GeneralReader;
 use crate::format::yaml::read::read_any;
 use crate::format::yaml::{PieceReader, as_text};
@@ -84,9 +84,9 @@ fn fast_steps(mut yaml: &[u8]) -> Option<usize> {
         let step = fast::step(yaml, list.as_ref(), &Limits::new()).0?;
         (yaml, steps) = (&yaml[step.length..], steps + 1);
         list = match step.then {
-            Then::Same => list,
-            Then::Entries(opened) => Some(opened),
-            Then::Document(_) => None,
+            Continuation::Same => list,
+            Continuation::Entries(opened) => Some(opened),
+            Continuation::Document(_) => None,
         };
     }
     Some(steps)

@@ -2,7 +2,7 @@
 
 use crate::encode::table::Cell;
 use crate::encode::table::age::Age;
-use crate::encode::table::builtin::declare::Show::{Count, Labels, Text, TextOr, With};
+use crate::encode::table::builtin::declare::CellSource::{Count, Labels, Text, TextOr, With};
 use crate::encode::table::builtin::declare::{AGE, Declared, NAME, column};
 use crate::encode::table::builtin::part::Part;
 use crate::encode::table::builtin::row::Row;

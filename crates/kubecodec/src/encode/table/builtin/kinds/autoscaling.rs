@@ -1,7 +1,7 @@
 //! Autoscalers, and the Scale that they write.
 
 use crate::encode::table::Cell;
-use crate::encode::table::builtin::declare::Show::{Integer, With};
+use crate::encode::table::builtin::declare::CellSource::{Integer, With};
 use crate::encode::table::builtin::declare::{AGE, Declared, NAME, column};
 use crate::encode::table::builtin::part::Part;
 use crate::encode::table::builtin::row::Row;

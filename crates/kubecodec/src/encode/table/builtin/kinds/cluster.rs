@@ -1,6 +1,6 @@
 //! The kinds that set up the control plane and the scheduler.
 
-use crate::encode::table::builtin::declare::Show::{Flag, Integer, Optional, Text, With};
+use crate::encode::table::builtin::declare::CellSource::{Flag, Integer, Optional, Text, With};
 use crate::encode::table::builtin::declare::{AGE, Declared, NAME, column};
 use crate::encode::table::builtin::part::Part;
 use crate::encode::table::builtin::row::Row;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::encode::table::Cell;
-use crate::encode::table::builtin::declare::Show::{Above, Count, Several, Text, TextOr, With};
+use crate::encode::table::builtin::declare::CellSource::{Above, Count, Several, Text, TextOr, With};
 use crate::encode::table::builtin::declare::{AGE, Declared, NAME, Printed, column};
 use crate::encode::table::builtin::part::Part;
 use crate::encode::table::builtin::row::Row;

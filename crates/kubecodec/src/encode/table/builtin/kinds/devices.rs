@@ -1,7 +1,7 @@
 //! Dynamic resource allocation.
 
 use crate::encode::table::Cell;
-use crate::encode::table::builtin::declare::Show::{Above, AgeOr, Several, Text, With};
+use crate::encode::table::builtin::declare::CellSource::{Above, AgeOr, Several, Text, With};
 use crate::encode::table::builtin::declare::{AGE, Declared, NAME, Printed, column};
 use crate::encode::table::builtin::row::Row;
 use crate::encode::table::builtin::text::{NONE, join};

@@ -1,7 +1,7 @@
 //! Events, whose fields have other names in each of their two groups.
 
-use crate::encode::table::builtin::declare::Show::{Above, Several};
-use crate::encode::table::builtin::declare::{Declared, NAME, Printed, Show, column};
+use crate::encode::table::builtin::declare::CellSource::{Above, Several};
+use crate::encode::table::builtin::declare::{CellSource, Declared, NAME, Printed, column};
 use crate::encode::table::builtin::part::Part;
 use crate::encode::table::builtin::row::Row;
 
@@ -31,7 +31,7 @@ pub(super) const EVENT: &[Declared] = &columns(Several(|row, printed| {
     print(row, row.root.pick(names), printed);
 }));
 
-const fn columns(show: Show) -> [Declared; 10] {
+const fn columns(show: CellSource) -> [Declared; 10] {
     [
         column("Last Seen", "How long ago it last happened.", show),
         column("Type", "Normal or Warning.", Above),

@@ -11,7 +11,8 @@ mod pod;
 mod storage;
 mod workloads;
 
-use super::declare::{AGE, Declared, Minor, NAME};
+use super::declare::{AGE, Declared, NAME};
+use super::row::Minor;
 use crate::object::TypeMeta;
 
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use crate::encode::table::Cell;
-use crate::encode::table::builtin::declare::Show::{Labels, Optional, Selector, Text, With};
+use crate::encode::table::builtin::declare::CellSource::{Labels, Optional, Selector, Text, With};
 use crate::encode::table::builtin::declare::{AGE, Declared, NAME, column, name};
 use crate::encode::table::builtin::part::Part;
 use crate::encode::table::builtin::row::Row;
@@ -61,7 +61,8 @@ fn endpoints(row: &Row<'_>) -> Cell {
     if subsets.count() == 0 {
         return NONE.into();
     }
-    let (mut shown, mut count) = (Vec::new(), 0_usize);
+    let mut shown = Vec::new();
+    let mut count = 0_usize;
     for [addresses, ports] in subsets.elements().map(|subset| subset.pick(["addresses", "ports"])) {
         let ips = Vec::from_iter(addresses.elements().map(|address| address.get("ip").text()));
         let mut ports = Vec::from_iter(ports.elements().map(|port| Some(port.get("port").integer())));

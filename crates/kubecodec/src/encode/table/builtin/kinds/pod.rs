@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::encode::table::Cell;
-use crate::encode::table::builtin::declare::Show::{Above, Several};
+use crate::encode::table::builtin::declare::CellSource::{Above, Several};
 use crate::encode::table::builtin::declare::{Declared, NAME, Printed, column};
 use crate::encode::table::builtin::part::Part;
 use crate::encode::table::builtin::row::Row;

@@ -1,7 +1,7 @@
 //! Volumes and their drivers.
 
 use crate::encode::table::Cell;
-use crate::encode::table::builtin::declare::Show::{Count, Flag, Optional, Text, With};
+use crate::encode::table::builtin::declare::CellSource::{Count, Flag, Optional, Text, With};
 use crate::encode::table::builtin::declare::{AGE, Declared, NAME, column, name};
 use crate::encode::table::builtin::part::Part;
 use crate::encode::table::builtin::row::Row;

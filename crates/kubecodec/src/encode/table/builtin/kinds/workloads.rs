@@ -2,7 +2,7 @@
 
 use crate::encode::table::Cell;
 use crate::encode::table::age::Age;
-use crate::encode::table::builtin::declare::Show::{
+use crate::encode::table::builtin::declare::CellSource::{
     AgeOr, Count, Each, Integer, Labels, Optional, Selector, Text, With,
 };
 use crate::encode::table::builtin::declare::{AGE, Declared, NAME, column};

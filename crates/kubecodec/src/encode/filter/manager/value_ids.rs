@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use crate::format::json::compact::{Cursor, Kind, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Meaning(usize);
+pub(super) struct ValueId(usize);
 
 /// Containers refer to their parts by number, so that hashing and dropping do not recurse.
 #[derive(PartialEq, Eq, Hash)]
@@ -15,18 +15,18 @@ enum Shape {
     Integer(i128),
     Float(u64),
     String(Vec<u8>),
-    Array(Vec<Meaning>),
-    Object(Vec<(Meaning, Meaning)>),
+    Array(Vec<ValueId>),
+    Object(Vec<(ValueId, ValueId)>),
 }
 
 #[derive(Default)]
-pub(super) struct Meanings(HashMap<Shape, Meaning>);
+pub(super) struct ValueIds(HashMap<Shape, ValueId>);
 
-impl Meanings {
-    pub(super) fn of(&mut self, value: Value<'_>) -> Meaning {
+impl ValueIds {
+    pub(super) fn of(&mut self, value: Value<'_>) -> ValueId {
         let mut cursor = Cursor::new(value.bytes());
         // For each open container, its elements, or its keys and values in turns.
-        let mut open: Vec<(Kind, Vec<Meaning>)> = Vec::new();
+        let mut open: Vec<(Kind, Vec<ValueId>)> = Vec::new();
         loop {
             let mut done = match cursor.peek() {
                 kind @ (Kind::Object | Kind::Array) => {
@@ -53,8 +53,8 @@ impl Meanings {
                     _ => self.number(Shape::Array(parts)),
                 });
             }
-            if let Some(meaning) = done {
-                return meaning;
+            if let Some(id) = done {
+                return id;
             }
         }
     }
@@ -63,7 +63,7 @@ impl Meanings {
     pub(super) fn of_key<'a>(
         &mut self,
         fields: impl IntoIterator<Item = (Cow<'a, [u8]>, Value<'a>)>,
-    ) -> Meaning {
+    ) -> ValueId {
         let present = fields.into_iter().filter(|(_, value)| !matches!(value.bytes(), b"null" | b"\"\""));
         let members =
             present.map(|(name, value)| (self.number(Shape::String(name.into_owned())), self.of(value)));
@@ -72,15 +72,15 @@ impl Meanings {
     }
 
     /// Of repeated keys the last counts.
-    fn object(&mut self, mut members: Vec<(Meaning, Meaning)>) -> Meaning {
+    fn object(&mut self, mut members: Vec<(ValueId, ValueId)>) -> ValueId {
         members.reverse();
         members.sort_by_key(|&(key, _)| key);
         members.dedup_by_key(|&mut (key, _)| key);
         self.number(Shape::Object(members))
     }
 
-    fn number(&mut self, shape: Shape) -> Meaning {
-        let unused = Meaning(self.0.len());
+    fn number(&mut self, shape: Shape) -> ValueId {
+        let unused = ValueId(self.0.len());
         *self.0.entry(shape).or_insert(unused)
     }
 }

@@ -8,7 +8,7 @@ use crate::format::protobuf::wire::Fields;
 
 /// Ranges of the stored bytes, empty for what is absent. In JSON each is a value. In protobuf it is a run of
 /// ObjectMeta's fields that holds all with that number.
-pub(super) struct Places([Range<u32>; 3]);
+pub(super) struct MetadataRanges([Range<u32>; 3]);
 
 #[derive(Clone, Copy)]
 pub(super) enum Part {
@@ -20,18 +20,18 @@ pub(super) enum Part {
 impl Object {
     /// `None` if the metadata has to be searched instead, as when protobuf has it in several pieces.
     pub(super) fn indexed(&self, part: Part) -> Option<&[u8]> {
-        let range = &self.0.places.get_or_init(|| self.find_places()).as_ref()?.0[part as usize];
+        let range = &self.0.metadata_ranges.get_or_init(|| self.find_ranges()).as_ref()?.0[part as usize];
         Some(&self.bytes()[range.start as usize..range.end as usize])
     }
 
-    fn find_places(&self) -> Option<Places> {
+    fn find_ranges(&self) -> Option<MetadataRanges> {
         let bytes = &self.bytes()[..];
         u32::try_from(bytes.len()).ok()?;
         let range_of = |part: &[u8]| {
             let start = (part.as_ptr().addr() - bytes.as_ptr().addr()) as u32;
             start..start + part.len() as u32
         };
-        let mut places: [Range<u32>; 3] = Default::default();
+        let mut ranges: [Range<u32>; 3] = Default::default();
         if let Content::Protobuf { .. } = self.content() {
             let mut pieces =
                 Fields::new(self.resource_message()?).flatten().filter(|field| field.number == METADATA);
@@ -40,8 +40,8 @@ impl Object {
                 if let Some(part) =
                     [NAME, NAMESPACE, LABELS].iter().position(|&number| number == field.number)
                 {
-                    let (place, found) = (&mut places[part], range_of(&piece[field.start..field.end]));
-                    *place = if place.end == 0 { found } else { place.start..found.end };
+                    let (range, found) = (&mut ranges[part], range_of(&piece[field.start..field.end]));
+                    *range = if range.end == 0 { found } else { range.start..found.end };
                 }
             }
         } else {
@@ -49,10 +49,10 @@ impl Object {
                 if let Some(part) =
                     ["name", "namespace", "labels"].iter().position(|name| member.key.is(name))
                 {
-                    places[part] = range_of(member.value.bytes());
+                    ranges[part] = range_of(member.value.bytes());
                 }
             }
         }
-        Some(Places(places))
+        Some(MetadataRanges(ranges))
     }
 }
