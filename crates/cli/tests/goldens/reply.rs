@@ -35,7 +35,8 @@ fn document(input: Vec<u8>, request: &Request<()>) -> Result<Response<Body>> {
             resource(object.api_version(), object.kind())?.negotiate(request, Shape::Object)?.object(object)
         }
         [table @ Document::List(list)] if list.kind() == Some("Table") => {
-            pods.negotiate(request, Shape::List)?.document(table)
+            let reply = pods.negotiate(request, Shape::List)?;
+            reply.document_async(table).now_or_never().context("the Table waits")?
         }
         [Document::List(list)] => {
             let resource =

@@ -18,7 +18,7 @@ impl Reply {
     /// [`list_async`](Self::list_async) without the pauses. For protobuf it converts every item that is not
     /// cached before it returns, which on a long list holds up the thread's other requests.
     pub fn list(&self, meta: ListMeta, objects: impl IntoIterator<Item = Object>) -> Response<Body> {
-        self.document(&Document::List(self.resource.list(meta, objects)))
+        without_pauses(self.document_async(&Document::List(self.resource.list(meta, objects))))
     }
 
     /// 200 with a list, which is encoded as the body is polled. A failure on the way aborts the body.
@@ -75,11 +75,6 @@ impl Reply {
             pace.before(work).await;
         }
         self.list_in_steps(&self.resource.list(meta, items), pace).await
-    }
-
-    /// [`document_async`](Self::document_async) without the pauses.
-    pub fn document(&self, document: &Document) -> Response<Body> {
-        without_pauses(self.document_async(document))
     }
 
     /// 200 with an object, a list or a Table that was read whole, in its own layout. It yields as
