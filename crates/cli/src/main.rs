@@ -3,13 +3,11 @@
 mod completions;
 mod conformance;
 mod convert;
-mod credentials;
 mod input;
 mod inspect;
 mod kubeconfig;
 mod limits;
 mod listen;
-mod loopback;
 mod output;
 mod patch;
 mod proxy;
@@ -110,7 +108,11 @@ fn main() -> ExitCode {
         Err(error) if error.is::<output::ClosedPipe>() => ExitCode::SUCCESS,
         Err(error) => {
             _ = writeln!(io::stderr(), "kubecodec: {error:#}");
-            ExitCode::from(if error.is::<BadUsage>() { 2 } else { 1 })
+            ExitCode::from(if error.is::<BadUsage>() || error.is::<kubecodec_proxy::BadUsage>() {
+                2
+            } else {
+                1
+            })
         }
     }
 }

@@ -17,6 +17,7 @@ mod batch;
 mod connection;
 mod gate;
 mod logs;
+pub mod loopback;
 mod metrics;
 mod shutdown;
 mod tls;

@@ -14,13 +14,14 @@ use http::{Request, Response, StatusCode};
 use hyper::body::Incoming;
 use kubecodec::object::Reason;
 use kubecodec::{AllowedFilters, Body, Cache, Codec, Status};
+use kubecodec_apiserver::listen::loopback;
 use kubecodec_apiserver::storage::Memory;
 use kubecodec_apiserver::{ApiServer, Builder};
 use kubecodec_cluster::{Definitions, READS, Settings, reviews};
 
 use crate::input::{self, Placed, Reader, Summary};
 use crate::release::Kubernetes;
-use crate::{BadUsage, listen, loopback};
+use crate::{BadUsage, listen};
 
 const SAMPLES: &str = include_str!("../../samples.json");
 /// The release whose wire format the default schema writes.

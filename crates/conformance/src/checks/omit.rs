@@ -1,0 +1,109 @@
+//! Each spelling of the modifier is honoured in every representation, or in none.
+
+use kubecodec::negotiation::IncludeObject;
+use kubecodec::{Format, Shape};
+
+use crate::ask::{Ask, View};
+use crate::expect::{has_managed_fields, without_managed_fields};
+use crate::outcome::{Checked, Miss};
+use crate::probe::{PIN, Probe};
+
+/// The name, the modifier, and a use of the same parameter that no server may honour.
+const SPELLINGS: [(&str, &str, &str); 3] = [
+    ("omit", "omit=metadata.managedFields", "omit=metadata.name"),
+    ("drop", "drop=metadata.managedFields", "drop=metadata.name"),
+    ("managedFields", "managedFields=omit", "managedFields=v0"),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Reaction {
+    Honoured,
+    Ignored,
+    Refused,
+}
+
+/// Returns the name and the modifier of each spelling that passed.
+pub async fn check(probe: &mut Probe<'_>) -> Vec<(&'static str, &'static str)> {
+    let had_managed_fields = has_managed_fields(probe.sample());
+    let mut honoured = Vec::new();
+    for (name, modifier, unusable) in SPELLINGS {
+        if probe.check(format!("omit/{name}"), async |probe| everywhere(probe, modifier).await).await {
+            honoured.push((name, modifier));
+            probe
+                .check(format!("omit/{name}/bad-target-skipped"), async |probe| skips(probe, unusable).await)
+                .await;
+        }
+    }
+    if honoured.iter().any(|&(name, _)| name == "managedFields") {
+        let pinned = plain(probe).with_modifier(PIN);
+        probe.check("omit/managedFields/v1-keeps", async |probe| probe.agree(pinned).await).await;
+    }
+    // A server that erases the field from its store may have spoiled the checks above, so this runs regardless.
+    if had_managed_fields && (!honoured.is_empty() || !has_managed_fields(probe.sample())) {
+        probe.check("omit/next-get-is-whole", next_get_is_whole).await;
+    }
+    honoured
+}
+
+async fn everywhere(probe: &mut Probe<'_>, modifier: &'static str) -> Checked {
+    let has_objects = |ask: &&Ask| !matches!(ask.view, View::Table(_, IncludeObject::None));
+    let asks: Vec<Ask> =
+        probe.offered.iter().filter(has_objects).map(|ask| ask.with_modifier(modifier)).collect();
+    let mut reactions = Vec::new();
+    for ask in asks {
+        reactions.push((ask, probe.steadily(ask.shape, async |probe| react(probe, ask).await).await?));
+    }
+    let honoured = reactions.iter().find(|(_, reaction)| *reaction == Reaction::Honoured);
+    let other = reactions.iter().find(|(_, reaction)| *reaction != Reaction::Honoured);
+    let fate = |reaction| if reaction == Reaction::Ignored { "ignored" } else { "refused" };
+    match (honoured, other) {
+        (Some(_), None) => Ok(()),
+        (Some((honoured, _)), Some(&(ask, reaction))) => Err(probe
+            .request(ask)
+            .fail(format!("the modifier is {} here, but honoured for {honoured}", fate(reaction)))),
+        (None, Some(&(_, reaction))) => Err(Miss::not_offered(format!("the modifier is {}", fate(reaction)))),
+        (None, None) => Err(Miss::not_offered("no representation passed without the modifier")),
+    }
+}
+
+async fn react(probe: &Probe<'_>, ask: Ask) -> Checked<Reaction> {
+    if !has_managed_fields(probe.sample()) {
+        return Err(Miss::not_offered("no object on the first page has managedFields"));
+    }
+    let seen = match probe.see(ask, probe.request(ask)).await {
+        Err(Miss::NotOffered(_)) => return Ok(Reaction::Refused),
+        seen => seen?,
+    };
+    if probe.require(ask, &seen).is_ok() {
+        return Ok(Reaction::Ignored);
+    }
+    let stripped: Vec<_> = probe.reference(ask.shape).iter().map(without_managed_fields).collect();
+    probe.require_objects(ask, &seen, &stripped).map(|()| Reaction::Honoured)
+}
+
+fn plain(probe: &Probe<'_>) -> Ask {
+    let get = Ask::new(Shape::Object, Format::Json);
+    if probe.offered.contains(&get) { get } else { Ask::new(Shape::List, Format::Json) }
+}
+
+/// A clause with a target that cannot be honoured gives way to the next one.
+async fn skips(probe: &mut Probe<'_>, unusable: &'static str) -> Checked {
+    let ask = plain(probe);
+    let accept = format!("{}, application/json;{PIN}", ask.with_modifier(unusable).accept());
+    let attempt = async |probe: &Probe<'_>| {
+        probe.require(ask, &probe.see(ask, probe.request(ask).with_accept(&accept)).await?)
+    };
+    probe.steadily(ask.shape, attempt).await
+}
+
+async fn next_get_is_whole(probe: &mut Probe<'_>) -> Checked {
+    let ask = plain(probe);
+    let attempt = async |probe: &Probe<'_>| {
+        let seen = probe.see(ask, probe.request(ask)).await?;
+        if !seen.objects.iter().any(has_managed_fields) {
+            return Err(seen.request.fail("managedFields is gone after a request that omitted it"));
+        }
+        probe.require(ask, &seen)
+    };
+    probe.steadily(ask.shape, attempt).await
+}

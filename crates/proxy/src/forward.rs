@@ -1,0 +1,152 @@
+//! One request's way through the proxy.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::header::{ACCEPT, CONTENT_LENGTH, SEC_WEBSOCKET_EXTENSIONS};
+use http::request::Parts;
+use http::{HeaderValue, Method, Request, Response, StatusCode, Version};
+use hyper::body::Incoming;
+use hyper::upgrade::OnUpgrade;
+use kubecodec::stream::TransformedBody;
+use kubecodec::{Codec, ResourcePath, Shape, Status, Transformer};
+use tokio::time::{Instant, timeout};
+
+use crate::access::LentIdentity;
+use crate::faults::{bad_gateway, too_slow, unanswered};
+use crate::meter::{Received, Sent};
+use crate::metrics::{Metrics, Tally};
+use crate::negotiate::Negotiator;
+use crate::pages::OWN_PATHS;
+use crate::upgrade::Upgrade;
+use crate::upstream::{IsWatch, Upstream};
+use crate::writes::Writes;
+use crate::{headers, watch};
+
+/// For logs, sessions and `/proxy` paths, which the cluster does not hurry either.
+pub const LONGEST_WAIT: Duration = Duration::from_secs(3600);
+
+type Answer = Result<Response<TransformedBody>, Status>;
+
+pub struct Proxy {
+    pub upstream: Upstream,
+    /// Present if callers act as the kubeconfig's user.
+    pub identity: Option<LentIdentity>,
+    pub negotiator: Negotiator,
+    pub writes: Writes,
+    pub codec: Codec,
+    pub metrics: Arc<Metrics>,
+    /// How long the cluster has to answer.
+    pub patience: Duration,
+}
+
+impl Proxy {
+    pub async fn answer(&self, request: Request<Incoming>) -> Response<TransformedBody> {
+        let ((head, body), start) = (request.into_parts(), Instant::now());
+        let upgrade = headers::upgrade(&head.headers);
+        let access =
+            self.identity.as_ref().map_or(Ok(()), |identity| identity.check(&head, upgrade.is_some()));
+        let refuse = |status: Status| Response::from(status.for_request(&head)).map(TransformedBody::new);
+        let mut response = match (access, head.uri.path().strip_prefix(OWN_PATHS)) {
+            (Err(refusal), _) => refuse(refusal),
+            (Ok(()), Some(name)) => return self.own_page(name, &head).await.unwrap_or_else(refuse),
+            (Ok(()), None) => self.forward(head.clone(), body, upgrade).await.unwrap_or_else(refuse),
+        };
+        if Transformer::shape_of(&head) == Some(Shape::Watch) && response.status() == StatusCode::OK {
+            response = response.map(|body| watch::resumable(body, start, head.extensions.get().cloned()));
+        }
+        Sent::wrap(response, &head, start, self.metrics.clone()).map(TransformedBody::new)
+    }
+
+    async fn forward(&self, mut head: Parts, body: Incoming, upgrade: Option<HeaderValue>) -> Answer {
+        if head.method == Method::CONNECT || !head.uri.path().starts_with('/') {
+            return Err(Status::bad_request("the proxy only takes requests for a path of its cluster"));
+        }
+        let client = head.extensions.remove::<OnUpgrade>().filter(|_| upgrade.is_some());
+        headers::prepare_request(&mut head, self.identity.is_some());
+        let is_websocket =
+            upgrade.as_ref().is_some_and(|name| name.as_bytes().eq_ignore_ascii_case(b"websocket"));
+        let is_watch = Transformer::shape_of(&head) == Some(Shape::Watch);
+        match upgrade {
+            Some(protocol) => headers::set_upgrade(&mut head.headers, protocol),
+            None if is_watch => _ = head.extensions.insert(IsWatch),
+            None => {}
+        }
+        let shape = Transformer::shape_of(&head).or((is_watch && is_websocket).then_some(Shape::Watch));
+        let original = head.clone();
+        let transformer =
+            shape.map_or(Ok(None), |shape| self.negotiator.negotiate(&self.codec, &mut head, shape))?;
+        if transformer.is_some() {
+            // Compressed messages could not be rewritten.
+            head.headers.remove(SEC_WEBSOCKET_EXTENSIONS);
+        }
+        let body = match head.method {
+            Method::POST | Method::PUT | Method::PATCH if shape.is_some() => {
+                self.writes.unguarded(&head, body).await?.into()
+            }
+            _ => TransformedBody::new(body),
+        };
+
+        let is_stream =
+            shape.is_none() && head.method != Method::HEAD && ResourcePath::parse(head.uri.path()).is_some();
+        let patience = if is_stream { LONGEST_WAIT.max(self.patience) } else { self.patience };
+        let exchange = async {
+            let response = self.send(&head, body, shape).await?;
+            if response.status() == StatusCode::SWITCHING_PROTOCOLS {
+                return self.switch(response, client, transformer);
+            }
+            let Some((transformer, shape)) = transformer.zip(shape) else { return Ok(response) };
+            match transformer.apply(response).await {
+                Ok(response) => Ok(response),
+                Err(error) => {
+                    self.read_again(original, shape, &head).await.unwrap_or_else(|| Err(bad_gateway(error)))
+                }
+            }
+        };
+        timeout(patience, exchange).await.map_err(|_| too_slow(patience, is_watch))?
+    }
+
+    /// The response has its [`Tally`] as an extension.
+    async fn send(&self, head: &Parts, body: TransformedBody, shape: Option<Shape>) -> Answer {
+        let is_watch = shape == Some(Shape::Watch);
+        let response = self.upstream.send(Request::from_parts(head.clone(), body)).await;
+        let (mut answer, body) = response.map_err(|error| unanswered(error, is_watch))?.into_parts();
+        let protocol =
+            headers::upgrade(&answer.headers).filter(|_| answer.status == StatusCode::SWITCHING_PROTOCOLS);
+        headers::remove_hop_by_hop(&mut answer.headers);
+        protocol.into_iter().for_each(|protocol| headers::set_upgrade(&mut answer.headers, protocol));
+        answer.version = Version::HTTP_11;
+        let tally = self.metrics.tally(head, answer.status, is_watch);
+        answer.extensions.insert(tally.clone());
+        let patience = shape.filter(|_| !is_watch).map(|_| self.patience);
+        Ok(Response::from_parts(answer, Received::wrap(body, tally, patience)))
+    }
+
+    fn switch(
+        &self,
+        mut response: Response<TransformedBody>,
+        client: Option<OnUpgrade>,
+        transformer: Option<Transformer>,
+    ) -> Answer {
+        let client = client.filter(|_| headers::upgrade(response.headers()).is_some());
+        let both = client.zip(response.extensions().get::<Tally>().cloned());
+        let (client, tally) = both.ok_or_else(|| bad_gateway("it switched protocols unasked".into()))?;
+        let rewriting = transformer.map(|transformer| (transformer, self.codec.limits().object_size()));
+        tokio::spawn(Upgrade { client, cluster: hyper::upgrade::on(&mut response), rewriting, tally }.run());
+        Ok(response)
+    }
+
+    /// Asks for the client's next format, if a failure has just shown that the one `tried` cannot be filtered.
+    async fn read_again(&self, mut head: Parts, shape: Shape, tried: &Parts) -> Option<Answer> {
+        let transformer = self.negotiator.negotiate(&self.codec, &mut head, shape).ok()??;
+        if head.method != Method::GET || head.headers.get(ACCEPT) == tried.headers.get(ACCEPT) {
+            return None;
+        }
+        head.headers.remove(CONTENT_LENGTH);
+        Some(match self.send(&head, Bytes::new().into(), Some(shape)).await {
+            Ok(response) => transformer.apply(response).await.map_err(bad_gateway),
+            failure => failure,
+        })
+    }
+}
