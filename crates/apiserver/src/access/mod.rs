@@ -4,13 +4,9 @@
 mod delegation;
 mod user;
 
-use http::header::SEC_WEBSOCKET_PROTOCOL;
 use http::request::Parts;
 use kubecodec::{Status, Verb};
 pub use user::User;
-
-/// A browser cannot set headers on a WebSocket, and offers its token as a protocol with this prefix.
-pub(crate) const BEARER_PROTOCOL: &str = "base64url.bearer.authorization.k8s.io.";
 
 #[derive(Debug)]
 pub(crate) enum Access {
@@ -68,10 +64,4 @@ impl Access {
             Self::Delegated(cluster) => cluster.is_terminating(namespace).await,
         }
     }
-}
-
-/// Those that a WebSocket client offers.
-pub(crate) fn protocols(head: &Parts) -> impl Iterator<Item = &str> {
-    let lines = head.headers.get_all(SEC_WEBSOCKET_PROTOCOL).iter().filter_map(|line| line.to_str().ok());
-    lines.flat_map(|line| line.split(',')).map(str::trim).filter(|protocol| !protocol.is_empty())
 }

@@ -12,7 +12,6 @@ use http::{Request, Response};
 use hyper::body::{Body, Incoming};
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use hyper_util::server::conn::auto;
-use hyper_util::server::graceful::Watcher;
 use socket2::{SockRef, TcpKeepalive};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
@@ -76,33 +75,27 @@ where
     S::Error: Into<BoxError>,
     B: Body<Data: From<Bytes> + Send, Error: Into<BoxError>> + Send + 'static,
 {
-    pub(super) async fn serve(
-        mut self,
-        stream: TcpStream,
-        tls: Option<TlsAcceptor>,
-        watcher: Watcher,
-    ) -> Result<(), BoxError> {
+    pub(super) async fn serve(mut self, stream: TcpStream, tls: Option<TlsAcceptor>) -> Result<(), BoxError> {
         // Watch events are small, and should not wait for more.
         stream.set_nodelay(true)?;
         let socket = SockRef::from(&stream);
         socket.set_tcp_keepalive(&TcpKeepalive::new().with_time(PING_INTERVAL))?;
         #[cfg(target_os = "linux")]
         socket.set_tcp_user_timeout(Some(STALL_TIMEOUT))?;
-        let Some(tls) = tls else { return self.serve_http(stream, watcher).await };
+        let Some(tls) = tls else { return self.serve_http(stream).await };
         let stream = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await??;
         let session = stream.get_ref().1;
         self.peer.certificates =
             session.peer_certificates().into_iter().flatten().map(|der| der.to_vec()).collect();
         if session.alpn_protocol() == Some(b"h2") {
-            return batch::drive(stream, |stream| self.serve_http(stream, watcher)).await;
+            return batch::drive(stream, |stream| self.serve_http(stream)).await;
         }
-        self.serve_http(stream, watcher).await
+        self.serve_http(stream).await
     }
 
     async fn serve_http(
         self,
         stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-        watcher: Watcher,
     ) -> Result<(), BoxError> {
         let mut builder = auto::Builder::new(TokioExecutor::new());
         builder.http1().timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
@@ -111,14 +104,24 @@ where
         builder.http2().max_header_list_size(1 << 20).max_concurrent_streams(MAX_STREAMS);
 
         let used = Arc::new(AtomicBool::new(false));
-        let (seen, Self { gate, service, peer }) = (used.clone(), self);
+        let seen = used.clone();
+        let Self { gate, service, peer } = self;
+        // A token of its own, so that connections do not share a lock each time that they are polled.
+        let stopping = gate.stopping.child_token();
         let service = hyper::service::service_fn(move |mut request: Request<Incoming>| {
             seen.store(true, Ordering::Relaxed);
             request.extensions_mut().insert(peer.clone());
             gate.clone().pass(request, service.clone()).map(Ok::<_, Infallible>)
         });
         let connection = builder.serve_connection_with_upgrades(TokioIo::new(stream), service).into_owned();
-        let mut connection = std::pin::pin!(watcher.watch(connection));
+        let mut connection = std::pin::pin!(async move {
+            let mut connection = std::pin::pin!(connection);
+            tokio::select! {
+                result = &mut connection => return result,
+                () = stopping.cancelled() => connection.as_mut().graceful_shutdown(),
+            }
+            connection.await
+        });
         // hyper's own timeout starts only once the first bytes have told it the protocol.
         match timeout(HEADER_TIMEOUT, &mut connection).await {
             Ok(result) => result,

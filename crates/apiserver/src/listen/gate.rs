@@ -4,7 +4,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bytes::Bytes;
+use bytes::{Buf, Bytes};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use http::header::{ACCEPT, ALLOW, CONTENT_TYPE};
@@ -15,9 +15,11 @@ use hyper::body::Incoming;
 use kubecodec::object::Reason;
 use kubecodec::{Body, ResourcePath, Status, Verb};
 use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
 use tower::{BoxError, Service, ServiceExt};
 
-use super::{Metrics, Shutdown};
+use super::metrics::Metrics;
+use super::shutdown::Shutdown;
 
 const PROBES: [&str; 3] = ["healthz", "livez", "readyz"];
 
@@ -28,7 +30,7 @@ pub(super) struct Gate {
     pub reads: Semaphore,
     pub writes: Semaphore,
     pub ready: Option<Ready>,
-    pub shutdown: Shutdown,
+    pub stopping: CancellationToken,
     pub metrics: Metrics,
 }
 
@@ -40,7 +42,7 @@ impl Gate {
             reads: Semaphore::new(400),
             writes: Semaphore::new(200),
             ready: None,
-            shutdown: Shutdown::new(),
+            stopping: CancellationToken::new(),
             metrics: Metrics::new(),
         }
     }
@@ -54,29 +56,23 @@ impl Gate {
         S: Service<Request<Incoming>, Response = Response<B>, Error: Into<BoxError>>,
         B: http_body::Body<Data: From<Bytes>>,
     {
-        let (start, head) = (Instant::now(), for_refusals(&request));
+        let start = Instant::now();
+        let head = for_refusals(&request);
         let path = ResourcePath::parse(head.uri.path());
         let verb = path.as_ref().and_then(|path| path.verb(&head.method, head.uri.query()));
         let is_probe = path.is_none() && PROBES.iter().any(|name| head.uri.path().ends_with(name));
-        request.extensions_mut().insert(self.shutdown.clone());
+        request.extensions_mut().insert(Shutdown(self.stopping.clone()));
         request.extensions_mut().insert(self.metrics.clone());
 
-        let answer = async {
-            if let Some(ready) = &self.ready
-                && let Some(response) = probe(&head, ready).await
-            {
-                return Err(response);
-            }
+        let response = if let Some(ready) = &self.ready
+            && let Some(response) = probe(&head, ready).await
+        {
+            collected(response).await.map(Either::Right)
+        } else {
             let is_counted = !is_probe && verb != Some(Verb::Watch);
-            let answer = self.within_limits(&head.method, is_counted, service.oneshot(request)).await;
-            answer.map_err(|status| status.for_request(&head).into())
-        };
-        let response = match answer.await {
-            Ok(response) => response.map(Either::Left),
-            Err(own) => {
-                let (parts, body): (_, Body) = own.into_parts();
-                let bytes = body.collect().await.map(|body| body.to_bytes()).unwrap_or_default();
-                Response::from_parts(parts, Either::Right(Full::new(bytes.into())))
+            match self.within_limits(&head.method, is_counted, service.oneshot(request)).await {
+                Ok(response) => response.map(Either::Left),
+                Err(status) => collected(status.for_request(&head).into()).await.map(Either::Right),
             }
         };
         self.metrics.count(verb, path.as_ref(), response.status(), start.elapsed());
@@ -89,10 +85,11 @@ impl Gate {
         is_counted: bool,
         answer: impl Future<Output = Result<T, impl Into<BoxError>>>,
     ) -> Result<T, Status> {
-        let (seats, name) = if method.is_safe() { (&self.reads, "reads") } else { (&self.writes, "writes") };
+        let (permits, name) =
+            if method.is_safe() { (&self.reads, "reads") } else { (&self.writes, "writes") };
         let full =
             |_| Status::too_many_requests(format!("too many {name} are in flight"), Duration::from_secs(1));
-        let _seat = is_counted.then(|| seats.try_acquire()).transpose().map_err(full)?;
+        let _permit = is_counted.then(|| permits.try_acquire()).transpose().map_err(full)?;
         let _in_flight = self.metrics.request();
         let answer = AssertUnwindSafe(answer).catch_unwind();
         // Without Retry-After, on which client-go would send a write again that may have been made.
@@ -106,10 +103,18 @@ impl Gate {
     }
 }
 
+/// One of the gate's own responses, with the service's type of data.
+async fn collected<D: Buf + From<Bytes>>(response: Response<Body>) -> Response<Full<D>> {
+    let (head, body) = response.into_parts();
+    let bytes = body.collect().await.map(|body| body.to_bytes()).unwrap_or_default();
+    Response::from_parts(head, Full::new(bytes.into()))
+}
+
 /// As much of a request as decides the format of a Status.
 fn for_refusals<B>(request: &Request<B>) -> Parts {
     let mut head = Request::new(());
-    (*head.method_mut(), *head.uri_mut()) = (request.method().clone(), request.uri().clone());
+    *head.method_mut() = request.method().clone();
+    *head.uri_mut() = request.uri().clone();
     head.headers_mut().extend(request.headers().get_all(ACCEPT).iter().map(|line| (ACCEPT, line.clone())));
     head.into_parts().0
 }

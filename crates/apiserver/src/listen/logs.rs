@@ -3,22 +3,23 @@
 use std::io::{self, Write};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc::{self, Sender};
 use std::time::{Duration, Instant};
 
+use tracing_appender::non_blocking::{NonBlocking, NonBlockingBuilder};
+
+/// The queue itself counts only lines, and a client can make them long.
 const MAX_QUEUED_BYTES: usize = 4 << 20;
+/// What a shorter line counts as, so that the bytes always run out before the queue's slots do.
+const MIN_LINE_BYTES: usize = 256;
 
 static QUEUED_BYTES: AtomicUsize = AtomicUsize::new(0);
 static DROPPED: AtomicU64 = AtomicU64::new(0);
-static QUEUE: LazyLock<Sender<Vec<u8>>> = LazyLock::new(|| {
-    let (sender, lines) = mpsc::channel::<Vec<u8>>();
-    // If there is no thread, the queue is closed, and every line counts as dropped.
-    _ = std::thread::Builder::new().name("logs".into()).spawn(move || {
-        for line in lines {
-            settle(line.len(), io::stderr().write_all(&line).is_ok());
-        }
-    });
-    sender
+static QUEUE: LazyLock<NonBlocking> = LazyLock::new(|| {
+    let builder = NonBlockingBuilder::default().buffered_lines_limit(MAX_QUEUED_BYTES / MIN_LINE_BYTES);
+    let (queue, worker) = builder.thread_name("logs").finish(Stderr);
+    // The thread lasts as long as the process.
+    std::mem::forget(worker);
+    queue
 });
 
 /// Writes to standard error without ever blocking or failing. Each write is one line. Those that cannot be
@@ -48,21 +49,41 @@ impl Logs {
     }
 }
 
-fn settle(bytes: usize, is_written: bool) {
-    DROPPED.fetch_add(u64::from(!is_written), Relaxed);
-    QUEUED_BYTES.fetch_sub(bytes, Relaxed);
-}
-
 impl Write for Logs {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        let has_room = QUEUED_BYTES.fetch_add(line.len(), Relaxed) < MAX_QUEUED_BYTES;
-        if !has_room || QUEUE.send(line.to_vec()).is_err() {
-            settle(line.len(), false);
+        if line.is_empty() {
+            return Ok(0);
         }
+        if QUEUED_BYTES.fetch_add(cost(line), Relaxed) < MAX_QUEUED_BYTES {
+            return QUEUE.clone().write(line);
+        }
+        DROPPED.fetch_add(1, Relaxed);
+        QUEUED_BYTES.fetch_sub(cost(line), Relaxed);
         Ok(line.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+/// The far end of the queue, which would otherwise lose a line that fails without counting it.
+struct Stderr;
+
+impl Write for Stderr {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        if io::stderr().write_all(line).is_err() {
+            DROPPED.fetch_add(1, Relaxed);
+        }
+        QUEUED_BYTES.fetch_sub(cost(line), Relaxed);
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn cost(line: &[u8]) -> usize {
+    line.len().max(MIN_LINE_BYTES)
 }

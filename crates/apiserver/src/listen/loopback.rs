@@ -32,7 +32,7 @@ pub fn refusal(head: &Parts, names: &[String]) -> Option<&'static str> {
         .then_some("the request comes from another site's page")
 }
 
-/// Each that the request names, or `None` for one that is malformed.
+/// Each host that the request names, or `None` for one that is malformed.
 pub fn hosts(head: &Parts) -> impl Iterator<Item = Option<Authority>> {
     let stated = head.headers.get_all(HOST).iter().map(|host| Authority::try_from(host.as_bytes()).ok());
     stated.chain(head.uri.authority().cloned().map(Some))

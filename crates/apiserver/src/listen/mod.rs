@@ -21,6 +21,7 @@ pub mod loopback;
 mod metrics;
 mod shutdown;
 mod tls;
+pub mod websocket;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -28,17 +29,17 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use bytes::Bytes;
+use connection::Connection;
 pub use connection::Peer;
 use futures_util::FutureExt;
 use gate::Gate;
 pub(crate) use gate::{only_get, plain_text, probe};
 use http::{Request, Response};
 use hyper::body::{Body, Incoming};
-use hyper_util::server::graceful::GracefulShutdown;
 use kubecodec::Status;
 pub use logs::Logs;
-pub use metrics::Metrics;
-pub use shutdown::Shutdown;
+pub use metrics::{GaugeGuard, Metrics, Registry};
+pub use shutdown::{Shutdown, stop_signal};
 pub use tls::Tls;
 #[cfg(any(feature = "etcd", feature = "kube5"))]
 pub(crate) use tls::provider;
@@ -46,6 +47,7 @@ pub(crate) use tls::provider;
 pub(crate) use tls::{read_certificates, read_key};
 use tokio::net::{TcpListener, TcpStream, ToSocketAddrs};
 use tokio::sync::Semaphore;
+use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tower::{BoxError, Service};
 
@@ -73,14 +75,13 @@ impl Listener {
             tracing::warn!(%error, "cannot raise the limit of open files");
         }
         let socket = TcpListener::bind(address).await?;
-        let (address, gate) = (socket.local_addr()?, Gate::new());
         Ok(Self {
+            address: socket.local_addr()?,
             socket,
-            address,
             tls: None,
             asks_for_certificates: false,
             drain_timeout: DRAIN_TIMEOUT,
-            gate,
+            gate: Gate::new(),
         })
     }
 
@@ -99,7 +100,8 @@ impl Listener {
     /// Sets how many requests may be waiting for their response to begin. One more is a 429. Watches and
     /// probes do not count. The default is 400 reads and 200 writes.
     pub fn with_max_in_flight(mut self, reads: usize, writes: usize) -> Self {
-        [self.gate.reads, self.gate.writes] = [reads, writes].map(|most| Semaphore::new(most.min(1 << 28)));
+        self.gate.reads = Semaphore::new(reads.min(Semaphore::MAX_PERMITS));
+        self.gate.writes = Semaphore::new(writes.min(Semaphore::MAX_PERMITS));
         self
     }
 
@@ -122,12 +124,16 @@ impl Listener {
     /// # Errors
     /// The signals cannot be handled.
     pub fn stop_on_signal(self) -> io::Result<Self> {
-        Ok(self.stop_when(shutdown::signal()?))
+        Ok(self.stop_when(stop_signal()?))
     }
 
     /// Stops when `event` completes.
     pub fn stop_when(self, event: impl Future<Output = ()> + Send + 'static) -> Self {
-        self.gate.shutdown.begin_at(event);
+        let stopping = self.gate.stopping.clone();
+        tokio::spawn(async move {
+            stopping.run_until_cancelled(event).await;
+            stopping.cancel();
+        });
         self
     }
 
@@ -138,14 +144,30 @@ impl Listener {
 
     /// The scheme and the address.
     pub fn url(&self) -> String {
-        format!("{}://{}", if self.tls.is_some() { "https" } else { "http" }, self.address)
+        format!("{}://{}", if self.has_tls() { "https" } else { "http" }, self.address)
+    }
+
+    /// Whether it serves HTTPS.
+    pub fn has_tls(&self) -> bool {
+        self.tls.is_some()
+    }
+
+    /// How long a request may take until its response begins.
+    pub fn request_timeout(&self) -> Duration {
+        self.gate.timeout
+    }
+
+    /// What it counts. A service can add its own.
+    pub fn metrics(&self) -> &Metrics {
+        &self.gate.metrics
     }
 
     pub(crate) fn with_client_certificates(self, asks: bool) -> Self {
         Self { asks_for_certificates: asks, ..self }
     }
 
-    /// Serves until the listener is stopped, and then lets open responses end.
+    /// Serves until the listener is stopped, and then lets open responses end. Connections that outlast
+    /// the drain timeout are closed.
     pub async fn serve<S, B>(self, service: S)
     where
         S: Service<Request<Incoming>, Response = Response<B>, Future: Send> + Clone + Send + 'static,
@@ -153,43 +175,37 @@ impl Listener {
         B: Body<Data: From<Bytes> + Send, Error: Into<BoxError>> + Send + 'static,
     {
         let Self { socket, tls, gate, .. } = self;
-        let (gate, connections) = (Arc::new(gate), GracefulShutdown::new());
+        let gate = Arc::new(gate);
         let acceptor = tls.as_ref().map(|tls| tls.acceptor(self.asks_for_certificates));
-        let reload = async {
+        let mut reload_certificate = std::pin::pin!(async {
             match &tls {
                 Some(tls) => tls.keep_fresh().await,
                 None => std::future::pending().await,
             }
-        };
-        let mut stop = std::pin::pin!(async {
-            tokio::select! {
-                () = gate.shutdown.clone().wait() => {}
-                () = reload => {}
-            }
         });
+        let mut connections = JoinSet::new();
         loop {
             let (stream, peer) = tokio::select! {
                 accepted = accept(&socket) => accepted,
-                () = &mut stop => break,
+                () = gate.stopping.cancelled() => break,
+                () = &mut reload_certificate => break,
             };
-            let connection = connection::Connection {
-                gate: gate.clone(),
-                service: service.clone(),
-                peer: Peer::new(peer),
-            };
-            let (served, open) = (
-                connection.serve(stream, acceptor.clone(), connections.watcher()),
-                gate.metrics.connection(),
-            );
-            tokio::spawn(async move {
+            let connection =
+                Connection { gate: gate.clone(), service: service.clone(), peer: Peer::new(peer) };
+            let served = connection.serve(stream, acceptor.clone());
+            let counted = gate.metrics.connection();
+            connections.spawn(async move {
                 if let Err(error) = served.await {
                     tracing::debug!(%peer, %error, "a connection failed");
                 }
-                drop(open);
+                drop(counted);
             });
+            // The set keeps a task that has ended until it is taken out.
+            while connections.try_join_next().is_some() {}
         }
         drop(socket);
-        if timeout(self.drain_timeout, connections.shutdown()).await.is_err() {
+        let all_end = async { while connections.join_next().await.is_some() {} };
+        if timeout(self.drain_timeout, all_end).await.is_err() {
             tracing::warn!("closing connections that are still open after {:?}", self.drain_timeout);
         }
     }

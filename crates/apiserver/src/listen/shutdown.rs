@@ -2,37 +2,28 @@
 
 use std::io;
 
-use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
 /// Tells long responses, such as watches, that the listener is stopping.
 #[derive(Clone, Debug)]
-pub struct Shutdown(watch::Sender<bool>);
+pub struct Shutdown(pub(super) CancellationToken);
 
 impl Shutdown {
-    pub(super) fn new() -> Self {
-        Self(watch::Sender::new(false))
-    }
-
-    pub(super) fn begin_at(&self, event: impl Future<Output = ()> + Send + 'static) {
-        let shutdown = self.clone();
-        tokio::spawn(async move {
-            tokio::select! {
-                () = event => drop(shutdown.0.send_replace(true)),
-                () = shutdown.clone().wait() => {}
-            }
-        });
-    }
-
     /// Completes once the listener stops.
     pub async fn wait(self) {
-        _ = self.0.subscribe().wait_for(|&has_begun| has_begun).await;
+        self.0.cancelled().await;
     }
 }
 
+/// Completes at the first SIGINT or SIGTERM from now on, or on Windows at Ctrl-C.
+///
+/// # Errors
+/// The signals cannot be handled.
 #[cfg(unix)]
-pub(super) fn signal() -> io::Result<impl Future<Output = ()>> {
+pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}
@@ -41,8 +32,12 @@ pub(super) fn signal() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
+/// Completes at the first SIGINT or SIGTERM from now on, or on Windows at Ctrl-C.
+///
+/// # Errors
+/// The signals cannot be handled.
 #[cfg(windows)]
-pub(super) fn signal() -> io::Result<impl Future<Output = ()>> {
+pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
     Ok(async move { _ = interrupt.recv().await })
 }

@@ -7,9 +7,9 @@ use http::Response;
 use kubecodec::{Body, Event};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::websocket;
+use super::websocket::accept;
 use crate::kind::Call;
-use crate::listen::Shutdown;
+use crate::listen::{Shutdown, websocket};
 
 /// client-go lists afresh after a watch that ended within a second and had no event.
 const SHORTEST: Duration = Duration::from_millis(1100);
@@ -18,33 +18,34 @@ const LAST_EVENTS: Duration = Duration::from_secs(1);
 
 pub(crate) fn send_events(call: &Call, events: impl Stream<Item = Event> + Send + 'static) -> Response<Body> {
     let events = events.take_until(end(call));
-    if websocket::is_asked(call.head()) {
-        return websocket::accept(call, events).unwrap_or_else(|status| call.reply().status(status));
+    if websocket::is_asked(&call.head().headers) {
+        return accept(call, events).unwrap_or_else(|status| call.reply().status(status));
     }
     call.reply().watch(events)
 }
 
 fn end(call: &Call) -> impl Future<Output = ()> + Send + use<> {
-    let (earliest, shutdown) = (Instant::now() + SHORTEST, call.head().extensions.get::<Shutdown>().cloned());
+    let earliest = Instant::now() + SHORTEST;
+    let shutdown = call.head().extensions.get::<Shutdown>().cloned();
     let mut is_withdrawn = call.received.version.is_withdrawn.subscribe();
     // Up to twice the default, so that watches that began together do not all come back together.
     let spread = 1.0 + f64::from(uuid::Uuid::new_v4().as_bytes()[0]) / 256.0;
     let timeout = call.request().options().timeout();
     let timeout = timeout.unwrap_or_else(|| call.received.server.watch_timeout().mul_f64(spread));
     async move {
-        let stops = async {
+        let server_stops = async {
             shutdown?.wait().await;
             sleep_until(earliest).await;
             Some(())
         };
-        let goes = async {
+        let kind_is_withdrawn = async {
             _ = is_withdrawn.wait_for(|&is_withdrawn| is_withdrawn).await;
             sleep(LAST_EVENTS).await;
         };
         tokio::select! {
             () = sleep(timeout) => {}
-            Some(()) = stops => {}
-            () = goes => {}
+            Some(()) = server_stops => {}
+            () = kind_is_withdrawn => {}
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Asks a cluster. If it gives no answer, the request is refused.
 
 mod attributes;
+mod cache;
 mod front_proxy;
-mod memo;
 
 use std::fmt;
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use std::time::Duration;
 use attributes::Attributes;
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use cache::AnswerCache;
 use front_proxy::FrontProxy;
 use http::header::{AUTHORIZATION, CONTENT_TYPE};
 use http::request::Parts;
@@ -18,15 +19,14 @@ use http::{Method, Request, StatusCode};
 use http_body_util::BodyExt;
 use kubecodec::object::Reason;
 use kubecodec::{Status, Verb};
-use memo::Memo;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tower::BoxError;
 
-use super::user::{ANONYMOUS, UNAUTHENTICATED};
-use super::{BEARER_PROTOCOL, User, protocols};
+use super::user::{ANONYMOUS, UNAUTHENTICATED, User};
 use crate::listen::Peer;
+use crate::listen::websocket::{BEARER_PROTOCOL, protocols};
 
 const SETTINGS: &str = "/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication";
 const TOKEN_REVIEWS: &str = "/apis/authentication.k8s.io/v1/tokenreviews";
@@ -36,15 +36,25 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) struct Delegation {
     cluster: kube::Client,
-    settings: Memo<Option<Arc<FrontProxy>>>,
-    tokens: Memo<Option<User>>,
-    /// The reason of a refusal.
-    decisions: Memo<Result<(), String>>,
+    settings: AnswerCache<Option<Arc<FrontProxy>>>,
+    tokens: AnswerCache<Option<User>>,
+    decisions: AnswerCache<Decision>,
+}
+
+#[derive(Clone)]
+enum Decision {
+    Allowed,
+    Refused { reason: String },
 }
 
 impl Delegation {
     pub(super) fn new(cluster: kube::Client) -> Self {
-        Self { cluster, settings: Memo::new(), tokens: Memo::new(), decisions: Memo::new() }
+        Self {
+            cluster,
+            settings: AnswerCache::new(),
+            tokens: AnswerCache::new(),
+            decisions: AnswerCache::new(),
+        }
     }
 
     pub(super) async fn front_proxy(&self) -> Result<Option<Arc<FrontProxy>>, Status> {
@@ -83,7 +93,8 @@ impl Delegation {
 
     async fn review_token(&self, token: &str) -> Result<Option<User>, Status> {
         let status = self.review(TOKEN_REVIEWS, json!({"token": token})).await?;
-        let (found, text) = (&status["user"], |value: &Value| value.as_str().unwrap_or_default().to_owned());
+        let found = &status["user"];
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let malformed = |error| unanswered(TOKEN_REVIEWS, error);
         let user = User {
             name: text(&found["username"]),
@@ -105,14 +116,15 @@ impl Delegation {
         let question = spec.to_string();
         let decide = async {
             let status = self.review(ACCESS_REVIEWS, spec).await?;
-            let is_allowed = status["allowed"] == true && status["denied"] != true;
-            Ok(if is_allowed {
-                Ok(())
-            } else {
-                Err(status["reason"].as_str().unwrap_or_default().to_owned())
-            })
+            if status["allowed"] == true && status["denied"] != true {
+                return Ok(Decision::Allowed);
+            }
+            Ok(Decision::Refused { reason: status["reason"].as_str().unwrap_or_default().to_owned() })
         };
-        self.decisions.get(question.as_bytes(), decide).await?.map_err(|reason| attributes.refusal(&reason))
+        match self.decisions.get(question.as_bytes(), decide).await? {
+            Decision::Allowed => Ok(()),
+            Decision::Refused { reason } => Err(attributes.refusal(&reason)),
+        }
     }
 
     /// Never remembered: an object that is created after its namespace was swept would stay for ever.
@@ -136,7 +148,8 @@ impl Delegation {
                 Request::builder().method(method).uri(path).header(CONTENT_TYPE, "application/json");
             let body = body.map(|body| body.to_string().into_bytes()).unwrap_or_default();
             let response = self.cluster.send(request.body(body.into())?).await?;
-            let (code, body) = (response.status(), response.into_body().collect().await?.to_bytes());
+            let code = response.status();
+            let body = response.into_body().collect().await?.to_bytes();
             match code {
                 StatusCode::NOT_FOUND => Ok(None),
                 _ if code.is_success() => Ok(Some(serde_json::from_slice(&body)?)),
