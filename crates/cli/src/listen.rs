@@ -1,7 +1,7 @@
 //! The flags of a command that listens.
 
 use std::io::{self, Write};
-use std::net::{TcpStream, ToSocketAddrs};
+use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -49,14 +49,12 @@ impl Arguments {
         self.tls_cert.is_some()
     }
 
-    pub fn is_loopback(&self) -> Result<bool> {
-        let mut resolved =
-            self.listen.to_socket_addrs().with_context(|| format!("cannot listen on {}", self.listen))?;
-        Ok(resolved.all(|address| address.ip().to_canonical().is_loopback()))
+    pub fn resolve(&self) -> Result<impl Iterator<Item = SocketAddr>> {
+        self.listen.to_socket_addrs().with_context(|| format!("cannot listen on {}", self.listen))
     }
 
-    pub fn request_timeout(&self) -> Duration {
-        Duration::from_secs(self.request_timeout.into())
+    pub fn is_loopback(&self) -> Result<bool> {
+        Ok(self.resolve()?.all(|address| address.ip().to_canonical().is_loopback()))
     }
 
     pub fn kubeconfig(&self) -> Option<&Path> {
@@ -75,14 +73,16 @@ impl Arguments {
     pub async fn bind(&self, namespace: Option<&str>) -> Result<Listener> {
         let files = self.tls_cert.as_deref().zip(self.tls_key.as_deref());
         let tls = files.map(|(certificate, key)| Tls::from_pem_files(certificate, key)).transpose()?;
-        let listener = Listener::bind(&self.listen)
+        let mut listener = Listener::bind(&self.listen)
             .await
             .with_context(|| format!("cannot listen on {} (choose another with --listen)", self.listen))?
-            .with_request_timeout(self.request_timeout())
+            .with_request_timeout(Duration::from_secs(self.request_timeout.into()))
             .with_max_in_flight(self.max_reads_in_flight, self.max_writes_in_flight);
+        if let Some(tls) = tls {
+            listener = listener.with_tls(tls);
+        }
         // Whoever has read the URL may send a signal at once.
-        let listener = tls.into_iter().fold(listener, Listener::with_tls).stop_on_signal();
-        let listener = listener.context("cannot handle signals")?;
+        let listener = listener.stop_on_signal().context("cannot handle signals")?;
         if let Some(path) = &self.write_kubeconfig {
             crate::kubeconfig::write(path, &listener.url(), self.tls_cert.as_deref(), namespace)
                 .with_context(|| format!("cannot write {}", path.display()))?;

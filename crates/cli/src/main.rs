@@ -108,11 +108,9 @@ fn main() -> ExitCode {
         Err(error) if error.is::<output::ClosedPipe>() => ExitCode::SUCCESS,
         Err(error) => {
             _ = writeln!(io::stderr(), "kubecodec: {error:#}");
-            ExitCode::from(if error.is::<BadUsage>() || error.is::<kubecodec_proxy::BadUsage>() {
-                2
-            } else {
-                1
-            })
+            let is_bad_usage = error.is::<BadUsage>()
+                || error.downcast_ref().is_some_and(kubecodec_proxy::Error::is_bad_usage);
+            ExitCode::from(if is_bad_usage { 2 } else { 1 })
         }
     }
 }

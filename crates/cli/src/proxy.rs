@@ -1,17 +1,11 @@
 //! `kubecodec proxy`: gives any cluster the modifiers.
 
-mod exposure;
-
-use std::convert::Infallible;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::Result;
 use http::Uri;
-use kubecodec::{AllowedFilters, Codec, Offer};
-use kubecodec_proxy::forward::{LONGEST_WAIT, Proxy};
-use kubecodec_proxy::upstream::{Source, Upstream};
-use kubecodec_proxy::{access, metrics, negotiate, writes};
+use kubecodec::AllowedFilters;
+use kubecodec_proxy::{Proxy, Source};
 use tracing_subscriber::EnvFilter;
 
 use crate::limits::parse_size;
@@ -74,42 +68,24 @@ pub fn run(arguments: Arguments) -> Result<()> {
 }
 
 async fn serve(arguments: Arguments) -> Result<()> {
-    let lends_identity = arguments.upstream.is_none();
     let source = match &arguments.upstream {
         Some(url) => Source::from_url(url, arguments.upstream_ca.as_deref()),
         None => Source::find(arguments.kubeconfig.as_deref(), arguments.context.as_deref())?,
     };
-    exposure::check(&arguments.listener, lends_identity)?;
-    if source.has_proxy_url() {
-        tracing::warn!(
-            "proxy-url is not supported: connecting to the cluster directly; if that fails, use a tunnel"
-        );
+    for address in arguments.listener.resolve()? {
+        source.check_exposure(address, arguments.listener.has_tls())?;
     }
-    let (namespace, timeout) = (source.namespace.clone(), arguments.listener.request_timeout());
+    let namespace = source.namespace().map(str::to_owned);
     let filters =
         if arguments.allow_filters { AllowedFilters::any() } else { AllowedFilters::managed_fields() };
-    let codec = Codec::new().with_limits(arguments.limits.for_responses());
-    let proxy = Arc::new(Proxy {
-        upstream: Upstream::new(source).await?,
-        identity: lends_identity.then_some(access::LentIdentity { allows_exec: arguments.allow_exec }),
-        negotiator: negotiate::Negotiator {
-            offer: Offer::new().with_filters(filters),
-            trims_lists: arguments.trim_lists,
-            exempt_agents: arguments.no_trim_for,
-            fallbacks: Default::default(),
-        },
-        writes: writes::Writes::new(codec.clone(), timeout, arguments.max_held_requests),
-        codec,
-        metrics: Arc::new(metrics::Metrics::new()?),
-        // A little longer, so that the cluster's own timeout is heard first.
-        patience: timeout + timeout / 10,
-    });
-    let service = tower::service_fn(move |request| {
-        let proxy = proxy.clone();
-        async move { Ok::<_, Infallible>(proxy.answer(request).await) }
-    });
-    // The proxy's own timeouts come first, since they can tell which side is late.
+    let proxy = Proxy::new(source)
+        .await?
+        .with_trimmed_lists(arguments.trim_lists)
+        .with_untrimmed_agents(arguments.no_trim_for)
+        .with_filters(filters)
+        .with_exec(arguments.allow_exec)
+        .with_limits(arguments.limits.for_responses())
+        .with_max_held_requests(arguments.max_held_requests);
     let listener = arguments.listener.bind(namespace.as_deref()).await?;
-    listener.with_request_timeout(LONGEST_WAIT + 3 * timeout).serve(service).await;
-    Ok(())
+    Ok(proxy.serve(listener).await?)
 }

@@ -13,8 +13,7 @@ use kube::client::Body;
 use kubecodec::Format;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use crate::connection::describe;
-use crate::outcome::{Checked, Miss};
+use crate::outcome::{Checked, NotPassed};
 
 const AGENT: &str = concat!("kubecodec-conformance/", env!("CARGO_PKG_VERSION"));
 const MAX_UNANSWERED: usize = 5;
@@ -78,12 +77,12 @@ impl Request {
     }
 
     /// A failure of this request.
-    pub fn fail(&self, problem: impl Display) -> Miss {
-        Miss::Failed { request: self.to_string(), problem: problem.to_string() }
+    pub fn fail(&self, problem: impl Display) -> NotPassed {
+        NotPassed::Failed { request: self.to_string(), problem: problem.to_string() }
     }
 
     /// A failure whose `detail` may quote the answer.
-    pub fn fail_quoting(&self, problem: impl Display, detail: impl Display) -> Miss {
+    pub fn fail_quoting(&self, problem: impl Display, detail: impl Display) -> NotPassed {
         if self.confidential { self.fail(problem) } else { self.fail(format!("{problem}: {detail}")) }
     }
 
@@ -224,23 +223,39 @@ impl Client {
 
     async fn open_once(&self, request: Request) -> Checked<Incoming<'_>> {
         let deadline = Instant::now() + self.timeout;
-        let (head, body) = match timeout_at(deadline, self.transport.send(request.build()?)).await {
-            Ok(Ok(response)) => response.into_parts(),
-            Ok(Err(error)) => return Err(self.unanswered(&request, describe(error))),
-            Err(_) => return Err(self.timed_out(&request, "no answer")),
+        let Ok(sent) = timeout_at(deadline, self.transport.send(request.build()?)).await else {
+            return Err(self.timed_out(&request, "no answer"));
         };
-        let (status, headers) = (head.status, head.headers);
-        Ok(Incoming { client: self, request, status, headers, body, deadline, received: 0 })
+        let (head, body) = sent.map_err(|error| self.unanswered(&request, describe(error)))?.into_parts();
+        Ok(Incoming {
+            client: self,
+            request,
+            status: head.status,
+            headers: head.headers,
+            body,
+            deadline,
+            received: 0,
+        })
     }
 
-    fn timed_out(&self, request: &Request, what: &str) -> Miss {
+    fn timed_out(&self, request: &Request, what: &str) -> NotPassed {
         self.unanswered(request, format!("{what} after {} s (--timeout)", self.timeout.as_secs()))
     }
 
-    fn unanswered(&self, request: &Request, problem: String) -> Miss {
+    fn unanswered(&self, request: &Request, problem: String) -> NotPassed {
         self.unanswered.set(self.unanswered.get() + 1);
         request.fail(problem)
     }
+}
+
+/// The error and its innermost cause, without what a credential plugin printed.
+pub fn describe(error: kube::Error) -> String {
+    if matches!(error, kube::Error::Auth(_)) {
+        return "cannot get the user's credentials; kubectl shows why".to_owned();
+    }
+    let error = anyhow::anyhow!(error);
+    let (outer, inner) = (error.to_string(), error.root_cause().to_string());
+    if outer.contains(&inner) { outer } else { format!("{outer}: {inner}") }
 }
 
 /// `text` as one segment of a path, or as a value in a query.

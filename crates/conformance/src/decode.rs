@@ -7,7 +7,7 @@ use kubecodec::{Cache, Codec, Format, Limits, Object, Representation, View};
 use serde_json::{Value, json};
 
 use crate::client::{Answer, Request};
-use crate::outcome::{Checked, Miss};
+use crate::outcome::{Checked, NotPassed};
 
 /// The client bounds the size of bodies, and a newer server has fields that the schema lacks.
 pub fn codec() -> Codec {
@@ -41,7 +41,8 @@ impl Answer {
         if self.format() == Some(expected) {
             return Ok(());
         }
-        let (expected, got) = (expected.media_type(), &self.content_type);
+        let expected = expected.media_type();
+        let got = &self.content_type;
         Err(self.request.fail(format!("expected Content-Type {expected}, got {got:?}")))
     }
 
@@ -90,7 +91,7 @@ pub fn parse(request: &Request, json: &[u8]) -> Checked<Value> {
         Ok(value @ Value::Object(_)) => Ok(value),
         Ok(_) => Err(request.fail("expected a JSON object")),
         Err(error) if error.to_string().starts_with("recursion limit") => {
-            Err(Miss::not_offered("an object is nested too deeply to compare"))
+            Err(NotPassed::not_offered("an object is nested too deeply to compare"))
         }
         Err(error) => Err(request.fail(format!("the JSON is malformed: {error}"))),
     }
@@ -115,7 +116,7 @@ pub fn encode(object: &Value, format: Format) -> Result<Bytes, kubecodec::Error>
     codec().encoder(Representation::new(format)).object(&object)
 }
 
-pub fn unreadable(request: &Request, error: &kubecodec::Error) -> Miss {
+pub fn unreadable(request: &Request, error: &kubecodec::Error) -> NotPassed {
     let place =
         error.offset().map(|offset| format!(" at byte {offset}")).filter(|_| request.is_confidential());
     request.fail_quoting(format!("the body cannot be decoded{}", place.unwrap_or_default()), error)

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::client::{Client, Request, escape};
 use crate::decode::text;
-use crate::outcome::{Checked, Line, Miss};
+use crate::outcome::{Checked, Finding, NotPassed};
 
 const MAX_GROUPS: usize = 1000;
 const GROUPS_AT_ONCE: usize = 8;
@@ -36,7 +36,7 @@ impl Resource {
 
     pub fn require_verb(&self, verb: &str) -> Checked {
         let found = self.verbs.iter().any(|other| other == verb);
-        if found { Ok(()) } else { Err(Miss::not_offered(format!("discovery lists no verb {verb}"))) }
+        if found { Ok(()) } else { Err(NotPassed::not_offered(format!("discovery lists no verb {verb}"))) }
     }
 
     pub fn path(&self, namespace: Option<&str>, name: Option<&str>) -> String {
@@ -63,14 +63,14 @@ impl Display for Resource {
     }
 }
 
-/// The resources of the groups that are `wanted`, and a line for each document that could not be read.
-pub async fn discover(client: &Client, wanted: impl Fn(&str) -> bool) -> (Vec<Resource>, Vec<Line>) {
-    let mut lines = Vec::new();
+/// The resources of the groups that are `wanted`, and a finding for each document that could not be read.
+pub async fn discover(client: &Client, wanted: impl Fn(&str) -> bool) -> (Vec<Resource>, Vec<Finding>) {
+    let mut findings = Vec::new();
     let mut versions = Vec::new();
     for (path, kind) in [("/api", "APIVersions"), ("/apis", "APIGroupList")] {
         match document(client, path, kind).await {
             Ok(root) => versions.extend(preferred_versions(&root)),
-            Err(miss) => lines.push(Line::new(path, "discovery", Err(miss))),
+            Err(not_passed) => findings.push(Finding::new(path, "discovery", Err(not_passed))),
         }
     }
     let versions = versions.iter().filter(|(group, _)| wanted(group)).take(MAX_GROUPS);
@@ -79,10 +79,10 @@ pub async fn discover(client: &Client, wanted: impl Fn(&str) -> bool) -> (Vec<Re
     for group in groups.buffered(GROUPS_AT_ONCE).collect::<Vec<_>>().await {
         match group {
             Ok(resources) => found.extend(resources),
-            Err(line) => lines.push(line),
+            Err(finding) => findings.push(finding),
         }
     }
-    (found, lines)
+    (found, findings)
 }
 
 fn preferred_versions(root: &Value) -> Vec<(String, String)> {
@@ -95,13 +95,13 @@ fn preferred_versions(root: &Value) -> Vec<(String, String)> {
     core.into_iter().chain(named).map(|(group, version)| (group.to_owned(), version.to_owned())).collect()
 }
 
-async fn resources(client: &Client, group: &str, version: &str) -> Result<Vec<Resource>, Line> {
+async fn resources(client: &Client, group: &str, version: &str) -> Result<Vec<Resource>, Finding> {
     if client.is_unresponsive() {
         return Ok(Vec::new());
     }
     let path = version_path(group, version);
     let list = document(client, &path, "APIResourceList").await;
-    let list = list.map_err(|miss| Line::new(&path, "discovery", Err(miss)))?;
+    let list = list.map_err(|not_passed| Finding::new(&path, "discovery", Err(not_passed)))?;
     let resources = list["resources"].as_array().into_iter().flatten().map(|entry| Resource {
         group: group.to_owned(),
         version: version.to_owned(),
@@ -119,7 +119,7 @@ async fn document(client: &Client, path: &str, kind: &str) -> Checked<Value> {
     let answer = client.send(Request::get(path).with_accept(Format::Json.media_type())).await?;
     // An aggregated server has no core group, and a cluster often has an aggregated server that is down.
     if [StatusCode::NOT_FOUND, StatusCode::SERVICE_UNAVAILABLE].contains(&answer.status) {
-        return Err(Miss::not_offered(answer.status.to_string()));
+        return Err(NotPassed::not_offered(answer.status.to_string()));
     }
     answer.require_status(StatusCode::OK)?;
     answer.require_format(Format::Json)?;

@@ -4,18 +4,18 @@ use kubecodec::negotiation::IncludeObject;
 use kubecodec::{Format, Shape};
 use serde_json::{Value, json};
 
-use crate::ask::{Ask, View};
 use crate::client::Request;
 use crate::decode::{codec, encode, has_schema, text};
 use crate::difference;
-use crate::outcome::{Checked, Miss};
+use crate::form::{Form, View};
+use crate::outcome::{Checked, NotPassed};
 
 /// kube-apiserver adds these when it converts an object to a served version, which it skips for a view.
 const CONVERSION_ANNOTATIONS: [&str; 3] =
     ["deprecated.daemonset.", "deprecated.deployment.", "autoscaling.alpha.kubernetes.io/"];
 
 /// The objects that a body carries, whatever its view.
-pub struct Seen {
+pub struct Returned {
     pub request: Request,
     pub objects: Vec<Value>,
     /// The list's kind, unless a view replaced it.
@@ -24,18 +24,18 @@ pub struct Seen {
     pub paging: Option<(bool, bool)>,
 }
 
-impl Seen {
+impl Returned {
     /// Unwraps a body or an event's object, and checks the wrapping. `columns` is set by a first Table.
-    pub fn new(request: &Request, ask: Ask, mut body: Value, columns: &mut Option<usize>) -> Checked<Self> {
-        if let Some((api_version, kind)) = ask.view_type() {
+    pub fn new(request: &Request, form: Form, mut body: Value, columns: &mut Option<usize>) -> Checked<Self> {
+        if let Some((api_version, kind)) = form.view_type() {
             let got = json!({"apiVersion": body["apiVersion"], "kind": body["kind"]});
             same(request, &json!({"apiVersion": api_version, "kind": kind}), &got)?;
         }
-        let is_list = ask.shape == Shape::List;
+        let is_list = form.shape == Shape::List;
         let has = |field| !text(&body["metadata"][field]).is_empty();
         let paging = is_list.then(|| (has("resourceVersion"), has("continue")));
-        let list_kind = (is_list && ask.view == View::Full).then(|| text(&body["kind"]).to_owned());
-        let objects = match ask.view {
+        let list_kind = (is_list && form.view == View::Full).then(|| text(&body["kind"]).to_owned());
+        let objects = match form.view {
             View::Table(..) => rows(request, body, columns)?,
             _ if is_list => take_array(request, &mut body, "items")?,
             _ => vec![body],
@@ -51,8 +51,8 @@ impl Seen {
         }
     }
 
-    /// Fails unless this holds `objects` in the form that `ask` gives them.
-    pub fn require(&self, ask: Ask, objects: &[Value]) -> Checked {
+    /// Fails unless this holds `objects` in the form that `form` gives them.
+    pub fn require(&self, form: Form, objects: &[Value]) -> Checked {
         if self.objects.len() != objects.len() {
             return Err(self.request.fail(format!(
                 "expected {} objects, got {}",
@@ -62,12 +62,12 @@ impl Seen {
         }
         let (mut objects, mut got) = (Vec::from_iter(objects), Vec::from_iter(&self.objects));
         // A printer may sort its rows, as that of FlowSchemas does.
-        if matches!(ask.view, View::Table(..)) {
+        if matches!(form.view, View::Table(..)) {
             objects.sort_by_key(|&object| (namespace(object), name(object)));
             got.sort_by_key(|&object| (namespace(object), name(object)));
         }
         for (object, got) in objects.into_iter().zip(got) {
-            let (expected, got) = (tidy(ask, in_form(ask, object)?), tidy(ask, got.clone()));
+            let (expected, got) = (tidy(form, in_form(form, object)?), tidy(form, got.clone()));
             if let Some(difference) = difference::describe(&expected, &got, self.request.is_confidential()) {
                 return Err(self.request.fail(format!("in {:?}, {difference}", name(object))));
             }
@@ -130,13 +130,13 @@ fn rows(request: &Request, mut table: Value, columns: &mut Option<usize>) -> Che
     take_array(request, &mut table, "rows")?.into_iter().map(object_of).collect()
 }
 
-fn in_form(ask: Ask, object: &Value) -> Checked<Value> {
-    let object = match ask.view {
+fn in_form(form: Form, object: &Value) -> Checked<Value> {
+    let object = match form.view {
         View::Full | View::Table(_, IncludeObject::Object) => object.clone(),
         View::Table(_, IncludeObject::None) => Value::Null,
         View::Metadata(version) | View::Table(version, _) => metadata_view(version.api_version(), object),
     };
-    if ask.format == Format::Protobuf { through_protobuf(&object) } else { Ok(object) }
+    if form.format == Format::Protobuf { through_protobuf(&object) } else { Ok(object) }
 }
 
 fn metadata_view(api_version: &str, object: &Value) -> Value {
@@ -154,14 +154,14 @@ fn through_protobuf(object: &Value) -> Checked<Value> {
         encode(object, Format::Protobuf).and_then(|bytes| codec().read_object(bytes, Format::Protobuf));
     read.and_then(|object| codec().deserialize(&object)).map_err(|error| {
         let place = error.path().unwrap_or_default();
-        Miss::not_offered(format!("{place} in {:?} has no protobuf form to compare with", name(object)))
+        NotPassed::not_offered(format!("{place} in {:?} has no protobuf form to compare with", name(object)))
     })
 }
 
 /// Drops the empty metadata fields that Go's ObjectMeta would, except for an empty managedFields: a client
 /// that writes that back erases ownership.
-fn tidy(ask: Ask, mut object: Value) -> Value {
-    if ask.view != View::Full
+fn tidy(form: Form, mut object: Value) -> Value {
+    if form.view != View::Full
         && let Some(Value::Object(annotations)) = object.pointer_mut("/metadata/annotations")
     {
         annotations.retain(|key, _| !CONVERSION_ANNOTATIONS.iter().any(|prefix| key.starts_with(prefix)));

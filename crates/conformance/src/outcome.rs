@@ -1,11 +1,11 @@
 //! What a check found.
 
 /// The result of a check or of a step in it.
-pub type Checked<T = ()> = Result<T, Miss>;
+pub type Checked<T = ()> = Result<T, NotPassed>;
 
 /// Why a check did not pass.
 #[derive(Clone, Debug)]
-pub enum Miss {
+pub enum NotPassed {
     /// The server lacks the feature, or has no object to show it on.
     NotOffered(String),
     Failed {
@@ -14,7 +14,7 @@ pub enum Miss {
     },
 }
 
-impl Miss {
+impl NotPassed {
     pub fn not_offered(why: impl Into<String>) -> Self {
         Self::NotOffered(why.into())
     }
@@ -24,14 +24,14 @@ impl Miss {
     }
 }
 
-/// One line of the report.
-pub struct Line {
+/// How one check ended, before credentials are taken out for the report.
+pub struct Finding {
     pub resource: String,
     pub check: String,
     pub outcome: Checked,
 }
 
-impl Line {
+impl Finding {
     pub fn new(resource: impl ToString, check: impl Into<String>, outcome: Checked) -> Self {
         Self { resource: resource.to_string(), check: check.into(), outcome }
     }

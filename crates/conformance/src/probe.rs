@@ -4,12 +4,12 @@ use http::StatusCode;
 use kubecodec::{Format, Shape};
 use serde_json::Value;
 
-use crate::ask::{Ask, View, verb};
 use crate::client::{Answer, Client, Request, escape};
 use crate::decode::text;
 use crate::discovery::Resource;
-use crate::expect::{Seen, has_managed_fields, name, namespace};
-use crate::outcome::{Checked, Line, Miss};
+use crate::expect::{Returned, has_managed_fields, name, namespace};
+use crate::form::{Form, View, verb};
+use crate::outcome::{Checked, Finding, NotPassed};
 use crate::stream::Events;
 
 const PAGE: &str = "limit=5";
@@ -22,31 +22,39 @@ pub struct Probe<'a> {
     pub client: &'a Client,
     pub resource: Resource,
     namespace: Option<String>,
-    page: Seen,
-    /// Whether lists and watches lack managedFields unless the client asks for them.
+    page: Returned,
+    /// Whether lists and watches lack managedFields unless the client forms for them.
     trims: bool,
     /// What has passed with no modifier.
-    pub offered: Vec<Ask>,
-    pub lines: Vec<Line>,
+    pub offered: Vec<Form>,
+    pub findings: Vec<Finding>,
 }
 
 impl<'a> Probe<'a> {
     pub async fn start(client: &'a Client, resource: Resource, namespace: Option<String>) -> Checked<Self> {
         let request = resource.request(namespace.as_deref(), None);
-        let page = Seen { request, objects: Vec::new(), list_kind: None, paging: None };
-        let mut probe =
-            Self { client, resource, namespace, page, trims: false, offered: Vec::new(), lines: Vec::new() };
+        let page = Returned { request, objects: Vec::new(), list_kind: None, paging: None };
+        let mut probe = Self {
+            client,
+            resource,
+            namespace,
+            page,
+            trims: false,
+            offered: Vec::new(),
+            findings: Vec::new(),
+        };
         probe.page = probe.first_page(None).await?;
         if !probe.page.objects.iter().any(has_managed_fields)
             && let Ok(page) = probe.first_page(Some(PIN)).await
             && page.objects.iter().any(has_managed_fields)
         {
-            (probe.page, probe.trims) = (page, true);
+            probe.page = page;
+            probe.trims = true;
         }
         Ok(probe)
     }
 
-    /// Runs a check and adds its line, unless the server has stopped answering.
+    /// Runs a check and adds its finding, unless the server has stopped answering.
     pub async fn check(
         &mut self,
         name: impl Into<String>,
@@ -57,7 +65,7 @@ impl<'a> Probe<'a> {
         }
         let outcome = check(self).await;
         let passed = outcome.is_ok();
-        self.lines.push(Line::new(&self.resource, name, outcome));
+        self.findings.push(Finding::new(&self.resource, name, outcome));
         passed
     }
 
@@ -74,7 +82,7 @@ impl<'a> Probe<'a> {
 
     /// The formats in which whole objects have passed.
     pub fn formats(&self) -> Vec<Format> {
-        let whole = |format| self.offered.iter().any(|ask| ask.view == View::Full && ask.format == format);
+        let whole = |format| self.offered.iter().any(|form| form.view == View::Full && form.format == format);
         Format::all().filter(|&format| format == Format::Json || whole(format)).collect()
     }
 
@@ -92,25 +100,27 @@ impl<'a> Probe<'a> {
         }
     }
 
-    pub fn request(&self, mut ask: Ask) -> Request {
-        if self.trims && ask.shape != Shape::Object {
-            ask.modifier.get_or_insert(PIN);
+    pub fn request(&self, mut form: Form) -> Request {
+        if self.trims && form.shape != Shape::Object {
+            form.modifier.get_or_insert(PIN);
         }
-        let request = ask.apply(self.bare_request(ask.shape));
-        if ask.shape == Shape::Watch { request.with_query(WATCH_TIMEOUT) } else { request }
+        let request = form.apply(self.bare_request(form.shape));
+        if form.shape == Shape::Watch { request.with_query(WATCH_TIMEOUT) } else { request }
     }
 
-    /// Passes if the answer to `ask` holds the same objects as the list.
-    pub async fn agree(&mut self, ask: Ask) -> Checked {
-        self.steadily(ask.shape, async |probe| probe.require(ask, &probe.see(ask, probe.request(ask)).await?))
-            .await
+    /// Passes if the answer to `form` holds the same objects as the list.
+    pub async fn agree(&mut self, form: Form) -> Checked {
+        self.retry_if_changed(form.shape, async |probe| {
+            probe.require(form, &probe.see(form, probe.request(form)).await?)
+        })
+        .await
     }
 
-    pub fn require(&self, ask: Ask, seen: &Seen) -> Checked {
-        self.require_objects(ask, seen, self.reference(ask.shape))
+    pub fn require(&self, form: Form, seen: &Returned) -> Checked {
+        self.require_objects(form, seen, self.reference(form.shape))
     }
 
-    pub fn require_list_kind(&self, seen: &Seen) -> Checked {
+    pub fn require_list_kind(&self, seen: &Returned) -> Checked {
         match (&self.page.list_kind, &seen.list_kind) {
             (Some(expected), Some(got)) if got != expected => {
                 Err(seen.request.fail(format!("expected kind {expected:?}, got {got:?}")))
@@ -119,18 +129,18 @@ impl<'a> Probe<'a> {
         }
     }
 
-    pub fn require_objects(&self, ask: Ask, seen: &Seen, objects: &[Value]) -> Checked {
+    pub fn require_objects(&self, form: Form, seen: &Returned, objects: &[Value]) -> Checked {
         self.require_list_kind(seen)?;
         if seen.paging.is_some() && seen.paging != self.page.paging {
             return Err(seen
                 .request
                 .fail("only one of this and the JSON list has resourceVersion or continue"));
         }
-        seen.require(ask, objects)
+        seen.require(form, objects)
     }
 
     /// Runs `attempt`, and believes a failure only if the objects did not change in the meantime.
-    pub async fn steadily<T>(
+    pub async fn retry_if_changed<T>(
         &mut self,
         shape: Shape,
         attempt: impl AsyncFn(&Self) -> Checked<T>,
@@ -138,55 +148,56 @@ impl<'a> Probe<'a> {
         self.resource.require_verb(verb(shape))?;
         for _ in 0..ATTEMPTS {
             let failure = match attempt(self).await {
-                Err(miss) if miss.is_failure() && !self.client.is_unresponsive() => miss,
+                Err(not_passed) if not_passed.is_failure() && !self.client.is_unresponsive() => not_passed,
                 outcome => return outcome,
             };
-            let before = (self.reference(shape).to_vec(), self.page.paging);
+            let objects = self.reference(shape).to_vec();
+            let paging = self.page.paging;
             self.page = self.first_page(self.trims.then_some(PIN)).await?;
-            if before.0 == self.reference(shape) && (shape != Shape::List || before.1 == self.page.paging) {
+            if objects == self.reference(shape) && (shape != Shape::List || paging == self.page.paging) {
                 return Err(failure);
             }
         }
-        Err(Miss::not_offered(format!("the objects changed during each of {ATTEMPTS} attempts")))
+        Err(NotPassed::not_offered(format!("the objects changed during each of {ATTEMPTS} attempts")))
     }
 
-    /// Sends `request`, whose answer must have the form of `ask`.
-    pub async fn see(&self, ask: Ask, request: Request) -> Checked<Seen> {
-        if ask.shape == Shape::Watch {
-            return self.first_event(ask, request).await;
+    /// Sends `request`, whose answer must have the form of `form`.
+    pub async fn see(&self, form: Form, request: Request) -> Checked<Returned> {
+        if form.shape == Shape::Watch {
+            return self.first_event(form, request).await;
         }
-        self.unwrap(ask, &self.client.send(request).await?)
+        self.unwrap(form, &self.client.send(request).await?)
     }
 
-    pub fn unwrap(&self, ask: Ask, answer: &Answer) -> Checked<Seen> {
-        require_success(ask, answer)?;
-        answer.require_format(ask.format)?;
-        let body = if ask.shape == Shape::List { answer.list()? } else { answer.object()? };
-        let mut seen = Seen::new(&answer.request, ask, body, &mut None)?;
+    pub fn unwrap(&self, form: Form, answer: &Answer) -> Checked<Returned> {
+        require_success(form, answer)?;
+        answer.require_format(form.format)?;
+        let body = if form.shape == Shape::List { answer.list()? } else { answer.object()? };
+        let mut seen = Returned::new(&answer.request, form, body, &mut None)?;
         if seen.list_kind.is_some() {
             seen.complete(&self.resource.api_version(), &self.resource.kind);
         }
         Ok(seen)
     }
 
-    pub async fn watch(&self, ask: Ask, request: Request) -> Checked<Events<'a>> {
+    pub async fn watch(&self, form: Form, request: Request) -> Checked<Events<'a>> {
         let incoming = self.client.open(request).await?;
         if incoming.status == StatusCode::OK {
-            return Events::new(incoming, ask.format);
+            return Events::new(incoming, form.format);
         }
         let answer = incoming.read().await?;
-        require_success(ask, &answer)?;
+        require_success(form, &answer)?;
         Err(answer.request.fail("expected a watch"))
     }
 
-    async fn first_event(&self, ask: Ask, request: Request) -> Checked<Seen> {
-        let mut events = self.watch(ask, request.clone()).await?;
+    async fn first_event(&self, form: Form, request: Request) -> Checked<Returned> {
+        let mut events = self.watch(form, request.clone()).await?;
         let mut columns = None;
         while let Some((event_type, object)) = events.next().await? {
             if event_type == "ERROR" {
                 return Err(request.fail_quoting("got an ERROR event", text(&object["message"])));
             }
-            let seen = Seen::new(&request, ask, object, &mut columns)?;
+            let seen = Returned::new(&request, form, object, &mut columns)?;
             // A server may ignore the field selector.
             if seen.objects.first().is_some_and(|object| name(object) != name(self.sample())) {
                 continue;
@@ -209,11 +220,11 @@ impl<'a> Probe<'a> {
     }
 
     /// Never empty.
-    async fn first_page(&self, modifier: Option<&'static str>) -> Checked<Seen> {
-        let ask = Ask { modifier, ..Ask::new(Shape::List, Format::Json) };
-        let page = self.see(ask, ask.apply(self.list_request())).await?;
+    async fn first_page(&self, modifier: Option<&'static str>) -> Checked<Returned> {
+        let form = Form { modifier, ..Form::new(Shape::List, Format::Json) };
+        let page = self.see(form, form.apply(self.list_request())).await?;
         if page.objects.is_empty() {
-            return Err(Miss::not_offered("there are no objects"));
+            return Err(NotPassed::not_offered("there are no objects"));
         }
         if page.objects.iter().any(|object| name(object).is_empty()) {
             return Err(page.request.fail("an item has no metadata.name"));
@@ -223,11 +234,11 @@ impl<'a> Probe<'a> {
 }
 
 /// Plain JSON is the one representation that every server must have.
-fn require_success(ask: Ask, answer: &Answer) -> Checked {
-    let is_optional = ask != Ask::new(ask.shape, Format::Json);
+fn require_success(form: Form, answer: &Answer) -> Checked {
+    let is_optional = form != Form::new(form.shape, Format::Json);
     match answer.status {
-        StatusCode::NOT_ACCEPTABLE if is_optional => Err(Miss::not_offered(answer.status.to_string())),
-        StatusCode::FORBIDDEN => Err(Miss::not_offered(answer.status.to_string())),
+        StatusCode::NOT_ACCEPTABLE if is_optional => Err(NotPassed::not_offered(answer.status.to_string())),
+        StatusCode::FORBIDDEN => Err(NotPassed::not_offered(answer.status.to_string())),
         _ => answer.require_status(StatusCode::OK),
     }
 }

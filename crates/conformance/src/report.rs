@@ -1,43 +1,46 @@
-//! Prints the lines, and decides the exit status.
+//! What the checks found, without credentials.
 
-use std::io::{Write, stdout};
+use std::fmt::{self, Display};
 
-use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use crate::outcome::{Line, Miss};
+use crate::error::Error;
+use crate::outcome::{Finding, NotPassed};
 
 const MAX_TEXT: usize = 600;
 const HIDDEN: &str = "[hidden]";
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Output {
-    /// A line for each check, as it ends
-    Text,
-    /// One JSON document at the end
-    Json,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
+/// How a check ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-enum Verdict {
+pub enum Verdict {
+    /// The server answered as clients expect.
     Pass,
+    /// It did not.
     Fail,
+    /// It declines the feature properly, or has no object to show it on.
     NotOffered,
 }
 
-#[derive(Serialize)]
-struct Entry {
-    resource: String,
-    check: String,
-    result: Verdict,
+/// One check of one resource. It is displayed as in the command's report.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Entry {
+    /// Such as `deployments.apps`, or the path of a document.
+    pub resource: String,
+    /// Such as `encodings/list/yaml`.
+    pub check: String,
+    /// How it ended.
+    pub result: Verdict,
+    /// The request that failed.
     #[serde(skip_serializing_if = "Option::is_none")]
-    request: Option<String>,
+    pub request: Option<String>,
+    /// Why it did not pass.
     #[serde(skip_serializing_if = "Option::is_none")]
-    detail: Option<String>,
+    pub detail: Option<String>,
 }
 
-#[derive(Clone, Copy, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Counts {
     passed: usize,
@@ -45,71 +48,75 @@ struct Counts {
     not_offered: usize,
 }
 
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 struct Row {
     resource: String,
     #[serde(flatten)]
     counts: Counts,
 }
 
-#[derive(Serialize)]
+/// All checks of a run. It is displayed as its failures and its summary, and serialized as `--output json` is.
+#[derive(Debug, Default, Serialize)]
+#[must_use]
 pub struct Report {
     #[serde(flatten)]
     total: Counts,
     resources: Vec<Row>,
     checks: Vec<Entry>,
+    /// Why the run ended before its last check.
     #[serde(skip)]
-    output: Output,
-    #[serde(skip)]
-    failures_only: bool,
-    #[serde(skip)]
-    secrets: Vec<String>,
+    pub(crate) cut_short: Option<String>,
 }
 
 impl Counts {
     fn add(&mut self, verdict: Verdict) {
-        *match verdict {
-            Verdict::Pass => &mut self.passed,
-            Verdict::Fail => &mut self.failed,
-            Verdict::NotOffered => &mut self.not_offered,
-        } += 1;
+        match verdict {
+            Verdict::Pass => self.passed += 1,
+            Verdict::Fail => self.failed += 1,
+            Verdict::NotOffered => self.not_offered += 1,
+        }
     }
 }
 
 impl Report {
-    pub fn new(output: Output, failures_only: bool, secrets: Vec<String>) -> Self {
-        let (total, resources, checks) = Default::default();
-        Self { total, resources, checks, output, failures_only, secrets }
+    /// The checks, in the order in which they were reported.
+    pub fn entries(&self) -> &[Entry] {
+        &self.checks
     }
 
-    pub fn add(&mut self, lines: impl IntoIterator<Item = Line>) -> Result<()> {
-        for line in lines {
-            let entry = self.entry(line);
-            self.count(&entry);
-            if self.failures_only && entry.result != Verdict::Fail {
-                continue;
-            }
-            match self.output {
-                Output::Text => entry.print()?,
-                Output::Json => self.checks.push(entry),
-            }
-        }
-        Ok(())
+    /// Forgets the entries that did not fail. The summary still counts them.
+    pub fn retain_failures(&mut self) {
+        self.checks.retain(|entry| entry.result == Verdict::Fail);
     }
 
-    /// Prints the summary, and fails unless something passed and nothing failed.
-    pub fn conclude(self) -> Result<()> {
-        match self.output {
-            Output::Text => self.print_summary()?,
-            Output::Json => writeln!(stdout(), "{}", serde_json::to_string_pretty(&self)?)?,
-        }
+    /// Whether the server conforms.
+    ///
+    /// # Errors
+    /// The run was cut short, a check failed, or none passed.
+    pub fn conclusion(&self) -> Result<(), Error> {
         let Counts { passed, failed, .. } = self.total;
-        ensure!(failed == 0, "{failed} of {} checks failed", passed + failed);
-        ensure!(passed > 0, "nothing could be checked: found no object that this user may list");
-        Ok(())
+        if let Some(why) = &self.cut_short {
+            Err(Error(why.clone()))
+        } else if failed > 0 {
+            Err(Error(format!("{failed} of {} checks failed", passed + failed)))
+        } else if passed == 0 {
+            Err(Error("nothing could be checked: found no object that this user may list".into()))
+        } else {
+            Ok(())
+        }
     }
 
-    fn count(&mut self, entry: &Entry) {
+    /// A table of the counts by resource, and a line with their totals.
+    pub fn summary(&self) -> String {
+        let mut table = "PASSED  FAILED  NOT OFFERED  RESOURCE\n".to_owned();
+        for Row { resource, counts: Counts { passed, failed, not_offered } } in &self.resources {
+            table += &format!("{passed:>6}  {failed:>6}  {not_offered:>11}  {resource}\n");
+        }
+        let Counts { passed, failed, not_offered } = self.total;
+        format!("{table}\n{passed} passed, {failed} failed, {not_offered} not offered")
+    }
+
+    pub(crate) fn add(&mut self, entry: Entry) -> &Entry {
         self.total.add(entry.result);
         let row = match self.resources.iter().position(|row| row.resource == entry.resource) {
             Some(index) => &mut self.resources[index],
@@ -118,39 +125,42 @@ impl Report {
             }
         };
         row.counts.add(entry.result);
+        self.checks.push_mut(entry)
     }
+}
 
-    fn print_summary(&self) -> std::io::Result<()> {
-        let mut out = stdout().lock();
-        writeln!(out, "\nPASSED  FAILED  NOT OFFERED  RESOURCE")?;
-        for Row { resource, counts: Counts { passed, failed, not_offered } } in &self.resources {
-            writeln!(out, "{passed:>6}  {failed:>6}  {not_offered:>11}  {resource}")?;
+impl Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for failure in self.checks.iter().filter(|entry| entry.result == Verdict::Fail) {
+            writeln!(f, "{failure}")?;
         }
-        let Counts { passed, failed, not_offered } = self.total;
-        writeln!(out, "\n{passed} passed, {failed} failed, {not_offered} not offered")
-    }
-
-    fn entry(&self, line: Line) -> Entry {
-        let (result, request, detail) = match line.outcome {
-            Ok(()) => (Verdict::Pass, None, None),
-            Err(Miss::NotOffered(why)) => (Verdict::NotOffered, None, Some(why)),
-            Err(Miss::Failed { request, problem }) => (Verdict::Fail, Some(request), Some(problem)),
-        };
-        let clean = |text: String| printable(&text, &self.secrets);
-        let (request, detail) = (request.map(clean), detail.map(clean));
-        Entry { resource: clean(line.resource), check: line.check, result, request, detail }
+        write!(f, "\n{}", self.summary())
     }
 }
 
 impl Entry {
-    fn print(&self) -> std::io::Result<()> {
+    pub(crate) fn new(finding: Finding, secrets: &[String]) -> Self {
+        let clean = |text: String| printable(&text, secrets);
+        let (result, request, detail) = match finding.outcome {
+            Ok(()) => (Verdict::Pass, None, None),
+            Err(NotPassed::NotOffered(why)) => (Verdict::NotOffered, None, Some(clean(why))),
+            Err(NotPassed::Failed { request, problem }) => {
+                (Verdict::Fail, Some(clean(request)), Some(clean(problem)))
+            }
+        };
+        Self { resource: clean(finding.resource), check: finding.check, result, request, detail }
+    }
+}
+
+impl Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { resource, check, .. } = self;
-        let [request, detail] = [&self.request, &self.detail].map(|text| text.as_deref().unwrap_or_default());
-        let mut out = stdout().lock();
+        let request = self.request.as_deref().unwrap_or_default();
+        let detail = self.detail.as_deref().unwrap_or_default();
         match self.result {
-            Verdict::Pass => writeln!(out, "pass         {resource}  {check}"),
-            Verdict::NotOffered => writeln!(out, "not offered  {resource}  {check}  ({detail})"),
-            Verdict::Fail => writeln!(out, "fail         {resource}  {check}\n    {request}\n    {detail}"),
+            Verdict::Pass => write!(f, "pass         {resource}  {check}"),
+            Verdict::NotOffered => write!(f, "not offered  {resource}  {check}  ({detail})"),
+            Verdict::Fail => write!(f, "fail         {resource}  {check}\n    {request}\n    {detail}"),
         }
     }
 }

@@ -5,23 +5,17 @@ use std::collections::HashMap;
 use crate::client::Client;
 use crate::decode::has_schema;
 use crate::discovery::{Resource, discover};
-use crate::outcome::{Line, Miss};
+use crate::outcome::{Finding, NotPassed};
 use crate::probe::Probe;
 
 /// How many resources may be listed in the search for each one that has objects.
 const TRIES_PER_RESOURCE: usize = 20;
 
-#[derive(clap::Args)]
+#[derive(Debug)]
 pub struct Selection {
-    /// Check this resource, as in pods or deployments.apps; may be repeated
-    #[arg(long = "resource", short, value_name = "PLURAL[.GROUP]", value_delimiter = ',')]
-    resources: Vec<String>,
-    /// Look only in this namespace
-    #[arg(long, short, value_name = "NAME")]
-    namespace: Option<String>,
-    /// Without --resource, check this many of the resources that have objects
-    #[arg(long, value_name = "COUNT", default_value_t = 8, conflicts_with = "resources")]
-    max_resources: usize,
+    pub resources: Vec<String>,
+    pub namespace: Option<String>,
+    pub max_resources: usize,
 }
 
 impl Selection {
@@ -29,11 +23,11 @@ impl Selection {
         !self.resources.is_empty()
     }
 
-    /// A probe for each resource to check, and lines for what went wrong in the search.
-    pub async fn probes<'a>(&self, client: &'a Client) -> (Vec<Probe<'a>>, Vec<Line>) {
-        let (found, mut lines) = discover(client, |group| self.wants_group(group)).await;
+    /// A probe for each resource to check, and findings for what went wrong in the search.
+    pub async fn probes<'a>(&self, client: &'a Client) -> (Vec<Probe<'a>>, Vec<Finding>) {
+        let (found, mut findings) = discover(client, |group| self.wants_group(group)).await;
         let (candidates, most) = if self.is_explicit() {
-            (self.named(&found, &mut lines), usize::MAX)
+            (self.named(&found, &mut findings), usize::MAX)
         } else {
             (self.varied(found), self.max_resources)
         };
@@ -44,11 +38,11 @@ impl Selection {
             }
             match Probe::start(client, resource.clone(), self.namespace.clone()).await {
                 Ok(probe) => probes.push(probe),
-                Err(Miss::NotOffered(_)) if !self.is_explicit() => {}
-                Err(miss) => lines.push(Line::new(resource, "list", Err(miss))),
+                Err(NotPassed::NotOffered(_)) if !self.is_explicit() => {}
+                Err(not_passed) => findings.push(Finding::new(resource, "list", Err(not_passed))),
             }
         }
-        (probes, lines)
+        (probes, findings)
     }
 
     fn wants_group(&self, group: &str) -> bool {
@@ -56,15 +50,15 @@ impl Selection {
         !self.is_explicit() || self.resources.iter().any(may_be_in_group)
     }
 
-    fn named(&self, found: &[Resource], lines: &mut Vec<Line>) -> Vec<Resource> {
+    fn named(&self, found: &[Resource], findings: &mut Vec<Finding>) -> Vec<Resource> {
         let mut resources = Vec::new();
         for name in &self.resources {
             match found.iter().find(|resource| resource.plural == *name || resource.to_string() == *name) {
                 Some(resource) => resources.push(resource.clone()),
                 None => {
                     let problem = "discovery has no such resource with the verb list".to_owned();
-                    let miss = Miss::Failed { request: "GET /api and /apis".to_owned(), problem };
-                    lines.push(Line::new(name, "discovery", Err(miss)));
+                    let not_passed = NotPassed::Failed { request: "GET /api and /apis".to_owned(), problem };
+                    findings.push(Finding::new(name, "discovery", Err(not_passed)));
                 }
             }
         }

@@ -26,7 +26,8 @@ enum Framing {
 
 impl<'a> Events<'a> {
     pub fn new(incoming: Incoming<'a>, format: Format) -> Checked<Self> {
-        let (expected, got) = (format.watch_media_type(), incoming.content_type());
+        let expected = format.watch_media_type();
+        let got = incoming.content_type();
         if !got.replace(' ', "").starts_with(expected) {
             return Err(incoming.request.fail(format!("expected Content-Type {expected}, got {got:?}")));
         }
@@ -88,8 +89,8 @@ impl Framing {
 
 fn json_event(request: &Request, line: &[u8]) -> Checked<(String, Value)> {
     let not_an_event = || request.fail("a line is not one whole event, with a type and an object");
-    let mut event =
-        parse(request, line).map_err(|miss| if miss.is_failure() { not_an_event() } else { miss })?;
+    let mut event = parse(request, line)
+        .map_err(|not_passed| if not_passed.is_failure() { not_an_event() } else { not_passed })?;
     let event_type = text(&event["type"]).to_owned();
     let is_known = ["ADDED", "MODIFIED", "DELETED", "BOOKMARK", "ERROR"].contains(&event_type.as_str());
     if is_known && event["object"].is_object() {

@@ -1,5 +1,6 @@
 //! What goes wrong between the client and the cluster, as a Status that names the side at fault.
 
+use std::fmt;
 use std::time::Duration;
 
 use http::StatusCode;
@@ -7,7 +8,17 @@ use kubecodec::Status;
 use kubecodec::object::Reason;
 use tower::BoxError;
 
-use crate::upstream::Unreadable;
+/// The cluster answered, but not in HTTP.
+#[derive(Debug)]
+pub struct Unreadable(pub String);
+
+impl fmt::Display for Unreadable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Unreadable {}
 
 /// client-go resumes a watch after a 429. After a 503 it lists again.
 pub fn unanswered(error: BoxError, is_watch: bool) -> Status {
@@ -21,14 +32,14 @@ pub fn unanswered(error: BoxError, is_watch: bool) -> Status {
         false => "",
     };
     let message = format!("the proxy cannot reach the cluster: {error}{remedy}");
-    if is_watch { come_back(message) } else { Status::service_unavailable(message) }
+    if is_watch { retry_later(message) } else { Status::service_unavailable(message) }
 }
 
 pub fn too_slow(limit: Duration, is_watch: bool) -> Status {
     let message = format!("the cluster did not answer the proxy within {limit:?} (--request-timeout)");
     tracing::warn!(message);
     if is_watch {
-        come_back(message)
+        retry_later(message)
     } else {
         Status::new(StatusCode::GATEWAY_TIMEOUT, Reason::Timeout, message)
     }
@@ -41,7 +52,7 @@ pub fn bad_gateway(error: BoxError) -> Status {
     Status::new(StatusCode::BAD_GATEWAY, Reason::InternalError, message)
 }
 
-pub fn come_back(message: String) -> Status {
+pub fn retry_later(message: String) -> Status {
     Status::too_many_requests(message, Duration::from_secs(1))
 }
 

@@ -11,14 +11,15 @@ use hyper::body::Incoming;
 use hyper::upgrade::OnUpgrade;
 use kubecodec::stream::TransformedBody;
 use kubecodec::{Codec, ResourcePath, Shape, Status, Transformer};
+use kubecodec_apiserver::listen::websocket;
 use tokio::time::{Instant, timeout};
 
 use crate::access::LentIdentity;
 use crate::faults::{bad_gateway, too_slow, unanswered};
 use crate::meter::{Received, Sent};
-use crate::metrics::{Metrics, Tally};
+use crate::metrics::{Metrics, Traffic};
 use crate::negotiate::Negotiator;
-use crate::pages::OWN_PATHS;
+use crate::pages::{OWN_PATHS, own_page};
 use crate::upgrade::Upgrade;
 use crate::upstream::{IsWatch, Upstream};
 use crate::writes::Writes;
@@ -29,7 +30,7 @@ pub const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 
 type Answer = Result<Response<TransformedBody>, Status>;
 
-pub struct Proxy {
+pub struct Forwarder {
     pub upstream: Upstream,
     /// Present if callers act as the kubeconfig's user.
     pub identity: Option<LentIdentity>,
@@ -38,19 +39,24 @@ pub struct Proxy {
     pub codec: Codec,
     pub metrics: Arc<Metrics>,
     /// How long the cluster has to answer.
-    pub patience: Duration,
+    pub cluster_timeout: Duration,
 }
 
-impl Proxy {
+impl Forwarder {
     pub async fn answer(&self, request: Request<Incoming>) -> Response<TransformedBody> {
-        let ((head, body), start) = (request.into_parts(), Instant::now());
+        let start = Instant::now();
+        let (head, body) = request.into_parts();
         let upgrade = headers::upgrade(&head.headers);
-        let access =
-            self.identity.as_ref().map_or(Ok(()), |identity| identity.check(&head, upgrade.is_some()));
+        let access = match &self.identity {
+            Some(identity) => identity.check(&head, upgrade.is_some()),
+            None => Ok(()),
+        };
         let refuse = |status: Status| Response::from(status.for_request(&head)).map(TransformedBody::new);
         let mut response = match (access, head.uri.path().strip_prefix(OWN_PATHS)) {
             (Err(refusal), _) => refuse(refusal),
-            (Ok(()), Some(name)) => return self.own_page(name, &head).await.unwrap_or_else(refuse),
+            (Ok(()), Some(name)) => {
+                return own_page(&self.upstream, name, &head).await.unwrap_or_else(refuse);
+            }
             (Ok(()), None) => self.forward(head.clone(), body, upgrade).await.unwrap_or_else(refuse),
         };
         if Transformer::shape_of(&head) == Some(Shape::Watch) && response.status() == StatusCode::OK {
@@ -65,18 +71,21 @@ impl Proxy {
         }
         let client = head.extensions.remove::<OnUpgrade>().filter(|_| upgrade.is_some());
         headers::prepare_request(&mut head, self.identity.is_some());
-        let is_websocket =
-            upgrade.as_ref().is_some_and(|name| name.as_bytes().eq_ignore_ascii_case(b"websocket"));
         let is_watch = Transformer::shape_of(&head) == Some(Shape::Watch);
         match upgrade {
             Some(protocol) => headers::set_upgrade(&mut head.headers, protocol),
-            None if is_watch => _ = head.extensions.insert(IsWatch),
+            None if is_watch => {
+                head.extensions.insert(IsWatch);
+            }
             None => {}
         }
-        let shape = Transformer::shape_of(&head).or((is_watch && is_websocket).then_some(Shape::Watch));
+        let shape = Transformer::shape_of(&head)
+            .or((is_watch && websocket::is_asked(&head.headers)).then_some(Shape::Watch));
         let original = head.clone();
-        let transformer =
-            shape.map_or(Ok(None), |shape| self.negotiator.negotiate(&self.codec, &mut head, shape))?;
+        let transformer = match shape {
+            Some(shape) => self.negotiator.negotiate(&self.codec, &mut head, shape)?,
+            None => None,
+        };
         if transformer.is_some() {
             // Compressed messages could not be rewritten.
             head.headers.remove(SEC_WEBSOCKET_EXTENSIONS);
@@ -90,7 +99,7 @@ impl Proxy {
 
         let is_stream =
             shape.is_none() && head.method != Method::HEAD && ResourcePath::parse(head.uri.path()).is_some();
-        let patience = if is_stream { LONGEST_WAIT.max(self.patience) } else { self.patience };
+        let limit = if is_stream { LONGEST_WAIT.max(self.cluster_timeout) } else { self.cluster_timeout };
         let exchange = async {
             let response = self.send(&head, body, shape).await?;
             if response.status() == StatusCode::SWITCHING_PROTOCOLS {
@@ -104,10 +113,10 @@ impl Proxy {
                 }
             }
         };
-        timeout(patience, exchange).await.map_err(|_| too_slow(patience, is_watch))?
+        timeout(limit, exchange).await.map_err(|_| too_slow(limit, is_watch))?
     }
 
-    /// The response has its [`Tally`] as an extension.
+    /// The response has its [`Traffic`] as an extension.
     async fn send(&self, head: &Parts, body: TransformedBody, shape: Option<Shape>) -> Answer {
         let is_watch = shape == Some(Shape::Watch);
         let response = self.upstream.send(Request::from_parts(head.clone(), body)).await;
@@ -115,12 +124,14 @@ impl Proxy {
         let protocol =
             headers::upgrade(&answer.headers).filter(|_| answer.status == StatusCode::SWITCHING_PROTOCOLS);
         headers::remove_hop_by_hop(&mut answer.headers);
-        protocol.into_iter().for_each(|protocol| headers::set_upgrade(&mut answer.headers, protocol));
+        if let Some(protocol) = protocol {
+            headers::set_upgrade(&mut answer.headers, protocol);
+        }
         answer.version = Version::HTTP_11;
-        let tally = self.metrics.tally(head, answer.status, is_watch);
-        answer.extensions.insert(tally.clone());
-        let patience = shape.filter(|_| !is_watch).map(|_| self.patience);
-        Ok(Response::from_parts(answer, Received::wrap(body, tally, patience)))
+        let traffic = self.metrics.traffic(head, answer.status, is_watch);
+        answer.extensions.insert(traffic.clone());
+        let max_silence = shape.filter(|_| !is_watch).map(|_| self.cluster_timeout);
+        Ok(Response::from_parts(answer, Received::wrap(body, traffic, max_silence)))
     }
 
     fn switch(
@@ -130,10 +141,10 @@ impl Proxy {
         transformer: Option<Transformer>,
     ) -> Answer {
         let client = client.filter(|_| headers::upgrade(response.headers()).is_some());
-        let both = client.zip(response.extensions().get::<Tally>().cloned());
-        let (client, tally) = both.ok_or_else(|| bad_gateway("it switched protocols unasked".into()))?;
-        let rewriting = transformer.map(|transformer| (transformer, self.codec.limits().object_size()));
-        tokio::spawn(Upgrade { client, cluster: hyper::upgrade::on(&mut response), rewriting, tally }.run());
+        let both = client.zip(response.extensions().get::<Traffic>().cloned());
+        let (client, traffic) = both.ok_or_else(|| bad_gateway("it switched protocols unasked".into()))?;
+        let upgrade = Upgrade { client, cluster: hyper::upgrade::on(&mut response), traffic };
+        tokio::spawn(upgrade.run(transformer, self.codec.limits().object_size()));
         Ok(response)
     }
 

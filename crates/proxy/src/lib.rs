@@ -1,32 +1,44 @@
-//! The parts of `kubecodec proxy`.
+//! A Kubernetes API proxy that leaves out the fields that clients do not need. It is `kubecodec proxy`.
+//!
+//! A [`Source`] names the cluster, and decides whether callers bring their own tokens or borrow an identity. A
+//! [`Proxy`] serves it on a listener of `kubecodec-apiserver`, which has the settings for TLS, timeouts and load.
+//!
+//! ```no_run
+//! use kubecodec_apiserver::listen::Listener;
+//! use kubecodec_proxy::{Proxy, Source};
+//!
+//! # async fn run() -> Result<(), Box<dyn std::error::Error>> {
+//! let proxy = Proxy::new(Source::find(None, None)?).await?.with_trimmed_lists(true);
+//! proxy.serve(Listener::bind("127.0.0.1:8080").await?.stop_on_signal()?).await?;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! It uses kube, so your program chooses a version of k8s-openapi.
 
-#![allow(missing_debug_implementations)]
+#![warn(missing_docs)]
 
-pub mod access;
-pub mod credentials;
-pub mod faults;
-pub mod forward;
-pub mod headers;
-pub mod meter;
-pub mod metrics;
-pub mod negotiate;
-pub mod pages;
-pub mod protobuf;
-pub mod upgrade;
-pub mod upstream;
-pub mod watch;
-pub mod writes;
+mod access;
+mod error;
+mod faults;
+mod forward;
+mod headers;
+mod meter;
+mod metrics;
+mod negotiate;
+mod pages;
+mod protobuf;
+mod proxy;
+mod upgrade;
+mod upstream;
+mod watch;
+mod writes;
 
-use std::fmt;
+pub use error::Error;
+pub use proxy::Proxy;
+pub use upstream::{Source, read_kubeconfig};
 
-/// An error in the command line that clap cannot see. It exits with 2, where any other error exits with 1.
-#[derive(Debug)]
-pub struct BadUsage(pub String);
-
-impl fmt::Display for BadUsage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for BadUsage {}
+/// Compiles the examples of the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/proxy.md")]
+struct Manual;

@@ -14,21 +14,21 @@ use tokio::time::{Instant, Sleep, sleep};
 use tower::BoxError;
 
 use crate::faults::with_causes;
-use crate::metrics::{Metrics, Tally};
+use crate::metrics::{Metrics, Traffic};
 
 type Polled = Poll<Option<Result<Frame<Bytes>, BoxError>>>;
 
 pub struct Received {
     body: TransformedBody,
-    tally: Tally,
+    traffic: Traffic,
     /// How long the cluster may be silent. A watch or a log may be so for ever.
-    patience: Option<Duration>,
+    max_silence: Option<Duration>,
     silence: Option<Pin<Box<Sleep>>>,
 }
 
 impl Received {
-    pub fn wrap(body: TransformedBody, tally: Tally, patience: Option<Duration>) -> TransformedBody {
-        TransformedBody::new(Self { body, tally, patience, silence: None })
+    pub fn wrap(body: TransformedBody, traffic: Traffic, max_silence: Option<Duration>) -> TransformedBody {
+        TransformedBody::new(Self { body, traffic, max_silence, silence: None })
     }
 }
 
@@ -38,12 +38,12 @@ impl Body for Received {
 
     fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Polled {
         let Poll::Ready(frame) = Pin::new(&mut self.body).poll_frame(context) else {
-            let Some(patience) = self.patience else { return Poll::Pending };
-            ready!(self.silence.get_or_insert_with(|| Box::pin(sleep(patience))).as_mut().poll(context));
-            return Poll::Ready(Some(Err(format!("the cluster sent nothing for {patience:?}").into())));
+            let Some(max_silence) = self.max_silence else { return Poll::Pending };
+            ready!(self.silence.get_or_insert_with(|| Box::pin(sleep(max_silence))).as_mut().poll(context));
+            return Poll::Ready(Some(Err(format!("the cluster sent nothing for {max_silence:?}").into())));
         };
         self.silence = None;
-        self.tally.received(length(&frame));
+        self.traffic.received(length(&frame));
         Poll::Ready(frame)
     }
 
@@ -60,7 +60,7 @@ impl Body for Received {
 pub struct Sent {
     body: TransformedBody,
     metrics: Arc<Metrics>,
-    tally: Tally,
+    traffic: Traffic,
     method: Method,
     path: String,
     start: Instant,
@@ -76,10 +76,23 @@ impl Sent {
         start: Instant,
         metrics: Arc<Metrics>,
     ) -> Response<Self> {
-        let (code, method, path) = (response.status(), head.method.clone(), head.uri.path().to_owned());
+        let code = response.status();
+        let method = head.method.clone();
+        let path = head.uri.path().to_owned();
         metrics.count(head, code, start.elapsed());
-        let tally = response.extensions_mut().remove().unwrap_or_else(|| metrics.tally(head, code, false));
-        response.map(|body| Self { body, metrics, tally, method, path, start, code, bytes: 0, failure: None })
+        let traffic =
+            response.extensions_mut().remove().unwrap_or_else(|| metrics.traffic(head, code, false));
+        response.map(|body| Self {
+            body,
+            metrics,
+            traffic,
+            method,
+            path,
+            start,
+            code,
+            bytes: 0,
+            failure: None,
+        })
     }
 }
 
@@ -90,12 +103,12 @@ impl Body for Sent {
     fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Polled {
         let frame = ready!(Pin::new(&mut self.body).poll_frame(context));
         self.bytes += length(&frame);
-        self.tally.sent(length(&frame));
+        self.traffic.sent(length(&frame));
         if let Some(Err(error)) = &frame {
             self.metrics.aborted.inc();
             self.failure = Some(with_causes(&**error));
         } else if frame.is_none() || self.body.size_hint().exact() == Some(0) {
-            self.tally.report_saving();
+            self.traffic.report_saving();
         }
         Poll::Ready(frame)
     }
@@ -111,7 +124,8 @@ impl Body for Sent {
 
 impl Drop for Sent {
     fn drop(&mut self) {
-        let (Self { method, path, bytes, .. }, code) = (&*self, self.code.as_u16());
+        let Self { method, path, bytes, .. } = &*self;
+        let code = self.code.as_u16();
         let seconds = self.start.elapsed().as_secs_f64();
         match &self.failure {
             None => tracing::info!(%method, path, code, bytes, seconds, "answered"),

@@ -1,4 +1,4 @@
-//! What the proxy counts, beside its listener.
+//! What the proxy counts, in its listener's registry.
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -9,17 +9,13 @@ use http::StatusCode;
 use http::header::USER_AGENT;
 use http::request::Parts;
 use kubecodec::ResourcePath;
-use prometheus::core::Collector;
-use prometheus::{
-    HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry,
-};
+use kubecodec_apiserver::listen::{GaugeGuard, Registry};
+use prometheus::{HistogramVec, IntCounter, IntCounterVec, IntGaugeVec};
 
-const SECONDS: [f64; 9] = [0.0025, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0, 60.0];
 const OTHER: &str = "other";
 const MAX_NAME: usize = 100;
 
 pub struct Metrics {
-    registry: Registry,
     responses: IntCounterVec,
     requests: IntCounterVec,
     saved: IntCounterVec,
@@ -28,16 +24,19 @@ pub struct Metrics {
     bytes_in: IntCounter,
     bytes_out: IntCounter,
     pub aborted: IntCounter,
-    resources: Names,
-    clients: Names,
+    resources: LabelValues,
+    clients: LabelValues,
 }
 
 /// The first names that are seen, since clients choose them.
-struct Names(Mutex<HashSet<String>>, usize);
+struct LabelValues {
+    known: Mutex<HashSet<String>>,
+    capacity: usize,
+}
 
 /// The bytes of one response, on both sides.
 #[derive(Clone)]
-pub struct Tally(Arc<Counts>);
+pub struct Traffic(Arc<Counts>);
 
 struct Counts {
     metrics: Arc<Metrics>,
@@ -46,53 +45,48 @@ struct Counts {
     /// What `saved` has been told.
     reported: AtomicU64,
     saved: IntCounter,
-    open_watch: Option<IntGauge>,
+    open_watch: Option<GaugeGuard>,
 }
 
 impl Metrics {
-    pub fn new() -> prometheus::Result<Self> {
-        fn add<C: Collector + Clone + 'static>(
-            to: &Registry,
-            made: prometheus::Result<C>,
-        ) -> prometheus::Result<C> {
-            made.and_then(|collector| to.register(Box::new(collector.clone())).map(|()| collector))
+    pub fn new(registry: &Registry) -> prometheus::Result<Self> {
+        let by = ["resource", "client"];
+        let total = |name, help| registry.counter(name, help, &[])?.get_metric_with_label_values::<&str>(&[]);
+        let responses = registry.counter(
+            "proxy_responses_total",
+            "Responses begun, by class of status code.",
+            &["code"],
+        )?;
+        // So that each is shown from the start.
+        for class in 1..=5 {
+            responses.with_label_values(&[format!("{class}xx")]);
         }
-        let (registry, by) =
-            (Registry::new_custom(Some("kubecodec_proxy".into()), None)?, ["resource", "client"]);
-        let counter = |name, help| add(&registry, IntCounter::new(name, help));
-        let counters = |name, help, labels| add(&registry, IntCounterVec::new(Opts::new(name, help), labels));
-        let seconds = HistogramOpts::new("response_seconds", "The time until a response began.");
-        let responses = counters("responses_total", "Responses begun, by class of status code.", &["code"])?;
-        (1..=5).for_each(|class| drop(responses.with_label_values(&[format!("{class}xx")])));
         Ok(Self {
             responses,
-            requests: counters("requests_total", "Requests that were answered.", &by)?,
-            saved: counters("bytes_saved_total", "Bytes from the cluster that a client was spared.", &by)?,
-            seconds: add(&registry, HistogramVec::new(seconds.buckets(SECONDS.into()), &by[..1]))?,
-            watches: add(
-                &registry,
-                IntGaugeVec::new(Opts::new("open_watches", "Watches that are open."), &by),
-            )?,
-            bytes_in: counter("bytes_in_total", "Bytes of response bodies read from the cluster.")?,
-            bytes_out: counter("bytes_out_total", "Bytes of response bodies sent to clients.")?,
-            aborted: counter("aborted_responses_total", "Responses that failed after they had begun.")?,
-            resources: Names(Mutex::default(), 200),
-            clients: Names(Mutex::default(), 50),
-            registry,
+            requests: registry.counter("proxy_requests_total", "Requests that were answered.", &by)?,
+            saved: registry.counter("proxy_bytes_saved_total", "Bytes that a client was spared.", &by)?,
+            seconds: registry.response_times("proxy_response_seconds", &["resource"])?,
+            watches: registry.gauge("proxy_open_watches", "Watches that are open.", &by)?,
+            bytes_in: total("proxy_bytes_in_total", "Bytes of response bodies read from the cluster.")?,
+            bytes_out: total("proxy_bytes_out_total", "Bytes of response bodies sent to clients.")?,
+            aborted: total("proxy_aborted_responses_total", "Responses that failed after they had begun.")?,
+            resources: LabelValues { known: Mutex::default(), capacity: 200 },
+            clients: LabelValues { known: Mutex::default(), capacity: 50 },
         })
     }
 
-    pub fn text(&self) -> prometheus::Result<String> {
-        prometheus::TextEncoder::new().encode_to_string(&self.registry.gather())
-    }
-
     /// For a response whose head has come from the cluster.
-    pub fn tally(self: &Arc<Self>, head: &Parts, code: StatusCode, is_watch: bool) -> Tally {
+    pub fn traffic(self: &Arc<Self>, head: &Parts, code: StatusCode, is_watch: bool) -> Traffic {
         let labels = self.labels(head, code);
-        let open_watch = (is_watch && code.as_u16() < 300).then(|| self.watches.with_label_values(&labels));
-        open_watch.iter().for_each(IntGauge::inc);
-        let ([received, sent, reported], saved) = (Default::default(), self.saved.with_label_values(&labels));
-        Tally(Arc::new(Counts { metrics: self.clone(), received, sent, reported, saved, open_watch }))
+        let is_open_watch = is_watch && code.as_u16() < 300;
+        Traffic(Arc::new(Counts {
+            metrics: self.clone(),
+            received: AtomicU64::new(0),
+            sent: AtomicU64::new(0),
+            reported: AtomicU64::new(0),
+            saved: self.saved.with_label_values(&labels),
+            open_watch: is_open_watch.then(|| GaugeGuard::new(self.watches.with_label_values(&labels))),
+        }))
     }
 
     pub fn count(&self, head: &Parts, code: StatusCode, time: Duration) {
@@ -115,15 +109,18 @@ impl Metrics {
     }
 }
 
-impl Names {
+impl LabelValues {
     fn label(&self, name: &str, may_add: bool) -> String {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let has_room = may_add && known.len() < self.1 && (1..=MAX_NAME).contains(&name.len());
-        if known.contains(name) || (has_room && known.insert(name.into())) { name } else { OTHER }.into()
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let has_room = may_add && known.len() < self.capacity && (1..=MAX_NAME).contains(&name.len());
+        if has_room && !known.contains(name) {
+            known.insert(name.to_owned());
+        }
+        known.get(name).map_or(OTHER, String::as_str).to_owned()
     }
 }
 
-impl Tally {
+impl Traffic {
     pub fn received(&self, bytes: u64) {
         self.0.received.fetch_add(bytes, Relaxed);
         self.0.metrics.bytes_in.inc_by(bytes);
@@ -141,11 +138,5 @@ impl Tally {
     pub fn report_saving(&self) {
         let saving = self.0.received.load(Relaxed).saturating_sub(self.0.sent.load(Relaxed));
         self.0.saved.inc_by(saving.saturating_sub(self.0.reported.fetch_max(saving, Relaxed)));
-    }
-}
-
-impl Drop for Counts {
-    fn drop(&mut self) {
-        self.open_watch.iter().for_each(IntGauge::dec);
     }
 }

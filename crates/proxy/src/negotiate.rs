@@ -86,7 +86,8 @@ impl Negotiator {
 /// The clauses that the proxy can serve. A cluster that knows `drop=` saves itself the sending.
 fn upstream_accept(choices: &[Representation]) -> Result<HeaderValue, Status> {
     let clause = |choice: &Representation| {
-        let (filter, plain) = (choice.filter(), choice.clone().with_pretty(false));
+        let filter = choice.filter();
+        let plain = choice.clone().with_pretty(false);
         if filter.omits_managed_fields() && filter.manager().is_none() {
             return plain.with_filter(Filter::without_managed_fields()).to_string();
         }

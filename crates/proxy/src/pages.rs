@@ -13,39 +13,34 @@ use kubecodec_apiserver::listen::Metrics;
 use tower::BoxError;
 
 use crate::faults::unanswered;
-use crate::forward::Proxy;
+use crate::upstream::Upstream;
 
 pub const OWN_PATHS: &str = "/kubecodec/";
 const READY_TIMEOUT: Duration = Duration::from_secs(3);
 
-impl Proxy {
-    pub(super) async fn own_page(
-        &self,
-        name: &str,
-        head: &Parts,
-    ) -> Result<Response<TransformedBody>, Status> {
-        let text = match name {
-            "healthz" => "ok\n".to_owned(),
-            "readyz" => self.reach_cluster().await.map(|()| "ok\n".to_owned())?,
-            "metrics" => {
-                let of_listener = head.extensions.get().map(Metrics::to_string).unwrap_or_default();
-                self.metrics.text().map_err(Status::internal)? + &of_listener
-            }
-            _ => {
-                let message = format!("the proxy has healthz, readyz and metrics under {OWN_PATHS}");
-                return Err(Status::new(StatusCode::NOT_FOUND, Reason::NotFound, message));
-            }
-        };
-        let mut response = Response::new(Bytes::from(text).into());
-        let content_type = HeaderValue::from_static("text/plain; version=0.0.4; charset=utf-8");
-        response.headers_mut().insert(CONTENT_TYPE, content_type);
-        Ok(response)
-    }
+pub async fn own_page(
+    upstream: &Upstream,
+    name: &str,
+    head: &Parts,
+) -> Result<Response<TransformedBody>, Status> {
+    let text = match name {
+        "healthz" => "ok\n".to_owned(),
+        "readyz" => reach_cluster(upstream).await.map(|()| "ok\n".to_owned())?,
+        "metrics" => head.extensions.get().map(Metrics::to_string).unwrap_or_default(),
+        _ => {
+            let message = format!("the proxy has healthz, readyz and metrics under {OWN_PATHS}");
+            return Err(Status::new(StatusCode::NOT_FOUND, Reason::NotFound, message));
+        }
+    };
+    let mut response = Response::new(Bytes::from(text).into());
+    let content_type = HeaderValue::from_static("text/plain; version=0.0.4; charset=utf-8");
+    response.headers_mut().insert(CONTENT_TYPE, content_type);
+    Ok(response)
+}
 
-    /// Any answer will do: the cluster need not let an anonymous caller in.
-    async fn reach_cluster(&self) -> Result<(), Status> {
-        let request = Request::get("/livez").body(Bytes::new().into()).map_err(Status::internal)?;
-        let answer = tokio::time::timeout(READY_TIMEOUT, self.upstream.send(request)).await;
-        answer.map_err(BoxError::from).flatten().map(drop).map_err(|error| unanswered(error, false))
-    }
+/// Any answer will do: the cluster need not let an anonymous caller in.
+async fn reach_cluster(upstream: &Upstream) -> Result<(), Status> {
+    let request = Request::get("/livez").body(Bytes::new().into()).map_err(Status::internal)?;
+    let answer = tokio::time::timeout(READY_TIMEOUT, upstream.send(request)).await;
+    answer.map_err(BoxError::from).flatten().map(drop).map_err(|error| unanswered(error, false))
 }

@@ -40,7 +40,8 @@ fn message(schema: &Schema, head: &Parts) -> Option<MessageId> {
 }
 
 fn has_path(schema: &Schema, id: MessageId, path: &[&str]) -> bool {
-    let (message, [name, rest @ ..]) = (&schema[id], path) else { return true };
+    let [name, rest @ ..] = path else { return true };
+    let message = &schema[id];
     if message.is_union() || (message.has_type_fields() && matches!(*name, "kind" | "apiVersion")) {
         return true;
     }

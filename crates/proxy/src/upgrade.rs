@@ -1,102 +1,79 @@
 //! Connections that have left HTTP: a tunnel, or a watch over WebSocket whose events are rewritten.
 
-use bytes::Bytes;
-use futures_util::{SinkExt, StreamExt, TryStreamExt};
+use futures_util::{SinkExt, TryStreamExt};
 use http::Response;
 use http::header::CONTENT_TYPE;
 use http_body_util::{BodyExt, Full};
-use hyper::upgrade::{OnUpgrade, Upgraded};
+use hyper::upgrade::OnUpgrade;
 use hyper_util::rt::TokioIo;
-use kubecodec::{Format, Transformer};
-use tokio_tungstenite::WebSocketStream;
+use kubecodec::Transformer;
+use kubecodec_apiserver::listen::websocket;
 use tokio_tungstenite::tungstenite::Message;
-use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 use tower::BoxError;
 
-use crate::metrics::Tally;
-
-/// A client has nothing to say but pings and goodbye.
-const MAX_FROM_CLIENT: usize = 4096;
-const CBOR_TAG: &[u8] = b"\xd9\xd9\xf7";
-const PROTOBUF_LENGTH: usize = 4;
+use crate::metrics::Traffic;
 
 pub struct Upgrade {
     pub client: OnUpgrade,
     pub cluster: OnUpgrade,
-    /// With the largest event.
-    pub rewriting: Option<(Transformer, usize)>,
-    pub tally: Tally,
+    pub traffic: Traffic,
 }
 
 impl Upgrade {
-    pub async fn run(self) {
-        let Self { client, cluster, rewriting, tally } = self;
-        let relay = async {
-            let (client, cluster) = tokio::try_join!(client, cluster)?;
-            let [mut client, mut cluster] = [client, cluster].map(TokioIo::new);
-            if let Some((transformer, largest)) = rewriting {
-                return rewrite(client, cluster, &transformer, largest, &tally).await;
-            }
-            let (_, to_client) = tokio::io::copy_bidirectional(&mut client, &mut cluster).await?;
-            tally.received(to_client);
-            tally.sent(to_client);
-            Ok(())
+    pub async fn run(self, transformer: Option<Transformer>, max_event: usize) {
+        let outcome = match transformer {
+            Some(transformer) => self.rewrite(&transformer, max_event).await,
+            None => self.tunnel().await,
         };
-        if let Err(error) = relay.await {
+        if let Err(error) = outcome {
             tracing::debug!(%error, "an upgraded connection failed");
         }
     }
-}
 
-async fn rewrite(
-    client: TokioIo<Upgraded>,
-    cluster: TokioIo<Upgraded>,
-    transformer: &Transformer,
-    largest: usize,
-    tally: &Tally,
-) -> Result<(), BoxError> {
-    let open = |stream, role, most| {
-        let config = WebSocketConfig::default().max_message_size(Some(most)).max_frame_size(Some(most));
-        WebSocketStream::from_raw_socket(stream, role, Some(config.read_buffer_size(MAX_FROM_CLIENT)))
-    };
-    let mut client = open(client, Role::Server, MAX_FROM_CLIENT).await;
-    let mut cluster = open(cluster, Role::Client, largest).await;
-    loop {
-        let message = tokio::select! {
-            message = cluster.try_next() => message?,
-            message = client.next() => match message.transpose()? {
+    async fn tunnel(self) -> Result<(), BoxError> {
+        let mut client = TokioIo::new(self.client.await?);
+        let mut cluster = TokioIo::new(self.cluster.await?);
+        let (_, to_client) = tokio::io::copy_bidirectional(&mut client, &mut cluster).await?;
+        self.traffic.received(to_client);
+        self.traffic.sent(to_client);
+        Ok(())
+    }
+
+    async fn rewrite(self, transformer: &Transformer, max_event: usize) -> Result<(), BoxError> {
+        let mut client = websocket::to_client(self.client).await?;
+        let mut cluster = websocket::to_server(self.cluster, max_event).await?;
+        loop {
+            let received = tokio::select! {
+                received = cluster.try_next() => received?,
+                left = websocket::closed(&mut client) => {
+                    left?;
+                    return Ok(cluster.close(None).await?);
+                }
+            };
+            let message = match received {
+                Some(message @ (Message::Text(_) | Message::Binary(_))) => message,
+                Some(Message::Close(why)) => return Ok(client.close(why).await?),
                 Some(_) => continue,
-                None => return Ok(cluster.close(None).await?),
-            },
-        };
-        let (event, is_text) = match message {
-            Some(Message::Text(text)) => (text.into(), true),
-            Some(Message::Binary(bytes)) => (bytes, false),
-            Some(Message::Close(why)) => return Ok(client.close(why).await?),
-            Some(_) => continue,
-            None => return Ok(client.close(None).await?),
-        };
-        tally.received(Bytes::len(&event) as u64);
-        let event = rewritten(transformer, event, is_text).await?;
-        tally.sent(event.len() as u64);
-        match is_text {
-            // The client is to come back for another format.
-            _ if event.is_empty() => return Ok(client.close(None).await?),
-            true => client.send(Message::Text(event.try_into()?)).await?,
-            false => client.send(Message::Binary(event)).await?,
+                None => return Ok(client.close(None).await?),
+            };
+            self.traffic.received(message.len() as u64);
+            let message = rewritten(transformer, message).await?;
+            if message.is_empty() {
+                // The client is to come back for another format.
+                return Ok(client.close(None).await?);
+            }
+            self.traffic.sent(message.len() as u64);
+            client.send(message).await?;
         }
     }
 }
 
-/// A message is one event, without the length that precedes protobuf in a body.
-async fn rewritten(transformer: &Transformer, event: Bytes, is_text: bool) -> Result<Bytes, BoxError> {
-    let (format, body) = match is_text || event.starts_with(b"{") {
-        true => (Format::Json, event),
-        false if event.starts_with(CBOR_TAG) => (Format::Cbor, event),
-        false => (Format::Protobuf, [&u32::try_from(event.len())?.to_be_bytes()[..], &event].concat().into()),
-    };
+async fn rewritten(transformer: &Transformer, message: Message) -> Result<Message, BoxError> {
+    let was_binary = message.is_binary();
+    let (format, event) = websocket::from_message(message)?;
     let response =
-        Response::builder().header(CONTENT_TYPE, format.watch_media_type()).body(Full::new(body))?;
-    let body = transformer.clone().apply(response).await?.into_body().collect().await?.to_bytes();
-    Ok(if format == Format::Protobuf { body.slice(PROTOBUF_LENGTH.min(body.len())..) } else { body })
+        Response::builder().header(CONTENT_TYPE, format.watch_media_type()).body(Full::new(event))?;
+    let event = transformer.clone().apply(response).await?.into_body().collect().await?.to_bytes();
+    let message = websocket::to_message(format, event)?;
+    Ok(if was_binary { Message::Binary(message.into_data()) } else { message })
 }

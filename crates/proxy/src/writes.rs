@@ -13,7 +13,7 @@ use kubecodec::object::Reason;
 use kubecodec::{Codec, Status};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::faults::come_back;
+use crate::faults::retry_later;
 
 /// Of each body, this much is not counted, so that large ones cannot keep out the usual ones. The listener's
 /// cap on writes bounds it.
@@ -25,17 +25,19 @@ pub struct Writes {
     timeout: Duration,
     /// In KiB.
     room: Arc<Semaphore>,
-    /// Threads for the checks that can take long: of bodies that are large or gzipped, and of small YAML.
-    lanes: [Arc<Semaphore>; 2],
+    /// Threads for checking bodies that are large or gzipped.
+    large_checks: Arc<Semaphore>,
+    /// Threads for checking small YAML, which can take long too.
+    yaml_checks: Arc<Semaphore>,
 }
 
 /// Takes up room until its last byte has been sent.
-struct Held {
+struct HeldBody {
     bytes: Vec<u8>,
     room: OwnedSemaphorePermit,
 }
 
-impl AsRef<[u8]> for Held {
+impl AsRef<[u8]> for HeldBody {
     fn as_ref(&self) -> &[u8] {
         &self.bytes
     }
@@ -45,8 +47,13 @@ impl Writes {
     pub fn new(codec: Codec, timeout: Duration, most_held: usize) -> Self {
         let room = most_held.max(codec.limits().request_body()).div_ceil(KIB).min(u32::MAX as usize);
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let lanes = [cores.div_ceil(2), cores].map(|threads| Arc::new(Semaphore::new(threads)));
-        Self { codec, timeout, room: Arc::new(Semaphore::new(room)), lanes }
+        Self {
+            codec,
+            timeout,
+            room: Arc::new(Semaphore::new(room)),
+            large_checks: Arc::new(Semaphore::new(cores.div_ceil(2))),
+            yaml_checks: Arc::new(Semaphore::new(cores)),
+        }
     }
 
     pub async fn unguarded(&self, head: &Parts, body: Incoming) -> Result<Bytes, Status> {
@@ -58,15 +65,16 @@ impl Writes {
             .headers
             .get(CONTENT_TYPE)
             .is_some_and(|text| text.as_bytes().windows(4).any(|word| word.eq_ignore_ascii_case(b"yaml")));
-        let lane = match body.len() > SMALL || body.starts_with(b"\x1f\x8b") {
-            true => &self.lanes[0],
-            false if is_yaml => &self.lanes[1],
+        let threads = match body.len() > SMALL || body.starts_with(b"\x1f\x8b") {
+            true => &self.large_checks,
+            false if is_yaml => &self.yaml_checks,
             false => return self.codec.check_write_guard(head, body.clone()).map(|()| body),
         };
-        let turn = lane.clone().acquire_owned().await.map_err(Status::internal)?;
-        let (codec, head) = (self.codec.clone(), head.clone());
+        let permit = threads.clone().acquire_owned().await.map_err(Status::internal)?;
+        let codec = self.codec.clone();
+        let head = head.clone();
         let check = move || {
-            let _turn = turn;
+            let _permit = permit;
             codec.check_write_guard(&head, body.clone()).map(|()| body)
         };
         tokio::task::spawn_blocking(check).await.map_err(Status::internal)?
@@ -75,11 +83,11 @@ impl Writes {
     async fn hold(&self, mut body: Incoming) -> Result<Bytes, Status> {
         let take = |kibibytes: usize| {
             self.room.clone().try_acquire_many_owned(kibibytes as u32).map_err(|_| {
-                come_back("the proxy holds too many large request bodies (--max-held-requests)".into())
+                retry_later("the proxy holds too many large request bodies (--max-held-requests)".into())
             })
         };
-        let (limit, mut held) =
-            (self.codec.limits().request_body(), Held { bytes: Vec::new(), room: take(0)? });
+        let limit = self.codec.limits().request_body();
+        let mut held = HeldBody { bytes: Vec::new(), room: take(0)? };
         while let Some(frame) = body.frame().await {
             let frame = frame
                 .map_err(|error| Status::bad_request(format!("cannot read the client's body: {error}")))?;

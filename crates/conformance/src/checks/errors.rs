@@ -5,10 +5,10 @@ use kubecodec::negotiation::{IncludeObject, MetaVersion};
 use kubecodec::{Format, Shape};
 use serde_json::{Value, json};
 
-use crate::ask::{Ask, View, format_name};
 use crate::client::Answer;
 use crate::expect::{namespace, same};
-use crate::outcome::{Checked, Miss};
+use crate::form::{Form, View, format_name};
+use crate::outcome::{Checked, NotPassed};
 use crate::probe::Probe;
 
 const MISSING: &str = "kubecodec-conformance-missing";
@@ -18,7 +18,7 @@ pub async fn check(probe: &mut Probe<'_>) {
         let name = format!("errors/not-found/{}", format_name(format));
         probe.check(name, async |probe| not_found(probe, format.media_type(), format).await).await;
     }
-    let table = Ask::new(Shape::Object, Format::Json)
+    let table = Form::new(Shape::Object, Format::Json)
         .with_view(View::Table(MetaVersion::V1, IncludeObject::Metadata));
     let accept = format!("{}, application/json", table.accept());
     probe.check("errors/not-found/table", async |probe| not_found(probe, &accept, Format::Json).await).await;
@@ -40,17 +40,17 @@ async fn not_found(probe: &Probe<'_>, accept: &str, format: Format) -> Checked {
     let request = probe.resource.request(namespace(probe.sample()), Some(MISSING));
     let answer = probe.client.send(request.with_accept(accept)).await?;
     if answer.status == StatusCode::FORBIDDEN {
-        return Err(Miss::not_offered(answer.status.to_string()));
+        return Err(NotPassed::not_offered(answer.status.to_string()));
     }
     require_failure(&answer, StatusCode::NOT_FOUND, "NotFound")?;
     answer.require_format(format)
 }
 
 async fn bad_selector(probe: &mut Probe<'_>) -> Checked {
-    let request = probe.request(Ask::new(Shape::List, Format::Json)).with_query("labelSelector=%21%21");
+    let request = probe.request(Form::new(Shape::List, Format::Json)).with_query("labelSelector=%21%21");
     let answer = probe.client.send(request).await?;
     if answer.status == StatusCode::OK && answer.object()?["kind"] != "Status" {
-        return Err(Miss::not_offered("labelSelector is ignored"));
+        return Err(NotPassed::not_offered("labelSelector is ignored"));
     }
     require_failure(&answer, StatusCode::BAD_REQUEST, "BadRequest")
 }

@@ -13,11 +13,11 @@ mod writes;
 
 pub use self::openapi::version_2 as openapi_v2;
 pub use self::writes::clean_up;
-use super::outcome::Line;
+use super::outcome::Finding;
 use super::probe::Probe;
 
 /// Checks one resource, and its writes too if they are allowed.
-pub async fn run(mut probe: Probe<'_>, writes: bool) -> Vec<Line> {
+pub async fn run(mut probe: Probe<'_>, writes: bool) -> Vec<Finding> {
     // This goes first, since the others build on what it finds to be offered.
     representations::check(&mut probe).await;
     negotiation::check(&mut probe).await;
@@ -29,5 +29,5 @@ pub async fn run(mut probe: Probe<'_>, writes: bool) -> Vec<Line> {
     if writes {
         writes::check(&mut probe, &spellings).await;
     }
-    probe.lines
+    probe.findings
 }

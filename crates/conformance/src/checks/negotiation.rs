@@ -4,8 +4,8 @@ use http::StatusCode;
 use kubecodec::{Format, Shape};
 
 use super::errors::require_failure;
-use crate::ask::Ask;
-use crate::outcome::{Checked, Miss};
+use crate::form::Form;
+use crate::outcome::{Checked, NotPassed};
 use crate::probe::Probe;
 
 pub const UNKNOWN_TYPE: &str = "application/x-unknown";
@@ -39,7 +39,7 @@ async fn picks(probe: &Probe<'_>, accept: Option<&str>, format: Format) -> Check
         .fold(probe.bare_request(Shape::List), |request, accept| request.with_accept(accept));
     let answer = probe.client.send(request).await?;
     answer.require_status(StatusCode::OK)?;
-    let seen = probe.unwrap(Ask::new(Shape::List, format), &answer)?;
+    let seen = probe.unwrap(Form::new(Shape::List, format), &answer)?;
     probe.require_list_kind(&seen)
 }
 
@@ -54,7 +54,7 @@ async fn fallback(probe: &mut Probe<'_>) -> Checked {
     let answer = probe.client.send(probe.bare_request(Shape::List).with_accept(accept)).await?;
     answer.require_status(StatusCode::OK)?;
     let format = answer.format().filter(|&format| format == Format::Protobuf).unwrap_or(Format::Json);
-    probe.require_list_kind(&probe.unwrap(Ask::new(Shape::List, format), &answer)?)
+    probe.require_list_kind(&probe.unwrap(Form::new(Shape::List, format), &answer)?)
 }
 
 async fn order(probe: &mut Probe<'_>) -> Checked {
@@ -71,27 +71,31 @@ async fn quality(probe: &mut Probe<'_>) -> Checked {
 
 fn second_format(probe: &Probe<'_>) -> Checked<Format> {
     let offered =
-        |&format: &Format| format != Format::Json && probe.offered.contains(&Ask::new(Shape::List, format));
-    Format::all().find(offered).ok_or_else(|| Miss::not_offered("there is no second format"))
+        |&format: &Format| format != Format::Json && probe.offered.contains(&Form::new(Shape::List, format));
+    Format::all().find(offered).ok_or_else(|| NotPassed::not_offered("there is no second format"))
 }
 
 async fn pretty(probe: &mut Probe<'_>) -> Checked {
-    let ask = Ask::new(Shape::List, Format::Json);
+    let form = Form::new(Shape::List, Format::Json);
     let attempt = async |probe: &Probe<'_>| {
-        let answer = probe.client.send(probe.request(ask).with_query("pretty=true")).await?;
-        probe.require(ask, &probe.unwrap(ask, &answer)?)?;
-        if answer.body.starts_with(b"{\n") { Ok(()) } else { Err(Miss::not_offered("the JSON is compact")) }
+        let answer = probe.client.send(probe.request(form).with_query("pretty=true")).await?;
+        probe.require(form, &probe.unwrap(form, &answer)?)?;
+        if answer.body.starts_with(b"{\n") {
+            Ok(())
+        } else {
+            Err(NotPassed::not_offered("the JSON is compact"))
+        }
     };
-    probe.steadily(ask.shape, attempt).await
+    probe.retry_if_changed(form.shape, attempt).await
 }
 
 async fn gzip(probe: &mut Probe<'_>) -> Checked {
-    let ask = Ask::new(Shape::List, Format::Json);
+    let form = Form::new(Shape::List, Format::Json);
     let attempt = async |probe: &Probe<'_>| {
-        let answer = probe.client.send(probe.request(ask).with_gzip()).await?;
-        probe.require(ask, &probe.unwrap(ask, &answer)?)?;
-        let plain = || Miss::not_offered(format!("{} bytes were not compressed", answer.body.len()));
+        let answer = probe.client.send(probe.request(form).with_gzip()).await?;
+        probe.require(form, &probe.unwrap(form, &answer)?)?;
+        let plain = || NotPassed::not_offered(format!("{} bytes were not compressed", answer.body.len()));
         if answer.was_compressed { Ok(()) } else { Err(plain()) }
     };
-    probe.steadily(ask.shape, attempt).await
+    probe.retry_if_changed(form.shape, attempt).await
 }

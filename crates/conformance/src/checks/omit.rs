@@ -3,9 +3,9 @@
 use kubecodec::negotiation::IncludeObject;
 use kubecodec::{Format, Shape};
 
-use crate::ask::{Ask, View};
 use crate::expect::{has_managed_fields, without_managed_fields};
-use crate::outcome::{Checked, Miss};
+use crate::form::{Form, View};
+use crate::outcome::{Checked, NotPassed};
 use crate::probe::{PIN, Probe};
 
 /// The name, the modifier, and a use of the same parameter that no server may honour.
@@ -46,64 +46,67 @@ pub async fn check(probe: &mut Probe<'_>) -> Vec<(&'static str, &'static str)> {
 }
 
 async fn everywhere(probe: &mut Probe<'_>, modifier: &'static str) -> Checked {
-    let has_objects = |ask: &&Ask| !matches!(ask.view, View::Table(_, IncludeObject::None));
-    let asks: Vec<Ask> =
-        probe.offered.iter().filter(has_objects).map(|ask| ask.with_modifier(modifier)).collect();
+    let has_objects = |form: &&Form| !matches!(form.view, View::Table(_, IncludeObject::None));
+    let asks: Vec<Form> =
+        probe.offered.iter().filter(has_objects).map(|form| form.with_modifier(modifier)).collect();
     let mut reactions = Vec::new();
-    for ask in asks {
-        reactions.push((ask, probe.steadily(ask.shape, async |probe| react(probe, ask).await).await?));
+    for form in asks {
+        reactions
+            .push((form, probe.retry_if_changed(form.shape, async |probe| react(probe, form).await).await?));
     }
     let honoured = reactions.iter().find(|(_, reaction)| *reaction == Reaction::Honoured);
     let other = reactions.iter().find(|(_, reaction)| *reaction != Reaction::Honoured);
     let fate = |reaction| if reaction == Reaction::Ignored { "ignored" } else { "refused" };
     match (honoured, other) {
         (Some(_), None) => Ok(()),
-        (Some((honoured, _)), Some(&(ask, reaction))) => Err(probe
-            .request(ask)
+        (Some((honoured, _)), Some(&(form, reaction))) => Err(probe
+            .request(form)
             .fail(format!("the modifier is {} here, but honoured for {honoured}", fate(reaction)))),
-        (None, Some(&(_, reaction))) => Err(Miss::not_offered(format!("the modifier is {}", fate(reaction)))),
-        (None, None) => Err(Miss::not_offered("no representation passed without the modifier")),
+        (None, Some(&(_, reaction))) => {
+            Err(NotPassed::not_offered(format!("the modifier is {}", fate(reaction))))
+        }
+        (None, None) => Err(NotPassed::not_offered("no representation passed without the modifier")),
     }
 }
 
-async fn react(probe: &Probe<'_>, ask: Ask) -> Checked<Reaction> {
+async fn react(probe: &Probe<'_>, form: Form) -> Checked<Reaction> {
     if !has_managed_fields(probe.sample()) {
-        return Err(Miss::not_offered("no object on the first page has managedFields"));
+        return Err(NotPassed::not_offered("no object on the first page has managedFields"));
     }
-    let seen = match probe.see(ask, probe.request(ask)).await {
-        Err(Miss::NotOffered(_)) => return Ok(Reaction::Refused),
+    let seen = match probe.see(form, probe.request(form)).await {
+        Err(NotPassed::NotOffered(_)) => return Ok(Reaction::Refused),
         seen => seen?,
     };
-    if probe.require(ask, &seen).is_ok() {
+    if probe.require(form, &seen).is_ok() {
         return Ok(Reaction::Ignored);
     }
-    let stripped: Vec<_> = probe.reference(ask.shape).iter().map(without_managed_fields).collect();
-    probe.require_objects(ask, &seen, &stripped).map(|()| Reaction::Honoured)
+    let stripped: Vec<_> = probe.reference(form.shape).iter().map(without_managed_fields).collect();
+    probe.require_objects(form, &seen, &stripped).map(|()| Reaction::Honoured)
 }
 
-fn plain(probe: &Probe<'_>) -> Ask {
-    let get = Ask::new(Shape::Object, Format::Json);
-    if probe.offered.contains(&get) { get } else { Ask::new(Shape::List, Format::Json) }
+fn plain(probe: &Probe<'_>) -> Form {
+    let get = Form::new(Shape::Object, Format::Json);
+    if probe.offered.contains(&get) { get } else { Form::new(Shape::List, Format::Json) }
 }
 
 /// A clause with a target that cannot be honoured gives way to the next one.
 async fn skips(probe: &mut Probe<'_>, unusable: &'static str) -> Checked {
-    let ask = plain(probe);
-    let accept = format!("{}, application/json;{PIN}", ask.with_modifier(unusable).accept());
+    let form = plain(probe);
+    let accept = format!("{}, application/json;{PIN}", form.with_modifier(unusable).accept());
     let attempt = async |probe: &Probe<'_>| {
-        probe.require(ask, &probe.see(ask, probe.request(ask).with_accept(&accept)).await?)
+        probe.require(form, &probe.see(form, probe.request(form).with_accept(&accept)).await?)
     };
-    probe.steadily(ask.shape, attempt).await
+    probe.retry_if_changed(form.shape, attempt).await
 }
 
 async fn next_get_is_whole(probe: &mut Probe<'_>) -> Checked {
-    let ask = plain(probe);
+    let form = plain(probe);
     let attempt = async |probe: &Probe<'_>| {
-        let seen = probe.see(ask, probe.request(ask)).await?;
+        let seen = probe.see(form, probe.request(form)).await?;
         if !seen.objects.iter().any(has_managed_fields) {
             return Err(seen.request.fail("managedFields is gone after a request that omitted it"));
         }
-        probe.require(ask, &seen)
+        probe.require(form, &seen)
     };
-    probe.steadily(ask.shape, attempt).await
+    probe.retry_if_changed(form.shape, attempt).await
 }

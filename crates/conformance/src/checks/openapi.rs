@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::client::{Answer, Client, Request};
 use crate::decode::parse;
 use crate::discovery::version_path;
-use crate::outcome::{Checked, Line, Miss};
+use crate::outcome::{Checked, Finding, NotPassed};
 use crate::probe::Probe;
 
 const JSON: &str = Format::Json.media_type();
@@ -22,7 +22,7 @@ pub async fn version_3(probe: &mut Probe<'_>) -> Checked {
     let index = parse(&index.request, &index.body)?;
     let entry = &index["paths"][&version_path(&resource.group, &resource.version)[1..]];
     let path = entry["serverRelativeURL"].as_str().filter(|path| path.starts_with('/'));
-    let path = path.ok_or_else(|| Miss::not_offered("the index lacks the group version"))?;
+    let path = path.ok_or_else(|| NotPassed::not_offered("the index lacks the group version"))?;
     let answer = fetch(probe.client, path, JSON).await?;
     let document = answer.object()?;
     let kind = json!({"group": resource.group, "version": resource.version, "kind": resource.kind});
@@ -35,7 +35,7 @@ pub async fn version_3(probe: &mut Probe<'_>) -> Checked {
 }
 
 /// There is one such document for the whole server. kubectl asks for it in protobuf.
-pub async fn version_2(client: &Client) -> Line {
+pub async fn version_2(client: &Client) -> Finding {
     let check = async {
         let answer = fetch(client, V2, JSON).await?;
         let document = answer.object()?;
@@ -49,14 +49,14 @@ pub async fn version_2(client: &Client) -> Line {
         }
         Ok(())
     };
-    Line::new(V2, "openapi/v2", check.await)
+    Finding::new(V2, "openapi/v2", check.await)
 }
 
 async fn fetch(client: &Client, path: &str, accept: &str) -> Checked<Answer> {
     let answer = client.send(Request::get(path).with_accept(accept)).await?;
     // An aggregator redirects when a document has changed since it wrote the index.
     if answer.status.is_redirection() || [403, 404, 406, 503].contains(&answer.status.as_u16()) {
-        return Err(Miss::not_offered(answer.status.to_string()));
+        return Err(NotPassed::not_offered(answer.status.to_string()));
     }
     answer.require_status(StatusCode::OK).map(|()| answer)
 }

@@ -8,11 +8,11 @@ use super::errors::require_failure;
 use crate::client::{Request, escape};
 use crate::decode::text;
 use crate::expect::{name, namespace};
-use crate::outcome::{Checked, Miss};
+use crate::outcome::{Checked, NotPassed};
 use crate::probe::Probe;
 
 pub async fn check(probe: &mut Probe<'_>) {
-    if probe.check("pages/continue", async |probe| probe.steadily(Shape::List, walk).await).await {
+    if probe.check("pages/continue", async |probe| probe.retry_if_changed(Shape::List, walk).await).await {
         probe.check("pages/bad-token", bad_token).await;
     }
 }
@@ -25,7 +25,7 @@ fn first_page(probe: &Probe<'_>) -> Request {
 async fn walk(probe: &Probe<'_>) -> Checked {
     let objects = probe.reference(Shape::List);
     if objects.len() < 2 {
-        return Err(Miss::not_offered("there is only one object"));
+        return Err(NotPassed::not_offered("there is only one object"));
     }
     let (mut request, mut snapshot) = (first_page(probe), None);
     for (index, expected) in objects.iter().enumerate() {
@@ -35,7 +35,7 @@ async fn walk(probe: &Probe<'_>) -> Checked {
         let (version, token) = (&page["metadata"]["resourceVersion"], text(&page["metadata"]["continue"]));
         match page["items"].as_array().map_or(&[][..], Vec::as_slice) {
             [_, _, ..] if index == 0 && token.is_empty() => {
-                return Err(Miss::not_offered("limit is ignored"));
+                return Err(NotPassed::not_offered("limit is ignored"));
             }
             [object] if identity(object) == identity(expected) => {}
             [object] => {

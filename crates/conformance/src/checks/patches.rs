@@ -8,7 +8,7 @@ use super::errors::require_failure;
 use super::negotiation::UNKNOWN_TYPE;
 use crate::client::Answer;
 use crate::expect::same;
-use crate::outcome::{Checked, Miss};
+use crate::outcome::{Checked, NotPassed};
 use crate::probe::Probe;
 
 const APPLY: &str = "application/apply-patch+yaml";
@@ -43,7 +43,7 @@ async fn patches(probe: &Probe<'_>, media_type: &str, patch: &Value) -> Checked 
 async fn unsupported_media_type(probe: &mut Probe<'_>) -> Checked {
     let answer = send(&created(probe).await?, UNKNOWN_TYPE, MANAGER, &json!({})).await?;
     if answer.status == StatusCode::FORBIDDEN {
-        return Err(Miss::not_offered(answer.status.to_string()));
+        return Err(NotPassed::not_offered(answer.status.to_string()));
     }
     require_failure(&answer, StatusCode::UNSUPPORTED_MEDIA_TYPE, "UnsupportedMediaType")
 }
@@ -92,7 +92,7 @@ async fn send(draft: &Draft<'_>, media_type: &str, query: &str, patch: &Value) -
 fn offered(answer: Answer) -> Checked<Answer> {
     match answer.status {
         StatusCode::UNSUPPORTED_MEDIA_TYPE | StatusCode::FORBIDDEN => {
-            Err(Miss::not_offered(answer.status.to_string()))
+            Err(NotPassed::not_offered(answer.status.to_string()))
         }
         _ => Ok(answer),
     }

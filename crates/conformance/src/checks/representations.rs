@@ -5,7 +5,7 @@ use kubecodec::negotiation::IncludeObject;
 use kubecodec::negotiation::MetaVersion::{V1, V1beta1};
 use kubecodec::{Format, Shape};
 
-use crate::ask::{Ask, View};
+use crate::form::{Form, View};
 use crate::probe::Probe;
 
 const VIEWS: [(View, &[Format]); 7] = [
@@ -22,9 +22,10 @@ pub async fn check(probe: &mut Probe<'_>) {
     for (view, formats) in VIEWS {
         let family = if view == View::Full { "encodings" } else { "views" };
         for shape in [Shape::Object, Shape::List, Shape::Watch] {
-            for ask in formats.iter().map(|&format| Ask::new(shape, format).with_view(view)).filter(exists) {
-                if probe.check(format!("{family}/{ask}"), async |probe| probe.agree(ask).await).await {
-                    probe.offered.push(ask);
+            for form in formats.iter().map(|&format| Form::new(shape, format).with_view(view)).filter(exists)
+            {
+                if probe.check(format!("{family}/{form}"), async |probe| probe.agree(form).await).await {
+                    probe.offered.push(form);
                 }
             }
         }
@@ -32,7 +33,7 @@ pub async fn check(probe: &mut Probe<'_>) {
 }
 
 /// YAML has no watch form, and an event whose row has no object cannot be matched with one.
-fn exists(ask: &Ask) -> bool {
-    ask.shape != Shape::Watch
-        || (ask.format != Yaml && !matches!(ask.view, View::Table(_, IncludeObject::None)))
+fn exists(form: &Form) -> bool {
+    form.shape != Shape::Watch
+        || (form.format != Yaml && !matches!(form.view, View::Table(_, IncludeObject::None)))
 }

@@ -6,10 +6,10 @@ use kubecodec::{Format, Shape};
 
 use super::errors::require_failure;
 use super::negotiation::UNKNOWN_TYPE;
-use crate::ask::Ask;
 use crate::decode::text;
 use crate::expect::name;
-use crate::outcome::{Checked, Miss};
+use crate::form::Form;
+use crate::outcome::{Checked, NotPassed};
 use crate::probe::Probe;
 use crate::stream::Events;
 
@@ -20,21 +20,21 @@ pub async fn check(probe: &mut Probe<'_>) {
     probe.check("watch/initial-events", initial_events).await;
 }
 
-fn plain(probe: &Probe<'_>) -> Checked<Ask> {
-    let ask = Ask::new(Shape::Watch, Format::Json);
-    if probe.offered.contains(&ask) {
-        Ok(ask)
+fn plain(probe: &Probe<'_>) -> Checked<Form> {
+    let form = Form::new(Shape::Watch, Format::Json);
+    if probe.offered.contains(&form) {
+        Ok(form)
     } else {
-        Err(Miss::not_offered("there is no working JSON watch"))
+        Err(NotPassed::not_offered("there is no working JSON watch"))
     }
 }
 
 async fn pretty_ignored(probe: &mut Probe<'_>) -> Checked {
-    let ask = plain(probe)?;
+    let form = plain(probe)?;
     let attempt = async |probe: &Probe<'_>| {
-        probe.require(ask, &probe.see(ask, probe.request(ask).with_query("pretty=true")).await?)
+        probe.require(form, &probe.see(form, probe.request(form).with_query("pretty=true")).await?)
     };
-    probe.steadily(ask.shape, attempt).await
+    probe.retry_if_changed(form.shape, attempt).await
 }
 
 async fn not_acceptable(probe: &mut Probe<'_>) -> Checked {
@@ -50,11 +50,11 @@ async fn not_acceptable(probe: &mut Probe<'_>) -> Checked {
 async fn timeout(probe: &mut Probe<'_>) -> Checked {
     plain(probe)?;
     let probe = &*probe;
-    let asks = Format::all().map(|format| Ask::new(Shape::Watch, format));
-    let watches = asks.filter(|ask| probe.offered.contains(ask)).map(async |ask| {
-        let request = ask.apply(probe.bare_request(Shape::Watch));
+    let forms = Format::all().map(|format| Form::new(Shape::Watch, format));
+    let watches = forms.filter(|form| probe.offered.contains(form)).map(async |form| {
+        let request = form.apply(probe.bare_request(Shape::Watch));
         let request = request.with_query("allowWatchBookmarks=true").with_query("timeoutSeconds=1");
-        let mut events = probe.watch(ask, request.clone()).await?;
+        let mut events = probe.watch(form, request.clone()).await?;
         while let Some((event_type, object)) = events.next().await? {
             if event_type == "ERROR" {
                 return Err(request.fail_quoting("got an ERROR event", text(&object["message"])));
@@ -74,19 +74,21 @@ async fn timeout(probe: &mut Probe<'_>) -> Checked {
 
 /// An informer waits for the closing bookmark, and falls back to a list only after an error.
 async fn initial_events(probe: &mut Probe<'_>) -> Checked {
-    let ask = plain(probe)?;
+    let form = plain(probe)?;
     let attempt = async |probe: &Probe<'_>| {
         let query = "sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true";
-        let request = probe.request(ask).with_query(query);
+        let request = probe.request(form).with_query(query);
         let incoming = probe.client.open(request.clone()).await?;
         if incoming.status != StatusCode::OK {
-            return Err(Miss::not_offered(incoming.status.to_string()));
+            return Err(NotPassed::not_offered(incoming.status.to_string()));
         }
-        let (mut events, mut has_sample) = (Events::new(incoming, ask.format)?, false);
+        let (mut events, mut has_sample) = (Events::new(incoming, form.format)?, false);
         while let Some((event_type, object)) = events.next().await? {
             let metadata = &object["metadata"];
             match event_type.as_str() {
-                "ERROR" => return Err(Miss::not_offered(format!("an ERROR event, code {}", object["code"]))),
+                "ERROR" => {
+                    return Err(NotPassed::not_offered(format!("an ERROR event, code {}", object["code"])));
+                }
                 "BOOKMARK" if metadata["annotations"]["k8s.io/initial-events-end"] != "true" => {}
                 "BOOKMARK" if !has_sample => {
                     return Err(request.fail("the closing bookmark came before an existing object"));
@@ -100,5 +102,5 @@ async fn initial_events(probe: &mut Probe<'_>) -> Checked {
         }
         Err(request.fail("no bookmark closed the initial events, so informers would wait for ever"))
     };
-    probe.steadily(ask.shape, attempt).await
+    probe.retry_if_changed(form.shape, attempt).await
 }

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use super::draft::{Draft, JSON, MANAGER, NOTE, content};
 use super::negotiation::UNKNOWN_TYPE;
 use super::patches;
-use crate::ask::{Ask, format_name};
 use crate::client::{Answer, Client, Request};
 use crate::decode::{encode, has_schema};
 use crate::expect::{has_managed_fields, name, same};
-use crate::outcome::{Checked, Line, Miss};
+use crate::form::{Form, format_name};
+use crate::outcome::{Checked, Finding, NotPassed};
 use crate::probe::Probe;
 
 pub async fn check(probe: &mut Probe<'_>, spellings: &[(&str, &'static str)]) {
@@ -31,8 +31,8 @@ pub async fn check(probe: &mut Probe<'_>, spellings: &[(&str, &'static str)]) {
 }
 
 /// Deletes whatever the checks may have created.
-pub async fn clean_up(client: &Client) -> Vec<Line> {
-    let mut lines = Vec::new();
+pub async fn clean_up(client: &Client) -> Vec<Finding> {
+    let mut findings = Vec::new();
     for path in client.leftovers.take() {
         let deleted =
             client.send(Request::get(&path).with_method(Method::DELETE).with_confidential(true)).await;
@@ -41,19 +41,20 @@ pub async fn clean_up(client: &Client) -> Vec<Line> {
             status => Err(answer.request.fail(format!("the object may be left behind: got {status}"))),
         });
         if outcome.is_err() {
-            lines.push(Line::new(path, "writes/clean-up", outcome));
+            findings.push(Finding::new(path, "writes/clean-up", outcome));
         }
     }
-    lines
+    findings
 }
 
 async fn stores(probe: &Probe<'_>, format: Format) -> Checked {
     // kube-apiserver drops the connection when a custom resource is sent as protobuf.
     if format == Format::Protobuf && !has_schema(&probe.resource.api_version(), &probe.resource.kind) {
-        return Err(Miss::not_offered("kubecodec has no protobuf schema for this kind"));
+        return Err(NotPassed::not_offered("kubecodec has no protobuf schema for this kind"));
     }
     let draft = Draft::new(probe)?;
-    let body = encode(&draft.object, format).map_err(|_| Miss::not_offered("the object has no such form"))?;
+    let body =
+        encode(&draft.object, format).map_err(|_| NotPassed::not_offered("the object has no such form"))?;
     let answer = draft.send(draft.create().with_body(format.media_type(), body)).await?;
     // A copy may clash with its original, as that of a Service does.
     let declined: &[u16] = if format == Format::Json { &[403, 409, 422] } else { &[415] };
@@ -61,7 +62,7 @@ async fn stores(probe: &Probe<'_>, format: Format) -> Checked {
         if answer.status != StatusCode::CONFLICT {
             probe.client.leftovers.borrow_mut().retain(|path| !path.ends_with(name(&draft.object)));
         }
-        return Err(Miss::not_offered(answer.status.to_string()));
+        return Err(NotPassed::not_offered(answer.status.to_string()));
     }
     answer.require_status(StatusCode::CREATED)?;
     let (_, stored) = draft.stored().await?;
@@ -94,12 +95,12 @@ async fn not_acceptable(probe: &mut Probe<'_>) -> Checked {
 /// No answer to a write has the field, and writing such an answer back keeps what is stored.
 async fn omits(probe: &Probe<'_>, modifier: &'static str) -> Checked {
     let draft = Draft::new(probe)?;
-    let accept = Ask::new(Shape::Object, Format::Json).with_modifier(modifier).accept();
+    let accept = Form::new(Shape::Object, Format::Json).with_modifier(modifier).accept();
     let send = async |request: Request| draft.send(request.with_accept(&accept)).await;
 
     let created = require_omitted(&send(draft.create()).await?)?;
     if !has_managed_fields(&draft.stored().await?.1) {
-        return Err(Miss::not_offered("a new object gets no managedFields"));
+        return Err(NotPassed::not_offered("a new object gets no managedFields"));
     }
     if probe.resource.require_verb("update").is_ok() {
         let update = draft.request(Method::PUT).with_query(MANAGER).with_body(JSON, created.to_string());

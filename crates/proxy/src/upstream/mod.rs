@@ -1,5 +1,7 @@
 //! The way to the cluster, which follows its kubeconfig, certificates and tokens as they change.
 
+mod credential;
+mod kubeconfig;
 mod plugin;
 mod settings;
 mod source;
@@ -12,17 +14,18 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use credential::Credential;
 use http::{Request, Response, StatusCode};
 use kube::client::ConfigExt;
 use kubecodec::stream::TransformedBody;
-use plugin::Credential;
+pub use kubeconfig::read_kubeconfig;
 use settings::Settings;
 pub use source::Source;
 use tokio::sync::Mutex;
 use tower::util::BoxCloneSyncService;
 use tower::{BoxError, ServiceBuilder, ServiceExt};
+pub use transport::IsWatch;
 use transport::Transport;
-pub use transport::{IsWatch, Unreadable};
 
 const RELOAD_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -49,6 +52,11 @@ struct Session {
 
 impl Upstream {
     pub async fn new(source: Source) -> Result<Self> {
+        if source.has_proxy_url() {
+            tracing::warn!(
+                "proxy-url is not supported: connecting to the cluster directly; if that fails, use a tunnel"
+            );
+        }
         let session = async { Session::new(Settings::read(&source)?, None).await };
         let session = Arc::new(session.await.with_context(|| format!("cannot use {source}"))?);
         Ok(Self(Arc::new(Mutex::new(State { source, session, checked: Instant::now(), failure: None }))))
@@ -84,7 +92,8 @@ impl Upstream {
 
 impl State {
     async fn reload(&mut self) {
-        let (mut source, old) = (self.source.clone(), self.session.clone());
+        let mut source = self.source.clone();
+        let old = self.session.clone();
         let outcome = async {
             let read = tokio::task::spawn_blocking(move || {
                 source.reload();
@@ -92,7 +101,8 @@ impl State {
             });
             let (settings, source) = read.await??;
             if settings != old.settings || old.needs_renewal() {
-                (self.source, self.session) = (source, Arc::new(Session::new(settings, Some(&old)).await?));
+                self.session = Arc::new(Session::new(settings, Some(&old)).await?);
+                self.source = source;
             }
             anyhow::Ok(())
         };
@@ -100,7 +110,8 @@ impl State {
         if let Some(error) = failure.as_ref().filter(|_| failure != self.failure) {
             tracing::warn!(error, "cannot renew the certificates or credentials for the cluster");
         }
-        (self.checked, self.failure) = (Instant::now(), failure);
+        self.checked = Instant::now();
+        self.failure = failure;
     }
 }
 
@@ -126,8 +137,8 @@ impl Session {
             .option_layer(authorization)
             .layer(config.extra_headers_layer()?)
             .service_fn(move |request| sender.clone().send(request));
-        let (service, got_401) = (BoxCloneSyncService::new(service), AtomicBool::new(false));
-        Ok(Self { settings, credential, transport, service, got_401 })
+        let service = BoxCloneSyncService::new(service);
+        Ok(Self { settings, credential, transport, service, got_401: AtomicBool::new(false) })
     }
 
     fn needs_renewal(&self) -> bool {

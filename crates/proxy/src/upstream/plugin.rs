@@ -7,43 +7,16 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use jiff::Timestamp;
 use kube::config::{ExecConfig, ExecInteractiveMode};
-use kubecodec::{Codec, Format};
-use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::process::Command;
 
+use super::credential::Credential;
 use super::settings::Settings;
 
 /// Long enough to log in with a browser.
 const TIMEOUT: Duration = Duration::from_secs(300);
 const EXTENSION: &str = "client.authentication.k8s.io/exec";
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct Credential {
-    token: String,
-    client_certificate_data: String,
-    client_key_data: String,
-    #[serde(skip)]
-    expiry: Option<Timestamp>,
-}
-
-impl Credential {
-    pub(super) fn token(&self) -> Option<&str> {
-        Some(&*self.token).filter(|token| !token.is_empty())
-    }
-
-    pub(super) fn identity(&self) -> Option<(Vec<u8>, Vec<u8>)> {
-        let Self { client_certificate_data: certificate, client_key_data: key, .. } = self.clone();
-        (!certificate.is_empty()).then(|| (certificate.into(), key.into()))
-    }
-
-    pub(super) fn has_expired(&self) -> bool {
-        self.expiry.is_some_and(|expiry| expiry <= Timestamp::now())
-    }
-}
 
 /// No error quotes the plugin's arguments or its output.
 pub(super) async fn run(plugin: &ExecConfig, settings: &Settings) -> Result<Credential> {
@@ -66,15 +39,8 @@ pub(super) async fn run(plugin: &ExecConfig, settings: &Settings) -> Result<Cred
     let output = tokio::time::timeout(TIMEOUT, child.wait_with_output()).await;
     let output = output.with_context(|| format!("{program} gave no credential in {TIMEOUT:?}"))??;
     ensure!(output.status.success(), "{program} failed with {}; run it by hand to log in", output.status);
-    parse(output.stdout)
+    Credential::parse(output.stdout)
         .with_context(|| format!("{program} printed no ExecCredential with a token or a certificate"))
-}
-
-fn parse(output: Vec<u8>) -> Option<Credential> {
-    let status: Value = Codec::new().read_object(output, Format::Yaml).ok()?.field(&["status"]).ok()??;
-    let expiry = status["expirationTimestamp"].as_str().map(str::parse).transpose().ok()?;
-    let credential = Credential { expiry, ..Credential::deserialize(status).ok()? };
-    (credential.token().is_some() || credential.identity().is_some()).then_some(credential)
 }
 
 fn cluster(Settings { url, tls, extensions, .. }: &Settings) -> Value {

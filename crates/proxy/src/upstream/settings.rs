@@ -1,6 +1,6 @@
 //! What a source says once its files have been read, by client-go's rules.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use http::Uri;
@@ -8,16 +8,16 @@ use kube::Config;
 use kube::config::ExecConfig;
 use serde_json::{Map, Value};
 
-use super::Source;
-use super::plugin::Credential;
-use super::tls::Files;
-use crate::BadUsage;
+use super::credential::Credential;
+use super::source::Source;
+use super::tls::TlsFiles;
+use crate::error::BadUsage;
 use kubecodec_apiserver::listen::loopback::is_loopback;
 
 #[derive(PartialEq)]
 pub(super) struct Settings {
     pub url: Uri,
-    pub tls: Files,
+    pub tls: TlsFiles,
     /// Its entry in a kubeconfig, with no empty text, and with the `token` that counts in place of `tokenFile`.
     pub user: Map<String, Value>,
     /// The cluster's `extensions`, of which a plugin may get one.
@@ -26,7 +26,8 @@ pub(super) struct Settings {
 
 impl Settings {
     pub(super) fn read(Source { cluster, user, .. }: &Source) -> Result<Self> {
-        let [cluster, mut user] = [serde_json::to_value(cluster)?, serde_json::to_value(user)?].map(stated);
+        let cluster = stated(serde_json::to_value(cluster)?);
+        let mut user = stated(serde_json::to_value(user)?);
         let text = |name: &str| cluster.get(name).and_then(Value::as_str);
         let identity = match (pem(&user, "client-certificate")?, pem(&user, "client-key")?) {
             (Some(certificate), key) => {
@@ -34,8 +35,8 @@ impl Settings {
             }
             (None, _) => None,
         };
-        let (authorities, server_name) = (pem(&cluster, "certificate-authority")?, text("tls-server-name"));
-        let tls = Files { authorities, identity, server_name: server_name.map(Into::into) };
+        let authorities = pem(&cluster, "certificate-authority")?;
+        let tls = TlsFiles { authorities, identity, server_name: text("tls-server-name").map(Into::into) };
         let url = url(text("server").context("the cluster has no server")?, &tls)?;
         ensure!(
             url.scheme_str() == Some("http") || cluster.get("insecure-skip-tls-verify") != Some(&true.into()),
@@ -43,11 +44,12 @@ impl Settings {
         );
         if let Some(Value::String(path)) = user.remove("tokenFile") {
             match std::fs::read_to_string(&path).map(|token| token.trim().to_owned()) {
-                Ok(token) if !token.is_empty() => _ = user.insert("token".into(), token.into()),
-                _ if user.contains_key("token") => {}
-                other => {
-                    return Err(other.err().map_or(anyhow::anyhow!("it is empty"), Into::into).context(path));
+                Ok(token) if !token.is_empty() => {
+                    user.insert("token".into(), token.into());
                 }
+                _ if user.contains_key("token") => {}
+                Ok(_) => return Err(anyhow!("it is empty").context(path)),
+                Err(error) => return Err(error).context(path),
             }
         }
         Ok(Self { url, tls, user, extensions: cluster.get("extensions").cloned().unwrap_or_default() })
@@ -61,9 +63,9 @@ impl Settings {
     }
 
     /// With what the plugin gave.
-    pub(super) fn complete(&self, credential: Option<&Credential>) -> Result<(Config, Files)> {
-        let (mut config, mut user, mut tls) =
-            (Config::new(self.url.clone()), self.user.clone(), self.tls.clone());
+    pub(super) fn complete(&self, credential: Option<&Credential>) -> Result<(Config, TlsFiles)> {
+        let mut user = self.user.clone();
+        let mut tls = self.tls.clone();
         user.remove("exec");
         if let Some(credential) = credential {
             user.extend(credential.token().map(|token| ("token".into(), token.into())));
@@ -74,6 +76,7 @@ impl Settings {
             !token.contains(char::is_control),
             "the token has a line break or the like in it; remove that"
         );
+        let mut config = Config::new(self.url.clone());
         config.auth_info = serde_json::from_value(user.into())?;
         Ok((config, tls))
     }
@@ -95,7 +98,7 @@ fn pem(entry: &Map<String, Value>, name: &str) -> Result<Option<Vec<u8>>> {
     text(name).map(|path| std::fs::read(path).with_context(|| format!("cannot read {path}"))).transpose()
 }
 
-fn url(server: &str, tls: &Files) -> Result<Uri> {
+fn url(server: &str, tls: &TlsFiles) -> Result<Uri> {
     let scheme = if tls.authorities.is_some() || tls.identity.is_some() { "https" } else { "http" };
     let url =
         if server.contains("://") { server.parse::<Uri>() } else { format!("{scheme}://{server}").parse() };

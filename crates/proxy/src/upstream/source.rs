@@ -7,20 +7,21 @@ use anyhow::{Context, Result};
 use kube::Config;
 use kube::config::{AuthInfo, Cluster, Kubeconfig};
 
-use crate::BadUsage;
-use crate::credentials::parse_kubeconfig;
+use super::kubeconfig::read_kubeconfig;
+use crate::error::Error;
 
+/// Which cluster a proxy stands in front of, and whose credentials it sends there.
 #[derive(Clone)]
 pub struct Source {
     origin: Origin,
     pub(super) cluster: Cluster,
     pub(super) user: AuthInfo,
-    pub namespace: Option<String>,
+    namespace: Option<String>,
 }
 
 #[derive(Clone)]
 enum Origin {
-    Flags,
+    Url,
     Pod,
     /// The context stays the same, whichever becomes the current one.
     Kubeconfig {
@@ -30,24 +31,42 @@ enum Origin {
 }
 
 impl Source {
+    /// Each caller's own token goes to `url`, and the proxy adds no credentials. The PEM file of `authorities`
+    /// takes the place of the system's.
     pub fn from_url(url: &http::Uri, authorities: Option<&Path>) -> Self {
         let cluster = cluster(url, authorities);
-        Self { origin: Origin::Flags, cluster, user: AuthInfo::default(), namespace: None }
+        Self { origin: Origin::Url, cluster, user: AuthInfo::default(), namespace: None }
     }
 
-    /// Without a file: `KUBECONFIG`, then `~/.kube/config`, then the pod's service account.
-    pub fn find(file: Option<&Path>, context: Option<&str>) -> Result<Self> {
+    /// Every caller acts as the user of a kubeconfig's `context`, or of its current one. Without a `file`, it
+    /// takes `KUBECONFIG`, then `~/.kube/config`, then the pod's service account.
+    ///
+    /// # Errors
+    /// None of those is there, or the kubeconfig is malformed or lacks the context.
+    pub fn find(file: Option<&Path>, context: Option<&str>) -> Result<Self, Error> {
         let files = file.map_or_else(usual_files, |file| vec![file.to_owned()]);
         if !files.is_empty() {
-            return Self::read(files, context);
+            return Self::read(files, context).map_err(Error);
         }
         let missing = "found no kubeconfig in KUBECONFIG or ~/.kube/config: give --kubeconfig or --upstream";
-        let pod = Config::incluster().ok().filter(|_| context.is_none()).ok_or(BadUsage(missing.into()))?;
+        let pod = Config::incluster()
+            .ok()
+            .filter(|_| context.is_none())
+            .ok_or_else(|| Error::bad_usage(missing))?;
         let cluster = cluster(&pod.cluster_url, pod.root_cert_file.as_deref());
         Ok(Self { origin: Origin::Pod, cluster, user: pod.auth_info, namespace: Some(pod.default_namespace) })
     }
 
-    pub fn has_proxy_url(&self) -> bool {
+    /// The namespace of the context, or of the pod.
+    pub fn namespace(&self) -> Option<&str> {
+        self.namespace.as_deref()
+    }
+
+    pub(crate) fn lends_identity(&self) -> bool {
+        !matches!(self.origin, Origin::Url)
+    }
+
+    pub(super) fn has_proxy_url(&self) -> bool {
         self.cluster.proxy_url.as_ref().is_some_and(|url| !url.is_empty())
     }
 
@@ -63,8 +82,10 @@ impl Source {
     }
 
     fn read(files: Vec<PathBuf>, context: Option<&str>) -> Result<Self> {
-        let merge = |all: Kubeconfig, file: &PathBuf| anyhow::Ok(all.merge(parse_kubeconfig(file)?)?);
-        let all = files.iter().try_fold(Kubeconfig::default(), merge)?;
+        let mut all = Kubeconfig::default();
+        for file in &files {
+            all = all.merge(read_kubeconfig(file)?)?;
+        }
         let names = Vec::from_iter(all.contexts.iter().map(|context| &context.name));
         let name = context.or(all.current_context.as_deref()).unwrap_or_default();
         let found =
@@ -103,10 +124,17 @@ fn show(files: &[PathBuf]) -> String {
     Vec::from_iter(files.iter().map(|file| file.display().to_string())).join(" with ")
 }
 
+/// Shows no credential.
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Source").field(&self.to_string()).finish()
+    }
+}
+
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.origin {
-            Origin::Flags => f.write_str("--upstream"),
+            Origin::Url => f.write_str("--upstream"),
             Origin::Pod => f.write_str("the pod's service account"),
             Origin::Kubeconfig { files, context } => write!(f, "the context {context:?} of {}", show(files)),
         }

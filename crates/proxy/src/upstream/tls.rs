@@ -18,7 +18,7 @@ use rustls::{
 
 /// In PEM.
 #[derive(Clone, PartialEq)]
-pub(super) struct Files {
+pub(super) struct TlsFiles {
     /// Without them, the system's.
     pub authorities: Option<Vec<u8>>,
     /// A chain and its key.
@@ -26,15 +26,15 @@ pub(super) struct Files {
     pub server_name: Option<String>,
 }
 
-impl Files {
+impl TlsFiles {
     pub(super) fn config(&self, url: &Uri) -> Result<(ClientConfig, ServerName<'static>)> {
         let mut base = kube::Config::new(url.clone());
         base.root_cert = self.authorities.as_ref().map(|_| Vec::new());
         let mut config = base.rustls_client_config().context("cannot set up TLS")?;
         let provider = config.crypto_provider().clone();
         if let Some(pem) = &self.authorities {
-            let (trusted, mut roots) =
-                (certificates(pem, "the certificate authority")?, RootCertStore::empty());
+            let trusted = certificates(pem, "the certificate authority")?;
+            let mut roots = RootCertStore::empty();
             roots.add_parsable_certificates(trusted.clone());
             let usual = WebPkiServerVerifier::builder_with_provider(roots.into(), provider.clone()).build();
             let usual = usual.context("no certificate of the certificate authority can be read")?;

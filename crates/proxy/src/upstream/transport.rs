@@ -1,7 +1,6 @@
 //! Connections to the cluster. Watches share theirs. Any other response has one to itself, over HTTP/1.1, so
 //! that it can be upgraded, and so that a long list delays no event.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,45 +8,39 @@ use anyhow::Result;
 use bytes::Bytes;
 use http::{Request, Response, Uri};
 use http_body::Body;
-use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder, MaybeHttpsStream};
+use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder};
 use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
-use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use hyper_util::rt::{TokioExecutor, TokioTimer};
 use kubecodec::stream::TransformedBody;
 use rustls::crypto::aws_lc_rs;
 use rustls::{ClientConfig, RootCertStore};
-use tokio::net::TcpStream;
 use tower::BoxError;
 use tower::timeout::Timeout;
-use tower::util::BoxCloneSyncService;
 
-use super::tls::Files;
-use super::watches::Watches;
+use super::tls::TlsFiles;
+use super::watches::{Connector, Watches};
+use crate::faults::Unreadable;
 
 /// For TCP and TLS together.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const KEEP_ALIVE: Duration = Duration::from_secs(30);
 const MAX_IDLE: usize = 25;
 
-pub(super) type Connector = BoxCloneSyncService<Uri, MaybeHttpsStream<TokioIo<TcpStream>>, BoxError>;
-
 /// Marks a request as one that may share a connection.
 #[derive(Clone, Copy)]
 pub struct IsWatch;
 
-/// The cluster answered, but not in HTTP.
-#[derive(Debug)]
-pub struct Unreadable(String);
-
 pub(super) struct Transport {
-    files: Files,
-    /// With and without connections that are kept.
-    clients: [Client<Connector, TransformedBody>; 2],
+    files: TlsFiles,
+    pooled: Client<Connector, TransformedBody>,
+    /// Keeps no connection, for a second attempt.
+    unpooled: Client<Connector, TransformedBody>,
     watches: Option<Watches>,
 }
 
 impl Transport {
-    pub(super) fn new(url: Uri, files: Files) -> Result<Self> {
+    pub(super) fn new(url: Uri, files: TlsFiles) -> Result<Self> {
         let has_tls = url.scheme_str() == Some("https");
         let (config, name) = match has_tls {
             true => files.config(&url)?,
@@ -76,12 +69,13 @@ impl Transport {
         let shared = || timed(builder().enable_http2().wrap_connector(tcp.clone()));
         Ok(Self {
             files,
-            clients: [MAX_IDLE, 0].map(client),
+            pooled: client(MAX_IDLE),
+            unpooled: client(0),
             watches: has_tls.then(|| Watches::new(url, shared())),
         })
     }
 
-    pub(super) fn files(&self) -> &Files {
+    pub(super) fn files(&self) -> &TlsFiles {
         &self.files
     }
 
@@ -92,13 +86,15 @@ impl Transport {
     ) -> Result<Response<TransformedBody>, BoxError> {
         let (head, body) = request.into_parts();
         let repeatable = (head.method.is_safe() && body.is_end_stream()).then(|| head.clone());
-        match (self.send_once(Request::from_parts(head, body), &self.clients[0]).await, repeatable) {
-            (Err(error), Some(head)) if http_error(&*error).is_some_and(|error| !error.is_parse()) => {
-                self.send_once(Request::from_parts(head, Bytes::new().into()), &self.clients[1]).await
-            }
-            (outcome, _) => outcome,
+        let mut outcome = self.send_once(Request::from_parts(head, body), &self.pooled).await;
+        if let Some(head) = repeatable
+            && outcome
+                .as_ref()
+                .is_err_and(|error| http_error(&**error).is_some_and(|error| !error.is_parse()))
+        {
+            outcome = self.send_once(Request::from_parts(head, Bytes::new().into()), &self.unpooled).await;
         }
-        .map_err(|error| match http_error(&*error) {
+        outcome.map_err(|error| match http_error(&*error) {
             Some(cause) if cause.is_parse() => Unreadable(cause.to_string()).into(),
             _ => error,
         })
@@ -111,9 +107,9 @@ impl Transport {
     ) -> Result<Response<TransformedBody>, BoxError> {
         if let Some(watches) =
             self.watches.as_ref().filter(|_| request.extensions().get::<IsWatch>().is_some())
-            && let Some(seat) = watches.seat().await?
+            && let Some(stream) = watches.reserve().await?
         {
-            return seat.send(request).await;
+            return stream.send(request).await;
         }
         Ok(client.request(request).await?.map(TransformedBody::new))
     }
@@ -123,11 +119,3 @@ impl Transport {
 fn http_error<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a hyper::Error> {
     std::iter::successors(Some(error), |error| error.source()).find_map(|error| error.downcast_ref())
 }
-
-impl fmt::Display for Unreadable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Unreadable {}

@@ -9,13 +9,15 @@ use std::time::{Duration, Instant};
 use http::{Request, Response, Uri};
 use http_body_util::BodyExt;
 use hyper::client::conn::http2::{Builder, SendRequest};
+use hyper_rustls::MaybeHttpsStream;
 use hyper_util::client::legacy::connect::Connection as _;
-use hyper_util::rt::{TokioExecutor, TokioTimer};
+use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use kubecodec::stream::TransformedBody;
+use tokio::net::TcpStream;
 use tokio::sync::Mutex;
+use tower::util::BoxCloneSyncService;
 use tower::{BoxError, ServiceExt};
 
-use super::transport::Connector;
 use crate::faults::with_causes;
 
 const MAX_STREAMS: usize = 100;
@@ -26,6 +28,8 @@ const CONNECTION_WINDOW: u32 = 2 * MAX_STREAMS as u32 * STREAM_WINDOW;
 /// Together a little less than client-go's 45 seconds.
 const PING_INTERVAL: Duration = Duration::from_secs(25);
 const PING_TIMEOUT: Duration = Duration::from_secs(15);
+
+pub(super) type Connector = BoxCloneSyncService<Uri, MaybeHttpsStream<TokioIo<TcpStream>>, BoxError>;
 
 pub(super) struct Watches {
     url: Uri,
@@ -48,7 +52,7 @@ struct Connection {
 }
 
 /// One stream of a connection, until it is dropped.
-pub(super) struct Seat(Arc<Connection>);
+pub(super) struct ReservedStream(Arc<Connection>);
 
 impl Watches {
     pub(super) fn new(url: Uri, connector: Connector) -> Self {
@@ -56,18 +60,21 @@ impl Watches {
     }
 
     /// `None` if the cluster does not speak HTTP/2.
-    pub(super) async fn seat(&self) -> Result<Option<Seat>, BoxError> {
-        let (arrival, seats) = (Instant::now(), |connection: &Arc<_>| Arc::strong_count(connection) - 1);
+    pub(super) async fn reserve(&self) -> Result<Option<ReservedStream>, BoxError> {
+        let arrival = Instant::now();
+        let open_streams = |connection: &Arc<_>| Arc::strong_count(connection) - 1;
         let mut pool = self.pool.lock().await;
         // Of those that nobody uses, one is kept.
         let mut has_spare = false;
         pool.connections.retain(|connection| {
             !connection.sender.is_closed()
-                && (seats(connection) > 0 || !std::mem::replace(&mut has_spare, true))
+                && (open_streams(connection) > 0 || !std::mem::replace(&mut has_spare, true))
         });
         let mut open = pool.connections.iter();
-        if let Some(free) = open.find(|connection| seats(connection) < connection.capacity.load(Relaxed)) {
-            return Ok(Some(Seat(free.clone())));
+        if let Some(free) =
+            open.find(|connection| open_streams(connection) < connection.capacity.load(Relaxed))
+        {
+            return Ok(Some(ReservedStream(free.clone())));
         } else if pool.lacks_http2 {
             return Ok(None);
         } else if let Some((_, why)) = pool.last_failure.as_ref().filter(|(time, _)| *time > arrival) {
@@ -77,7 +84,8 @@ impl Watches {
         let connection = connection
             .inspect_err(|error| pool.last_failure = Some((Instant::now(), with_causes(&**error))))?;
         pool.lacks_http2 = connection.is_none();
-        Ok(connection.map(|connection| Seat(pool.connections.push_mut(Arc::new(connection)).clone())))
+        Ok(connection
+            .map(|connection| ReservedStream(pool.connections.push_mut(Arc::new(connection)).clone())))
     }
 
     async fn connect(&self) -> Result<Option<Connection>, BoxError> {
@@ -109,7 +117,7 @@ impl Watches {
     }
 }
 
-impl Seat {
+impl ReservedStream {
     pub(super) async fn send(
         self,
         request: Request<TransformedBody>,

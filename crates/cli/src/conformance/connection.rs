@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use http::Uri;
-use kube::{Client, Config};
-
-use kubecodec_proxy::credentials::{read_authorities, read_kubeconfig};
+use kube::Config;
+use kube::config::KubeConfigOptions;
+use kubecodec_proxy::read_kubeconfig;
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("server").required(true).args(["url", "kubeconfig"]))]
@@ -29,21 +31,13 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// A client that leaves requests and answers as they are, and the credentials to keep out of the report.
-    pub async fn open(&self) -> Result<(Client, Vec<String>)> {
-        let mut config = match (&self.kubeconfig, &self.url) {
-            (Some(path), _) => read_kubeconfig(path, self.context.clone()).await?,
-            (None, url) => self.configure(url.as_deref().unwrap_or_default())?,
+    pub async fn config(&self) -> Result<Config> {
+        let Some(path) = &self.kubeconfig else {
+            return self.configure(self.url.as_deref().unwrap_or_default());
         };
-        config.default_retry = false;
-        config.disable_compression = true;
-        if config.cluster_url.scheme_str() == Some("http") {
-            // Plain HTTP must work on a system without certificates.
-            config.root_cert.get_or_insert_default();
-        }
-        let secrets = secrets(&config);
-        let client = Client::try_from(config).map_err(|error| anyhow!(describe(error)))?;
-        Ok((client, secrets))
+        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
+        let config = Config::from_custom_kubeconfig(read_kubeconfig(path)?, &options).await;
+        config.map_err(|error| anyhow!("cannot use the kubeconfig {}: {error}", path.display()))
     }
 
     fn configure(&self, url: &str) -> Result<Config> {
@@ -64,26 +58,17 @@ impl Connection {
     }
 }
 
-/// The error and its innermost cause, without what a credential plugin printed.
-pub fn describe(error: kube::Error) -> String {
-    if matches!(error, kube::Error::Auth(_)) {
-        return "cannot get the user's credentials; kubectl shows why".to_owned();
-    }
-    let error = anyhow!(error);
-    let (outer, inner) = (error.to_string(), error.root_cause().to_string());
-    if outer.contains(&inner) { outer } else { format!("{outer}: {inner}") }
-}
-
 fn read_token(path: &Path) -> Result<String> {
     let token = std::fs::read_to_string(path)?.trim().to_owned();
     ensure!(!token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic()), "it holds no token");
     Ok(token)
 }
 
-fn secrets(config: &Config) -> Vec<String> {
-    // Serializing is the one way to the secrets that needs no further crate.
-    let user = serde_json::to_value(&config.auth_info).unwrap_or_default();
-    let inline = ["token", "password"].into_iter().filter_map(|key| Some(user[key].as_str()?.to_owned()));
-    let in_file = config.auth_info.token_file.as_ref().and_then(|path| read_token(path.as_ref()).ok());
-    inline.chain(in_file).filter(|secret| !secret.is_empty()).collect()
+/// The certificates in the form that a kube [`Config`] trusts.
+fn read_authorities(path: &Path) -> Result<Vec<Vec<u8>>> {
+    let certificates: Vec<_> = CertificateDer::pem_file_iter(path)
+        .and_then(Iterator::collect)
+        .with_context(|| format!("{}: cannot read PEM certificates", path.display()))?;
+    ensure!(!certificates.is_empty(), "{}: holds no PEM certificate", path.display());
+    Ok(certificates.iter().map(|certificate| certificate.to_vec()).collect())
 }

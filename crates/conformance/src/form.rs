@@ -15,7 +15,7 @@ pub enum View {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct Ask {
+pub struct Form {
     pub shape: Shape,
     pub format: Format,
     pub view: View,
@@ -23,7 +23,7 @@ pub struct Ask {
     pub modifier: Option<&'static str>,
 }
 
-impl Ask {
+impl Form {
     pub fn new(shape: Shape, format: Format) -> Self {
         Self { shape, format, view: View::Full, modifier: None }
     }
@@ -70,7 +70,7 @@ impl Ask {
 }
 
 /// The part of a check's name, such as `list/table-object/json`.
-impl Display for Ask {
+impl Display for Form {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (view, version) = match self.view {
             View::Full => ("", MetaVersion::V1),
