@@ -70,11 +70,17 @@ impl<'a> Clause<'a> {
 
     /// The formats that the media range covers, in the order in which they are tried.
     pub(crate) fn formats(&self) -> impl Iterator<Item = Format> {
-        let is_application = self.top_type.eq_ignore_ascii_case(b"application");
-        Format::ALL.into_iter().filter(move |format| match self.subtype {
-            b"*" => is_application || self.top_type == b"*",
-            subtype => is_application && subtype.eq_ignore_ascii_case(format.subtype().as_bytes()),
-        })
+        Format::all().filter(move |format| self.covers(format.media_type()))
+    }
+
+    /// Whether the media range includes `media_type`.
+    pub(crate) fn covers(&self, media_type: &str) -> bool {
+        let Some((top_type, subtype)) = media_type.split_once('/') else { return false };
+        let has_top_type = self.top_type.eq_ignore_ascii_case(top_type.as_bytes());
+        match self.subtype {
+            b"*" => has_top_type || self.top_type == b"*",
+            named => has_top_type && named.eq_ignore_ascii_case(subtype.as_bytes()),
+        }
     }
 
     /// goautoneg's `Less`. It is not an ordering, so it must not be given to a library sort.

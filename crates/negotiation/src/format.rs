@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use std::fmt;
 
 use http::HeaderValue;
-use mime::Mime;
 
 use crate::{Refusal, syntax};
 
@@ -67,40 +66,18 @@ impl Format {
         if text.is_empty() {
             return Ok(Self::Json);
         }
-        essence(text)
-            .and_then(|essence| Self::all().find(|format| essence == format.media_type()))
+        let essence = syntax::essence(text);
+        Self::all()
+            .find(|format| essence.eq_ignore_ascii_case(format.media_type().as_bytes()))
             .filter(|_| has_valid_parameters(text))
             .ok_or_else(|| Refusal::unsupported_media_type(text, &Self::ALL.map(Self::media_type)))
     }
 
     /// The format of a response, a watch included, from its Content-Type. Case and parameters are ignored.
     pub fn from_media_type(media_type: &str) -> Option<Self> {
-        Self::try_from(&essence(media_type.as_bytes())?).ok()
-    }
-
-    pub(crate) fn subtype(self) -> &'static str {
-        &self.media_type()["application/".len()..]
-    }
-}
-
-/// The Content-Type of an object, a list or a Status.
-impl From<Format> for Mime {
-    fn from(format: Format) -> Self {
-        format.media_type().parse().expect("our own media types are well-formed")
-    }
-}
-
-/// The format of a body of this type, a watch included. Parameters are ignored, and another type is a 415.
-impl TryFrom<&Mime> for Format {
-    type Error = Refusal;
-
-    fn try_from(mime: &Mime) -> Result<Self, Refusal> {
-        let essence = mime.essence_str();
-        Self::all()
-            .find(|format| essence == format.media_type() || essence == format.watch_media_type())
-            .ok_or_else(|| {
-                Refusal::unsupported_media_type(essence.as_bytes(), &Self::ALL.map(Self::media_type))
-            })
+        let is_named =
+            |name: &str| syntax::essence(media_type.as_bytes()).eq_ignore_ascii_case(name.as_bytes());
+        Self::all().find(|format| is_named(format.media_type()) || is_named(format.watch_media_type()))
     }
 }
 
@@ -115,12 +92,7 @@ impl fmt::Display for Format {
     }
 }
 
-fn essence(content_type: &[u8]) -> Option<Mime> {
-    str::from_utf8(syntax::essence(content_type)).ok()?.parse().ok()
-}
-
 /// The rules of Go's `mime.ParseMediaType`: each parameter has a value, and a repeated one has the same value.
-/// [`Mime`] differs: it takes `a=`, and refuses `a = b`, `a=""` and an escaped quote.
 fn has_valid_parameters(content_type: &[u8]) -> bool {
     let content_type = content_type.strip_suffix(b";").unwrap_or(content_type);
     let mut seen = HashMap::new();

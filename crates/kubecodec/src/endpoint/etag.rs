@@ -4,21 +4,20 @@ use std::fmt;
 
 use http::header::IF_NONE_MATCH;
 use http::{HeaderMap, HeaderValue};
+use siphasher::sip128::SipHasher24;
 
-/// 128-bit FNV-1a, which unlike std's hashers is the same in every replica and release.
+/// 128-bit SipHash-2-4, which unlike std's hashers is the same in every replica and release.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Hash(u128);
 
 impl Hash {
     pub(super) fn of(bytes: impl AsRef<[u8]>) -> Self {
-        const BASIS: u128 = 0x6c62_272e_07bb_0142_62b8_2175_6295_c58d;
-        Self(BASIS).and(bytes)
+        Self(0).and(bytes)
     }
 
-    /// The hash of what came so far, followed by `bytes`.
+    /// A hash of this one and of `bytes`.
     pub(super) fn and(self, bytes: impl AsRef<[u8]>) -> Self {
-        const PRIME: u128 = 0x0100_0000_0000_0000_0000_013b;
-        Self(bytes.as_ref().iter().fold(self.0, |hash, &byte| (hash ^ u128::from(byte)).wrapping_mul(PRIME)))
+        Self(SipHasher24::new_with_key(&self.0.to_le_bytes()).hash(bytes.as_ref()).as_u128())
     }
 
     pub(super) fn etag(self) -> HeaderValue {
@@ -37,4 +36,16 @@ pub(super) fn is_held(headers: &HeaderMap, etag: &HeaderValue) -> bool {
     let lines = headers.get_all(IF_NONE_MATCH).iter().filter_map(|line| line.to_str().ok());
     let mut tags = lines.flat_map(|line| line.split(',')).map(|tag| tag.trim().trim_start_matches("W/"));
     tags.any(|tag| tag == "*" || tag == etag)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Hash;
+
+    #[test]
+    fn the_hash_is_that_of_the_reference_and_keeps_parts_apart() {
+        let key = Hash(u128::from_le_bytes(std::array::from_fn(|index| index as u8)));
+        assert_eq!(key.and("").etag(), r#""930255C71472F66DE6A825BA047F81A3""#);
+        assert_ne!(Hash::of("ab").and("c"), Hash::of("a").and("bc"));
+    }
 }

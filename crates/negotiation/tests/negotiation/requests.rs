@@ -130,18 +130,26 @@ fn response_types_are_read_back() {
 }
 
 #[test]
-fn formats_convert_to_and_from_mime() {
-    let read = |text: &str| Format::try_from(&text.parse::<mime::Mime>().unwrap());
-    assert_eq!(mime::Mime::from(Format::Json), mime::APPLICATION_JSON);
-    for format in Format::all() {
-        assert_eq!(Format::try_from(&mime::Mime::from(format)), Ok(format));
-        assert_eq!(read(&format.watch_media_type().to_uppercase()), Ok(format));
+fn other_media_types_are_chosen_by_the_same_order() {
+    let choose = |accept: &str| {
+        let request = http::Request::get("/").header("accept", accept).body(()).unwrap();
+        kubecodec_negotiation::negotiate_media_type(&request, &["text/plain", "image/png"])
+    };
+    for (accept, chosen) in [
+        ("", Some("text/plain")),
+        ("*/*", Some("text/plain")),
+        ("image/*", Some("image/png")),
+        ("*/*, Image/PNG", Some("image/png")),
+        ("text/plain;q=0.5, image/png", Some("image/png")),
+        (r#"text/html;a="b,text/plain;""#, None),
+    ] {
+        assert_eq!(choose(accept), Ok(chosen), "{accept}");
     }
-    assert_eq!(read("application/merge-patch+json").unwrap_err().code(), 415);
+    assert_eq!(choose(&"a/b,".repeat(65)).unwrap_err().code(), 406);
 }
 
 #[test]
-fn parameters_of_a_body_type_follow_go_where_mime_does_not() {
+fn parameters_of_a_body_type_follow_go() {
     for value in [r#"application/yaml;a="""#, r#"application/yaml;a="\"""#, "application/yaml;\ta=b"] {
         assert_eq!(Format::from_content_type(Some(&HeaderValue::from_static(value))), Ok(Format::Yaml));
     }

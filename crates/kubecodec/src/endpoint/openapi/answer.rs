@@ -2,11 +2,11 @@
 //! `handler` and `handler3`.
 
 use bytes::Bytes;
-use http::header::{ACCEPT, CACHE_CONTROL, ETAG, EXPIRES, LOCATION};
+use http::header::{CACHE_CONTROL, ETAG, EXPIRES, LOCATION};
 use http::{HeaderValue, Method, Request, Response, StatusCode};
 use jiff::fmt::rfc2822::DateTimePrinter;
 use jiff::{SignedDuration, Timestamp};
-use kubecodec_negotiation::{RequestHead, accepts_gzip};
+use kubecodec_negotiation::{RequestHead, accepts_gzip, negotiate_media_type};
 
 use crate::endpoint::etag::{self, Hash};
 use crate::endpoint::reply::{Body, compress, response};
@@ -21,9 +21,9 @@ const PREFIX: &str = "/openapi/";
 const YEAR: SignedDuration = SignedDuration::from_hours(365 * 24);
 
 /// A copy of the head of a request, which can be held while the document is made.
-pub(super) struct Asked(Request<()>);
+pub(super) struct DocumentRequest(Request<()>);
 
-impl Asked {
+impl DocumentRequest {
     pub(super) fn of(request: &impl RequestHead) -> Option<Self> {
         request.uri().path().starts_with(PREFIX).then(|| {
             let mut copy = Request::new(());
@@ -50,17 +50,18 @@ impl Asked {
             let message = format!("OpenAPI takes GET, not {}", self.0.method());
             return Err(Status::new(StatusCode::METHOD_NOT_ALLOWED, Reason::MethodNotAllowed, message));
         }
-        let lines = self.0.headers().get_all(ACCEPT).iter().filter_map(|line| line.to_str().ok());
-        let mut clauses = lines.flat_map(|line| line.split(',')).filter(|c| !c.trim().is_empty()).peekable();
-        if clauses.peek().is_none() {
-            return Ok(JSON);
+        let mut names = offered.to_vec();
+        if offered.contains(&V2_PROTOBUF) {
+            names.push(V2_PROTOBUF_ALIAS);
         }
-        let usable = clauses.filter_map(|clause| read_clause(clause, offered));
-        let best = usable.reduce(|best, next| if next.0 > best.0 { next } else { best });
-        best.map(|(_, media_type)| media_type).ok_or_else(|| {
-            let message = format!("this document comes only as {}", offered.join(" or "));
-            Status::new(StatusCode::NOT_ACCEPTABLE, Reason::NotAcceptable, message)
-        })
+        match negotiate_media_type(&self.0, &names)? {
+            Some(V2_PROTOBUF_ALIAS) => Ok(V2_PROTOBUF),
+            Some(media_type) => Ok(media_type),
+            None => {
+                let message = format!("this document comes only as {}", offered.join(" or "));
+                Err(Status::new(StatusCode::NOT_ACCEPTABLE, Reason::NotAcceptable, message))
+            }
+        }
     }
 
     /// `content` is not made for a client that has it.
@@ -113,17 +114,4 @@ impl Asked {
             }
         }
     }
-}
-
-/// The rank of a clause, by its weight and then by whether it names its type, and what it would get.
-fn read_clause(clause: &str, offered: &[&'static str]) -> Option<((f32, bool), &'static str)> {
-    let clause = clause.to_ascii_lowercase();
-    let mut parts = clause.split(';').map(str::trim);
-    let (media_type, is_named) = match parts.next()? {
-        "*/*" | "application/*" => (JSON, false),
-        V2_PROTOBUF_ALIAS => (V2_PROTOBUF, true),
-        named => (named, true),
-    };
-    let weight = parts.find_map(|part| part.strip_prefix("q=")?.parse().ok()).unwrap_or(1.0);
-    Some(((weight, is_named), offered.iter().find(|&&offered| offered == media_type)?))
 }

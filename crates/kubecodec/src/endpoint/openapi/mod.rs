@@ -19,7 +19,7 @@ mod tests;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
-use answer::{Asked, JSON, V2_PROTOBUF};
+use answer::{DocumentRequest, JSON, V2_PROTOBUF};
 use bytes::Bytes;
 use document::{Document, Form};
 use http::Response;
@@ -105,38 +105,38 @@ impl OpenApi {
         &self,
         request: &R,
     ) -> impl Future<Output = Option<Response<Body>>> + Send + use<R> {
-        let found = Asked::of(request).map(|asked| (self.0.clone(), asked));
+        let found = DocumentRequest::of(request).map(|request| (self.0.clone(), request));
         async move {
-            let (inner, asked) = found?;
-            let answer = match asked.path() {
-                "v2" => inner.v2(&asked).await,
-                "v3" => inner.v3_index(&asked).await,
-                path => inner.v3(path.strip_prefix("v3/")?, &asked).await?,
+            let (inner, request) = found?;
+            let answer = match request.path() {
+                "v2" => inner.v2(&request).await,
+                "v3" => inner.v3_index(&request).await,
+                path => inner.v3(path.strip_prefix("v3/")?, &request).await?,
             };
-            Some(answer.unwrap_or_else(|status| asked.refuse(status)))
+            Some(answer.unwrap_or_else(|status| request.refuse(status)))
         }
     }
 }
 
 impl Inner {
-    async fn v2(&self, asked: &Asked) -> Result<Response<Body>, Status> {
-        let media_type = asked.choose(&[JSON, V2_PROTOBUF])?;
+    async fn v2(&self, request: &DocumentRequest) -> Result<Response<Body>, Status> {
+        let media_type = request.choose(&[JSON, V2_PROTOBUF])?;
         let all = self.registry.whole();
         let (document, form) = match media_type {
             JSON => (&all.made.v2, Form::V2),
             _ => (&all.made.v2_protobuf, Form::V2Protobuf),
         };
         let hash = self.index(&all).await.1.and(media_type);
-        Ok(asked.answer(media_type, hash, document.bytes(form, &all.resources, &self.settings)).await)
+        Ok(request.answer(media_type, hash, document.bytes(form, &all.resources, &self.settings)).await)
     }
 
-    async fn v3_index(&self, asked: &Asked) -> Result<Response<Body>, Status> {
-        let media_type = asked.choose(&[JSON])?;
+    async fn v3_index(&self, request: &DocumentRequest) -> Result<Response<Body>, Status> {
+        let media_type = request.choose(&[JSON])?;
         let (json, hash) = self.index(&self.registry.whole()).await;
-        Ok(asked.answer(media_type, hash, async { json }).await)
+        Ok(request.answer(media_type, hash, async { json }).await)
     }
 
-    async fn v3(&self, path: &str, asked: &Asked) -> Option<Result<Response<Body>, Status>> {
+    async fn v3(&self, path: &str, request: &DocumentRequest) -> Option<Result<Response<Body>, Status>> {
         let group = self.registry.group(registry::group_of(path)?)?;
         if group.made.get().is_none() {
             let hashes = hashes::by_path(&group.resources, &self.settings).await;
@@ -148,8 +148,8 @@ impl Inner {
         let first = group.resources.partition_point(|resource| resource.version() < version);
         let end = group.resources.partition_point(|resource| resource.version() <= version);
         let bytes = document.bytes(Form::V3, &group.resources[first..end], &self.settings);
-        Some(match asked.choose(&[JSON]) {
-            Ok(media_type) => asked.answer_by_hash(media_type, *hash, bytes).await,
+        Some(match request.choose(&[JSON]) {
+            Ok(media_type) => request.answer_by_hash(media_type, *hash, bytes).await,
             Err(status) => Err(status),
         })
     }
