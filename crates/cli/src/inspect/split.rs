@@ -1,7 +1,10 @@
 //! Takes compact JSON apart one level at a time, so that each part keeps its exact size.
 
-use anyhow::{Context, Result};
-use serde::de::{DeserializeOwned, IgnoredAny};
+use std::fmt;
+
+use anyhow::Result;
+use serde::de::{Deserializer, Error, MapAccess, Visitor};
+use serde_json::value::RawValue;
 
 pub struct Member<'a> {
     pub key: String,
@@ -12,30 +15,40 @@ pub struct Member<'a> {
 
 /// The members of an object. Any other value has none.
 pub fn members(json: &[u8]) -> Result<Vec<Member<'_>>> {
-    let (mut members, mut rest) = (Vec::new(), json.strip_prefix(b"{").unwrap_or_default());
-    while rest.starts_with(b"\"") {
-        let before = rest.len();
-        let (key, _) = take(&mut rest)?;
-        let (IgnoredAny, value) = take(&mut rest)?;
-        members.push(Member { key, value, size: before - rest.len() });
+    if !json.starts_with(b"{") {
+        return Ok(Vec::new());
     }
-    Ok(members)
+    Ok(serde_json::Deserializer::from_slice(json).deserialize_map(Members)?)
 }
 
 /// The elements of an array. Any other value has none.
 pub fn elements(json: &[u8]) -> Result<Vec<&[u8]>> {
-    let (mut elements, mut rest) = (Vec::new(), json.strip_prefix(b"[").unwrap_or_default());
-    while !matches!(rest, [] | [b']']) {
-        elements.push(take::<IgnoredAny>(&mut rest)?.1);
+    if !json.starts_with(b"[") {
+        return Ok(Vec::new());
     }
-    Ok(elements)
+    let elements: Vec<&RawValue> = serde_json::from_slice(json)?;
+    Ok(elements.into_iter().map(|element| element.get().as_bytes()).collect())
 }
 
-/// Consumes one value, and the punctuation mark after it.
-fn take<'a, T: DeserializeOwned>(rest: &mut &'a [u8]) -> Result<(T, &'a [u8])> {
-    let mut values = serde_json::Deserializer::from_slice(rest).into_iter();
-    let value = values.next().context("expected a JSON value")??;
-    let (text, after) = rest.split_at(values.byte_offset());
-    *rest = after.get(1..).unwrap_or_default();
-    Ok((value, text))
+/// A map would lose the bytes of a key that is repeated.
+struct Members;
+
+impl<'a> Visitor<'a> for Members {
+    type Value = Vec<Member<'a>>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
+        let mut members = Vec::new();
+        while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
+            members.push(Member {
+                key: serde_json::from_str(key.get()).map_err(M::Error::custom)?,
+                value: value.get().as_bytes(),
+                size: key.get().len() + value.get().len() + ":,".len(),
+            });
+        }
+        Ok(members)
+    }
 }
