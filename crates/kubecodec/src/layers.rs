@@ -4,11 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each may use only those before it. Of `endpoint`'s modules, the same holds among themselves.
-const ORDER: [&str; 20] = [
+const ORDER: [&str; 21] = [
     "format",
     "object",
     "fieldset",
     "encode",
+    "structural",
     "patch",
     "endpoint::url",
     "endpoint::fallback",

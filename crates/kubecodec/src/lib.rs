@@ -62,6 +62,8 @@ pub mod patch;
 pub mod server;
 mod steps;
 pub mod stream;
+#[cfg(feature = "patch")]
+mod structural;
 #[cfg(test)]
 mod testing;
 

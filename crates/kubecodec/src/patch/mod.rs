@@ -26,19 +26,12 @@
 //! ```
 
 mod fields;
-mod identity;
 pub(crate) mod json;
 pub(crate) mod kind;
-mod measure;
 mod ownership;
-mod place;
 pub(crate) mod strategic;
-pub(crate) mod structural;
 mod write;
 mod writer;
 
 pub use write::{Write, Written};
 pub use writer::Writer;
-
-/// Of all keys and values together.
-const MAX_ANNOTATION_BYTES: usize = 256 << 10;

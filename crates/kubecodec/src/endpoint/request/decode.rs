@@ -21,7 +21,7 @@ use crate::format::{scratch, yaml};
 use crate::object::read::only;
 use crate::object::{Content, Layout, Object, TypeMeta};
 #[cfg(feature = "patch")]
-use crate::patch::structural::Structural;
+use crate::structural::Structural;
 
 /// serde_json reads no deeper.
 const MAX_SERDE_DEPTH: usize = 128;

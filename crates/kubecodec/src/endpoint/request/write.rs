@@ -11,8 +11,8 @@ use crate::fieldset::manager;
 use crate::format::go::quote::is_printable;
 use crate::object::{Object, Status, TypeMeta};
 use crate::patch::kind::Kind;
-use crate::patch::structural::ScalePaths;
 use crate::patch::{Write, Writer, Written};
+use crate::structural::ScalePaths;
 
 impl Resource {
     /// What carries out writes to this resource, by its schema, scope and subresources. Make it once.

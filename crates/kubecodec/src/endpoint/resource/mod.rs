@@ -25,7 +25,9 @@ use crate::endpoint::fallback::Fallbacks;
 use crate::endpoint::url::Verb;
 use crate::object::{Layout, List, ListMeta, Object, TypeMeta};
 #[cfg(feature = "patch")]
-use crate::patch::{kind::custom_rules, structural::Structural};
+use crate::patch::kind::custom_rules;
+#[cfg(feature = "patch")]
+use crate::structural::Structural;
 
 /// One kind that a server serves, and the representations that it offers. Build it at start-up; clones
 /// are cheap.

@@ -9,8 +9,8 @@ use json_patch::jsonptr::PointerBuf;
 use json_patch::{AddOperation, PatchOperation, RemoveOperation, ReplaceOperation};
 use serde_json::Value;
 
-use super::measure::{depth, size};
 use crate::error::{Error, Result};
+use crate::format::json::tree::{depth, size};
 use crate::object::status::{Reason, Status};
 
 const MAX_OPERATIONS: usize = 10_000;

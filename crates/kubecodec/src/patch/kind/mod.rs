@@ -17,10 +17,10 @@ pub(crate) use structural_rules::custom_rules;
 pub(super) use versions::Versions;
 
 use super::fields::{Repeats, check};
-use super::structural::{ScalePaths, Structural};
 use crate::codec::Codec;
 use crate::fieldset::rules::{Rules, Type};
 use crate::object::{Cause, Reason, Status, TypeMeta};
+use crate::structural::{ScalePaths, Structural};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Kind {

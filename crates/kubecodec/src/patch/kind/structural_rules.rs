@@ -5,7 +5,7 @@ use std::sync::Arc;
 use kubecodec_schema::Schema;
 
 use crate::fieldset::rules::{ATOMIC, Definition, FREE_FORM, Identity, List, Map, Rules, Scalar, TypeId};
-use crate::patch::structural::{Additional, ListType, Node, Structural, Type};
+use crate::structural::{Additional, ListType, Node, Structural, Type};
 
 /// With no schema, all but the metadata is free-form.
 pub(crate) fn custom_rules(structural: Option<&Structural>, schema: &Schema) -> Arc<Rules> {

@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use crate::fieldset::FieldSet;
 use crate::format::json::{self, tree};
-use crate::patch::MAX_ANNOTATION_BYTES;
 use crate::patch::fields::{Repeats, check, compare, fields_of};
 use crate::patch::kind::Kind;
+use crate::structural::MAX_ANNOTATION_BYTES;
 
 /// The manager of `kubectl apply --server-side`.
 pub(super) const MANAGER: &str = "kubectl";

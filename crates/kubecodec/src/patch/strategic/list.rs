@@ -8,10 +8,10 @@ use super::fault::{invalid, too_large, unmergeable};
 use super::order::{self, arrange, identities, identity};
 use super::shape::{Rule, Shape};
 use super::{Intent, Members, Merger, PATCH, SET_ORDER, drop_directed, is_same_type};
+use crate::format::json::tree::Identity;
+use crate::format::json::tree::Location;
+use crate::format::json::tree::size;
 use crate::object::status::Status;
-use crate::patch::identity::Identity;
-use crate::patch::measure::size;
-use crate::patch::place::Place;
 
 /// Each repeat of a key walks its element again, which would otherwise take quadratic time.
 const MAX_MERGED_AGAIN: usize = 16 << 20;
@@ -30,7 +30,7 @@ impl Merger<'_> {
         patch: Vec<Value>,
         rule: Rule<'_>,
         intent: Intent,
-        place: &Place<'_>,
+        place: &Location<'_>,
     ) -> Result<Changes, Status> {
         if !rule.merges && intent == Intent::Merge {
             *live = patch;
@@ -60,7 +60,7 @@ impl Merger<'_> {
         live: &mut Vec<Value>,
         patch: Vec<Value>,
         rule: Rule<'_>,
-        place: &Place<'_>,
+        place: &Location<'_>,
     ) -> Result<Changes, Status> {
         let key = rule.merge_key.ok_or_else(|| unmergeable(place, "the list has no merge key"))?;
         let (mut changes, mut replaces, mut plain) = (Changes::default(), false, Vec::new());
@@ -109,7 +109,7 @@ impl Merger<'_> {
         Ok(changes)
     }
 
-    fn count_repeat(&mut self, element: &Value, place: &Place<'_>) -> Result<(), Status> {
+    fn count_repeat(&mut self, element: &Value, place: &Location<'_>) -> Result<(), Status> {
         self.merged_again += size(element);
         if self.merged_again > MAX_MERGED_AGAIN {
             return Err(too_large(
@@ -128,7 +128,7 @@ impl Merger<'_> {
         patch: Option<Value>,
         order: &[Value],
         shape: Shape,
-        place: &Place<'_>,
+        place: &Location<'_>,
     ) -> Result<(), Status> {
         let elements = |value: Option<Value>| match value {
             None => Ok(None),
@@ -177,7 +177,7 @@ impl Merger<'_> {
 fn common_type<'v>(
     live: &'v [Value],
     patch: &'v [Value],
-    place: &Place<'_>,
+    place: &Location<'_>,
 ) -> Result<Option<&'v Value>, Status> {
     let Some(first) = live.first().or(patch.first()) else { return Ok(None) };
     if first.is_array() {

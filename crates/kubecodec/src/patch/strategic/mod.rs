@@ -15,7 +15,7 @@ use serde_json::{Map, Value};
 use self::fault::{bad_request, unmergeable};
 use self::shape::Shape;
 use super::json::drop_null_members;
-use super::place::Place;
+use crate::format::json::tree::Location;
 use crate::object::status::Status;
 
 const PATCH: &str = "$patch";
@@ -30,7 +30,7 @@ pub(crate) fn apply(live: Value, patch: Value, schema: &Schema, message: Message
     let (Value::Object(mut live), Value::Object(patch)) = (live, patch) else {
         return Err(Status::bad_request("a strategic merge patch must be an object"));
     };
-    Merger { schema, merged_again: 0 }.object(&mut live, patch, Shape::Struct(message), &Place::Root)?;
+    Merger { schema, merged_again: 0 }.object(&mut live, patch, Shape::Struct(message), &Location::Root)?;
     Ok(Value::Object(live))
 }
 
@@ -46,7 +46,7 @@ impl Merger<'_> {
         live: &mut Members,
         mut patch: Members,
         shape: Shape,
-        place: &Place<'_>,
+        place: &Location<'_>,
     ) -> Result<(), Status> {
         if let Some(directive) = patch.remove(PATCH) {
             *live = match directive.as_str() {
@@ -94,7 +94,7 @@ impl Merger<'_> {
         patch: Value,
         intent: Intent,
         shape: Shape,
-        place: &Place<'_>,
+        place: &Location<'_>,
     ) -> Result<(), Status> {
         match (parent.get_mut(name), patch) {
             (_, Value::Null) => _ = parent.remove(name),
@@ -137,7 +137,7 @@ fn retain_keys(
     live: &mut Members,
     patch: &Members,
     retained: &Value,
-    place: &Place<'_>,
+    place: &Location<'_>,
 ) -> Result<(), Status> {
     let directive = place.field(RETAIN_KEYS);
     let retained = retained.as_array().ok_or_else(|| bad_request(&directive, "expected an array"))?;
@@ -158,7 +158,7 @@ fn retain_keys(
 }
 
 /// The field that a key such as `$setElementOrder/ports` is about.
-fn target<'k>(key: &'k str, directive: &str, place: &Place<'_>) -> Result<&'k str, Status> {
+fn target<'k>(key: &'k str, directive: &str, place: &Location<'_>) -> Result<&'k str, Status> {
     (key.strip_prefix(directive).and_then(|rest| rest.strip_prefix('/'))).ok_or_else(|| {
         bad_request(&place.field(key), format_args!("expected {directive}/ and the name of a list"))
     })

@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::fault::unmergeable;
 use super::{PATCH, SET_ORDER};
+use crate::format::json::tree::Identity;
+use crate::format::json::tree::Location;
 use crate::object::status::Status;
-use crate::patch::identity::Identity;
-use crate::patch::place::Place;
 
 /// Go's stable sort is an insertion sort up to this length.
 const INSERTION_SORT_MAX: usize = 20;
@@ -17,7 +17,7 @@ const INSERTION_SORT_MAX: usize = 20;
 pub(super) fn identity(
     element: &Value,
     merge_key: Option<&str>,
-    place: &Place<'_>,
+    place: &Location<'_>,
 ) -> Result<Identity, Status> {
     let Some(key) = merge_key else {
         return Identity::of(element)
@@ -31,7 +31,7 @@ pub(super) fn identity(
 pub(super) fn identities(
     elements: &[Value],
     merge_key: Option<&str>,
-    place: &Place<'_>,
+    place: &Location<'_>,
 ) -> Result<Vec<Identity>, Status> {
     elements
         .iter()
@@ -50,7 +50,7 @@ pub(super) fn check(
     patch: &[Value],
     order: &[Identity],
     merge_key: Option<&str>,
-    place: &Place<'_>,
+    place: &Location<'_>,
 ) -> Result<(), Status> {
     if order.is_empty() {
         return Ok(());
@@ -89,7 +89,7 @@ pub(super) fn arrange(
     wanted: Vec<Identity>,
     live: Vec<Identity>,
     merge_key: Option<&str>,
-    place: &Place<'_>,
+    place: &Location<'_>,
 ) -> Result<(), Status> {
     let (wanted, live) = (positions(wanted), positions(live));
     let (mut named, mut others) = (Vec::new(), Vec::new());

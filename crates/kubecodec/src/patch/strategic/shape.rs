@@ -3,9 +3,9 @@
 use kubecodec_schema::{Field, Layout, MessageId, PatchStrategy, Schema, ValueType};
 
 use super::fault::unmergeable;
+use crate::format::json::tree::Location;
 use crate::format::schema::json_field;
 use crate::object::status::Status;
-use crate::patch::place::Place;
 
 #[derive(Clone, Copy)]
 pub(super) enum Shape {
@@ -28,7 +28,7 @@ impl Shape {
         self,
         name: &str,
         schema: &'a Schema,
-        place: &Place<'_>,
+        place: &Location<'_>,
     ) -> Result<Rule<'a>, Status> {
         self.field(name, schema, place).map(Rule::of)
     }
@@ -38,7 +38,7 @@ impl Shape {
         self,
         name: &str,
         schema: &'a Schema,
-        place: &Place<'_>,
+        place: &Location<'_>,
     ) -> Result<Rule<'a>, Status> {
         let field = self.field(name, schema, place)?;
         match (field.layout(), field.value_type()) {
@@ -49,7 +49,7 @@ impl Shape {
         }
     }
 
-    fn field<'a>(self, name: &str, schema: &'a Schema, place: &Place<'_>) -> Result<&'a Field, Status> {
+    fn field<'a>(self, name: &str, schema: &'a Schema, place: &Location<'_>) -> Result<&'a Field, Status> {
         match self {
             Self::Struct(message) if !schema[message].is_union() => {
                 json_field(schema, &schema[message], name.as_bytes())

@@ -10,8 +10,8 @@ use crate::fieldset::entry::format_time;
 use crate::format::json::tree;
 use crate::object::{Cause, Object, Status};
 use crate::patch::kind::name_fault;
-use crate::patch::structural;
 use crate::patch::write::Body;
+use crate::structural;
 
 /// Empty if it is missing.
 pub(super) fn text<'a>(object: &'a Value, name: &str) -> &'a str {

@@ -8,7 +8,7 @@ use crate::fieldset::{Entry, FieldSet, Path};
 use crate::object::{Cause, Object, Status, TypeMeta};
 use crate::patch::kind::{Decoding, Description, Kind, failure};
 use crate::patch::ownership::{Entries, Id, NO_ENTRIES};
-use crate::patch::structural::ScalePaths;
+use crate::structural::ScalePaths;
 
 pub(super) const NAME: &str = "scale";
 const API_VERSION: &str = "autoscaling/v1";

@@ -15,7 +15,7 @@ use super::{Resource, ResourceBuilder};
 use crate::error::{Error, Result};
 use crate::format::json::tree;
 use crate::object::{Object, TypeMeta};
-use crate::patch::structural::Structural;
+use crate::structural::Structural;
 
 /// A CustomResourceDefinition that has been read and checked. It gives a [`ResourceBuilder`] for each version,
 /// for when [`Resource::from_crd`] decides too much. Clones are cheap.

@@ -12,7 +12,7 @@ use crate::encode::table::Columns;
 use crate::endpoint::resource::Subresource;
 use crate::error::{Error, Result};
 use crate::format::json::tree;
-use crate::patch::structural::{Node, ScalePaths, Structural, Type};
+use crate::structural::{Node, ScalePaths, Structural, Type};
 
 #[derive(Debug)]
 pub(super) struct Version {

@@ -4,7 +4,7 @@ use super::cause::Causes;
 use super::node::{Additional, ListType, Node, Type, is_standard_member};
 use super::{embedded, prune, validate};
 use crate::error::{Error, Result};
-use crate::patch::place::Place;
+use crate::format::json::tree::Location;
 
 pub(super) fn check_root(root: &Node) -> Result<()> {
     let is_untyped = root.value_type.is_none() && root.preserve_unknown_fields;
@@ -123,7 +123,7 @@ fn check_default(node: &Node) -> Result<()> {
     }
     let mut causes = Causes::default();
     validate::validate(default, None, node, Some("default"), &mut causes);
-    embedded::validate(default, node, &Place::Root.field("default"), &mut causes);
+    embedded::validate(default, node, &Location::Root.field("default"), &mut causes);
     causes.finish().first().map_or(Ok(()), |cause| Err(Error::invalid(format!("is not valid: {cause}"))))
 }
 

@@ -8,9 +8,9 @@ use super::cause::{self, Causes, quoted};
 use super::node::{Additional, Node};
 use super::ratchet::{OldElements, is_unchanged};
 use super::scalars;
+use crate::format::json::tree::Location;
 use crate::format::json::tree::sorted;
 use crate::object::status::Cause;
-use crate::patch::place::Place;
 
 /// `base` is the field that holds `value`, if it is not the whole object.
 pub(super) fn validate(
@@ -20,20 +20,20 @@ pub(super) fn validate(
     base: Option<&str>,
     causes: &mut Causes,
 ) {
-    causes.append(check(value, old, node, At { base, place: &Place::Root }).causes);
+    causes.append(check(value, old, node, At { base, place: &Location::Root }).causes);
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct At<'a> {
     base: Option<&'a str>,
-    pub place: &'a Place<'a>,
+    pub place: &'a Location<'a>,
 }
 
 impl At<'_> {
     pub(super) fn field(self) -> String {
         match (self.base, self.place) {
             // That is how upstream prints the path of the whole object.
-            (base, Place::Root) => base.unwrap_or("<nil>").to_owned(),
+            (base, Location::Root) => base.unwrap_or("<nil>").to_owned(),
             (Some(base), place) => format!("{base}.{place}"),
             (None, place) => place.to_string(),
         }
@@ -46,7 +46,7 @@ impl At<'_> {
     /// A failure of `allOf`, `anyOf`, `oneOf` or `not` has its path in the message alone.
     fn unmatched(self, rule: impl Display) -> Cause {
         let detail = format_args!("{} {rule}", quoted(&self.place.to_string()));
-        cause::invalid(At { place: &Place::Root, ..self }.field(), &"".into(), detail)
+        cause::invalid(At { place: &Location::Root, ..self }.field(), &"".into(), detail)
     }
 }
 

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::node::Node;
 use crate::error::Result;
+use crate::format::json::tree::size;
 use crate::limits::Limits;
-use crate::patch::measure::size;
 
 /// A default stands in for a property that is missing, and for a null that is not allowed. `added` counts
 /// their bytes, since a long array of empty objects multiplies them.

@@ -3,29 +3,29 @@
 use std::fmt;
 
 #[derive(Clone, Copy)]
-pub(super) enum Place<'a> {
+pub(crate) enum Location<'a> {
     Root,
-    Field(&'a Place<'a>, &'a str),
+    Field(&'a Location<'a>, &'a str),
     /// An entry of a map, shown as `labels[app]`.
-    Key(&'a Place<'a>, &'a str),
-    Index(&'a Place<'a>, usize),
+    Key(&'a Location<'a>, &'a str),
+    Index(&'a Location<'a>, usize),
 }
 
-impl<'a> Place<'a> {
-    pub(super) fn field(&'a self, name: &'a str) -> Self {
+impl<'a> Location<'a> {
+    pub(crate) fn field(&'a self, name: &'a str) -> Self {
         Self::Field(self, name)
     }
 
-    pub(super) fn index(&'a self, index: usize) -> Self {
+    pub(crate) fn index(&'a self, index: usize) -> Self {
         Self::Index(self, index)
     }
 
-    pub(super) fn is_root(&self) -> bool {
+    pub(crate) fn is_root(&self) -> bool {
         matches!(self, Self::Root)
     }
 }
 
-impl fmt::Display for Place<'_> {
+impl fmt::Display for Location<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Root => Ok(()),

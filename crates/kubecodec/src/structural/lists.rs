@@ -7,14 +7,14 @@ use serde_json::Value;
 
 use super::cause::{self, Causes};
 use super::node::{ListType, Node};
-use crate::patch::identity::Identity;
-use crate::patch::place::Place;
+use crate::format::json::tree::Identity;
+use crate::format::json::tree::Location;
 
 /// As upstream, it lets every repeat pass if the old object had one anywhere.
 pub(super) fn validate(new: &Value, old: Option<&Value>, root: &Node, causes: &mut Causes) {
     let repeats = |object| {
         let mut causes = Causes::default();
-        walk(object, root, &Place::Root, &mut causes);
+        walk(object, root, &Location::Root, &mut causes);
         causes
     };
     let found = repeats(new);
@@ -23,7 +23,7 @@ pub(super) fn validate(new: &Value, old: Option<&Value>, root: &Node, causes: &m
     }
 }
 
-fn walk(value: &Value, node: &Node, place: &Place<'_>, causes: &mut Causes) {
+fn walk(value: &Value, node: &Node, place: &Location<'_>, causes: &mut Causes) {
     match (value, node.list_type) {
         _ if causes.is_full() => return,
         (Value::Array(elements), Some(ListType::Set)) => {
@@ -37,7 +37,7 @@ fn walk(value: &Value, node: &Node, place: &Place<'_>, causes: &mut Causes) {
     node.visit_children(value, place, |child, node, place| walk(child, node, place, causes));
 }
 
-fn check_keys(elements: &[Value], keys: &[String], place: &Place<'_>, causes: &mut Causes) {
+fn check_keys(elements: &[Value], keys: &[String], place: &Location<'_>, causes: &mut Causes) {
     if let Some(index) = elements.iter().position(|element| !element.is_object() && !element.is_null()) {
         let rule = "must be an object for an array of list-type map";
         return causes.push(cause::invalid(place.index(index), &elements[index], rule));
@@ -49,7 +49,11 @@ fn check_keys(elements: &[Value], keys: &[String], place: &Place<'_>, causes: &m
 }
 
 /// Reports the second of each run of equal values, and no later one.
-fn report_repeats<'a>(values: impl Iterator<Item = Cow<'a, Value>>, place: &Place<'_>, causes: &mut Causes) {
+fn report_repeats<'a>(
+    values: impl Iterator<Item = Cow<'a, Value>>,
+    place: &Location<'_>,
+    causes: &mut Causes,
+) {
     let mut counts = HashMap::new();
     for (index, value) in values.enumerate() {
         let count = counts.entry(Identity::of(&value).ok_or_else(|| cause::json(&value))).or_insert(0_usize);

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::node::Node;
-use crate::patch::identity::Identity;
+use crate::format::json::tree::Identity;
 
 /// The elements of a list before the update. Only a list of type map can tell which is which.
 pub(super) struct OldElements<'a> {

@@ -1,6 +1,19 @@
 //! Compact JSON to a tree of values and back, for the one object that a write changes.
 
+#[cfg(feature = "patch")]
+mod identity;
+#[cfg(feature = "patch")]
+mod location;
+#[cfg(feature = "patch")]
+mod measure;
+
 use serde_json::{Map, Value};
+#[cfg(feature = "patch")]
+pub(crate) use {
+    identity::Identity,
+    location::Location,
+    measure::{depth, size},
+};
 
 use super::compact::{Cursor, Kind, write_float, write_integer, write_string};
 use super::edit::close;

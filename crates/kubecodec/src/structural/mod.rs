@@ -17,14 +17,14 @@ mod scale;
 mod tests;
 mod validate;
 
-pub(crate) use embedded::metadata_faults;
+pub(crate) use embedded::{MAX_ANNOTATION_BYTES, metadata_faults};
 pub(crate) use node::{Additional, ListType, Node, Type};
 pub(crate) use scale::ScalePaths;
 use serde_json::Value;
 
 use self::cause::Causes;
-use super::place::Place;
 use crate::error::Result;
+use crate::format::json::tree::Location;
 use crate::limits::Limits;
 use crate::object::status::Cause;
 
@@ -84,7 +84,7 @@ impl Structural {
             scale.validate_spec(new, &mut causes);
             scale.validate_status(new, &mut causes);
         }
-        embedded::validate(new, &self.root, &Place::Root, &mut causes);
+        embedded::validate(new, &self.root, &Location::Root, &mut causes);
         lists::validate(new, old, &self.root, &mut causes);
         causes.finish()
     }

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::embedded;
 use super::node::{Additional, Node, is_standard_member};
 use crate::error::Result;
-use crate::patch::place::Place;
+use crate::format::json::tree::Location;
 
 /// Without a bound, paths would take depth times count bytes.
 const MAX_REPORTED: usize = 1000;
@@ -13,7 +13,7 @@ const MAX_REPORTED: usize = 1000;
 /// Gives the paths of the unknown fields, sorted.
 pub(super) fn prune(value: &mut Value, node: &Node, is_resource: bool) -> Result<Vec<String>> {
     let mut pruner = Pruner { unknown: Vec::new(), root_is_resource: is_resource };
-    pruner.value(value, node, false, &Place::Root)?;
+    pruner.value(value, node, false, &Location::Root)?;
     pruner.unknown.sort_unstable();
     Ok(pruner.unknown)
 }
@@ -25,7 +25,7 @@ struct Pruner {
 
 impl Pruner {
     /// The elements of an array that preserves unknown fields do so too. Its properties do not.
-    fn value(&mut self, value: &mut Value, node: &Node, preserves: bool, place: &Place<'_>) -> Result<()> {
+    fn value(&mut self, value: &mut Value, node: &Node, preserves: bool, place: &Location<'_>) -> Result<()> {
         let preserves = preserves || node.preserve_unknown_fields;
         match (value, &node.items) {
             (Value::Object(members), _) => self.members(members, node, preserves, place)?,
@@ -46,7 +46,7 @@ impl Pruner {
         members: &mut Map<String, Value>,
         node: &Node,
         preserves: bool,
-        place: &Place<'_>,
+        place: &Location<'_>,
     ) -> Result<()> {
         let is_root = self.root_is_resource && place.is_root();
         let is_standard = |name: &str| (is_root || node.embedded_resource) && is_standard_member(name);
@@ -80,7 +80,7 @@ impl Pruner {
     }
 
     /// With no schema, an object has no known field.
-    fn undescribed(&mut self, value: &mut Value, place: &Place<'_>) {
+    fn undescribed(&mut self, value: &mut Value, place: &Location<'_>) {
         match value {
             Value::Object(members) => {
                 members.sort_keys();
@@ -95,7 +95,7 @@ impl Pruner {
         }
     }
 
-    fn report(&mut self, place: &Place<'_>) {
+    fn report(&mut self, place: &Location<'_>) {
         if self.unknown.len() < MAX_REPORTED {
             self.unknown.push(place.to_string());
         }

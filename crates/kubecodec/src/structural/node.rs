@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::formats::Format;
 use super::pattern::Pattern;
+use crate::format::json::tree::Location;
 use crate::format::json::tree::sorted;
-use crate::patch::place::Place;
 
 #[derive(Debug, Default)]
 pub(crate) struct Node {
@@ -102,15 +102,15 @@ impl Node {
     pub(super) fn visit_children(
         &self,
         value: &Value,
-        place: &Place<'_>,
-        mut visit: impl FnMut(&Value, &Self, &Place<'_>),
+        place: &Location<'_>,
+        mut visit: impl FnMut(&Value, &Self, &Location<'_>),
     ) {
         match (value, &self.items) {
             (Value::Object(members), _) => {
                 for (name, member) in sorted(members) {
                     match (self.properties.get(name), &self.additional) {
                         (Some(node), _) => visit(member, node, &place.field(name)),
-                        (_, Additional::Schema(node)) => visit(member, node, &Place::Key(place, name)),
+                        (_, Additional::Schema(node)) => visit(member, node, &Location::Key(place, name)),
                         _ => {}
                     }
                 }

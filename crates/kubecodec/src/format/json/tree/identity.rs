@@ -4,7 +4,7 @@ use serde_json::Value;
 
 /// Equal when Go's `==` says so: `1` and `1.0` differ, as an int64 and a float64 do.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Identity {
+pub(crate) enum Identity {
     Null,
     Bool(bool),
     Integer(i64),
@@ -14,7 +14,7 @@ pub(super) enum Identity {
 
 impl Identity {
     /// `None` for a map or an array.
-    pub(super) fn of(value: &Value) -> Option<Self> {
+    pub(crate) fn of(value: &Value) -> Option<Self> {
         Some(match value {
             Value::Null => Self::Null,
             Value::Bool(value) => Self::Bool(*value),

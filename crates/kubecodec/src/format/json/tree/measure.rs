@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 /// The bytes of its compact JSON, not counting escapes.
-pub(super) fn size(value: &Value) -> usize {
+pub(crate) fn size(value: &Value) -> usize {
     match value {
         Value::Null | Value::Bool(true) => 4,
         Value::Bool(false) => 5,
@@ -18,7 +18,7 @@ pub(super) fn size(value: &Value) -> usize {
 }
 
 /// Its levels of maps and arrays.
-pub(super) fn depth(value: &Value) -> usize {
+pub(crate) fn depth(value: &Value) -> usize {
     match value {
         Value::Array(elements) => 1 + elements.iter().map(depth).max().unwrap_or(0),
         Value::Object(members) => 1 + members.values().map(depth).max().unwrap_or(0),

@@ -8,12 +8,14 @@ use super::node::Node;
 use crate::error::{Error, Result};
 use crate::format::go::names::{is_dns_label, is_label_key, is_label_value, is_letter_label};
 use crate::format::json::serialize;
+use crate::format::json::tree::Location;
 use crate::format::json::tree::sorted;
 use crate::format::transcode::{Transcoder, Unknown};
 use crate::limits::Limits;
 use crate::object::Cause;
-use crate::patch::MAX_ANNOTATION_BYTES;
-use crate::patch::place::Place;
+
+/// Of all keys and values together.
+pub(crate) const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
 /// Checks the type of `apiVersion`, `kind` or `metadata`. Metadata becomes what Go writes once it has read
 /// it, and the paths of its unknown fields are returned.
@@ -52,7 +54,7 @@ fn drop_described_nulls(value: &mut Value, node: &Node) {
 }
 
 /// The root's own type and metadata are the caller's to check.
-pub(super) fn validate(value: &Value, node: &Node, place: &Place<'_>, causes: &mut Causes) {
+pub(super) fn validate(value: &Value, node: &Node, place: &Location<'_>, causes: &mut Causes) {
     if node.embedded_resource && value.is_object() && !place.is_root() && !causes.is_full() {
         check_type(value, place, causes);
         check_metadata(&value["metadata"], &place.field("metadata"), causes);
@@ -60,7 +62,7 @@ pub(super) fn validate(value: &Value, node: &Node, place: &Place<'_>, causes: &m
     node.visit_children(value, place, |child, node, place| validate(child, node, place, causes));
 }
 
-fn check_type(resource: &Value, place: &Place<'_>, causes: &mut Causes) {
+fn check_type(resource: &Value, place: &Location<'_>, causes: &mut Causes) {
     for name in ["apiVersion", "kind"] {
         let Some(value) = resource.get(name) else {
             causes.push(cause::required(place.field(name)));
@@ -84,12 +86,12 @@ fn check_type(resource: &Value, place: &Place<'_>, causes: &mut Causes) {
 /// What is wrong with the coerced metadata of a whole object.
 pub(crate) fn metadata_faults(metadata: &Value) -> Vec<Cause> {
     let mut causes = Causes::default();
-    check_metadata(metadata, &Place::Root.field("metadata"), &mut causes);
+    check_metadata(metadata, &Location::Root.field("metadata"), &mut causes);
     causes.finish()
 }
 
 /// The metadata has been coerced, so what is there has the right type.
-fn check_metadata(metadata: &Value, place: &Place<'_>, causes: &mut Causes) {
+fn check_metadata(metadata: &Value, place: &Location<'_>, causes: &mut Causes) {
     const KEY: &str = "must be a name of at most 63 characters, after an optional DNS subdomain and a slash";
     let text = |name: &str| metadata[name].as_str().unwrap_or_default();
     let entries = |name: &str| metadata[name].as_object().into_iter().flat_map(sorted);
