@@ -27,6 +27,7 @@
 #![warn(missing_docs)]
 
 mod access;
+mod hooks;
 mod kind;
 pub mod listen;
 mod server;
@@ -37,8 +38,9 @@ mod verbs;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use access::User;
-pub use kind::{Admission, Call, Kind};
-pub use server::{ApiServer, Builder};
+pub use hooks::Admission;
+pub use kind::{Call, Kind};
+pub use server::{ApiServer, Builder, Objects};
 
 /// Compiles the examples of the manual.
 #[cfg(doctest)]

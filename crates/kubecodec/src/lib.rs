@@ -47,6 +47,7 @@
 #[cfg(feature = "client")]
 pub mod client;
 mod codec;
+mod decode;
 pub mod encode;
 pub mod endpoint;
 mod error;

@@ -19,6 +19,11 @@ impl User {
         Self { name: ANONYMOUS.into(), groups: vec![UNAUTHENTICATED.into()], ..Self::default() }
     }
 
+    /// The server itself.
+    pub(crate) fn server() -> Self {
+        Self { name: "system:apiserver".into(), groups: vec!["system:masters".into()], ..Self::default() }
+    }
+
     /// Such as `system:serviceaccount:default:builder`.
     pub fn name(&self) -> &str {
         &self.name

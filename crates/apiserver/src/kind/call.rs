@@ -2,20 +2,18 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::Stream;
-use http::Response;
 use http::request::Parts;
-use http_body_util::Full;
 use kubecodec::endpoint::ResourceRequest;
-use kubecodec::{Body, Event, Object, Reply, RequestBody, Resource, Status};
+use kubecodec::patch::Write;
+use kubecodec::{Object, Reply, RequestBody, Resource, Status, WriteOptions};
 use serde_json::Value;
 
-use super::Version;
+use super::{Source, Version};
 use crate::access::User;
-use crate::server::ApiServer;
-use crate::verbs;
+use crate::store::{Change, Target};
 
 /// A request that has been routed, allowed and negotiated, as a handler gets it.
 ///
@@ -36,7 +34,8 @@ pub struct Call {
 }
 
 pub(crate) struct Received {
-    pub server: ApiServer,
+    /// For a watch that states none.
+    pub watch_timeout: Duration,
     pub version: Arc<Version>,
     /// Without the headers that describe the body as it was sent.
     pub head: Parts,
@@ -81,17 +80,14 @@ impl Call {
     /// # Errors
     /// Those of [`Resource::receive`].
     pub async fn body(&self) -> Result<RequestBody<'_>, Status> {
-        let body = Full::new(self.received.body.clone());
-        match self.request().path().subresource() {
-            Some(_) => self.resource().codec().receive(self.head(), body).await,
-            None => self.resource().receive(self.head(), body).await,
-        }
+        Ok(match self.request().path().subresource() {
+            Some(_) => self.resource().codec().received(self.head(), self.received.body.clone()),
+            None => self.body_of_resource(),
+        })
     }
 
-    /// Answers a watch, over WebSocket if the client asks. It also ends at the server's default timeout, at
-    /// shutdown, and when the kind goes.
-    pub fn watch(&self, events: impl Stream<Item = Event> + Send + 'static) -> Response<Body> {
-        verbs::send_events(self, events)
+    pub(crate) fn body_of_resource(&self) -> RequestBody<'_> {
+        self.resource().received(self.head(), self.received.body.clone())
     }
 
     /// Changes the parent of a subresource with all the rules of an update, the request's `dryRun` and
@@ -107,7 +103,7 @@ impl Call {
         let own = self.request().path().subresource();
         let mut listed = self.resource().subresources().iter();
         let of_parents_kind = listed.find(|listed| Some(listed.name()) == own && listed.kind().is_none());
-        verbs::edit(self, of_parents_kind.map_or("", |listed| listed.name()), edit).await
+        self.edit(of_parents_kind.map(|listed| listed.name()), Write::edit(edit)).await
     }
 
     /// As [`update`](Self::update), with the rules of a write to `status`.
@@ -118,7 +114,38 @@ impl Call {
         &self,
         edit: impl Fn(&mut Value) -> Result<(), Status> + Send + Sync + 'static,
     ) -> Result<Object, Status> {
-        verbs::edit(self, "status", edit).await
+        self.edit(Some("status"), Write::edit(edit)).await
+    }
+
+    async fn edit(&self, through: Option<&str>, write: Write) -> Result<Object, Status> {
+        let (Source::Stored(store), Some(name)) =
+            (&self.received.version.source, self.request().path().name())
+        else {
+            return Err(self.resource().method_not_allowed(self.request().verb()));
+        };
+        let options = WriteOptions::from_request(self.head())?;
+        let write = write
+            .with_name(name)
+            .with_manager(options.manager())
+            .with_subresource(through.unwrap_or_default());
+        let mut target = self.target(options.is_dry_run());
+        if let Some(subresource) = through {
+            target.subresource = Some(subresource.to_owned());
+        }
+        Ok(store.change(target, Change::Write(write)).await?.object)
+    }
+
+    /// What a write of this request is for.
+    pub(crate) fn target(&self, is_dry_run: bool) -> Target {
+        let path = self.request().path();
+        Target {
+            namespace: self.request().namespace().map(str::to_owned),
+            name: path.name().map(str::to_owned),
+            subresource: path.subresource().map(str::to_owned),
+            user: self.user().clone(),
+            is_dry_run,
+            answer_format: self.reply().representation().format(),
+        }
     }
 }
 

@@ -1,24 +1,23 @@
 //! What an author says of a kind: its versions and its own rules.
 
-mod admission;
 mod call;
-mod hooks;
 mod version;
 
 use std::fmt;
 use std::sync::Arc;
 
-pub use admission::Admission;
 pub use call::Call;
 pub(crate) use call::Received;
-use hooks::Handler;
-pub(crate) use hooks::Hooks;
+use futures_util::FutureExt;
 use http::Response;
 use kubecodec::endpoint::CustomResourceDefinition;
 use kubecodec::{Body, Error, ListMeta, Object, ResourceBuilder, Status, Subresource, Verb};
 use serde::Serialize;
 use serde_json::Value;
+use version::Handler;
 pub(crate) use version::{Source, Version};
+
+use crate::hooks::{Admission, Hooks};
 
 /// A kind that an [`ApiServer`](crate::ApiServer) serves, in one or more versions.
 ///
@@ -111,7 +110,7 @@ impl Kind {
     where
         F: Future<Output = Result<Response<Body>, Status>> + Send + 'static,
     {
-        Self { handler: Some(hooks::boxed(handler)), ..Self::new(resource) }
+        Self { handler: Some(boxed(handler)), ..Self::new(resource) }
     }
 
     /// Serves the same objects in one more version. See [`convert`](Self::convert).
@@ -150,8 +149,8 @@ impl Kind {
         self
     }
 
-    /// Lets `admit` refuse a delete, or hold the object back by adding a finalizer. Its changes are stored only
-    /// if the object stays. The object is in the version in which it is stored and already has its
+    /// Lets `admit` refuse a delete, or hold the object back by adding a finalizer. Its changes are validated, and
+    /// stored only if the object stays. The object is in the version in which it is stored and already has its
     /// `deletionTimestamp`. [`Admission::old`] is the one without.
     pub fn admit_delete(
         mut self,
@@ -200,9 +199,16 @@ impl Kind {
         F: Future<Output = Result<Response<Body>, Status>> + Send + 'static,
     {
         self.subresources.retain(|(added, _)| added.name() != subresource.name());
-        self.subresources.push((subresource, hooks::boxed(handler)));
+        self.subresources.push((subresource, boxed(handler)));
         self
     }
+}
+
+fn boxed<F>(handler: impl Fn(Call) -> F + Send + Sync + 'static) -> Handler
+where
+    F: Future<Output = Result<Response<Body>, Status>> + Send + 'static,
+{
+    Arc::new(move |call| handler(call).boxed())
 }
 
 impl fmt::Debug for Kind {

@@ -2,12 +2,16 @@
 
 use std::sync::Arc;
 
-use kubecodec::{Resource, ResourceBuilder, Subresource};
+use futures_util::future::BoxFuture;
+use http::Response;
+use kubecodec::{Body, Resource, ResourceBuilder, Status, Subresource};
 use tokio::sync::watch;
 
-use super::{Handler, Kind};
-use crate::storage::SharedStorage;
-use crate::store::{Layout, Store};
+use super::{Call, Kind};
+use crate::store::{Backend, Layout, Store};
+
+pub(crate) type Handler =
+    Arc<dyn Fn(Call) -> BoxFuture<'static, Result<Response<Body>, Status>> + Send + Sync>;
 
 pub(crate) struct Version {
     pub resource: Resource,
@@ -30,16 +34,16 @@ impl Version {
 }
 
 impl Kind {
-    pub(crate) fn served_versions(self, storage: &SharedStorage, key_prefix: &str) -> Vec<Arc<Version>> {
+    pub(crate) fn served_versions(self, backend: &Arc<Backend>) -> Vec<Arc<Version>> {
         let resources: Vec<_> =
             self.versions.iter().map(|(builder, _)| self.describe(builder.clone())).collect();
-        let layouts = Layout::of_each(resources, self.hooks.clone(), key_prefix);
+        let layouts = Layout::of_each(resources, self.hooks.clone(), &backend.key_prefix);
         let served = layouts.zip(&self.versions).filter(|(_, (_, is_served))| *is_served);
         let version = |(layout, _): (Layout, _)| Version {
             resource: layout.resource().clone(),
             source: match &self.handler {
                 Some(handler) => Source::Handler(handler.clone()),
-                None => Source::Stored(Arc::new(Store::new(storage.clone(), layout))),
+                None => Source::Stored(Arc::new(Store::new(backend.clone(), layout))),
             },
             subresources: self.subresources.clone(),
             is_withdrawn: watch::Sender::new(false),

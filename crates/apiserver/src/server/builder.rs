@@ -11,7 +11,7 @@ use super::{ApiServer, Inner, about, path_of};
 use crate::access::Access;
 use crate::kind::Kind;
 use crate::storage::{SharedStorage, Storage};
-use crate::verbs::{Turns, Workers};
+use crate::store::Backend;
 
 /// Makes an [`ApiServer`]. It has `build` only once it has been told who may use the server.
 #[derive(Debug)]
@@ -97,8 +97,8 @@ impl Builder<true> {
     /// Nothing is read from the storage until a request needs it.
     pub fn build(self) -> ApiServer {
         let Parts { storage, key_prefix, kinds, openapi, release, watch_timeout } = self.parts;
-        let versions: Vec<_> =
-            kinds.into_iter().flat_map(|kind| kind.served_versions(&storage, &key_prefix)).collect();
+        let backend = Arc::new(Backend::new(storage, key_prefix));
+        let versions: Vec<_> = kinds.into_iter().flat_map(|kind| kind.served_versions(&backend)).collect();
         let resources = versions.iter().map(|version| version.resource.clone());
         ApiServer(Arc::new(Inner {
             discovery: Discovery::new(resources.clone()),
@@ -108,11 +108,8 @@ impl Builder<true> {
             ),
             about: about::version(release),
             access: self.access,
-            storage,
-            key_prefix,
+            backend,
             watch_timeout,
-            turns: Turns::default(),
-            workers: Workers::new(),
         }))
     }
 }

@@ -1,16 +1,25 @@
 //! What must hold before an object is created.
 
-use kubecodec::{Cause, Status, Verb};
+use kubecodec::{Cause, Resource, Status, Verb};
 
 use super::ApiServer;
 use crate::kind::{Call, Source};
 
 impl ApiServer {
-    pub(crate) async fn allow_creation(&self, call: &Call, name: &str) -> Result<(), Status> {
+    pub(super) async fn allow_creation(&self, call: &Call, name: String) -> Result<(), Status> {
         if call.request().verb() != Verb::Create {
             self.0.access.authorize(call.user(), call.head(), Some(Verb::Create)).await?;
         }
-        let Some(namespace) = call.request().namespace() else { return Ok(()) };
+        self.check_namespace(call.resource(), call.request().namespace(), name).await
+    }
+
+    pub(super) async fn check_namespace(
+        &self,
+        resource: &Resource,
+        namespace: Option<&str>,
+        name: String,
+    ) -> Result<(), Status> {
+        let Some(namespace) = namespace else { return Ok(()) };
         let own = self.version(["", "v1", "namespaces"]);
         let is_terminating = match own.as_ref().map(|version| &version.source) {
             Some(Source::Stored(store)) => {
@@ -22,7 +31,7 @@ impl ApiServer {
             let why = format!("the namespace {namespace} is being deleted");
             // Controllers look for this cause, and give up quietly.
             let cause = Cause::new("NamespaceTerminating", "metadata.namespace", &why);
-            return Err(call.resource().forbidden(name, why).with_causes([cause]));
+            return Err(resource.forbidden(&name, why).with_causes([cause]));
         }
         Ok(())
     }

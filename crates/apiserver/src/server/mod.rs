@@ -3,7 +3,7 @@
 mod about;
 mod builder;
 mod creation;
-mod import;
+mod objects;
 mod route;
 
 use std::collections::HashMap;
@@ -19,13 +19,13 @@ use futures_util::future::BoxFuture;
 use http::{Request, Response};
 use kubecodec::endpoint::OpenApi;
 use kubecodec::{Body, Discovery, Resource, Status};
+pub use objects::Objects;
 use tower::{Service, ServiceExt};
 
 use crate::access::Access;
 use crate::kind::{Kind, Version};
 use crate::listen::Listener;
-use crate::storage::SharedStorage;
-use crate::verbs::{Turns, Workers};
+use crate::store::Backend;
 
 /// The group, the version and the plural.
 type Path = [String; 3];
@@ -41,11 +41,8 @@ struct Inner {
     openapi: OpenApi,
     about: Bytes,
     access: Access,
-    storage: SharedStorage,
-    key_prefix: String,
+    backend: Arc<Backend>,
     watch_timeout: Duration,
-    turns: Turns,
-    workers: Workers,
 }
 
 impl ApiServer {
@@ -59,7 +56,7 @@ impl ApiServer {
 
     /// Adds a kind while the server runs, in place of all versions that it had of it. Their watches end.
     pub fn insert(&self, kind: Kind) {
-        let versions = kind.served_versions(&self.0.storage, &self.0.key_prefix);
+        let versions = kind.served_versions(&self.0.backend);
         let names: Vec<_> = versions.iter().map(|version| path_of(&version.resource)).collect();
         self.replace(|[group, _, plural]| names.iter().any(|[a, _, b]| (a, b) == (group, plural)), versions);
     }
@@ -101,20 +98,8 @@ impl ApiServer {
             tracing::warn!(%cause, "the {part} is not ready");
             Status::service_unavailable(format!("the {part} does not answer"))
         };
-        self.0.storage.revision().await.map_err(|error| failed("storage", error.into()))?;
+        self.0.backend.storage.revision().await.map_err(|error| failed("storage", error.into()))?;
         self.0.access.readiness().await.map_err(|status| failed("cluster", status))
-    }
-
-    pub(crate) fn watch_timeout(&self) -> Duration {
-        self.0.watch_timeout
-    }
-
-    pub(crate) fn turns(&self) -> &Turns {
-        &self.0.turns
-    }
-
-    pub(crate) fn workers(&self) -> &Workers {
-        &self.0.workers
     }
 }
 
@@ -142,6 +127,6 @@ where
 
 impl fmt::Debug for ApiServer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ApiServer").field("key_prefix", &self.0.key_prefix).finish_non_exhaustive()
+        f.debug_struct("ApiServer").field("key_prefix", &self.0.backend.key_prefix).finish_non_exhaustive()
     }
 }

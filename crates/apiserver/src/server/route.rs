@@ -12,9 +12,16 @@ use kubecodec::object::Reason;
 use kubecodec::{Body, ResourcePath, Status, Verb};
 
 use super::{ApiServer, about};
+use crate::access::User;
 use crate::kind::{Call, Received, Source, Version};
 use crate::listen::{Metrics, only_get, plain_text, probe};
-use crate::verbs;
+use crate::store::Store;
+use crate::verbs::{read, write};
+
+enum Routed {
+    Object { version: Arc<Version>, request: ResourceRequest, user: User, body: Bytes },
+    Page(Response<Body>),
+}
 
 impl ApiServer {
     /// Answers one request, as the [`Service`](tower::Service) does.
@@ -29,27 +36,16 @@ impl ApiServer {
         let path = ResourcePath::parse(head.uri.path());
         let version =
             path.as_ref().and_then(|path| self.version([path.group(), path.version(), path.resource()]));
-        let routed = async {
-            let user = self.0.access.authenticate(&head).await?;
-            self.0.access.authorize(&user, &head, None).await?;
-            let Some((version, path)) = version.as_ref().zip(path.as_ref()) else {
-                return self.page(&head).await.map(Err);
-            };
-            let request = negotiate(version, path, &head)?;
-            let body = match head.method.is_safe() {
-                true => Bytes::new(),
-                false => version.resource.codec().receive(&head, body).await?.bytes().clone(),
-            };
-            Ok(Ok((version.clone(), request, user, body)))
-        };
-        let mut response = match routed.await {
-            Ok(Ok((version, request, user, body))) => {
-                _ = [CONTENT_ENCODING, CONTENT_LENGTH].map(|name| head.headers.remove(name));
-                let received = Received { server: self.clone(), version, head, request, user, body };
+        let mut response = match self.route(&head, body, version.as_ref().zip(path.as_ref())).await {
+            Ok(Routed::Object { version, request, user, body }) => {
+                head.headers.remove(CONTENT_ENCODING);
+                head.headers.remove(CONTENT_LENGTH);
+                let received =
+                    Received { watch_timeout: self.0.watch_timeout, version, head, request, user, body };
                 let call = Call { received: Arc::new(received), object: None };
-                dispatch(&call).await.unwrap_or_else(|status| call.reply().status(status))
+                self.dispatch(&call).await.unwrap_or_else(|status| call.reply().status(status))
             }
-            Ok(Err(page)) => page,
+            Ok(Routed::Page(page)) => page,
             Err(status) => status.for_request(&head).into(),
         };
         if response.status() == StatusCode::METHOD_NOT_ALLOWED {
@@ -57,6 +53,58 @@ impl ApiServer {
             response.headers_mut().entry(ALLOW).or_insert(allowed.unwrap_or(HeaderValue::from_static("GET")));
         }
         response
+    }
+
+    /// Checks access, negotiates and reads the body.
+    async fn route<B>(
+        &self,
+        head: &Parts,
+        body: B,
+        served: Option<(&Arc<Version>, &ResourcePath)>,
+    ) -> Result<Routed, Status>
+    where
+        B: http_body::Body<Error: Display>,
+    {
+        let user = self.0.access.authenticate(head).await?;
+        self.0.access.authorize(&user, head, None).await?;
+        let Some((version, path)) = served else { return Ok(Routed::Page(self.page(head).await?)) };
+        let request = negotiate(version, path, head)?;
+        let body = if head.method.is_safe() {
+            Bytes::new()
+        } else {
+            version.resource.codec().receive(head, body).await?.bytes().clone()
+        };
+        Ok(Routed::Object { version: version.clone(), request, user, body })
+    }
+
+    async fn dispatch(&self, call: &Call) -> Result<Response<Body>, Status> {
+        let (version, request) = (&call.received.version, call.request());
+        match (version.handler_of(request.path().subresource()), &version.source) {
+            (Some(handler), Source::Stored(store)) => {
+                let name = request.path().name().unwrap_or_default();
+                let parent = store
+                    .get(request.namespace(), name)
+                    .await?
+                    .ok_or_else(|| call.resource().not_found(name))?;
+                handler(Call { object: Some(parent), ..call.clone() }).await
+            }
+            (Some(handler), _) | (None, Source::Handler(handler)) => handler(call.clone()).await,
+            (None, Source::Stored(store)) => self.answer_from(store, call).await,
+        }
+    }
+
+    async fn answer_from(&self, store: &Arc<Store>, call: &Call) -> Result<Response<Body>, Status> {
+        match (call.request().verb(), call.request().path().name()) {
+            (Verb::Get, Some(name)) => read::get(call, store, name).await,
+            (Verb::List, _) => read::list(call, store).await,
+            (Verb::Watch, _) => read::watch(call, store).await,
+            (Verb::Create, None) | (Verb::Update | Verb::Patch, Some(_)) => {
+                write::write(call, store, |name| self.allow_creation(call, name)).await
+            }
+            (Verb::Delete, Some(name)) => write::delete(call, store, name).await,
+            (Verb::DeleteCollection, _) => write::delete_collection(call, store).await,
+            (verb, _) => Err(call.resource().method_not_allowed(verb)),
+        }
     }
 
     /// Whatever is not about an object.
@@ -95,20 +143,6 @@ fn negotiate(version: &Version, path: &ResourcePath, head: &Parts) -> Result<Res
             Err(resource.method_not_allowed(verb))
         }
         _ => Ok(request),
-    }
-}
-
-async fn dispatch(call: &Call) -> Result<Response<Body>, Status> {
-    let (version, request) = (&call.received.version, call.request());
-    match (version.handler_of(request.path().subresource()), &version.source) {
-        (Some(handler), Source::Stored(store)) => {
-            let name = request.path().name().unwrap_or_default();
-            let parent =
-                store.get(request.namespace(), name).await?.ok_or_else(|| call.resource().not_found(name))?;
-            handler(Call { object: Some(parent), ..call.clone() }).await
-        }
-        (Some(handler), _) | (None, Source::Handler(handler)) => handler(call.clone()).await,
-        (None, Source::Stored(store)) => verbs::answer(call, store).await,
     }
 }
 

@@ -1,7 +1,6 @@
 //! Why a storage did not do as asked.
 
 use std::fmt;
-use std::time::Duration;
 
 use kubecodec::Status;
 
@@ -70,16 +69,11 @@ impl std::error::Error for Error {}
 impl From<Error> for Status {
     fn from(Error { kind, message }: Error) -> Self {
         use http::StatusCode;
-        use kubecodec::Cause;
         use kubecodec::object::Reason;
         match kind {
             ErrorKind::Conflict => Self::new(StatusCode::CONFLICT, Reason::Conflict, message),
             ErrorKind::Compacted => Self::expired(message),
-            // client-go lists afresh when it reads these words, or this cause.
-            ErrorKind::FutureRevision => {
-                Self::timeout(format!("Too large resource version: {message}"), Duration::from_secs(1))
-                    .with_causes([Cause::new("ResourceVersionTooLarge", "", "Too large resource version")])
-            }
+            ErrorKind::FutureRevision => Self::too_large_resource_version(message),
             ErrorKind::Unavailable => Self::service_unavailable(message),
             // Without Retry-After, on which client-go would send a write again.
             ErrorKind::Timeout => Self::new(StatusCode::GATEWAY_TIMEOUT, Reason::Timeout, message),

@@ -31,6 +31,9 @@ pub use memory::{Memory, MemoryWatch};
 pub use options::{DeleteOptions, GetOptions, ListOptions, PutOptions, WatchOptions};
 pub(crate) use shared::SharedStorage;
 
+/// How many values the server asks a storage for at once.
+pub(crate) const PAGE: usize = 1000;
+
 /// Ordered keys with values of bytes, and a history of their changes.
 ///
 /// One counter, the revision, orders all writes. It starts at 1 or more, and each write raises it. Every

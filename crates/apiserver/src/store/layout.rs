@@ -4,11 +4,11 @@ use std::fmt::Display;
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use kubecodec::patch::Writer;
+use kubecodec::patch::{Writer, Written};
 use kubecodec::schema::{BuiltinResource, Strategy};
 use kubecodec::{Format, Object, Representation, Resource, Status};
 
-use crate::kind::Hooks;
+use crate::hooks::Hooks;
 use crate::storage::Entry;
 
 /// How the objects of a kind are stored, as one of its versions sees them.
@@ -70,9 +70,20 @@ impl Layout {
         &self.kind.writers()[self.index]
     }
 
+    /// That of the version in which a stored object was written.
+    pub(crate) fn writer_of(&self, stored: &Object) -> &Writer {
+        let index = self.kind.resources.iter().position(|resource| is_of(stored, resource));
+        &self.kind.writers()[index.unwrap_or(self.index)]
+    }
+
     /// What all keys of the kind start with.
     pub(crate) fn prefix(&self) -> &str {
         &self.kind.prefix
+    }
+
+    /// Sorts by kind, and then the storage version first.
+    pub(crate) fn order(&self) -> (&str, usize) {
+        (self.prefix(), self.index)
     }
 
     /// What the keys of one namespace start with, or without one, all.
@@ -124,12 +135,27 @@ impl Layout {
 
     /// The value for an object of any version. It has no resourceVersion.
     pub(crate) fn encode(&self, object: &Object) -> Result<Bytes, Status> {
-        let object = match self.is_in_storage_version(object) {
-            true => object.with_resource_version(""),
-            false => self.kind.writers()[0].read(object)?.with_resource_version(""),
-        };
-        let encoder = self.kind.resources[0].encoder(Representation::new(self.kind.format));
-        object.and_then(|object| encoder.object(&object)).map_err(Status::internal)
+        if self.is_in_storage_version(object) {
+            return self.encode_as_it_is(object);
+        }
+        self.encode_as_it_is(&self.kind.writers()[0].read(object)?)
+    }
+
+    /// The same for the result of a write, from the bytes that it has made already.
+    pub(crate) fn encode_written(&self, written: &Written) -> Result<Bytes, Status> {
+        // A conversion would lose the fields that the write has kept.
+        if written.known_part().is_some() {
+            return self.encode_as_it_is(written.object());
+        }
+        let protobuf = written.protobuf().filter(|_| self.kind.format == Format::Protobuf);
+        self.encode(protobuf.unwrap_or(written.object()))
+    }
+
+    fn encode_as_it_is(&self, object: &Object) -> Result<Bytes, Status> {
+        let object = object.with_resource_version("").map_err(Status::internal)?;
+        let resource = self.kind.resources.iter().find(|resource| is_of(&object, resource));
+        let encoder = resource.unwrap_or(self.resource()).encoder(Representation::new(self.kind.format));
+        encoder.object(&object).map_err(Status::internal)
     }
 }
 

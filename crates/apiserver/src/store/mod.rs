@@ -3,42 +3,77 @@
 mod cache;
 mod layout;
 mod list;
-mod token;
 mod watch;
+mod write;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use cache::Cache;
-use kubecodec::{Object, Status};
+use kubecodec::{Format, Object, Status};
 pub(crate) use layout::Layout;
-pub(crate) use list::{At, Listed};
+pub(crate) use write::{Change, Effect, Outcome, Target};
+use write::{KeyLocks, Workers};
 
-use crate::storage::{Entry, SharedStorage};
+use crate::storage::{Entry, Error, SharedStorage};
+
+/// What the stores of one server share.
+pub(crate) struct Backend {
+    pub storage: SharedStorage,
+    pub key_prefix: String,
+    key_locks: KeyLocks,
+    workers: Workers,
+}
+
+impl Backend {
+    pub(crate) fn new(storage: SharedStorage, key_prefix: String) -> Self {
+        Self { storage, key_prefix, key_locks: KeyLocks::default(), workers: Workers::new() }
+    }
+}
 
 pub(crate) struct Store {
-    pub storage: SharedStorage,
+    backend: Arc<Backend>,
     pub layout: Layout,
     /// Started by the first list or watch.
     cache: OnceLock<Cache>,
 }
 
 impl Store {
-    pub(crate) fn new(storage: SharedStorage, layout: Layout) -> Self {
-        Self { storage, layout, cache: OnceLock::new() }
+    pub(crate) fn new(backend: Arc<Backend>, layout: Layout) -> Self {
+        Self { backend, layout, cache: OnceLock::new() }
+    }
+
+    pub(crate) fn storage(&self) -> &SharedStorage {
+        &self.backend.storage
+    }
+
+    pub(crate) async fn revision(&self) -> Result<u64, Error> {
+        self.storage().revision().await
     }
 
     /// Always asks the storage.
     pub(crate) async fn get(&self, namespace: Option<&str>, name: &str) -> Result<Option<Object>, Status> {
-        let entry = self.storage.get(&self.layout.key(namespace, name)?).await?;
-        entry.map(|entry| self.decode(&entry)).transpose()
+        let entry = self.storage().get(&self.layout.key(namespace, name)?).await?;
+        entry.map(|entry| self.served(&entry)).transpose()
     }
 
     /// The cached object if it is the same, whose encodings are then shared.
-    fn decode(&self, entry: &Entry) -> Result<Object, Status> {
-        self.cache.get().map_or_else(|| self.layout.decode(entry), |cache| cache.decode(entry))
+    fn served(&self, entry: &Entry) -> Result<Object, Status> {
+        self.cached(entry).unwrap_or_else(|| self.layout.decode(entry))
+    }
+
+    /// As it was written, and from the cache too if that has it so: whatever is converted is held as JSON.
+    fn stored(&self, entry: &Entry) -> Result<Object, Status> {
+        match self.cached(entry) {
+            Some(Ok(object)) if object.stored_format() == Format::Protobuf => Ok(object),
+            _ => self.layout.stored(entry),
+        }
+    }
+
+    fn cached(&self, entry: &Entry) -> Option<Result<Object, Status>> {
+        self.cache.get()?.known(entry)
     }
 
     fn cache(&self) -> &Cache {
-        self.cache.get_or_init(|| Cache::start(self.storage.clone(), self.layout.clone()))
+        self.cache.get_or_init(|| Cache::start(self.storage().clone(), self.layout.clone()))
     }
 }

@@ -38,7 +38,8 @@ impl Watcher {
         if let Some(rest) = cache.subscribe(&self.request, self.position).await {
             return Some((rest, None));
         }
-        let batches = self.behind.get_or_insert_with(|| self.store.storage.watch(&self.range, self.position));
+        let batches =
+            self.behind.get_or_insert_with(|| self.store.storage().watch(&self.range, self.position));
         let batch = batches.next().await?;
         // With its broadcaster gone, it gives only what is added to it.
         let mut events = self.request.subscribe_to_changes(&Broadcaster::new());

@@ -16,12 +16,16 @@ const SHORTEST: Duration = Duration::from_millis(1100);
 /// Lets the last deletions of a kind that goes away reach its watchers.
 const LAST_EVENTS: Duration = Duration::from_secs(1);
 
-pub(crate) fn send_events(call: &Call, events: impl Stream<Item = Event> + Send + 'static) -> Response<Body> {
-    let events = events.take_until(end(call));
-    if websocket::is_asked(&call.head().headers) {
-        return accept(call, events).unwrap_or_else(|status| call.reply().status(status));
+impl Call {
+    /// Answers a watch, over WebSocket if the client asks. It also ends at the server's default timeout, at
+    /// shutdown, and when the kind goes.
+    pub fn watch(&self, events: impl Stream<Item = Event> + Send + 'static) -> Response<Body> {
+        let events = events.take_until(end(self));
+        if websocket::is_asked(&self.head().headers) {
+            return accept(self, events).unwrap_or_else(|status| self.reply().status(status));
+        }
+        self.reply().watch(events)
     }
-    call.reply().watch(events)
 }
 
 fn end(call: &Call) -> impl Future<Output = ()> + Send + use<> {
@@ -31,7 +35,7 @@ fn end(call: &Call) -> impl Future<Output = ()> + Send + use<> {
     // Up to twice the default, so that watches that began together do not all come back together.
     let spread = 1.0 + f64::from(uuid::Uuid::new_v4().as_bytes()[0]) / 256.0;
     let timeout = call.request().options().timeout();
-    let timeout = timeout.unwrap_or_else(|| call.received.server.watch_timeout().mul_f64(spread));
+    let timeout = timeout.unwrap_or_else(|| call.received.watch_timeout.mul_f64(spread));
     async move {
         let server_stops = async {
             shutdown?.wait().await;

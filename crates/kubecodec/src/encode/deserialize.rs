@@ -36,6 +36,14 @@ impl Object {
     }
 }
 
+#[cfg(feature = "patch")]
+impl super::Encoder {
+    /// The whole object as compact JSON, through the cache.
+    pub(crate) fn shared_json(&self, object: &Object) -> Result<Bytes> {
+        self.to_bytes(object, Form::JSON, Choices::USUAL)
+    }
+}
+
 impl Codec {
     /// [`Object::to_json`] for an object that may be held as protobuf of a kind in this codec's schema.
     ///

@@ -23,7 +23,7 @@ pub(crate) mod url;
 pub use broadcast::{Broadcaster, Change, Subscription};
 pub use discovery::Discovery;
 pub use fallback::Fallbacks;
-pub use negotiated::ResourceRequest;
+pub use negotiated::{At, ListSource, Page, ResourceRequest, Run};
 pub use openapi::{OpenApi, OpenApiBuilder};
 pub use reply::{Body, Reply, VectoredBody};
 pub use request::{

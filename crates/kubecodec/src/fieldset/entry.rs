@@ -9,7 +9,7 @@ use super::{FieldSet, Path};
 use crate::codec::Codec;
 use crate::error::{Error, Result};
 use crate::format::go::time::{self, Instant, Precision};
-use crate::format::json::compact::{Kind, Value, write_string};
+use crate::format::json::compact::{Kind, Value};
 use crate::object::Object;
 
 /// How a manager came by its fields.
@@ -20,6 +20,16 @@ pub enum Operation {
     Apply,
     /// By any other write.
     Update,
+}
+
+impl Operation {
+    #[cfg(feature = "patch")]
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Apply => "Apply",
+            Self::Update => "Update",
+        }
+    }
 }
 
 /// One entry of managedFields.
@@ -98,7 +108,8 @@ impl Entry {
         let time = match text("time")?.as_bytes() {
             [] => None,
             time => {
-                Some(time::parse(time, Precision::Seconds).ok_or_else(|| expected("a time", "time"))?.seconds)
+                let time = time::parse(time, Precision::Seconds).ok_or_else(|| expected("a time", "time"))?;
+                Some(time.seconds).filter(|_| time != Instant::ZERO)
             }
         };
         let fields =
@@ -107,35 +118,43 @@ impl Entry {
         Ok(Self { manager, operation, api_version, time, fields: fields.unwrap_or_default(), subresource })
     }
 
-    /// Appends the entry as JSON.
-    pub(crate) fn write(&self, out: &mut Vec<u8>) {
-        let operation = if self.operation == Operation::Apply { "Apply" } else { "Update" };
-        let time = self.time.map(format_time).unwrap_or_default();
-        out.push(b'{');
-        let texts = [
-            ("manager", &*self.manager),
-            ("operation", operation),
-            ("apiVersion", &self.api_version),
-            ("time", &time),
-            ("subresource", &self.subresource),
-        ];
-        for (name, text) in texts.into_iter().filter(|(_, text)| !text.is_empty()) {
-            write_string(out, name.as_bytes());
-            out.push(b':');
-            write_string(out, text.as_bytes());
-            out.push(b',');
-        }
-        out.extend_from_slice(br#""fieldsType":"FieldsV1","fieldsV1":"#);
-        out.extend_from_slice(self.fields.to_json().as_bytes());
-        out.push(b'}');
-    }
-}
+    /// Appends the entry as Go writes it. `fields` is the JSON of its fields.
+    #[cfg(feature = "patch")]
+    pub(crate) fn write_json(&self, fields: &str, out: &mut Vec<u8>) {
+        use crate::format::json::compact::write_string;
+        use crate::format::json::edit::close;
+        use crate::format::json::write_html_escaped;
 
-/// RFC 3339.
-pub(crate) fn format_time(seconds: i64) -> String {
-    let mut text = Vec::new();
-    time::write(&mut text, Instant { seconds, nanos: 0 }, Precision::Seconds);
-    String::from_utf8_lossy(&text).into_owned()
+        let write_text = |name: &str, text: &str, out: &mut Vec<u8>| {
+            if !text.is_empty() {
+                write_string(out, name.as_bytes());
+                out.push(b':');
+                write_string(out, text.as_bytes());
+                out.push(b',');
+            }
+        };
+        out.push(b'{');
+        write_text("manager", &self.manager, out);
+        write_text("operation", self.operation.name(), out);
+        write_text("apiVersion", &self.api_version, out);
+        write_text("time", &self.time.map(time::format).unwrap_or_default(), out);
+        out.extend_from_slice(br#""fieldsType":"FieldsV1","fieldsV1":"#);
+        write_html_escaped(fields.as_bytes(), out);
+        out.push(b',');
+        write_text("subresource", &self.subresource, out);
+        close(out, b'}');
+    }
+
+    #[cfg(feature = "patch")]
+    pub(crate) fn all_to_json(entries: &[&Self]) -> Vec<u8> {
+        let mut json = vec![b'['];
+        for entry in entries {
+            entry.write_json(&entry.fields.to_json(), &mut json);
+            json.push(b',');
+        }
+        crate::format::json::edit::close(&mut json, b']');
+        json
+    }
 }
 
 /// The managedFields of one object. See the [module](super) for an example.

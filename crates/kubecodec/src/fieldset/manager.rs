@@ -3,7 +3,24 @@
 use crate::format::go::quote::is_printable;
 use crate::object::Cause;
 
-pub(crate) const MAX_BYTES: usize = 128;
+const MAX_BYTES: usize = 128;
+
+/// The name with which a User-Agent starts, made fit for a manager.
+pub(crate) fn from_user_agent(agent: &[u8]) -> String {
+    let agent = String::from_utf8_lossy(agent);
+    let program = agent.chars().take_while(|&character| character != '/');
+    let mut name: String = program.filter(|&character| is_printable(character)).collect();
+    name.truncate(name.floor_char_boundary(MAX_BYTES));
+    name
+}
+
+pub(crate) fn patch_fault(is_apply: bool, name: &str, states_force: bool) -> Option<Cause> {
+    if is_apply {
+        name.is_empty().then(|| Cause::required("fieldManager", "an apply must name its manager"))
+    } else {
+        states_force.then(|| Cause::forbidden("force", "only an apply can be forced"))
+    }
+}
 
 pub(crate) fn faults(name: &str) -> Vec<Cause> {
     let too_long = (name.len() > MAX_BYTES).then(|| {

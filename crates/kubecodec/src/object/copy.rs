@@ -8,7 +8,7 @@ use crate::codec::Codec;
 use crate::error::{Error, Result};
 use crate::format::json::compact::write_string;
 use crate::format::json::edit::Editor;
-use crate::format::protobuf::metadata::{METADATA, RESOURCE_VERSION};
+use crate::format::protobuf::metadata::{METADATA, NAMESPACE, RESOURCE_VERSION};
 use crate::format::protobuf::wire::with_field;
 use crate::limits::Limits;
 
@@ -27,18 +27,30 @@ impl Object {
     /// # Errors
     /// If its kind has no ObjectMeta, as a Status has none, or its `metadata` is no object.
     pub fn with_resource_version(&self, version: &str) -> Result<Self> {
+        self.with_metadata_text("resourceVersion", RESOURCE_VERSION, version)
+    }
+
+    /// A copy in another namespace, or with an empty one in none. No other field changes.
+    ///
+    /// # Errors
+    /// Those of [`with_resource_version`](Self::with_resource_version).
+    pub fn with_namespace(&self, namespace: &str) -> Result<Self> {
+        self.with_metadata_text("namespace", NAMESPACE, namespace)
+    }
+
+    fn with_metadata_text(&self, name: &str, number: u32, text: &str) -> Result<Self> {
         self.edited(
             |root| {
                 let metadata = root.enter("metadata", follows_metadata)?;
-                let mut text = Vec::new();
-                write_string(&mut text, version.as_bytes());
-                match version {
-                    "" => metadata.remove("resourceVersion"),
-                    _ => metadata.set("resourceVersion", &text, |_| false),
+                let mut json = Vec::new();
+                write_string(&mut json, text.as_bytes());
+                match text {
+                    "" => metadata.remove(name),
+                    _ => metadata.set(name, &json, |_| false),
                 }
                 Ok(())
             },
-            |metadata| with_field(metadata, RESOURCE_VERSION, |_| Ok(version.into())),
+            |metadata| with_field(metadata, number, |_| Ok(text.into())),
         )
     }
 
@@ -57,18 +69,28 @@ impl Object {
     /// # Errors
     /// If the object's kind has no ObjectMeta, or `metadata` is none: an unknown field is an error too.
     pub fn with_metadata(&self, metadata: &(impl Serialize + ?Sized)) -> Result<Self> {
-        let codec = Codec::new();
         let mut text = Vec::new();
         let mut json = Vec::new();
-        let mut message = Vec::new();
         crate::format::json::serialize(metadata, &mut text)?;
         crate::format::json::compact(&text, &Limits::new(), &mut json)?;
+        self.with_metadata_json(&json)
+    }
+
+    /// A copy with the metadata of `other`, which is held as JSON.
+    #[cfg(feature = "patch")]
+    pub(crate) fn with_metadata_of(&self, other: &Self) -> Result<Self> {
+        self.with_metadata_json(other.json_metadata().map_or(b"{}", |metadata| metadata.bytes()))
+    }
+
+    fn with_metadata_json(&self, json: &[u8]) -> Result<Self> {
+        let codec = Codec::new();
+        let mut message = Vec::new();
         let object_meta = codec.schema.message("meta.v1.ObjectMeta").expect("every schema has ObjectMeta");
-        let converted = codec.transcoder().to_protobuf(object_meta, &json, &mut message);
+        let converted = codec.transcoder().to_protobuf(object_meta, json, &mut message);
         converted.map_err(|error| error.without_offset().in_field("metadata"))?;
         self.edited(
             |root| {
-                root.set("metadata", &json, follows_metadata);
+                root.set("metadata", json, follows_metadata);
                 Ok(())
             },
             |_| Ok(message),

@@ -105,6 +105,10 @@ impl TypeMeta {
         self.names.as_ref().map_or("", |names| &names.api_version)
     }
 
+    pub(crate) fn group(&self) -> &str {
+        self.api_version().split_once('/').map_or("", |(group, _)| group)
+    }
+
     pub(crate) fn kind(&self) -> &str {
         self.names.as_ref().map_or("", |names| &names.kind)
     }

@@ -24,6 +24,15 @@
 //! assert_eq!(conflict.causes()[0].field(), ".data.hue");
 //! # Ok::<(), kubecodec::Status>(())
 //! ```
+//!
+//! [`Writer::write`] runs four stages. A server that awaits admission between them calls each by itself:
+//!
+//! | Stage | Does | Afterwards |
+//! |---|---|---|
+//! | [`Writer::decode`] | Decodes the body, once however often the write is tried | |
+//! | [`Writer::propose`] | Defaults, merges and records owners | Mutating admission |
+//! | [`Proposed::validate`] | Defaults and prunes again, applies the kind's strategy, and validates | Validating admission |
+//! | [`Validated::encode`] | Makes the bytes to store | Storing |
 
 mod fields;
 pub(crate) mod json;
@@ -33,5 +42,5 @@ pub(crate) mod strategic;
 mod write;
 mod writer;
 
-pub use write::{Write, Written};
-pub use writer::Writer;
+pub use write::Write;
+pub use writer::{Decoded, Proposed, Validated, Writer, Written};

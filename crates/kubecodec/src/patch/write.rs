@@ -1,13 +1,18 @@
-//! One request to write an object, and its outcome.
+//! One request to write an object.
 
 use std::fmt;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use kubecodec_negotiation::PatchType;
+use serde_json::Value;
 
-use crate::object::Object;
+use crate::decode::{FieldValidation, Warnings};
+use crate::object::{Object, Status};
 
-/// A create, an update or a patch. It can be used again when the live object has changed meanwhile.
+pub(super) type Edit = dyn Fn(&mut Value) -> Result<(), Status> + Send + Sync;
+
+/// A create, an update, a patch or a delete. It can be used again when the live object has changed meanwhile.
 ///
 /// A server gets it from [`RequestBody::write`](crate::RequestBody::write). See the [module](super) for an
 /// example.
@@ -15,14 +20,9 @@ use crate::object::Object;
 #[must_use]
 pub struct Write {
     pub(super) body: Body,
-    pub(super) manager: String,
-    pub(super) force: bool,
-    pub(super) subresource: String,
-    pub(super) name: Option<String>,
-    pub(super) namespace: Option<String>,
-    pub(super) is_strict: bool,
-    /// What decoding the request has warned of already. `None` if the client wants no such warnings.
-    pub(crate) faults: Option<Vec<String>>,
+    pub(super) options: Options,
+    /// What reading the body's format has found already.
+    pub(super) faults: Warnings,
 }
 
 #[derive(Clone)]
@@ -30,6 +30,19 @@ pub(super) enum Body {
     Create(Object),
     Update(Object),
     Patch(PatchType, Bytes),
+    Edit(Arc<Edit>),
+    /// With the finalizers that hold the object back.
+    Delete(Vec<String>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Options {
+    pub manager: String,
+    pub force: bool,
+    pub subresource: String,
+    pub name: Option<String>,
+    pub namespace: Option<String>,
+    pub validation: FieldValidation,
 }
 
 impl Write {
@@ -49,52 +62,61 @@ impl Write {
         Self::new(Body::Patch(patch_type, json.into()))
     }
 
+    /// An update with what `edit` makes of the live object, whose managedFields it sees too.
+    pub fn edit(edit: impl Fn(&mut Value) -> Result<(), Status> + Send + Sync + 'static) -> Self {
+        Self::new(Body::Edit(Arc::new(edit)))
+    }
+
+    /// Marks the live object as deleted, to be removed once these finalizers are gone.
+    pub fn delete(finalizers: Vec<String>) -> Self {
+        Self::new(Body::Delete(finalizers))
+    }
+
     fn new(body: Body) -> Self {
-        Self {
-            body,
-            manager: String::new(),
-            force: false,
-            subresource: String::new(),
-            name: None,
-            namespace: None,
-            is_strict: false,
-            faults: Some(Vec::new()),
-        }
+        Self { body, options: Options::default(), faults: Warnings::new() }
     }
 
     /// Names the field manager. An apply needs one; other writes are otherwise recorded as `unknown`.
-    pub fn with_manager(self, manager: impl Into<String>) -> Self {
-        Self { manager: manager.into(), ..self }
+    pub fn with_manager(mut self, manager: impl Into<String>) -> Self {
+        self.options.manager = manager.into();
+        self
     }
 
     /// Whether an apply takes over the fields that others own, where it would otherwise fail.
-    pub fn with_force(self, force: bool) -> Self {
-        Self { force, ..self }
+    pub fn with_force(mut self, force: bool) -> Self {
+        self.options.force = force;
+        self
     }
 
     /// Writes to a subresource, such as `status` or `scale`.
-    pub fn with_subresource(self, subresource: impl Into<String>) -> Self {
-        Self { subresource: subresource.into(), ..self }
+    pub fn with_subresource(mut self, subresource: impl Into<String>) -> Self {
+        self.options.subresource = subresource.into();
+        self
     }
 
     /// Sets the name in the request's path, which the object must have. By default, the live object's.
-    pub fn with_name(self, name: impl Into<String>) -> Self {
-        Self { name: Some(name.into()), ..self }
+    pub fn with_name(mut self, name: impl Into<String>) -> Self {
+        self.options.name = Some(name.into());
+        self
     }
 
     /// Sets the namespace in the request's path, which the object must have or gets. By default, the live
     /// object's.
-    pub fn with_namespace(self, namespace: impl Into<String>) -> Self {
-        Self { namespace: Some(namespace.into()), ..self }
+    pub fn with_namespace(mut self, namespace: impl Into<String>) -> Self {
+        self.options.namespace = Some(namespace.into());
+        self
     }
 
     /// Whether an unknown field is an error. By default it is dropped with a warning.
-    pub fn with_strict(self, is_strict: bool) -> Self {
-        Self { is_strict, ..self }
+    pub fn with_strict(mut self, is_strict: bool) -> Self {
+        self.options.validation = if is_strict { FieldValidation::Strict } else { FieldValidation::Warn };
+        self
     }
 
-    pub(super) fn is_apply(&self) -> bool {
-        matches!(self.body, Body::Patch(PatchType::ApplyYaml | PatchType::ApplyCbor, _))
+    pub(crate) fn with_faults(mut self, faults: Warnings, validation: FieldValidation) -> Self {
+        self.faults = faults;
+        self.options.validation = validation;
+        self
     }
 }
 
@@ -105,39 +127,9 @@ impl fmt::Debug for Write {
             Body::Create(_) => "create",
             Body::Update(_) => "update",
             Body::Patch(patch_type, _) => patch_type.media_type(),
+            Body::Edit(_) => "edit",
+            Body::Delete(_) => "delete",
         };
-        f.debug_struct("Write")
-            .field("verb", &verb)
-            .field("manager", &self.manager)
-            .field("subresource", &self.subresource)
-            .finish_non_exhaustive()
-    }
-}
-
-/// What a [`Write`] led to.
-#[derive(Clone, Debug)]
-pub struct Written {
-    pub(super) object: Object,
-    pub(super) is_changed: bool,
-    pub(super) warnings: Vec<String>,
-}
-
-impl Written {
-    /// The object to store, as JSON, whichever subresource was written.
-    ///
-    /// It has the live object's `resourceVersion`. A new one has neither that nor a `uid`, and no name if
-    /// it came with `generateName`.
-    pub fn object(&self) -> &Object {
-        &self.object
-    }
-
-    /// Whether it differs from the live object. If not, there is nothing to store and no event to send.
-    pub fn is_changed(&self) -> bool {
-        self.is_changed
-    }
-
-    /// What the client should be told, such as the unknown fields that were dropped.
-    pub fn warnings(&self) -> impl Iterator<Item = &str> {
-        self.warnings.iter().map(String::as_str)
+        f.debug_struct("Write").field("verb", &verb).field("options", &self.options).finish_non_exhaustive()
     }
 }

@@ -1,4 +1,4 @@
-use futures_util::stream;
+use futures_util::{FutureExt, stream};
 use http::{Request, Response};
 use kubecodec::{Body, Broadcaster, Change, Discovery, Event, Object, Resource, Shape, Verb};
 use serde_json::{Value, json};
@@ -19,7 +19,7 @@ fn stored() -> [Object; 3] {
 
 fn ask(method: &str, uri: &str, changes: &Broadcaster) -> Response<Body> {
     match config_maps().negotiate_request(&Request::builder().method(method).uri(uri).body(()).unwrap()) {
-        Ok(request) => request.respond_from("7", stored(), changes),
+        Ok(request) => request.respond_from_async("7", stored(), changes).now_or_never().unwrap(),
         Err(status) => status.into(),
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt};
-use kubecodec::endpoint::{ResourceRequest, Subscription};
+use kubecodec::endpoint::{At, ResourceRequest, Subscription};
 use kubecodec::{Change, Object, Status};
 use state::State;
 pub(super) use state::{Item, Items};
@@ -17,9 +17,8 @@ use tokio::task::AbortHandle;
 use tokio::task::coop::consume_budget;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep, timeout};
 
-use super::Layout;
-use super::list::{At, STORAGE_PAGE};
-use crate::storage::{self, Batch, Entry, Error, ErrorKind, ListOptions, SharedStorage};
+use super::layout::Layout;
+use crate::storage::{self, Batch, Entry, Error, ErrorKind, ListOptions, PAGE, SharedStorage};
 
 const BOOKMARK_INTERVAL: Duration = Duration::from_secs(60);
 const RELOAD_PAUSE: Duration = Duration::from_secs(1);
@@ -64,12 +63,13 @@ impl Cache {
         Self { task: tokio::spawn(shared.clone().run()).abort_handle(), shared }
     }
 
-    pub(super) fn decode(&self, entry: &Entry) -> Result<Object, Status> {
-        self.shared.decode(entry)
+    /// The object of an entry, if the cache has it.
+    pub(super) fn known(&self, entry: &Entry) -> Option<Result<Object, Status>> {
+        self.shared.known(entry)
     }
 
     pub(super) fn decode_change(&self, change: &storage::Change) -> Result<Change, Status> {
-        self.shared.decode_change(change, change.current().map(|entry| self.decode(entry)))
+        self.shared.decode_change(change, change.current().map(|entry| self.shared.decode(entry)))
     }
 
     /// `None` if only the storage can answer.
@@ -159,7 +159,7 @@ impl Shared {
     }
 
     async fn load(&self) -> Result<State, Error> {
-        let (mut items, mut options) = (Vec::new(), ListOptions::new().with_limit(STORAGE_PAGE));
+        let (mut items, mut options) = (Vec::new(), ListOptions::new().with_limit(PAGE));
         loop {
             let page = self.storage.list(self.layout.prefix(), options.clone()).await?;
             for entry in page.entries() {
@@ -193,9 +193,12 @@ impl Shared {
         });
     }
 
+    fn known(&self, entry: &Entry) -> Option<Result<Object, Status>> {
+        self.phase.borrow().state()?.known(entry)
+    }
+
     fn decode(&self, entry: &Entry) -> Result<Object, Status> {
-        let known = self.phase.borrow().state().and_then(|state| state.known(entry));
-        known.unwrap_or_else(|| self.layout.decode(entry))
+        self.known(entry).unwrap_or_else(|| self.layout.decode(entry))
     }
 
     fn decode_change(

@@ -12,7 +12,7 @@ use crate::format::json::edit::Editor;
 use crate::format::protobuf::metadata::{ANNOTATIONS, METADATA};
 use crate::format::protobuf::wire::{Field, Fields, write_bytes_field, write_header};
 use crate::format::{Known, json};
-use crate::object::{Content, Object};
+use crate::object::{Cause, Content, Object, Status, TypeMeta};
 
 const KEY: &[u8] = Object::WRITE_GUARD.as_bytes();
 const VALUE: &[u8] = b"true";
@@ -37,6 +37,22 @@ impl Object {
             return self.annotation(Self::WRITE_GUARD).is_some();
         }
         self.json_metadata().is_some_and(|metadata| has_guard(metadata, &PLACE[1..]))
+    }
+}
+
+/// The answer to a write that carries the guard. `kind` may be a plural, where only the path is known.
+pub(crate) fn refusal(group: &str, kind: &str, name: &str) -> Status {
+    let field = format!("metadata.annotations[{}]", Object::WRITE_GUARD);
+    let why = "the object was read through a field filter, so writing it back would delete the fields that were \
+               left out; read it again without the filter";
+    Status::invalid(group, kind, name, [Cause::forbidden(field, why)])
+}
+
+/// The same for an object of this type, or of any.
+pub(crate) fn refusal_for(type_meta: Option<&TypeMeta>, name: &str) -> Status {
+    match type_meta {
+        Some(type_meta) => refusal(type_meta.group(), type_meta.kind(), name),
+        None => refusal("", "object", name),
     }
 }
 

@@ -1,8 +1,6 @@
 //! Answers to a get, a list or a watch, from a store's objects.
 
-use std::ops::ControlFlow;
 use std::pin::Pin;
-use std::time::Duration;
 
 use http::Response;
 
@@ -13,7 +11,7 @@ use crate::endpoint::request::ResourceVersionMatch;
 use crate::endpoint::url::Verb;
 use crate::object::status::Status;
 use crate::object::{Event, ListMeta, Object};
-use crate::steps::{self, Pace, without_pauses};
+use crate::steps::Pace;
 
 const NAME: &str = "metadata.name";
 const NAMESPACE: &str = "metadata.namespace";
@@ -39,10 +37,7 @@ impl ResourceRequest {
     ) -> Vec<Object> {
         let mut selected = Vec::new();
         for object in objects {
-            // A field may lie anywhere in the object.
-            let fields = self.options().field_selector().terms().len();
-            pace.before(steps::SELECTING + fields * steps::copying(object.bytes().len())).await;
-            if self.matches(&object) {
+            if self.matches_in_steps(&object, pace).await {
                 selected.push(object);
             }
             if selected.len() == most {
@@ -86,6 +81,12 @@ impl ResourceRequest {
         events
     }
 
+    /// What [`subscribe`](Self::subscribe) starts with, for a store that has the changes from elsewhere.
+    pub fn initial_events(&self, version: &str, objects: impl IntoIterator<Item = Object>) -> Subscription {
+        // With its broadcaster gone, a subscription gives only what was added to it.
+        self.subscribe(version, objects, &Broadcaster::new())
+    }
+
     /// Subscribes to the changes that [match](Self::matches), with nothing before them.
     pub fn subscribe_to_changes(&self, changes: &Broadcaster) -> Subscription {
         let request = self.clone();
@@ -105,31 +106,23 @@ impl ResourceRequest {
         objects: impl IntoIterator<Item = Object>,
         changes: &Broadcaster,
     ) -> Pin<Box<dyn Future<Output = Response<Body>> + Send>> {
-        match self.respond_at_once(version, objects, changes) {
-            ControlFlow::Break(response) => Box::pin(std::future::ready(response)),
-            ControlFlow::Continue(objects) => {
-                let (request, meta, objects) =
-                    (self.clone(), ListMeta::new(version), Vec::from_iter(objects));
-                Box::pin(async move { request.read(meta, objects).await })
-            }
+        let at_once = |response| Box::pin(std::future::ready(response));
+        if let Err(status) = self.check_only_version(version) {
+            return at_once(self.reply().status(status));
         }
+        if self.verb() == Verb::Watch {
+            let events = if self.options().starts_with_objects() || self.is_at(version) {
+                self.subscribe(version, objects, changes)
+            } else {
+                changes.subscribe().with_event(Event::error(&only_present(version)))
+            };
+            return at_once(self.reply().watch(events));
+        }
+        let (request, meta, objects) = (self.clone(), ListMeta::new(version), Vec::from_iter(objects));
+        Box::pin(async move { request.get_or_list(meta, objects).await })
     }
 
-    /// [`respond_from_async`](Self::respond_from_async) without the pauses, for a small store.
-    pub fn respond_from(
-        &self,
-        version: &str,
-        objects: impl IntoIterator<Item = Object>,
-        changes: &Broadcaster,
-    ) -> Response<Body> {
-        match self.respond_at_once(version, objects, changes) {
-            ControlFlow::Break(response) => response,
-            ControlFlow::Continue(objects) => without_pauses(self.read(ListMeta::new(version), objects)),
-        }
-    }
-
-    /// Answers a get or a list.
-    async fn read(&self, meta: ListMeta, objects: impl IntoIterator<Item = Object>) -> Response<Body> {
+    async fn get_or_list(&self, meta: ListMeta, objects: Vec<Object>) -> Response<Body> {
         let Inner { resource, verb, path, reply, .. } = &*self.0;
         if *verb == Verb::List {
             return self.list_matching(meta, objects).await;
@@ -140,34 +133,30 @@ impl ResourceRequest {
         }
     }
 
-    /// Gives the objects back if they have to be gone through.
-    fn respond_at_once<I: IntoIterator<Item = Object>>(
-        &self,
-        version: &str,
-        objects: I,
-        changes: &Broadcaster,
-    ) -> ControlFlow<Response<Body>, I> {
-        let Inner { resource, verb, path, options, reply } = &*self.0;
-        let asked = options.resource_version().filter(|&asked| asked != "0" && asked != version);
-        let number = |version: &str| version.parse::<u64>().ok();
-        if asked.and_then(number).zip(number(version)).is_some_and(|(asked, present)| asked > present) {
-            // client-go lists afresh when it reads these words.
-            let message = format!("Too large resource version: the latest is {version}");
-            return ControlFlow::Break(reply.status(Status::timeout(message, Duration::from_secs(1))));
+    /// Whether a store that has nothing but `version` can answer.
+    fn check_only_version(&self, version: &str) -> Result<(), Status> {
+        let Inner { resource, verb, path, options, .. } = &*self.0;
+        let asked = options.resource_version().and_then(|asked| asked.parse::<u64>().ok());
+        if let (Some(asked), Ok(present)) = (asked, version.parse::<u64>())
+            && asked > present
+        {
+            return Err(Status::too_large_resource_version(format_args!("the latest is {version}")));
         }
-        let expired = || Status::expired(format!("only the present state, {version}, is kept"));
+        if path.subresource().is_some() || !matches!(verb, Verb::Get | Verb::List | Verb::Watch) {
+            return Err(resource.method_not_allowed(verb));
+        }
         let is_exact = options.resource_version_match() == Some(ResourceVersionMatch::Exact);
-        ControlFlow::Break(match verb {
-            _ if path.subresource().is_some() => reply.status(resource.method_not_allowed(verb)),
-            Verb::List if options.continue_token().is_some() || (is_exact && asked.is_some()) => {
-                reply.status(expired())
-            }
-            Verb::Get | Verb::List => return ControlFlow::Continue(objects),
-            Verb::Watch if asked.is_some() && !options.starts_with_objects() => {
-                reply.watch(changes.subscribe().with_event(Event::error(&expired())))
-            }
-            Verb::Watch => reply.watch(self.subscribe(version, objects, changes)),
-            _ => reply.status(resource.method_not_allowed(verb)),
-        })
+        if *verb == Verb::List && (options.continue_token().is_some() || (is_exact && !self.is_at(version))) {
+            return Err(only_present(version));
+        }
+        Ok(())
     }
+
+    fn is_at(&self, version: &str) -> bool {
+        self.options().resource_version().is_none_or(|asked| asked == "0" || asked == version)
+    }
+}
+
+fn only_present(version: &str) -> Status {
+    Status::expired(format!("only the present state, {version}, is kept"))
 }

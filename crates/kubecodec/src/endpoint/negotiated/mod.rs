@@ -1,11 +1,14 @@
 //! All that the head of a request asks of a resource.
 
 mod answer;
+mod page;
+mod token;
 
 use std::sync::Arc;
 
 use http::StatusCode;
 use kubecodec_negotiation::RequestHead;
+pub use page::{At, ListSource, Page, Run};
 
 use crate::endpoint::reply::Reply;
 use crate::endpoint::request::ListOptions;
@@ -13,6 +16,7 @@ use crate::endpoint::resource::Resource;
 use crate::endpoint::url::{ResourcePath, Verb};
 use crate::object::Object;
 use crate::object::status::{Reason, Status};
+use crate::steps::{self, Pace};
 
 /// A request's verb, path and options, and the [`Reply`] that was negotiated for it. Made by
 /// [`Resource::negotiate_request`]. Clones are cheap.
@@ -120,5 +124,12 @@ impl ResourceRequest {
             && path.name().is_none_or(|name| object.name().as_deref() == Some(name))
             && options.label_selector().matches(|key| object.label(key))
             && options.field_selector().matches(|field| resource.selected_value(object, field))
+    }
+
+    async fn matches_in_steps(&self, object: &Object, pace: &mut Pace) -> bool {
+        // A field may lie anywhere in the object.
+        let fields = self.options().field_selector().terms().len();
+        pace.before(steps::SELECTING + fields * steps::copying(object.bytes().len())).await;
+        self.matches(object)
     }
 }

@@ -9,11 +9,12 @@ use kubecodec_negotiation::Format;
 use serde::de::DeserializeOwned;
 
 use super::collect::collect;
-use super::decode::Members;
-use super::{FieldValidation, Warnings, WriteOptions, decode};
+use super::write_options::WriteOptions;
 use crate::codec::Codec;
+use crate::decode::{self, Decoder, Members, Warnings, malformed};
+use crate::encode::filter::guard;
 use crate::endpoint::resource::Resource;
-use crate::object::status::{Cause, Status};
+use crate::object::status::Status;
 use crate::object::{Object, TypeMeta};
 
 /// The body of a request, read to its end and ready to be decoded. Made by [`Resource::receive`].
@@ -46,8 +47,6 @@ pub struct RequestBody<'a> {
     pub(super) resource: Option<&'a Resource>,
     pub(super) head: &'a Parts,
     pub(super) bytes: Bytes,
-    /// If the bytes are the JSON that a patch led to, the warnings about that patch.
-    pub(super) patched: Option<Warnings>,
 }
 
 impl Resource {
@@ -62,6 +61,18 @@ impl Resource {
     {
         Ok(RequestBody { resource: Some(self), ..self.codec().receive(head, body).await? })
     }
+
+    /// The same for a body that has been read already, as [`RequestBody::bytes`] gives it.
+    pub fn received<'a>(&'a self, head: &'a Parts, bytes: Bytes) -> RequestBody<'a> {
+        RequestBody { resource: Some(self), ..self.codec().received(head, bytes) }
+    }
+
+    pub(super) fn decoder(&self) -> Decoder {
+        let decoder = Decoder::new(self.codec().clone(), TypeMeta::new(self.api_version(), self.kind()));
+        #[cfg(feature = "patch")]
+        let decoder = decoder.with_structural(self.structural().cloned());
+        decoder
+    }
 }
 
 impl Codec {
@@ -75,7 +86,12 @@ impl Codec {
     {
         let bytes =
             collect(&head.headers, body, self.limits).await.map_err(|error| error.for_request(head))?;
-        Ok(RequestBody { codec: self, resource: None, head, bytes, patched: None })
+        Ok(self.received(head, bytes))
+    }
+
+    /// The same for a body that has been read already, as [`RequestBody::bytes`] gives it.
+    pub fn received<'a>(&'a self, head: &'a Parts, bytes: Bytes) -> RequestBody<'a> {
+        RequestBody { codec: self, resource: None, head, bytes }
     }
 }
 
@@ -111,8 +127,7 @@ impl RequestBody<'_> {
     /// Those of [`object`](Self::object), and 400 if the object does not fit the type.
     pub fn value<T: DeserializeOwned>(&self) -> Result<(T, Warnings), Status> {
         self.validated(|faults| {
-            decode::deserialize(self.decode(Members::Sent, faults)?.bytes(), faults)
-                .map_err(|error| self.malformed(error))
+            decode::deserialize(self.decode(Members::Sent, faults)?.bytes(), faults).map_err(malformed)
         })
     }
 
@@ -128,47 +143,42 @@ impl RequestBody<'_> {
         decode: impl FnOnce(&mut Warnings) -> Result<T, Status>,
     ) -> Result<(T, Warnings), Status> {
         let attempt = || {
-            let mut faults = self.patched.clone().unwrap_or_default();
+            let mut faults = Warnings::new();
             let decoded = decode(&mut faults)?;
-            match WriteOptions::from_request(self.head)?.field_validation() {
-                FieldValidation::Strict if !faults.is_empty() => {
-                    let faults = faults.iter().collect::<Vec<_>>().join(", ");
-                    Err(self.malformed(format_args!("strict decoding error: {faults}")))
-                }
-                FieldValidation::Ignore => Ok((decoded, Warnings::new())),
-                _ => Ok((decoded, faults)),
-            }
+            let validation = WriteOptions::from_request(self.head)?.field_validation();
+            Ok((decoded, validation.judge(faults).map_err(malformed)?))
         };
-        attempt().map_err(|status| status.for_request(self.head))
+        attempt().map_err(|status: Status| status.for_request(self.head))
     }
 
     fn decode(&self, members: Members, faults: &mut Warnings) -> Result<Object, Status> {
+        let sent = self.parse(faults)?;
+        let decoder = match self.resource {
+            Some(resource) => resource.decoder(),
+            None => Decoder::new(self.codec.clone(), sent.type_meta().clone()),
+        };
+        let object = decoder.object(&sent, members, faults).map_err(malformed)?;
+        if sent.is_partial() || object.is_partial() {
+            return Err(guard::refusal_for(self.type_meta().as_ref(), &object.name().unwrap_or_default()));
+        }
+        Ok(object)
+    }
+
+    /// The object as it was sent, in a format and of a type that the resource takes.
+    pub(super) fn parse(&self, faults: &mut Warnings) -> Result<Object, Status> {
         let format = self.format()?;
-        let sent =
-            decode::parse(self.codec, &self.bytes, format, faults).map_err(|error| self.malformed(error))?;
-        let type_meta = self.type_of(&sent)?;
+        let sent = decode::parse(self.codec, &self.bytes, format, faults).map_err(malformed)?;
+        let type_meta = self.type_meta().unwrap_or_else(|| sent.type_meta().clone());
+        decode::check_type(sent.type_meta(), &type_meta).map_err(malformed)?;
         if format == Format::Protobuf {
             self.codec
                 .message(&type_meta)
                 .map_err(|error| Status::unsupported_media_type(error.to_string()))?;
         }
-        let object = decode::checked(self.codec, &sent, &type_meta, members, faults)
-            .map_err(|error| self.malformed(error))?;
-        if sent.is_partial() || object.is_partial() {
-            return Err(self.partial(&object.name().unwrap_or_default()));
-        }
-        #[cfg(feature = "patch")]
-        if let Some(schema) = self.resource.and_then(Resource::structural) {
-            return decode::pruned_and_defaulted(self.codec, &object, schema, faults)
-                .map_err(|error| self.malformed(error));
-        }
-        Ok(object)
+        Ok(sent)
     }
 
     fn format(&self) -> Result<Format, Status> {
-        if self.patched.is_some() {
-            return Ok(Format::Json);
-        }
         let format = Format::from_content_type(self.head.headers.get(CONTENT_TYPE))?;
         let Some(resource) = self.resource else { return Ok(format) };
         let has_protobuf = self.codec.schema.kind(resource.api_version(), resource.kind()).is_some();
@@ -181,36 +191,9 @@ impl RequestBody<'_> {
         Err(unsupported(format.media_type(), Format::all().filter(reads).map(Format::media_type)))
     }
 
-    /// The type that `sent` states, completed by the resource's, from which it may not differ.
-    pub(super) fn type_of(&self, sent: &Object) -> Result<TypeMeta, Status> {
-        let Some(resource) = self.resource else { return Ok(sent.type_meta().clone()) };
-        let (api_version, kind) = (resource.api_version(), resource.kind());
-        let served = TypeMeta::new(api_version, kind);
-        let stated = sent.type_meta().or(&served);
-        if (stated.api_version(), stated.kind()) != (api_version, kind) {
-            return Err(self.malformed(format_args!("expected {served}, found {stated}")));
-        }
-        Ok(stated)
-    }
-
-    /// Like kube-apiserver, blames the patch for what is wrong with its result.
-    pub(super) fn malformed(&self, cause: impl Display) -> Status {
-        match self.patched {
-            Some(_) => self.invalid("", Cause::invalid("patch", cause)),
-            None => Status::bad_request(format!("the body cannot be decoded: {cause}")),
-        }
-    }
-
-    pub(super) fn partial(&self, name: &str) -> Status {
-        let why = "the object was read through a field filter, so writing it back would delete the fields \
-                   that were left out; read it again without the filter";
-        self.invalid(name, Cause::forbidden(format!("metadata.annotations[{}]", Object::WRITE_GUARD), why))
-    }
-
-    fn invalid(&self, name: &str, cause: Cause) -> Status {
-        let (group, kind) =
-            self.resource.map_or(("", "object"), |resource| (resource.group(), resource.kind()));
-        Status::invalid(group, kind, name, [cause])
+    /// `None` if the body may be of any type.
+    pub(super) fn type_meta(&self) -> Option<TypeMeta> {
+        self.resource.map(|resource| TypeMeta::new(resource.api_version(), resource.kind()))
     }
 }
 

@@ -6,7 +6,6 @@ use http::request::Parts;
 use http_body::Frame;
 use http_body_util::{Full, StreamBody};
 use kubecodec_negotiation::PatchType;
-use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use kubecodec_negotiation::{Format, Representation};
@@ -17,7 +16,6 @@ use crate::endpoint::resource::Resource;
 use crate::limits::Limits;
 use crate::object::Object;
 use crate::object::status::Status;
-use crate::testing::{any_object_text, seeded};
 
 const JSON: &str = "application/json";
 const GUARDED: &str = r#"{"metadata":{"annotations":{"kubecodec/partial/do-not-write":"true"}}}"#;
@@ -146,21 +144,6 @@ fn repeated_keys_are_reported_and_resolved_as_in_go() {
     assert_refused(yaml, 400, r#"duplicate field "spec.a""#);
 }
 
-proptest! {
-    #![proptest_config(seeded(300))]
-
-    #[test]
-    fn pruning_keeps_what_serde_json_keeps(text in any_object_text()) {
-        let prune = |json: Bytes| {
-            let found = fields::inspect(&json, fields::Expected::Anything, &Default::default(), &mut Warnings::new());
-            (found.has_duplicates, found.prune(json))
-        };
-        let (_, pruned) = prune(text.clone().into());
-        prop_assert_eq!(serde_json::from_slice::<Value>(&pruned)?, serde_json::from_str::<Value>(&text)?);
-        prop_assert!(!prune(pruned).0);
-    }
-}
-
 #[test]
 fn a_wrong_type_is_refused_with_its_path() {
     let body = br#"{"spec":{"containers":[{"image":3}]}}"#;
@@ -272,16 +255,6 @@ fn patches_become_json() {
     assert_refused(patch(PatchType::Strategic, b"{}"), 415, "it takes: application/json-patch+json");
     assert_refused(patch(PatchType::Json, b"{}"), 400, "expected an array");
     assert_refused(patch(PatchType::ApplyYaml, b"kind: Pod"), 400, "Pod");
-}
-
-#[test]
-fn the_result_of_a_patch_is_checked() {
-    let (pods, head) =
-        (built_in("Pod"), head("PATCH", "", &[("content-type", PatchType::Merge.media_type())]));
-    let patch = receive(&pods, &head, br#"{"a":1,"a":1}"#).unwrap().patch(&[PatchType::Merge]).unwrap();
-    let (_, warnings) = patch.applied(r#"{"a":1}"#).object().unwrap();
-    assert_eq!(warnings.iter().collect::<Vec<_>>(), [r#"duplicate field "a""#, r#"unknown field "a""#]);
-    assert_refused(patch.applied(r#"{"spec":1}"#).object(), 422, "spec");
 }
 
 #[test]

@@ -5,7 +5,8 @@ use std::time::Duration;
 use http::header::CONTENT_TYPE;
 use kubecodec_negotiation::Format;
 
-use super::{RequestBody, Warnings, decode};
+use super::RequestBody;
+use crate::decode::{self, Decoder, Members, Warnings, malformed};
 use crate::endpoint::url::Query;
 use crate::format::json::compact::Value;
 use crate::object::TypeMeta;
@@ -62,6 +63,12 @@ pub struct DeleteOptions {
 }
 
 impl DeleteOptions {
+    /// The same with this policy.
+    #[must_use]
+    pub fn with_propagation_policy(self, policy: Option<PropagationPolicy>) -> Self {
+        Self { propagation_policy: policy, ..self }
+    }
+
     /// How long the object has to shut down. As in kube-apiserver, a negative period counts as one second.
     pub fn grace_period(&self) -> Option<Duration> {
         self.grace_period
@@ -112,20 +119,15 @@ impl RequestBody<'_> {
 
     fn options_in_body(&self) -> Result<UncheckedOptions, Status> {
         let format = Format::from_content_type(self.head.headers.get(CONTENT_TYPE))?;
-        let (malformed, ignored) = (|error| self.malformed(error), &mut Warnings::new());
+        let ignored = &mut Warnings::new();
         let sent = decode::parse(self.codec, &self.bytes, format, ignored).map_err(malformed)?;
         // Clients state the options in their resource's apiVersion, or in `v1`.
         if let Some(other) = sent.kind().filter(|&kind| kind != KIND) {
-            return Err(self.malformed(format_args!("expected kind {KIND:?}, found {other:?}")));
+            return Err(malformed(format_args!("expected kind {KIND:?}, found {other:?}")));
         }
-        let options = decode::checked(
-            self.codec,
-            &sent,
-            &TypeMeta::new("meta.k8s.io/v1", KIND),
-            decode::Members::Stored,
-            ignored,
-        );
-        Ok(UncheckedOptions::from_json(Value::new(options.map_err(malformed)?.bytes())))
+        let decoder = Decoder::new(self.codec.clone(), TypeMeta::new("meta.k8s.io/v1", KIND));
+        let options = decoder.object(&sent, Members::Stored, ignored).map_err(malformed)?;
+        Ok(UncheckedOptions::from_json(Value::new(options.bytes())))
     }
 }
 

@@ -8,11 +8,10 @@ use crate::codec::Codec;
 use crate::encode::filter::guard;
 use crate::endpoint::url::ResourcePath;
 use crate::format::gzip;
-use crate::object::Object;
-use crate::object::status::{Cause, Status};
+use crate::object::status::Status;
 
 impl Codec {
-    /// Refuses a write whose body carries the [write guard](Object::WRITE_GUARD), as an object in any format
+    /// Refuses a write whose body carries the [write guard](crate::Object::WRITE_GUARD), as an object in any format
     /// or as any kind of patch. Whatever else is wrong with the body is left for the server to find.
     ///
     /// kube-apiserver refuses most such writes itself, but not one to a custom resource's `/status`.
@@ -48,12 +47,7 @@ impl Codec {
         let (group, resource, name) = path
             .as_ref()
             .map_or(("", "", ""), |path| (path.group(), path.resource(), path.name().unwrap_or_default()));
-        let why = format!(
-            "{} marks an object that was read with a filter; writing it would delete the fields that were left out",
-            Object::WRITE_GUARD
-        );
-        Err(Status::invalid(group, resource, name, [Cause::forbidden("metadata.annotations", why)])
-            .for_request(request))
+        Err(guard::refusal(group, resource, name).for_request(request))
     }
 }
 

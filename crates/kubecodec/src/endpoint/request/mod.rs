@@ -4,15 +4,12 @@ mod body;
 #[cfg(test)]
 mod body_tests;
 mod collect;
-mod decode;
 mod delete_options;
 mod field_selector;
-mod fields;
 mod guard;
 mod label_selector;
 mod options;
 mod patch;
-mod warnings;
 #[cfg(feature = "patch")]
 mod write;
 mod write_options;
@@ -23,5 +20,6 @@ pub use field_selector::{FieldSelector, FieldTerm};
 pub use label_selector::{LabelOperator, LabelSelector, LabelTerm};
 pub use options::{ListOptions, ResourceVersionMatch};
 pub use patch::Patch;
-pub use warnings::Warnings;
-pub use write_options::{FieldValidation, WriteOptions};
+pub use write_options::WriteOptions;
+
+pub use crate::decode::{FieldValidation, Warnings};

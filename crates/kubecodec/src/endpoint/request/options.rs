@@ -179,6 +179,11 @@ impl ListOptions {
         &self.field_selector
     }
 
+    /// Whether it has a label selector or a field selector.
+    pub fn has_selectors(&self) -> bool {
+        !self.label_selector.is_empty() || !self.field_selector.is_empty()
+    }
+
     /// The version to list at or to watch from. `None` means the latest, and `"0"` means any.
     pub fn resource_version(&self) -> Option<&str> {
         self.resource_version.as_deref()

@@ -1,33 +1,13 @@
 //! The query of a create, an update, a patch or a delete.
 
 use http::Method;
-use http::header::CONTENT_TYPE;
+use http::header::{CONTENT_TYPE, USER_AGENT};
 use kubecodec_negotiation::{PatchType, RequestHead};
 
+use crate::decode::{FieldValidation, patch::is_apply};
 use crate::endpoint::url::Query;
 use crate::fieldset::manager;
 use crate::object::status::{Cause, Status};
-
-/// What happens to unknown fields in the body of a request: the query parameter `fieldValidation`.
-///
-/// ```
-/// use kubecodec::endpoint::FieldValidation;
-/// use kubecodec::WriteOptions;
-///
-/// assert_eq!(WriteOptions::from_request(&http::Request::new(()))?.field_validation(), FieldValidation::Warn);
-/// # Ok::<(), kubecodec::Status>(())
-/// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum FieldValidation {
-    /// They are dropped.
-    Ignore,
-    /// They are dropped, and the response has a `Warning` header for each.
-    #[default]
-    Warn,
-    /// The request is refused.
-    Strict,
-}
 
 /// The query of a create, an update, a patch or a delete.
 ///
@@ -43,6 +23,7 @@ pub enum FieldValidation {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct WriteOptions {
     field_manager: Option<String>,
+    program: String,
     field_validation: FieldValidation,
     dry_run: bool,
     force: Option<bool>,
@@ -57,12 +38,16 @@ impl WriteOptions {
     /// For a PATCH, also a 415 for an unknown patch type, and a 422
     /// for an apply without `fieldManager` or another patch with `force`.
     pub fn from_request(request: &impl RequestHead) -> Result<Self, Status> {
-        let (options, mut causes) = Self::read(Query::new(request.uri().query()))?;
+        let (mut options, mut causes) = Self::read(Query::new(request.uri().query()))?;
+        if let Some(agent) = request.headers().get(USER_AGENT) {
+            options.program = manager::from_user_agent(agent.as_bytes());
+        }
         let kind = match *request.method() {
             Method::POST => "CreateOptions",
             Method::PATCH => {
                 let patch = PatchType::from_content_type(request.headers().get(CONTENT_TYPE))?;
-                causes.splice(..0, options.patch_fault(patch));
+                let manager = options.field_manager().unwrap_or_default();
+                causes.splice(..0, manager::patch_fault(is_apply(patch), manager, options.force.is_some()));
                 "PatchOptions"
             }
             Method::DELETE => {
@@ -96,22 +81,17 @@ impl WriteOptions {
             }
         };
         let (dry_run, force) = (!dry_runs.is_empty(), query.flag("force"));
-        Ok((Self { field_manager, field_validation, dry_run, force }, causes))
-    }
-
-    fn patch_fault(&self, patch: PatchType) -> Option<Cause> {
-        if matches!(patch, PatchType::ApplyYaml | PatchType::ApplyCbor) {
-            self.field_manager
-                .is_none()
-                .then(|| Cause::required("fieldManager", "an apply must name its manager"))
-        } else {
-            self.force.is_some().then(|| Cause::forbidden("force", "only an apply can be forced"))
-        }
+        Ok((Self { field_manager, program: String::new(), field_validation, dry_run, force }, causes))
     }
 
     /// The name under which the client owns the fields that it writes.
     pub fn field_manager(&self) -> Option<&str> {
         self.field_manager.as_deref()
+    }
+
+    /// The [`field_manager`](Self::field_manager), or else the name with which the User-Agent starts.
+    pub fn manager(&self) -> &str {
+        self.field_manager().unwrap_or(&self.program)
     }
 
     /// What happens to unknown fields in the body.

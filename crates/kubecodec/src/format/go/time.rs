@@ -111,6 +111,14 @@ fn date_from_days(days: i64) -> (i64, u32, u32) {
     if month < 10 { (year, month + 3, day) } else { (year + 1, month - 9, day) }
 }
 
+/// RFC 3339, in whole seconds.
+#[cfg(feature = "patch")]
+pub(crate) fn format(seconds: i64) -> String {
+    let mut text = Vec::new();
+    write(&mut text, Instant { seconds, nanos: 0 }, Precision::Seconds);
+    String::from_utf8_lossy(&text).into_owned()
+}
+
 pub(crate) fn write(out: &mut Vec<u8>, instant: Instant, precision: Precision) {
     let (year, month, day) = date_from_days(instant.seconds.div_euclid(DAY));
     let second = instant.seconds.rem_euclid(DAY) as u32;

@@ -5,21 +5,30 @@ use memchr::{memchr, memchr3};
 use super::compact;
 use super::scan::scan;
 use crate::error::Result;
+use crate::format::scratch;
 use crate::limits::Limits;
 
 /// Checks that `text` is one JSON value, and appends it compact and HTML-escaped.
 pub(crate) fn embed(text: &[u8], limits: &Limits, out: &mut Vec<u8>) -> Result<()> {
-    let start = out.len();
     if text.starts_with(b"{") && scan(text, limits.nesting()).is_ok_and(|(_, length)| length == text.len()) {
-        out.extend_from_slice(text);
+        write_html_escaped(text, out);
+        return Ok(());
+    }
+    scratch::with(|json| {
+        compact(text, limits, json)?;
+        write_html_escaped(json, out);
+        Ok(())
+    })
+}
+
+/// Appends valid JSON, which seldom has anything to escape.
+#[inline]
+pub(crate) fn write_html_escaped(json: &[u8], out: &mut Vec<u8>) {
+    if memchr3(b'<', b'>', b'&', json).is_some() || memchr(0xe2, json).is_some() {
+        escape_html(out, json);
     } else {
-        compact(text, limits, out)?;
+        out.extend_from_slice(json);
     }
-    if memchr3(b'<', b'>', b'&', text).is_some() || memchr(0xe2, text).is_some() {
-        let unescaped = out.split_off(start);
-        escape_html(out, &unescaped);
-    }
-    Ok(())
 }
 
 /// Go's `json.HTMLEscape`. In valid JSON these characters occur only in strings.

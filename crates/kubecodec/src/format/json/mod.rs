@@ -22,6 +22,8 @@ mod validate;
 
 pub(crate) use cuts::{kept_ranges, write_except};
 pub(crate) use embed::embed;
+#[cfg(feature = "patch")]
+pub(crate) use embed::write_html_escaped;
 pub(crate) use indent::{indent, indent_around};
 pub(crate) use index::Index;
 pub(crate) use indexed::Indexed;

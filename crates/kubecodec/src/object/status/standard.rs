@@ -70,6 +70,12 @@ impl Status {
         Self::new(StatusCode::GONE, Reason::Expired, message)
     }
 
+    /// 504 for a resourceVersion that is yet to come, on which client-go lists afresh.
+    pub fn too_large_resource_version(detail: impl Display) -> Self {
+        Self::timeout(format!("Too large resource version: {detail}"), Duration::from_secs(1))
+            .with_causes([Cause::new("ResourceVersionTooLarge", "", "Too large resource version")])
+    }
+
     /// 413: the body is too large.
     pub fn request_entity_too_large(message: impl Into<String>) -> Self {
         Self::new(StatusCode::PAYLOAD_TOO_LARGE, Reason::RequestEntityTooLarge, message)

@@ -1,16 +1,15 @@
 //! What a write needs to know of one version of a kind.
 
-mod decode;
+mod defaults;
 mod strategy;
 mod structural_rules;
 mod versions;
 
 use std::fmt::Display;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-pub(super) use decode::Decoding;
 use http::StatusCode;
-use kubecodec_schema::MessageId;
+use kubecodec_schema::Strategy;
 use serde_json::Value;
 pub(super) use strategy::name_fault;
 pub(crate) use structural_rules::custom_rules;
@@ -18,73 +17,84 @@ pub(super) use versions::Versions;
 
 use super::fields::{Repeats, check};
 use crate::codec::Codec;
+use crate::decode::Decoder;
 use crate::fieldset::rules::{Rules, Type};
 use crate::object::{Cause, Reason, Status, TypeMeta};
 use crate::structural::{ScalePaths, Structural};
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(crate) struct Kind {
-    pub codec: Codec,
-    pub type_meta: TypeMeta,
+    pub decoder: Decoder,
     pub plural: String,
     pub is_namespaced: bool,
     /// Those that take the kind itself, such as `status`.
     pub subresources: Vec<String>,
     pub scale: Option<ScalePaths>,
-    pub(super) description: Description,
+    pub strategy: &'static Strategy,
     rules: Arc<Rules>,
-}
-
-#[derive(Clone, Debug)]
-pub(super) enum Description {
-    /// Objects pass through Go's types.
-    Message(MessageId),
-    Structural(Arc<Structural>),
-    /// Only the metadata is known.
-    None,
+    empty: OnceLock<Result<Value, Status>>,
 }
 
 impl Kind {
-    /// A namespaced kind without subresources. A structural schema goes before the codec's.
-    pub(crate) fn new(
-        codec: Codec,
-        type_meta: TypeMeta,
-        plural: &str,
-        structural: Option<Arc<Structural>>,
-    ) -> Self {
-        let message = codec.find_message(&type_meta).filter(|&id| codec.schema[id].has_object_meta());
-        let (rules, description) = match (structural, message) {
-            (Some(structural), _) => {
-                (custom_rules(Some(&structural), &codec.schema), Description::Structural(structural))
-            }
-            (None, Some(message)) => {
-                (Rules::of_message(&codec.schema, message).clone(), Description::Message(message))
-            }
-            (None, None) => (custom_rules(None, &codec.schema), Description::None),
+    /// A namespaced kind without subresources.
+    pub(crate) fn new(decoder: Decoder, plural: &str) -> Self {
+        let rules = match decoder.go_type() {
+            Some(message) => Rules::of_message(&decoder.codec.schema, message).clone(),
+            None => custom_rules(decoder.structural.as_deref(), &decoder.codec.schema),
         };
-        let plural = plural.to_owned();
         Self {
-            codec,
-            type_meta,
-            plural,
+            strategy: strategy::of(&decoder),
+            decoder,
+            plural: plural.to_owned(),
             is_namespaced: true,
             subresources: Vec::new(),
             scale: None,
-            description,
             rules,
+            empty: OnceLock::new(),
         }
     }
 
+    pub(super) fn codec(&self) -> &Codec {
+        &self.decoder.codec
+    }
+
+    pub(super) fn type_meta(&self) -> &TypeMeta {
+        &self.decoder.type_meta
+    }
+
     pub(super) fn api_version(&self) -> &str {
-        self.type_meta.api_version()
+        self.type_meta().api_version()
     }
 
     pub(super) fn group(&self) -> &str {
-        group_of(self.api_version())
+        self.type_meta().group()
+    }
+
+    pub(super) fn has_go_type(&self) -> bool {
+        self.decoder.go_type().is_some()
+    }
+
+    pub(super) fn structural(&self) -> Option<&Structural> {
+        self.decoder.structural.as_deref()
+    }
+
+    /// What a create starts from.
+    pub(super) fn empty(&self) -> Result<&Value, Status> {
+        let make = || self.decoder.empty().map_err(|error| failure("the empty object", error));
+        self.empty.get_or_init(make).as_ref().map_err(Status::clone)
     }
 
     pub(super) fn root(&self) -> Type<'_> {
         self.rules.root()
+    }
+
+    /// What a write to this subresource, or to the object itself, cannot change.
+    pub(super) fn ignored_fields(&self, subresource: &str) -> &'static [&'static [&'static str]] {
+        match subresource {
+            "status" => self.strategy.status_ignores,
+            _ if self.has_subresource("status") => &[&["status"]],
+            _ => &[],
+        }
     }
 
     pub(super) fn has_subresource(&self, name: &str) -> bool {
@@ -97,12 +107,8 @@ impl Kind {
     }
 
     pub(super) fn invalid(&self, name: &str, causes: impl IntoIterator<Item = Cause>) -> Status {
-        Status::invalid(self.group(), self.type_meta.kind(), name, causes)
+        Status::invalid(self.group(), self.type_meta().kind(), name, causes)
     }
-}
-
-fn group_of(api_version: &str) -> &str {
-    api_version.split_once('/').map_or("", |(group, _)| group)
 }
 
 /// kube-apiserver has no better code than 500, with no reason, for a value that it cannot merge.

@@ -2,19 +2,16 @@
 
 use kubecodec_schema::{BuiltinResource, NameRule, Schema, Strategy};
 
-use super::{Description, Kind};
+use crate::decode::Decoder;
 use crate::format::go::names::{is_dns_label, is_dns_subdomain, is_letter_label};
 
-impl Kind {
-    pub(crate) fn strategy(&self) -> &'static Strategy {
-        let (api_version, name) = (self.api_version(), self.type_meta.kind());
-        let is_builtin = Schema::builtin().kind(api_version, name).is_some();
-        if !is_builtin || !matches!(self.description, Description::Message(_)) {
-            return &Strategy::CUSTOM;
-        }
-        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-        BuiltinResource::of_kind(group, version, name).map_or(&Strategy::BUILTIN, BuiltinResource::strategy)
+pub(super) fn of(decoder: &Decoder) -> &'static Strategy {
+    let (api_version, kind) = (decoder.type_meta.api_version(), decoder.type_meta.kind());
+    if Schema::builtin().kind(api_version, kind).is_none() || decoder.go_type().is_none() {
+        return &Strategy::CUSTOM;
     }
+    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+    BuiltinResource::of_kind(group, version, kind).map_or(&Strategy::BUILTIN, BuiltinResource::strategy)
 }
 
 /// The rule in words, if `name` breaks it.

@@ -30,7 +30,7 @@ impl Tracker<'_> {
         self.kind.check(applied, Repeats::Refused, "the applied configuration")?;
         self.kind.check(live, Repeats::Allowed, "the live object")?;
         if entries.0.is_empty() {
-            self.record_update(BEFORE_FIRST_APPLY, &self.kind.empty()?, live, &mut entries)?;
+            self.record_update(BEFORE_FIRST_APPLY, self.kind.empty()?, live, &mut entries)?;
         }
         self.reconcile(&mut entries)?;
 
@@ -133,6 +133,7 @@ mod tests {
 
     use super::*;
     use crate::codec::Codec;
+    use crate::decode::Decoder;
     use crate::object::TypeMeta;
     use crate::patch::fields::compare;
     use crate::patch::kind::Versions;
@@ -165,7 +166,7 @@ mod tests {
             dice in prop::collection::vec(0..24_u8, 200),
             kind in prop::sample::select(&["Pod", "Unknown"][..]),
         ) {
-            let kind = Kind::new(Codec::new(), TypeMeta::new("v1", kind), "pods", None);
+            let kind = Kind::new(Decoder::new(Codec::new(), TypeMeta::new("v1", kind)), "pods");
             let ports = json!([{"containerPort": 1}, {"containerPort": 1, "protocol": "UDP", "name": "dns"}]);
             let limits = json!({"limits": {"cpu": "1"}, "claims": [{"name": "gpu"}]});
             let whole = json!({

@@ -52,9 +52,6 @@ impl PartialOrd for Id {
     }
 }
 
-/// The managedFields of an object that has none.
-pub(crate) const NO_ENTRIES: &[u8] = b"null";
-
 #[derive(Default)]
 pub(crate) struct Entries(pub BTreeMap<Id, Entry>);
 
@@ -64,18 +61,13 @@ impl Entries {
         Ok(Entry::read_all(compact::Value::new(managed_fields))?.into_iter().collect())
     }
 
-    /// managedFields as JSON, unless there are none. Applies come first, and then the oldest.
-    pub(crate) fn to_json(&self) -> Option<Vec<u8>> {
+    /// As managedFields has them: applies first, and then the oldest.
+    pub(crate) fn in_order(&self) -> Vec<&Entry> {
         let mut entries: Vec<_> = self.0.values().collect();
         entries.sort_by_key(|&entry| {
             (entry.operation, entry.time.unwrap_or(0), &entry.manager, &entry.api_version, &entry.subresource)
         });
-        let mut json = Vec::new();
-        for entry in entries {
-            json.push(if json.is_empty() { b'[' } else { b',' });
-            entry.write(&mut json);
-        }
-        (!json.is_empty()).then(|| [&json[..], b"]"].concat())
+        entries
     }
 
     pub(crate) fn equals_but_for_times(&self, other: &Self) -> bool {

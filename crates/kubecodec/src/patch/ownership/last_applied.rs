@@ -16,7 +16,7 @@ const ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-configuration";
 pub(super) fn untouched_fields(kind: &Kind, live: &Value) -> Option<FieldSet> {
     let text = live["metadata"]["annotations"][ANNOTATION].as_str()?;
     let mut compact = Vec::new();
-    json::compact(text.as_bytes(), &kind.codec.limits, &mut compact).ok()?;
+    json::compact(text.as_bytes(), &kind.codec().limits, &mut compact).ok()?;
     let last = tree::parse(&compact).ok()?;
     let has_kind = last["kind"].as_str().is_some_and(|kind| !kind.is_empty());
     let fits = |value| check(kind.root(), value, Repeats::Refused).is_ok();

@@ -7,13 +7,13 @@ mod last_applied;
 
 use std::collections::HashMap;
 
-pub(super) use entries::{Entries, Id, NO_ENTRIES};
+pub(super) use entries::{Entries, Id};
 use serde_json::Value;
 
 use super::fields::{Difference, Repeats, collapse_atomic, compare};
 use super::kind::{Kind, Versions};
+use crate::decode::NO_ENTRIES;
 use crate::fieldset::{Entry, FieldSet, Operation, Path};
-use crate::format::json::tree;
 use crate::object::Status;
 
 /// The fields of metadata that belong to the server.
@@ -62,22 +62,23 @@ impl Tracker<'_> {
         old: &Value,
         new: &Value,
         stored: Option<&[u8]>,
-        sent: &Value,
+        sent: &[u8],
     ) -> Entries {
-        let sent = if self.subresource.is_empty() { sent } else { &Value::Null };
-        let is_reset = sent.as_array().is_some_and(|entries| match &entries[..] {
-            [] => true,
-            [only] => only.as_object().is_some_and(|entry| entry.is_empty()),
-            _ => false,
-        });
+        let sent = if self.subresource.is_empty() { sent } else { NO_ENTRIES };
         let read = |entries: &[u8]| Entries::read(entries).ok().filter(|entries| !entries.0.is_empty());
-        let mut entries =
-            match if is_reset { None } else { read(&tree::to_vec(sent)).or_else(|| read(stored?)) } {
-                Some(entries) => entries,
-                None if stored.is_none() => Entries::default(),
-                None => return Entries::default(),
-            };
-        self.record_update(manager, old, new, &mut entries).map(|()| entries).unwrap_or_default()
+        let earlier = match sent {
+            b"[]" | b"[{}]" => None,
+            _ => read(sent).or_else(|| read(stored?)),
+        };
+        let mut entries = match (earlier, stored) {
+            (Some(entries), _) => entries,
+            (None, None) => Entries::default(),
+            (None, Some(_)) => return Entries::default(),
+        };
+        match self.record_update(manager, old, new, &mut entries) {
+            Ok(()) => entries,
+            Err(_) => Entries::default(),
+        }
     }
 
     fn record_update(

@@ -1,163 +1,174 @@
-//! The object that a request asks for, and who would own its fields.
+//! The second stage: the object that a request asks for, and who would own its fields.
 
 use std::fmt::Display;
+use std::time::SystemTime;
 
 use kubecodec_negotiation::PatchType;
 use serde_json::Value;
 
-use super::{Job, Live, Writer, metadata};
+use super::decode::{Decoded, Request, Sent, unsupported};
+use super::live::{Live, unusable};
+use super::strategy::{Attempt, Verb};
+use super::{Proposed, Writer, metadata, scale, unstorable};
+use crate::decode::{NO_ENTRIES, Tree, Warnings, malformed};
 use crate::fieldset::Path;
-use crate::format::json::compact::Kind as JsonKind;
-use crate::format::json::{self, tree};
-use crate::object::{Cause, Status};
+use crate::format::json::tree;
+use crate::object::{Cause, Object, Status};
 use crate::patch::json::{json_patch, merge_patch};
-use crate::patch::kind::{Description, Kind, failure};
-use crate::patch::ownership::{Entries, NO_ENTRIES, Tracker};
+use crate::patch::kind::failure;
+use crate::patch::ownership::{Entries, Tracker};
 use crate::patch::strategic;
-use crate::patch::write::Body;
 
-impl Job<'_> {
-    /// `target` is the job's own writer, or that of a Scale.
-    pub(super) fn propose(
+impl Writer {
+    /// What the write asks of the `live` object at the time `now`, which is the second [stage](crate::patch).
+    ///
+    /// # Errors
+    /// Those of [`write`](Self::write), but for a stale or invalid result.
+    pub fn propose(
+        &self,
+        live: Option<&Object>,
+        write: &Decoded,
+        now: SystemTime,
+    ) -> Result<Proposed, Status> {
+        let mut attempt = Attempt {
+            writer: self.clone(),
+            verb: Verb::of(&write.request),
+            options: write.options.clone(),
+            now: jiff::Timestamp::try_from(now).map_err(Status::internal)?.as_second(),
+            warnings: write.warnings.clone(),
+        };
+        attempt.check_existence(live)?;
+        let live = live.map(|live| self.read_live(live)).transpose()?;
+        let (mut new, entries) = match (&live, &self.kind.scale) {
+            (Some(live), Some(paths)) if write.options.subresource == scale::NAME => {
+                attempt.scale(&write.request, live, paths)?
+            }
+            _ => attempt.merge(self, &write.request, live.as_ref())?,
+        };
+        attempt.check_name(&mut new.value, live.as_ref().map(|live| &live.value))?;
+        Ok(Proposed::new(attempt, live, new, entries))
+    }
+}
+
+impl Attempt {
+    /// `target` is the attempt's own writer, or that of a Scale.
+    pub(super) fn merge(
         &mut self,
         target: &Writer,
+        request: &Request,
         live: Option<&Live>,
-    ) -> Result<(Value, Entries), Status> {
+    ) -> Result<(Tree, Entries), Status> {
         let kind = &target.kind;
-        let ignored =
-            self.ignored_fields(kind).iter().map(|names| Path::from_iter(names.iter().copied())).collect();
-        let subresource = &self.write.subresource;
-        let tracker = Tracker { kind, versions: &target.versions, subresource, ignored, now: self.now };
         let old = match live {
             Some(live) => &live.value,
-            None => &kind.empty()?,
+            None => kind.empty()?,
         };
         let stored = live.map(|live| &*live.managed_fields);
-
-        let sent = match &self.write.body {
-            Body::Create(object) | Body::Update(object) => kind.tree_of(object).map_err(malformed_body)?,
-            Body::Patch(_, json) if self.write.is_apply() => {
-                let applied = configuration(kind, json)?;
-                let (manager, force) = (&self.write.manager, self.write.force);
-                let (merged, entries) =
-                    tracker.apply(manager, force, old, stored.unwrap_or(NO_ENTRIES), &applied)?;
-                let mut new = kind
-                    .through_go_types(merged, &mut self.decoding)
-                    .map_err(|error| failure("the applied configuration", error))?;
-                target.apply_defaults(&mut new)?;
-                return Ok((new, entries));
+        let Sent { object: mut new, managed_fields } = match request {
+            Request::Create(sent) | Request::Update(sent) => sent.clone(),
+            Request::Apply(applied) => return self.apply(target, old, stored, applied),
+            Request::Patch(patch_type, patch) => {
+                let patched = patched(target, with_entries(old, stored)?, *patch_type, patch)?;
+                self.decode_again(target, patched)?
             }
-            Body::Patch(patch_type, json) => {
-                patched(kind, old, stored.unwrap_or(NO_ENTRIES), *patch_type, json)?
+            Request::Edit(edit) => {
+                let mut edited = with_entries(old, stored)?;
+                edit(&mut edited)?;
+                self.decode_again(target, edited)?
+            }
+            Request::Delete(finalizers) => {
+                let mut marked = old.clone();
+                metadata::mark_deleted(&mut marked, finalizers, self.now);
+                return Ok((marked.into(), Entries::read(stored.unwrap_or(NO_ENTRIES)).unwrap_or_default()));
             }
         };
-        let mut new = self.decode(kind, sent)?;
-        let managed_fields = metadata::take(&mut new, "managedFields");
-        if !matches!(self.write.body, Body::Patch(..)) {
-            self.drop_repeated_owners(&mut new);
+        if self.verb != Verb::Patch {
+            self.drop_repeated_owners(&mut new.value);
         }
         if live.is_none() {
-            metadata::clear_system_fields(&mut new);
+            metadata::clear_system_fields(&mut new.value);
         }
-        target.apply_defaults(&mut new)?;
-        let entries = tracker.update(&self.write.manager, old, &new, stored, &managed_fields);
+        target.apply_defaults(&mut new.value)?;
+        let entries =
+            self.tracker(target).update(&self.options.manager, old, &new.value, stored, &managed_fields);
         Ok((new, entries))
     }
 
-    /// What this endpoint cannot change.
-    pub(super) fn ignored_fields(&self, kind: &Kind) -> &'static [&'static [&'static str]] {
-        match &*self.write.subresource {
-            "status" => kind.strategy().status_ignores,
-            _ if kind.has_subresource("status") => &[&["status"]],
-            _ => &[],
+    fn apply(
+        &self,
+        target: &Writer,
+        old: &Value,
+        stored: Option<&[u8]>,
+        applied: &Value,
+    ) -> Result<(Tree, Entries), Status> {
+        let (manager, force) = (&self.options.manager, self.options.force);
+        let (mut merged, entries) =
+            self.tracker(target).apply(manager, force, old, stored.unwrap_or(NO_ENTRIES), applied)?;
+        // Defaults that come only after the conversion would call for a second one.
+        if target.kind.has_go_type() {
+            target.kind.apply_defaults(&mut merged).map_err(unstorable)?;
+        }
+        let decoded = target.kind.decoder.decode_types(merged, &mut Vec::new());
+        let mut new = decoded.map_err(|error| failure("the applied configuration", error))?;
+        target.apply_defaults(&mut new.value)?;
+        Ok((new, entries))
+    }
+
+    fn tracker<'a>(&'a self, target: &'a Writer) -> Tracker<'a> {
+        let subresource = &self.options.subresource;
+        let ignored = target.kind.ignored_fields(subresource).iter();
+        Tracker {
+            kind: &target.kind,
+            versions: &target.versions,
+            subresource,
+            ignored: ignored.map(|names| Path::from_iter(names.iter().copied())).collect(),
+            now: self.now,
         }
     }
 
-    fn decode(&mut self, kind: &Kind, sent: Value) -> Result<Value, Status> {
-        let name = metadata::text(&sent, "name").to_owned();
+    /// The result of a patch or an edit.
+    fn decode_again(&mut self, target: &Writer, result: Value) -> Result<Sent, Status> {
+        let (kind, name) = (&target.kind, metadata::text(&result, "name").to_owned());
         // What is wrong with a patch's result is the patch's fault.
-        let refuse = |cause: &dyn Display| match self.write.body {
-            Body::Patch(..) => kind.invalid(&name, [Cause::invalid("patch", cause)]),
-            _ => malformed_body(cause),
+        let refuse = |cause: &dyn Display| match self.verb {
+            Verb::Patch => kind.invalid(&name, [Cause::invalid("patch", cause)]),
+            _ => malformed(cause),
         };
-        for (field, expected) in [("apiVersion", kind.api_version()), ("kind", kind.type_meta.kind())] {
-            if !(sent[field] == expected || sent[field].is_null() || sent[field] == "") {
-                return Err(refuse(&format_args!("{field}: expected {expected:?}, found {}", sent[field])));
+        for (field, expected) in [("apiVersion", kind.api_version()), ("kind", kind.type_meta().kind())] {
+            if !(result[field] == expected || result[field].is_null() || result[field] == "") {
+                return Err(refuse(&format_args!("{field}: expected {expected:?}, found {}", result[field])));
             }
         }
-        let decoded = kind.decode(sent, &mut self.decoding).map_err(|error| refuse(&error))?;
-        let faults: Vec<_> =
-            self.decoding.unknown.drain(..).map(|path| format!("unknown field {path:?}")).collect();
-        if self.write.is_strict && !faults.is_empty() {
-            return Err(refuse(&format_args!("strict decoding error: {}", faults.join(", "))));
+        let mut unknown = Vec::new();
+        let (object, managed_fields) =
+            kind.decoder.decode_with_entries(result, &mut unknown).map_err(|error| refuse(&error))?;
+        let mut faults = Warnings::new();
+        unknown.iter().for_each(|path| faults.push_field("unknown", path));
+        for warning in self.options.validation.judge(faults).map_err(|error| refuse(&error))?.iter() {
+            self.warnings.push(warning);
         }
-        if self.write.faults.is_some() {
-            let new: Vec<_> = faults.into_iter().filter(|fault| !self.warnings.contains(fault)).collect();
-            self.warnings.extend(new);
-        }
-        Ok(decoded)
+        Ok(Sent { object, managed_fields })
     }
 }
 
-fn malformed_body(cause: impl Display) -> Status {
-    Status::bad_request(format!("the body cannot be decoded: {cause}"))
+fn with_entries(live: &Value, managed_fields: Option<&[u8]>) -> Result<Value, Status> {
+    let mut whole = live.clone();
+    metadata::set(
+        &mut whole,
+        "managedFields",
+        tree::parse(managed_fields.unwrap_or(NO_ENTRIES)).map_err(unusable)?,
+    );
+    Ok(whole)
 }
 
-fn parse(kind: &Kind, text: &[u8], expected: JsonKind) -> Result<Value, Status> {
-    let mut compact = Vec::new();
-    let patch = json::compact(text, &kind.codec.limits, &mut compact).and_then(|()| tree::parse(&compact));
-    let patch = patch.and_then(|patch| match tree::kind(&patch) {
-        found if found == expected => Ok(patch),
-        found => Err(found.instead_of(expected.described())),
-    });
-    patch.map_err(malformed_body)
-}
-
-fn configuration(kind: &Kind, json: &[u8]) -> Result<Value, Status> {
-    let mut applied = parse(kind, json, JsonKind::Object)?;
-    for (field, expected) in [("apiVersion", kind.api_version()), ("kind", kind.type_meta.kind())] {
-        if applied[field] != expected {
-            return Err(Status::bad_request(format!(
-                "{field}: an apply must have {expected:?}, not {}",
-                applied[field]
-            )));
-        }
-    }
-    if !metadata::take(&mut applied, "managedFields").is_null() {
-        return Err(Status::bad_request("metadata.managedFields: an apply must leave it out"));
-    }
-    Ok(applied)
-}
-
-fn patched(
-    kind: &Kind,
-    live: &Value,
-    managed_fields: &[u8],
-    patch_type: PatchType,
-    json: &[u8],
-) -> Result<Value, Status> {
-    let mut live = live.clone();
-    let managed_fields = tree::parse(managed_fields).map_err(|error| failure("the live object", error))?;
-    metadata::set(&mut live, "managedFields", managed_fields);
-    match (patch_type, &kind.description) {
-        (PatchType::Json, _) => json_patch(
-            live,
-            &parse(kind, json, JsonKind::Array)?,
-            kind.codec.limits.request_body(),
-            tree::MAX_DEPTH,
-        ),
-        (PatchType::Merge, _) => merge_patch(live, &parse(kind, json, JsonKind::Object)?),
-        (PatchType::Strategic, &Description::Message(message)) => {
-            strategic::apply(live, parse(kind, json, JsonKind::Object)?, &kind.codec.schema, message)
+fn patched(target: &Writer, live: Value, patch_type: PatchType, patch: &Value) -> Result<Value, Status> {
+    let codec = target.kind.codec();
+    match (patch_type, target.kind.decoder.go_type()) {
+        (PatchType::Json, _) => json_patch(live, patch, codec.limits.request_body(), tree::MAX_DEPTH),
+        (PatchType::Merge, _) => merge_patch(live, patch),
+        (PatchType::Strategic, Some(message)) => {
+            strategic::apply(live, patch.clone(), &codec.schema, message)
         }
         _ => Err(unsupported(patch_type)),
     }
-}
-
-pub(super) fn unsupported(patch_type: PatchType) -> Status {
-    let advice = "use a merge patch, a JSON patch or an apply";
-    Status::unsupported_media_type(format!(
-        "a custom kind does not take {}; {advice}",
-        patch_type.media_type()
-    ))
 }

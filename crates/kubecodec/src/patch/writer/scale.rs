@@ -2,12 +2,16 @@
 
 use serde_json::{Value, json};
 
+use super::Writer;
+use super::decode::Request;
+use super::live::{Live, unusable};
 use super::metadata::{self, at, set_at};
-use super::{Job, Live, Writer};
+use super::strategy::Attempt;
+use crate::decode::{Decoder, Tree};
 use crate::fieldset::{Entry, FieldSet, Path};
 use crate::object::{Cause, Object, Status, TypeMeta};
-use crate::patch::kind::{Decoding, Description, Kind, failure};
-use crate::patch::ownership::{Entries, Id, NO_ENTRIES};
+use crate::patch::kind::{Kind, failure};
+use crate::patch::ownership::{Entries, Id};
 use crate::structural::ScalePaths;
 
 pub(super) const NAME: &str = "scale";
@@ -30,21 +34,19 @@ impl Writer {
         if *at(&scale, &REPLICAS) == UNSET {
             return Err(failure("the object", format_args!("it lacks {}", paths.spec_replicas)));
         }
-        self.scale_writer()
-            .kind
-            .encode(scale, &Entries::default())
-            .map_err(|error| failure("the Scale", error))
+        let encoded = self.scale_writer().kind.decoder.encode(scale.into(), &[]);
+        Ok(encoded.map_err(|error| failure("the Scale", error))?.json)
     }
 
-    fn scale_writer(&self) -> Self {
-        let type_meta = TypeMeta::new(API_VERSION, "Scale");
-        Self::new(Kind::new(self.kind.codec.clone(), type_meta, &self.kind.plural, None))
+    pub(super) fn scale_writer(&self) -> Self {
+        let decoder = Decoder::new(self.kind.codec().clone(), TypeMeta::new(API_VERSION, "Scale"));
+        Self::new(Kind::new(decoder, &self.kind.plural))
     }
 
     fn scale_of(&self, object: &Value, paths: &ScalePaths) -> Result<Value, Status> {
         let replicas = match at(object, &split(&paths.spec_replicas)) {
             // Go's default, which is otherwise left to the author.
-            Value::Null if matches!(self.kind.description, Description::Message(_)) => &1.into(),
+            Value::Null if self.kind.has_go_type() => &1.into(),
             Value::Null => &UNSET.into(),
             replicas => replicas,
         };
@@ -54,10 +56,8 @@ impl Writer {
         for name in ["name", "namespace", "uid", "resourceVersion", "creationTimestamp"] {
             metadata::set(&mut scale, name, object["metadata"][name].clone());
         }
-        self.scale_writer()
-            .kind
-            .decode(scale, &mut Decoding::default())
-            .map_err(|error| failure("the Scale", error))
+        let decoded = self.scale_writer().kind.decoder.decode(scale, &mut Vec::new());
+        Ok(decoded.map_err(|error| failure("the Scale", error))?.value)
     }
 
     /// Where an entry's version has the replicas. `None` if the version is obsolete.
@@ -67,10 +67,15 @@ impl Writer {
     }
 }
 
-impl Job<'_> {
+impl Attempt {
     /// The parent object after a write to its Scale, as in apimachinery's `ScaleHandler`.
-    pub(super) fn scale(&mut self, live: &Live, paths: &ScalePaths) -> Result<(Value, Entries), Status> {
-        let (writer, unusable) = (self.writer, |error| failure("the live object", error));
+    pub(super) fn scale(
+        &mut self,
+        request: &Request,
+        live: &Live,
+        paths: &ScalePaths,
+    ) -> Result<(Tree, Entries), Status> {
+        let writer = self.writer.clone();
         let mut entries = Entries::read(&live.managed_fields).map_err(unusable)?;
         let in_scale = FieldSet::from_iter([Path::from_iter(REPLICAS)]);
         let owns_replicas = |entry: &&Entry| {
@@ -83,13 +88,14 @@ impl Job<'_> {
         };
         let owners: Entries = entries.0.values().filter(owns_replicas).map(to_scale).collect();
         let old = Live {
+            stored: live.stored.clone(),
             value: writer.scale_of(&live.value, paths)?,
-            managed_fields: owners.to_json().map_or(NO_ENTRIES.into(), Into::into),
+            managed_fields: Entry::all_to_json(&owners.in_order()).into(),
             unknown: Vec::new(),
         };
 
         let scale_writer = writer.scale_writer();
-        let (scale, mut owners) = self.propose(&scale_writer, Some(&old))?;
+        let (Tree { value: scale, .. }, mut owners) = self.merge(&scale_writer, request, Some(&old))?;
         let replicas = at(&scale, &REPLICAS).as_i64().unwrap_or(0);
         if replicas == UNSET {
             return Err(Status::bad_request(format!(
@@ -98,7 +104,7 @@ impl Job<'_> {
             )));
         }
         // A structural schema has a check of its own.
-        if replicas < 0 && !matches!(writer.kind.description, Description::Structural(_)) {
+        if replicas < 0 && writer.kind.structural().is_none() {
             let cause = Cause::invalid("spec.replicas", format_args!("{replicas}: must not be negative"));
             return Err(scale_writer.kind.invalid(metadata::text(&scale, "name"), [cause]));
         }
@@ -125,7 +131,7 @@ impl Job<'_> {
             let owner = Entry { api_version, fields: FieldSet::new(), time: None, ..owner };
             entries.0.entry(Id::of(&owner)).or_insert(owner).fields.add(replicas.clone());
         }
-        Ok((new, entries))
+        Ok((new.into(), entries))
     }
 }
 

@@ -165,3 +165,27 @@ fn path(open: &[Open<'_>]) -> String {
     }
     path
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::Value;
+
+    use super::*;
+    use crate::testing::{any_object_text, seeded};
+
+    proptest! {
+        #![proptest_config(seeded(300))]
+
+        #[test]
+        fn pruning_keeps_what_serde_json_keeps(text in any_object_text()) {
+            let prune = |json: Bytes| {
+                let found = inspect(&json, Expected::Anything, &Default::default(), &mut Warnings::new());
+                (found.has_duplicates, found.prune(json))
+            };
+            let (_, pruned) = prune(text.clone().into());
+            prop_assert_eq!(serde_json::from_slice::<Value>(&pruned)?, serde_json::from_str::<Value>(&text)?);
+            prop_assert!(!prune(pruned).0);
+        }
+    }
+}

@@ -24,7 +24,10 @@ impl Workers {
     ) -> Result<T, Status> {
         let permit = self.0.clone().acquire_owned().await.map_err(Status::internal)?;
         // The work goes on if its request is given up, so it is the work that holds the permit.
-        let task = tokio::task::spawn_blocking(move || (work(), permit).0);
+        let task = tokio::task::spawn_blocking(move || {
+            let _permit = permit;
+            work()
+        });
         task.await.map_err(|error| {
             tracing::error!(%error, "a write failed");
             Status::internal("the write could not be carried out; the server's log tells why")

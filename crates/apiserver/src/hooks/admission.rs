@@ -1,15 +1,17 @@
 //! What a hook is told of a write.
 
 use std::fmt;
+use std::sync::Arc;
 
 use kubecodec::{Cause, Resource, Status};
 use serde_json::Value;
 
-use super::hooks::Admit;
 use crate::access::User;
 
-/// The write that a hook of [`Kind::admit`](super::Kind::admit) or
-/// [`Kind::admit_delete`](super::Kind::admit_delete) is asked about.
+pub(crate) type Admit = Arc<dyn Fn(&mut Value, &Admission<'_>) -> Result<(), Status> + Send + Sync>;
+
+/// The write that a hook of [`Kind::admit`](crate::Kind::admit) or
+/// [`Kind::admit_delete`](crate::Kind::admit_delete) is asked about.
 pub struct Admission<'a> {
     pub(crate) resource: &'a Resource,
     pub(crate) name: &'a str,

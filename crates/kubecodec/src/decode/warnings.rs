@@ -56,11 +56,11 @@ impl Warnings {
         response
     }
 
-    pub(super) fn is_full(&self) -> bool {
+    pub(crate) fn is_full(&self) -> bool {
         self.0.len() > MAX_WARNINGS
     }
 
-    pub(super) fn push_field(&mut self, fault: &str, path: &str) {
+    pub(crate) fn push_field(&mut self, fault: &str, path: &str) {
         let path = &path[..path.ceil_char_boundary(MAX_TEXT_BYTES)];
         self.push(&format!("{fault} field {path:?}"));
     }

@@ -2,8 +2,9 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use kubecodec::Status;
 use serde::{Deserialize, Serialize};
+
+use crate::object::Status;
 
 const VERSION: &str = "meta.k8s.io/v1";
 
@@ -11,7 +12,7 @@ const VERSION: &str = "meta.k8s.io/v1";
 pub(super) struct Token {
     /// Without one, the list goes on at the latest.
     pub revision: Option<u64>,
-    /// The next key, without the prefix that the request's path gives.
+    /// Where the source goes on. For kube-apiserver that is the next key, without the prefix that the path gives.
     pub start: String,
 }
 

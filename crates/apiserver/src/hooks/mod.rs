@@ -1,0 +1,41 @@
+//! An author's rules for a stored kind, as they are kept.
+
+mod admission;
+
+use std::sync::Arc;
+
+pub use admission::Admission;
+use admission::Admit;
+use kubecodec::{Object, Status};
+use serde_json::Value;
+
+type Convert = Arc<dyn Fn(Value, &str) -> Result<Value, Status> + Send + Sync>;
+type Defaults = Arc<dyn Fn(&mut Value) + Send + Sync>;
+type Holds = Arc<dyn Fn(&Object) -> bool + Send + Sync>;
+
+#[derive(Clone, Default)]
+pub(crate) struct Hooks {
+    pub convert: Option<Convert>,
+    pub defaults: Option<Defaults>,
+    pub admit: Vec<Admit>,
+    pub admit_delete: Vec<Admit>,
+    pub keep_while: Option<Holds>,
+    pub creates_on_update: Option<bool>,
+    pub returns_deleted: Option<bool>,
+    pub prunes_stored: bool,
+}
+
+impl Hooks {
+    /// Whether something keeps the object from being removed.
+    pub(crate) fn holds(&self, object: &Object) -> bool {
+        !object.finalizers().is_empty() || self.keeps(object)
+    }
+
+    pub(crate) fn has_say_in_deleting(&self, object: &Object) -> bool {
+        !self.admit_delete.is_empty() || self.keeps(object)
+    }
+
+    fn keeps(&self, object: &Object) -> bool {
+        self.keep_while.as_ref().is_some_and(|holds| holds(object))
+    }
+}

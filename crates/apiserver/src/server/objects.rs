@@ -1,0 +1,182 @@
+//! The server's own objects, for code that runs in its process.
+
+use std::fmt;
+use std::sync::Arc;
+
+use futures_util::Stream;
+use http::Request;
+use kubecodec::endpoint::PropagationPolicy;
+use kubecodec::patch::Write;
+use kubecodec::{DeleteOptions, Event, Format, Object, Resource, Status};
+use serde_json::Value;
+
+use super::ApiServer;
+use crate::access::User;
+use crate::kind::Source;
+use crate::storage::{ErrorKind, PutOptions};
+use crate::store::{Change, Store, Target};
+
+const MANAGER: &str = "kubecodec";
+
+/// The objects of one version of a stored kind, without HTTP. A write has all the rules and hooks of a request,
+/// as the user `system:apiserver` and the manager `kubecodec`. Access is not checked.
+///
+/// A namespace of `None` stands for all of them in a list, and is right for a kind that has none.
+#[derive(Clone)]
+pub struct Objects {
+    server: ApiServer,
+    store: Arc<Store>,
+}
+
+impl ApiServer {
+    /// `None` unless that version of the kind is served from the storage.
+    pub fn objects(&self, group: &str, version: &str, plural: &str) -> Option<Objects> {
+        match &self.version([group, version, plural])?.source {
+            Source::Stored(store) => Some(Objects { server: self.clone(), store: store.clone() }),
+            Source::Handler(_) => None,
+        }
+    }
+
+    /// One for each stored kind, in its storage version if that is served.
+    pub fn all_objects(&self) -> Vec<Objects> {
+        let mut stores = self.stores();
+        stores.sort_by(|a, b| a.layout.order().cmp(&b.layout.order()));
+        stores.dedup_by(|a, b| a.layout.prefix() == b.layout.prefix());
+        stores.into_iter().map(|store| Objects { server: self.clone(), store }).collect()
+    }
+
+    /// Stores an object as it is, with its uid, status and managedFields, as when a dump is loaded. It gets a
+    /// new resourceVersion. No hook but the conversion runs, and neither access nor the namespace is checked.
+    ///
+    /// # Errors
+    /// 400 if the server stores no such kind or cannot read the object, and 409 if the name is taken.
+    pub async fn import(&self, object: &Object) -> Result<(), Status> {
+        let [api_version, kind] = [object.api_version(), object.kind()].map(Option::unwrap_or_default);
+        let is_its_kind =
+            |resource: &Resource| resource.api_version() == api_version && resource.kind() == kind;
+        let store = self.stores().into_iter().find(|store| is_its_kind(store.layout.resource()));
+        let store = store
+            .ok_or_else(|| Status::bad_request(format!("no {kind:?} of {api_version:?} is stored here")))?;
+        let layout = &store.layout;
+        let name = object.name().unwrap_or_default();
+        let namespace = layout.resource().is_namespaced().then(|| object.namespace().unwrap_or_default());
+        let key = layout.key(namespace.as_deref(), &name)?;
+        let value = layout.served(object.clone()).and_then(|_| layout.encode(object));
+        let value = value.map_err(|status| Status::bad_request(status.message()))?;
+        match store.storage().put(&key, value, PutOptions::if_absent()).await {
+            Err(error) if error.kind() == ErrorKind::Conflict => Err(layout.resource().already_exists(&name)),
+            outcome => outcome.map(drop).map_err(Status::from),
+        }
+    }
+
+    fn stores(&self) -> Vec<Arc<Store>> {
+        let versions = self.versions();
+        let stores = versions.values().filter_map(|version| match &version.source {
+            Source::Stored(store) => Some(store.clone()),
+            Source::Handler(_) => None,
+        });
+        stores.collect()
+    }
+}
+
+impl Objects {
+    /// The version of the kind.
+    pub fn resource(&self) -> &Resource {
+        self.store.layout.resource()
+    }
+
+    /// The present object of this name.
+    ///
+    /// # Errors
+    /// Those of the storage.
+    pub async fn get(&self, namespace: Option<&str>, name: &str) -> Result<Option<Object>, Status> {
+        self.store.get(self.scope(namespace), name).await
+    }
+
+    /// The present objects.
+    ///
+    /// # Errors
+    /// Those of the storage, and 500 if one of them cannot be read.
+    pub async fn list(&self, namespace: Option<&str>) -> Result<Vec<Object>, Status> {
+        self.store.all(self.scope(namespace)).await
+    }
+
+    /// The changes from now on. If the stream ends, some may have been missed.
+    ///
+    /// # Errors
+    /// Those of the storage, and 405 if the kind cannot be watched.
+    pub async fn watch(&self) -> Result<impl Stream<Item = Event> + Send + use<>, Status> {
+        let resource = self.resource();
+        let root = if resource.group().is_empty() { "api" } else { "apis" };
+        let everything =
+            Request::get(format!("/{root}/{}/{}?watch", resource.api_version(), resource.plural()));
+        let everything = resource.negotiate_request(&everything.body(()).map_err(Status::internal)?)?;
+        self.store.changes_after(&everything, self.store.revision().await?)
+    }
+
+    /// Creates an object.
+    ///
+    /// # Errors
+    /// Those of a POST.
+    pub async fn create(&self, namespace: Option<&str>, object: Object) -> Result<Object, Status> {
+        let namespace = self.resource().is_namespaced().then(|| namespace.unwrap_or_default());
+        let write = Write::create(object).with_manager(MANAGER).with_namespace(namespace.unwrap_or_default());
+        let allow_creation = |name| self.server.check_namespace(self.resource(), namespace, name);
+        Ok(self.store.write(self.target(namespace, None), Change::Write(write), allow_creation).await?.object)
+    }
+
+    /// Changes an object, or one of its subresources such as `status`. If it loses a race, `edit` runs again.
+    ///
+    /// # Errors
+    /// Those of `edit` and of a PUT.
+    pub async fn update(
+        &self,
+        namespace: Option<&str>,
+        name: &str,
+        subresource: Option<&str>,
+        edit: impl Fn(&mut Value) -> Result<(), Status> + Send + Sync + 'static,
+    ) -> Result<Object, Status> {
+        let write = Write::edit(edit)
+            .with_name(name)
+            .with_manager(MANAGER)
+            .with_subresource(subresource.unwrap_or_default());
+        let target =
+            Target { subresource: subresource.map(str::to_owned), ..self.target(namespace, Some(name)) };
+        Ok(self.store.change(target, Change::Write(write)).await?.object)
+    }
+
+    /// Removes an object, or marks it as deleted while something holds it back.
+    ///
+    /// # Errors
+    /// Those of a DELETE.
+    pub async fn delete(
+        &self,
+        namespace: Option<&str>,
+        name: &str,
+        policy: Option<PropagationPolicy>,
+    ) -> Result<(), Status> {
+        let change = Change::Delete(DeleteOptions::default().with_propagation_policy(policy));
+        self.store.change(self.target(namespace, Some(name)), change).await.map(drop)
+    }
+
+    fn scope<'a>(&self, namespace: Option<&'a str>) -> Option<&'a str> {
+        namespace.filter(|_| self.resource().is_namespaced())
+    }
+
+    fn target(&self, namespace: Option<&str>, name: Option<&str>) -> Target {
+        Target {
+            namespace: self.scope(namespace).map(str::to_owned),
+            name: name.map(str::to_owned),
+            subresource: None,
+            user: User::server(),
+            is_dry_run: false,
+            answer_format: Format::Json,
+        }
+    }
+}
+
+impl fmt::Debug for Objects {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Objects").field(&self.store.layout.prefix()).finish()
+    }
+}

@@ -1,0 +1,49 @@
+//! When an object goes, and what holds it back.
+
+use kubecodec::endpoint::PropagationPolicy;
+use kubecodec::{DeleteOptions, Object, Status};
+
+use crate::store::Layout;
+
+const POLICIES: [PropagationPolicy; 2] = [PropagationPolicy::Orphan, PropagationPolicy::Foreground];
+
+/// Whether an object is marked for deletion and nothing holds it back. A Pod's grace period does.
+pub(super) fn is_due(layout: &Layout, object: &Object) -> bool {
+    let grace =
+        || layout.resource().codec().field::<i64>(object, &["metadata", "deletionGracePeriodSeconds"]);
+    object.deletion_timestamp().is_some()
+        && !layout.hooks().holds(object)
+        && matches!(grace(), Ok(None | Some(0)))
+}
+
+pub(super) fn check_preconditions(
+    layout: &Layout,
+    stored: &Object,
+    options: &DeleteOptions,
+) -> Result<(), Status> {
+    for (field, required, found) in [
+        ("uid", options.required_uid(), stored.uid()),
+        ("resourceVersion", options.required_resource_version(), stored.resource_version()),
+    ] {
+        let found = found.unwrap_or_default();
+        if let Some(required) = required.filter(|&required| required != found) {
+            let why = format_args!("a precondition failed: its {field} is {found:?}, not {required:?}");
+            return Err(layout.resource().conflict(&stored.name().unwrap_or_default(), why));
+        }
+    }
+    Ok(())
+}
+
+/// The object's finalizers, with that of the propagation policy in place of any other policy's.
+pub(super) fn finalizers(layout: &Layout, object: &Object, options: &DeleteOptions) -> Vec<String> {
+    let mut finalizers: Vec<String> = object.finalizers().into_iter().map(Into::into).collect();
+    let policy_of =
+        |finalizer: &str| POLICIES.into_iter().find(|policy| policy.finalizer() == Some(finalizer));
+    let policy = (options.propagation_policy())
+        .or_else(|| finalizers.iter().find_map(|finalizer| policy_of(finalizer)))
+        .or(layout.strategy().orphans_dependents.then_some(PropagationPolicy::Orphan));
+    finalizers.retain(|finalizer| policy_of(finalizer).is_none_or(|own| Some(own) == policy));
+    let wanted = policy.and_then(PropagationPolicy::finalizer).map(str::to_owned);
+    finalizers.extend(wanted.filter(|wanted| !finalizers.contains(wanted)));
+    finalizers
+}

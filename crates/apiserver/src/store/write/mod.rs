@@ -1,0 +1,124 @@
+//! The one way of a write: read the stored object, prepare the new one, and store it if nobody came between.
+
+mod delete;
+mod key_locks;
+mod prepare;
+mod workers;
+
+use std::sync::Arc;
+
+pub(super) use key_locks::KeyLocks;
+use kubecodec::{Object, Status, Warnings};
+use prepare::{Action, Job, Prepared};
+pub(crate) use prepare::{Change, Target};
+pub(super) use workers::Workers;
+
+use super::Store;
+use crate::storage::{DeleteOptions, Entry, ErrorKind, PutOptions};
+
+/// Each lost race means that another write was made, so this is only reached under a flood.
+const ATTEMPTS: usize = 100;
+
+pub(crate) struct Outcome {
+    /// That of a delete is in the version in which it was stored.
+    pub object: Object,
+    pub effect: Effect,
+    pub warnings: Warnings,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Effect {
+    Created,
+    Kept,
+    Removed,
+}
+
+impl Store {
+    /// A write that never creates.
+    pub(crate) async fn change(self: &Arc<Self>, target: Target, change: Change) -> Result<Outcome, Status> {
+        self.write(target, change, |name| std::future::ready(Err(self.layout.resource().not_found(&name))))
+            .await
+    }
+
+    /// `allow_creation` is given the name of an object that the write would create.
+    pub(crate) async fn write<F>(
+        self: &Arc<Self>,
+        target: Target,
+        change: Change,
+        allow_creation: impl Fn(String) -> F,
+    ) -> Result<Outcome, Status>
+    where
+        F: Future<Output = Result<(), Status>>,
+    {
+        let namespace = target.namespace.as_deref();
+        let key = target.name.as_deref().map(|name| self.layout.key(namespace, name)).transpose()?;
+        let _lock = match &key {
+            Some(key) => Some(self.backend.key_locks.lock(key.clone()).await),
+            None => None,
+        };
+        let job = Arc::new(Job::new(self.clone(), target, change));
+        for _ in 0..ATTEMPTS {
+            let live = match &key {
+                Some(key) => self.storage().get(key).await?,
+                None => None,
+            };
+            let expected = live.as_ref().map(Entry::revision);
+            let attempt = job.clone();
+            let prepared = self.backend.workers.run(move || attempt.prepare(live)).await?;
+            let name = prepared.answer.name().unwrap_or_default().into_owned();
+            if expected.is_none() {
+                allow_creation(name.clone()).await?;
+            }
+            if let Some(outcome) = self.commit(&job, prepared, expected).await? {
+                return Ok(outcome);
+            }
+            if key.is_none() && !job.generates_name() {
+                return Err(self.layout.resource().already_exists(&name));
+            }
+        }
+        let why = "the object has been modified again and again while this request was tried";
+        Err(self.layout.resource().conflict(job.name(), why))
+    }
+
+    /// `None` if the key was not as expected.
+    async fn commit(
+        &self,
+        job: &Job,
+        prepared: Prepared,
+        expected: Option<u64>,
+    ) -> Result<Option<Outcome>, Status> {
+        let Prepared { key, mut answer, warnings, action } = prepared;
+        let effect = match (&action, expected) {
+            (Action::Remove(_), _) => Effect::Removed,
+            (_, Some(_)) => Effect::Kept,
+            (_, None) => Effect::Created,
+        };
+        if job.target.is_dry_run && expected.is_none() && self.storage().get(&key).await?.is_some() {
+            return Ok(None);
+        }
+        let stored = match &action {
+            Action::Put(value) if !job.target.is_dry_run => {
+                let options = expected.map_or_else(PutOptions::if_absent, PutOptions::if_revision);
+                self.storage().put(&key, value.clone(), options).await
+            }
+            Action::Remove(revision) if !job.target.is_dry_run => {
+                self.storage().delete(&key, DeleteOptions::if_revision(*revision)).await
+            }
+            _ => return Ok(Some(Outcome { object: answer, effect, warnings })),
+        };
+        let revision = match stored {
+            Err(error) if error.kind() == ErrorKind::Conflict => return Ok(None),
+            stored => stored?,
+        };
+        answer = match action {
+            // As in kube-apiserver, the update that takes the last finalizer away keeps its version.
+            Action::Remove(_) if !job.is_delete() => answer,
+            // The way to the storage version and back may have changed it.
+            Action::Put(value) if !job.is_delete() && !self.layout.is_in_storage_version(&answer) => {
+                self.layout.decode(&Entry::new(key, value, revision))?
+            }
+            _ => answer.with_resource_version(&revision.to_string()).map_err(Status::internal)?,
+        };
+        Ok(Some(Outcome { object: answer, effect, warnings }))
+    }
+}

@@ -1,0 +1,175 @@
+//! One try at a write, up to the bytes that are stored. It computes, and so runs on a worker.
+
+use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
+
+use bytes::Bytes;
+use kubecodec::patch::{Decoded, Write, Writer, Written};
+use kubecodec::{DeleteOptions, Format, Object, Status, Warnings};
+use uuid::Uuid;
+
+use super::delete;
+use crate::access::User;
+use crate::hooks::Admission;
+use crate::storage::Entry;
+use crate::store::Store;
+
+/// No vowels, so that no word comes of it.
+const NAME_LETTERS: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
+const NAME_SUFFIX: usize = 5;
+
+/// Which object is written, by whom and how.
+pub(crate) struct Target {
+    pub namespace: Option<String>,
+    /// `None` for a POST, whose object says it.
+    pub name: Option<String>,
+    pub subresource: Option<String>,
+    pub user: User,
+    pub is_dry_run: bool,
+    /// The object of the outcome is held in this format, if the write has it so.
+    pub answer_format: Format,
+}
+
+pub(crate) enum Change {
+    Write(Write),
+    /// Reads a request's body, which may be large.
+    Request(Box<dyn Fn() -> Result<Write, Status> + Send + Sync>),
+    Delete(DeleteOptions),
+}
+
+/// One write, which may be tried several times.
+pub(super) struct Job {
+    store: Arc<Store>,
+    pub target: Target,
+    change: Change,
+    /// The first try decodes the body, which spares a second hand-over to a worker.
+    decoded: OnceLock<Result<Decoded, Status>>,
+}
+
+/// What one try would do.
+pub(super) struct Prepared {
+    pub key: String,
+    pub answer: Object,
+    pub warnings: Warnings,
+    pub action: Action,
+}
+
+pub(super) enum Action {
+    Nothing,
+    Put(Bytes),
+    /// With the revision that the key must have.
+    Remove(u64),
+}
+
+impl Job {
+    pub(super) fn new(store: Arc<Store>, target: Target, change: Change) -> Self {
+        Self { store, target, change, decoded: OnceLock::new() }
+    }
+
+    pub(super) fn name(&self) -> &str {
+        self.target.name.as_deref().unwrap_or_default()
+    }
+
+    pub(super) fn is_delete(&self) -> bool {
+        matches!(self.change, Change::Delete(_))
+    }
+
+    pub(super) fn generates_name(&self) -> bool {
+        matches!(self.decoded.get(), Some(Ok(decoded)) if decoded.generates_name())
+    }
+
+    pub(super) fn prepare(&self, live: Option<Entry>) -> Result<Prepared, Status> {
+        let (layout, writer) = (&self.store.layout, self.store.layout.writer());
+        let decoded = match &self.change {
+            Change::Write(write) => self.decoded.get_or_init(|| writer.decode(write)),
+            Change::Request(read) => self.decoded.get_or_init(|| writer.decode(&read()?)),
+            Change::Delete(options) => {
+                return self
+                    .prepare_delete(&live.ok_or_else(|| layout.resource().not_found(self.name()))?, options);
+            }
+        };
+        let decoded = decoded.as_ref().map_err(Status::clone)?;
+        let stored = live.as_ref().map(|entry| self.store.stored(entry)).transpose()?;
+        let written = self.run_stages(writer, stored.as_ref(), decoded)?;
+        let action = match live.zip(stored) {
+            Some((entry, _)) if delete::is_due(layout, written.object()) => Action::Remove(entry.revision()),
+            // A write that changes nothing is still how an object moves to the present storage version.
+            Some((_, stored)) if !written.is_changed() && layout.is_in_storage_version(&stored) => {
+                Action::Nothing
+            }
+            _ => Action::Put(layout.encode_written(&written)?),
+        };
+        let answer = self.answer(&written);
+        let key = layout.key(self.target.namespace.as_deref(), &answer.name().unwrap_or_default())?;
+        Ok(Prepared { key, answer, warnings: Warnings::from(&written), action })
+    }
+
+    /// In the stored version, so that a delete needs no conversion.
+    fn prepare_delete(&self, entry: &Entry, options: &DeleteOptions) -> Result<Prepared, Status> {
+        let layout = &self.store.layout;
+        let stored = self.store.stored(entry)?;
+        delete::check_preconditions(layout, &stored, options)?;
+        let finalizers = delete::finalizers(layout, &stored, options);
+        let prepared = |answer, action| Prepared {
+            key: entry.key().to_owned(),
+            answer,
+            warnings: Warnings::new(),
+            action,
+        };
+        if finalizers.is_empty() && !layout.hooks().has_say_in_deleting(&stored) {
+            return Ok(prepared(stored, Action::Remove(entry.revision())));
+        }
+        let writer = layout.writer_of(&stored);
+        let written = self.run_stages(writer, Some(&stored), &writer.decode(&Write::delete(finalizers))?)?;
+        Ok(if !layout.hooks().holds(written.object()) {
+            prepared(stored, Action::Remove(entry.revision()))
+        } else if written.is_changed() {
+            prepared(self.answer(&written), Action::Put(layout.encode_written(&written)?))
+        } else {
+            prepared(stored, Action::Nothing)
+        })
+    }
+
+    fn run_stages(
+        &self,
+        writer: &Writer,
+        stored: Option<&Object>,
+        write: &Decoded,
+    ) -> Result<Written, Status> {
+        let mut proposed = writer.propose(stored, write, SystemTime::now())?;
+        if stored.is_none() {
+            proposed = proposed.with_identity(Uuid::new_v4().to_string(), name_suffix());
+        }
+        let hooks = self.store.layout.hooks();
+        let hooks = if self.is_delete() { &hooks.admit_delete } else { &hooks.admit };
+        if hooks.is_empty() {
+            return proposed.validate()?.encode();
+        }
+        let validated = proposed.validate_with(|object, old| {
+            let name = object["metadata"]["name"].as_str().unwrap_or_default().to_owned();
+            let admission = Admission {
+                resource: self.store.layout.resource(),
+                name: &name,
+                old,
+                user: &self.target.user,
+                subresource: self.target.subresource.as_deref(),
+                is_dry_run: self.target.is_dry_run,
+            };
+            admission.ask(hooks, object)
+        });
+        validated?.encode()
+    }
+
+    fn answer(&self, written: &Written) -> Object {
+        let protobuf = written.protobuf().filter(|_| self.target.answer_format == Format::Protobuf);
+        protobuf.or(written.known_part()).unwrap_or(written.object()).clone()
+    }
+}
+
+fn name_suffix() -> String {
+    let random = Uuid::new_v4().into_bytes();
+    random[..NAME_SUFFIX]
+        .iter()
+        .map(|&byte| char::from(NAME_LETTERS[usize::from(byte) % NAME_LETTERS.len()]))
+        .collect()
+}

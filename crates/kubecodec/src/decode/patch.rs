@@ -1,0 +1,70 @@
+//! The body of a patch.
+
+use bytes::Bytes;
+use kubecodec_negotiation::{Format, PatchType};
+
+use super::fields::{Expected, inspect};
+use super::{Warnings, check_type, malformed, parse};
+use crate::codec::Codec;
+use crate::encode::filter::guard;
+use crate::error::{Error, Result};
+use crate::format::json;
+use crate::format::json::compact::{Kind, Value};
+use crate::object::{Status, TypeMeta};
+
+/// An apply comes as YAML or CBOR. Any other patch is JSON already.
+pub(crate) fn to_json(
+    codec: &Codec,
+    patch_type: PatchType,
+    body: &Bytes,
+    faults: &mut Warnings,
+) -> Result<Bytes> {
+    let format = match patch_type {
+        PatchType::ApplyYaml => Format::Yaml,
+        PatchType::ApplyCbor => Format::Cbor,
+        _ => return Ok(body.clone()),
+    };
+    Ok(parse(codec, body, format, faults)?.bytes().clone())
+}
+
+/// The patch as compact JSON without repeated keys. Without `target` it may be for any kind.
+pub(crate) fn check(
+    codec: &Codec,
+    target: Option<&TypeMeta>,
+    patch_type: PatchType,
+    text: &[u8],
+    faults: &mut Warnings,
+) -> Result<Bytes, Status> {
+    let mut json = Vec::with_capacity(text.len());
+    json::compact(text, &codec.limits, &mut json).map_err(malformed)?;
+    let patch = Value::new(&json);
+    let expected = if patch_type == PatchType::Json { Kind::Array } else { Kind::Object };
+    if patch.kind() != expected {
+        return Err(malformed(patch.kind().instead_of(expected.described())));
+    }
+    if guard::is_in_json(patch) {
+        return Err(guard::refusal_for(target, ""));
+    }
+    if is_apply(patch_type) {
+        check_configuration(patch, target).map_err(malformed)?;
+    }
+    Ok(inspect(&json, Expected::Anything, &codec.schema, faults).prune(json.into()))
+}
+
+pub(crate) fn is_apply(patch_type: PatchType) -> bool {
+    matches!(patch_type, PatchType::ApplyYaml | PatchType::ApplyCbor)
+}
+
+fn check_configuration(applied: Value<'_>, target: Option<&TypeMeta>) -> Result<()> {
+    let stated = TypeMeta::from_json(applied.get("apiVersion"), applied.get("kind"))?;
+    if let Some(target) = target {
+        check_type(&stated, target)?;
+    }
+    if !stated.is_complete() {
+        return Err(Error::invalid("an apply must state its kind and apiVersion"));
+    }
+    if super::managed_fields_in(applied.bytes()).is_some_and(|entries| entries.kind() != Kind::Null) {
+        return Err(Error::invalid("an apply may not have metadata.managedFields"));
+    }
+    Ok(())
+}

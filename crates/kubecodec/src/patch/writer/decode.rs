@@ -1,0 +1,131 @@
+//! The first stage: all that needs no live object.
+
+use std::fmt;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use kubecodec_negotiation::PatchType;
+use serde_json::Value;
+
+use super::{Writer, scale};
+use crate::decode::patch::{self, is_apply};
+use crate::decode::{Tree, Warnings, check_type, malformed};
+use crate::encode::filter::guard;
+use crate::fieldset::manager;
+use crate::format::json::tree;
+use crate::object::{Object, Status};
+use crate::patch::kind::Kind;
+use crate::patch::write::{Body, Edit, Options, Write};
+
+/// A [`Write`] whose body has been decoded. Made by [`Writer::decode`], and for that writer alone.
+pub struct Decoded {
+    pub(super) request: Request,
+    pub(super) options: Options,
+    pub(super) warnings: Warnings,
+}
+
+pub(super) enum Request {
+    Create(Sent),
+    Update(Sent),
+    Apply(Value),
+    Patch(PatchType, Value),
+    Edit(Arc<Edit>),
+    Delete(Vec<String>),
+}
+
+/// A whole object.
+#[derive(Clone)]
+pub(super) struct Sent {
+    pub object: Tree,
+    pub managed_fields: Bytes,
+}
+
+impl Decoded {
+    /// Whether it creates an object that asks for a name by `generateName`, so that another try may do better.
+    pub fn generates_name(&self) -> bool {
+        matches!(&self.request, Request::Create(sent) if sent.object.value["metadata"]["name"].is_null())
+    }
+}
+
+/// Shows no content, which may be secret.
+impl fmt::Debug for Decoded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Decoded").field("options", &self.options).finish_non_exhaustive()
+    }
+}
+
+impl Writer {
+    /// Checks the options of a write and decodes its body, which is the first [stage](crate::patch).
+    ///
+    /// # Errors
+    /// Those of [`write`](Self::write) that do not depend on the live object.
+    pub fn decode(&self, write: &Write) -> Result<Decoded, Status> {
+        self.check_options(write)?;
+        let scale_writer = (write.options.subresource == scale::NAME).then(|| self.scale_writer());
+        let kind = &scale_writer.as_ref().unwrap_or(self).kind;
+        let mut faults = write.faults.clone();
+        let request = match &write.body {
+            Body::Create(object) => Request::Create(decode_object(kind, object, &mut faults)?),
+            Body::Update(object) => Request::Update(decode_object(kind, object, &mut faults)?),
+            Body::Patch(PatchType::Strategic, _) if !self.kind.has_go_type() => {
+                return Err(unsupported(PatchType::Strategic));
+            }
+            Body::Patch(patch_type, json) => {
+                let json =
+                    patch::check(kind.codec(), Some(kind.type_meta()), *patch_type, json, &mut faults)?;
+                let patch = tree::parse(&json).map_err(malformed)?;
+                if is_apply(*patch_type) { Request::Apply(patch) } else { Request::Patch(*patch_type, patch) }
+            }
+            Body::Edit(edit) => Request::Edit(edit.clone()),
+            Body::Delete(finalizers) => Request::Delete(finalizers.clone()),
+        };
+        let warnings = write.options.validation.judge(faults).map_err(malformed)?;
+        Ok(Decoded { request, options: write.options.clone(), warnings })
+    }
+
+    fn check_options(&self, Write { body, options, .. }: &Write) -> Result<(), Status> {
+        let is_apply = matches!(body, Body::Patch(patch_type, _) if is_apply(*patch_type));
+        let mut causes = Vec::from_iter(manager::patch_fault(is_apply, &options.manager, options.force));
+        causes.extend(manager::faults(&options.manager));
+        if !causes.is_empty() {
+            let kind = match body {
+                Body::Create(_) => "CreateOptions",
+                Body::Update(_) | Body::Edit(_) => "UpdateOptions",
+                Body::Patch(..) => "PatchOptions",
+                Body::Delete(_) => "DeleteOptions",
+            };
+            return Err(Status::invalid("meta.k8s.io", kind, "", causes));
+        }
+        let is_served = match &*options.subresource {
+            "" => true,
+            scale::NAME => self.kind.scale.is_some(),
+            subresource => self.kind.has_subresource(subresource),
+        };
+        if !is_served {
+            let resource = format!("{}/{}", self.kind.plural, options.subresource);
+            return Err(Status::not_found(
+                self.kind.group(),
+                &resource,
+                options.name.as_deref().unwrap_or_default(),
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn decode_object(kind: &Kind, body: &Object, faults: &mut Warnings) -> Result<Sent, Status> {
+    check_type(body.type_meta(), kind.type_meta()).map_err(malformed)?;
+    let (object, managed_fields) = kind.decoder.body(body, faults).map_err(malformed)?;
+    if body.is_partial() {
+        return Err(guard::refusal_for(Some(kind.type_meta()), &body.name().unwrap_or_default()));
+    }
+    Ok(Sent { object, managed_fields })
+}
+
+pub(super) fn unsupported(patch_type: PatchType) -> Status {
+    let advice = "use a merge patch, a JSON patch or an apply";
+    Status::unsupported_media_type(format!(
+        "a custom kind does not take {}; {advice}",
+        patch_type.media_type()
+    ))
+}

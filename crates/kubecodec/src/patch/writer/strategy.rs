@@ -1,0 +1,234 @@
+//! What a client may not choose, as in apiserver's `rest.BeforeCreate` and `rest.BeforeUpdate`.
+
+use std::collections::HashSet;
+
+use kubecodec_schema::NameRule;
+use serde_json::Value;
+
+use super::Writer;
+use super::decode::Request;
+use super::live::differs_outside;
+use super::metadata::{at, clear_system_fields, is_deleted, set, set_at, take, text};
+use crate::decode::Warnings;
+use crate::format::go::time;
+use crate::format::json::tree;
+use crate::object::{Cause, Object, Status};
+use crate::patch::kind::name_fault;
+use crate::patch::write::Options;
+use crate::structural;
+
+/// One try at a write.
+pub(super) struct Attempt {
+    pub writer: Writer,
+    pub verb: Verb,
+    pub options: Options,
+    /// Seconds since 1970.
+    pub now: i64,
+    pub warnings: Warnings,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Verb {
+    Create,
+    Update,
+    Apply,
+    Patch,
+    Edit,
+    Delete,
+}
+
+impl Verb {
+    pub(super) fn of(request: &Request) -> Self {
+        match request {
+            Request::Create(_) => Self::Create,
+            Request::Update(_) => Self::Update,
+            Request::Apply(_) => Self::Apply,
+            Request::Patch(..) => Self::Patch,
+            Request::Edit(_) => Self::Edit,
+            Request::Delete(_) => Self::Delete,
+        }
+    }
+}
+
+impl Attempt {
+    pub(super) fn check_existence(&self, live: Option<&Object>) -> Result<(), Status> {
+        let kind = &self.writer.kind;
+        let may_create = match self.verb {
+            Verb::Create | Verb::Apply => self.options.subresource.is_empty(),
+            Verb::Update => self.options.subresource.is_empty() && self.writer.creates_on_update,
+            Verb::Patch | Verb::Edit | Verb::Delete => false,
+        };
+        match live {
+            Some(live) if self.verb == Verb::Create => {
+                Err(Status::already_exists(kind.group(), &kind.plural, &live.name().unwrap_or_default()))
+            }
+            None if !may_create => Err(Status::not_found(
+                kind.group(),
+                &kind.plural,
+                self.options.name.as_deref().unwrap_or_default(),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Undoes what this endpoint cannot change.
+    pub(super) fn restore_ignored(&self, new: &mut Value, old: Option<&Value>) {
+        let (kind, subresource) = (&self.writer.kind, &self.options.subresource);
+        match old {
+            None if kind.strategy.creates_status => {}
+            Some(old) if subresource == "status" && !kind.strategy.status_writes_metadata => {
+                let sent = std::mem::replace(new, old.clone());
+                match sent.get("status") {
+                    Some(status) => new["status"] = status.clone(),
+                    None => set_at(new, &["status"], Value::Null),
+                }
+            }
+            _ => {
+                for path in kind.ignored_fields(subresource) {
+                    set_at(new, path, at(old.unwrap_or_default(), path).clone());
+                }
+            }
+        }
+    }
+
+    pub(super) fn set_generation(&self, new: &mut Value, old: Option<&Value>) {
+        let kind = &self.writer.kind;
+        if !kind.strategy.has_generation || self.options.subresource == "status" || self.verb == Verb::Delete
+        {
+            return;
+        }
+        let Some(old) = old else { return set(new, "generation", 1.into()) };
+        let uncounted: &[&str] =
+            if kind.has_subresource("status") { &["metadata", "status"] } else { &["metadata"] };
+        let is_new = differs_outside(uncounted, old, new)
+            || kind
+                .strategy
+                .generation_follows
+                .is_some_and(|name| old["metadata"][name] != new["metadata"][name]);
+        if is_new {
+            let generation = old["metadata"]["generation"].as_i64().unwrap_or(1);
+            set(new, "generation", generation.saturating_add(1).into());
+        }
+    }
+
+    /// Holds the object to the name and the namespace that the request is for.
+    pub(super) fn check_name(&self, new: &mut Value, live: Option<&Value>) -> Result<(), Status> {
+        let wanted =
+            |stated: &Option<String>, field| stated.clone().or_else(|| Some(text(live?, field).to_owned()));
+        let differs = |field, found: &str, wanted: &str| {
+            Err(Status::bad_request(format!(
+                "metadata.{field}: the object has {found:?}, but the request is for {wanted:?}"
+            )))
+        };
+        match (wanted(&self.options.namespace, "namespace"), text(new, "namespace")) {
+            _ if !self.writer.kind.is_namespaced => _ = take(new, "namespace"),
+            (Some(wanted), _) if wanted.is_empty() => {}
+            (Some(wanted), "") => set(new, "namespace", wanted.into()),
+            (Some(wanted), found) if wanted != found => return differs("namespace", found, &wanted),
+            _ => {}
+        }
+        match (wanted(&self.options.name, "name"), text(new, "name")) {
+            (Some(wanted), found) if wanted != found => differs("name", found, &wanted),
+            (None, "") if self.verb == Verb::Apply => {
+                Err(Status::bad_request("metadata.name: an apply must have it"))
+            }
+            (None, "") if text(new, "generateName").is_empty() => Err(self
+                .writer
+                .kind
+                .invalid("", [Cause::required("metadata.name", "name or generateName is required")])),
+            _ => Ok(()),
+        }
+    }
+
+    /// A stated `uid` or `resourceVersion` must be the live object's.
+    pub(super) fn check_preconditions(&self, new: &Value, live: Option<&Value>) -> Result<(), Status> {
+        let (kind, name) = (&self.writer.kind, text(new, "name"));
+        let conflict = |why: &str| Err(Status::conflict(kind.group(), &kind.plural, name, why));
+        let (uid, version) = (text(new, "uid"), text(new, "resourceVersion"));
+        let Some(live) = live else {
+            if self.verb == Verb::Create && !matches!(version, "" | "0") {
+                return Err(Status::internal("metadata.resourceVersion: a new object must not have one"));
+            }
+            return if uid.is_empty() { Ok(()) } else { conflict(&format!("no object has the uid {uid:?}")) };
+        };
+        if matches!(self.verb, Verb::Update | Verb::Edit) && !uid.is_empty() && uid != text(live, "uid") {
+            return conflict(&format!("its uid is {:?}, not {uid:?}", text(live, "uid")));
+        }
+        match (version, text(live, "resourceVersion")) {
+            (_, "") => Ok(()),
+            ("" | "0", _) if kind.strategy.needs_resource_version => {
+                Err(kind
+                    .invalid(name, [Cause::invalid("metadata.resourceVersion", "an update must state it")]))
+            }
+            ("" | "0", _) => Ok(()),
+            (stated, current) if stated == current => Ok(()),
+            // Clients look for "the object has been modified".
+            (stated, current) => conflict(&format!(
+                "the object has been modified: its resourceVersion is {current}, not {stated}"
+            )),
+        }
+    }
+
+    /// Sets what the server sets, and tells what the client tried to change of it.
+    pub(super) fn set_system_fields(&self, new: &mut Value, live: Option<&Value>) -> Vec<Cause> {
+        let Some(live) = live else {
+            clear_system_fields(new);
+            take(new, "resourceVersion");
+            set(new, "creationTimestamp", time::format(self.now).into());
+            return Vec::new();
+        };
+        take(new, "selfLink");
+        let overruled = ["resourceVersion", "generation", "creationTimestamp"];
+        let mut causes = Vec::new();
+        for name in overruled.into_iter().chain(["uid", "deletionTimestamp", "deletionGracePeriodSeconds"]) {
+            let (old, sent) = (&live["metadata"][name], take(new, name));
+            let is_overruled = overruled.contains(&name) || (name == "deletionTimestamp" && is_deleted(live));
+            if !is_overruled && !sent.is_null() && sent != *old {
+                causes.push(Cause::invalid(
+                    format!("metadata.{name}"),
+                    format_args!("{sent}: field is immutable"),
+                ));
+            }
+            set(new, name, old.clone());
+        }
+        causes
+    }
+
+    /// What holds for the metadata of every kind.
+    pub(super) fn metadata_faults(&self, new: &Value, live: Option<&Value>) -> Vec<Cause> {
+        let mut causes = structural::metadata_faults(&new["metadata"]);
+        if live.is_none() {
+            let fields = [("name", self.writer.kind.strategy.names), ("namespace", NameRule::Label)];
+            for (field, rule) in fields {
+                let name = text(new, field);
+                if let Some(rule) = name_fault(rule, name).filter(|_| !name.is_empty()) {
+                    causes
+                        .push(Cause::invalid(format!("metadata.{field}"), format_args!("{name:?}: {rule}")));
+                }
+            }
+        }
+        // A delete may change its policy, whose finalizer it then adds.
+        if let Some(live) = live.filter(|live| self.verb != Verb::Delete && is_deleted(live)) {
+            let [old, new] = [live, new].map(|object| {
+                let finalizers = object["metadata"]["finalizers"].as_array().into_iter().flatten();
+                finalizers.filter_map(Value::as_str).collect::<HashSet<_>>()
+            });
+            if !new.is_subset(&old) {
+                causes.push(Cause::forbidden(
+                    "metadata.finalizers",
+                    "none can be added while the object is being deleted",
+                ));
+            }
+        }
+        causes
+    }
+
+    pub(super) fn drop_repeated_owners(&mut self, new: &mut Value) {
+        let Some(Value::Array(owners)) = new.pointer_mut("/metadata/ownerReferences") else { return };
+        let (mut seen, count) = (HashSet::new(), owners.len());
+        owners.retain(|owner| seen.insert(tree::to_vec(owner)));
+        if owners.len() < count {
+            self.warnings.push("repeated entries of metadata.ownerReferences were dropped");
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! The third stage: what the server makes of the object that a request asks for, and whether that is valid.
+
+use std::fmt;
+
+use serde_json::Value;
+
+use super::live::Live;
+use super::strategy::{Attempt, Verb};
+use super::{Validated, metadata, unstorable};
+use crate::decode::Tree;
+use crate::encode::filter::guard;
+use crate::object::{Cause, Object, Status};
+use crate::patch::ownership::Entries;
+
+/// The most that a name may have, for it to be a DNS label.
+const MAX_GENERATED_NAME: usize = 63;
+
+/// The object that a write asks for, with its owners recorded. Made by
+/// [`Writer::propose`](super::Writer::propose). Neither of its objects has managedFields.
+pub struct Proposed {
+    attempt: Attempt,
+    live: Option<Live>,
+    new: Tree,
+    entries: Entries,
+    is_mutated: bool,
+    /// For a new object: its uid, and what to add to its `generateName`.
+    identity: Option<(String, String)>,
+}
+
+impl Proposed {
+    pub(super) fn new(attempt: Attempt, live: Option<Live>, new: Tree, entries: Entries) -> Self {
+        Self { attempt, live, new, entries, is_mutated: false, identity: None }
+    }
+
+    /// The live object in the writer's version, or `None` if the write creates one.
+    pub fn old(&self) -> Option<&Value> {
+        self.live.as_ref().map(|live| &live.value)
+    }
+
+    /// The new object.
+    pub fn object(&self) -> &Value {
+        &self.new.value
+    }
+
+    /// The new object, for mutating admission. It is decoded and defaulted again, and nobody owns the changes.
+    pub fn object_mut(&mut self) -> &mut Value {
+        self.is_mutated = true;
+        &mut self.new.value
+    }
+
+    /// If the write creates an object, gives it this uid and, unless it has a name, its `generateName` followed
+    /// by `suffix`.
+    #[must_use]
+    pub fn with_identity(self, uid: String, suffix: String) -> Self {
+        Self { identity: Some((uid, suffix)), ..self }
+    }
+
+    /// Sets what the server sets, and validates the result. This is the third [stage](crate::patch).
+    ///
+    /// # Errors
+    /// 409 for a stale object, 422 for an invalid one, and those of the writer's own admission hook.
+    pub fn validate(self) -> Result<Validated, Status> {
+        self.run(None::<fn(&mut Value, Option<&Value>) -> Result<(), Status>>)
+    }
+
+    /// As [`validate`](Self::validate), with a hook for this write alone. It runs after any
+    /// [of the writer's](super::Writer::with_admission), and is given the same.
+    ///
+    /// # Errors
+    /// Those of [`validate`](Self::validate) and of `admit`.
+    pub fn validate_with(
+        self,
+        admit: impl FnOnce(&mut Value, Option<&Value>) -> Result<(), Status>,
+    ) -> Result<Validated, Status> {
+        self.run(Some(admit))
+    }
+
+    fn run(
+        self,
+        hook: Option<impl FnOnce(&mut Value, Option<&Value>) -> Result<(), Status>>,
+    ) -> Result<Validated, Status> {
+        let Self { mut attempt, live, mut new, entries, is_mutated, identity } = self;
+        let old = live.as_ref().map(|live| &live.value);
+        if is_mutated {
+            new = attempt.as_stored(new)?;
+            attempt.check_name(&mut new.value, old)?;
+        }
+
+        let mut causes = Vec::new();
+        if attempt.verb != Verb::Delete {
+            attempt.check_preconditions(&new.value, old)?;
+            attempt.check_write_guard(&new.value)?;
+            attempt.drop_repeated_owners(&mut new.value);
+            attempt.restore_ignored(&mut new.value, old);
+            causes = attempt.set_system_fields(&mut new.value, old);
+        }
+        if let (Some((uid, suffix)), None) = (identity, old) {
+            identify(&mut new.value, uid, &suffix);
+        }
+
+        // Whatever is stored can be deleted, so a delete answers only for the faults that a hook adds.
+        let excused = match attempt.verb {
+            Verb::Delete => attempt.faults(&new.value, old),
+            _ => Vec::new(),
+        };
+        let own_hook = attempt.writer.admission.as_ref().filter(|_| attempt.verb != Verb::Delete);
+        if causes.is_empty() && (own_hook.is_some() || hook.is_some()) {
+            if let Some(admit) = own_hook {
+                admit(&mut new.value, old)?;
+            }
+            if let Some(admit) = hook {
+                admit(&mut new.value, old)?;
+            }
+            new = attempt.as_stored(new)?;
+        }
+        causes.extend(attempt.faults(&new.value, old).into_iter().filter(|cause| !excused.contains(cause)));
+        if !causes.is_empty() {
+            return Err(attempt.writer.kind.invalid(metadata::text(&new.value, "name"), causes));
+        }
+
+        // An apply is validated before it is pruned, as in kube-apiserver.
+        let mut new = attempt.as_stored(new)?;
+        attempt.set_generation(&mut new.value, old);
+        if let Some(live) = &live {
+            attempt.writer.check_nothing_is_lost(live, &new.value)?;
+        }
+        Ok(Validated { attempt, live, new, entries })
+    }
+}
+
+impl Attempt {
+    fn as_stored(&self, new: Tree) -> Result<Tree, Status> {
+        let mut new = self.writer.kind.decoder.as_stored(new, &mut Vec::new()).map_err(unstorable)?;
+        self.writer.apply_defaults(&mut new.value)?;
+        Ok(new)
+    }
+
+    /// The body was clean, but the live object may have been read through a filter.
+    fn check_write_guard(&self, new: &Value) -> Result<(), Status> {
+        match new["metadata"]["annotations"].get(Object::WRITE_GUARD) {
+            Some(_) => {
+                Err(guard::refusal_for(Some(self.writer.kind.type_meta()), metadata::text(new, "name")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn faults(&self, new: &Value, old: Option<&Value>) -> Vec<Cause> {
+        let mut causes = self.metadata_faults(new, old);
+        match (self.writer.kind.structural(), &*self.options.subresource) {
+            (Some(schema), "status") => causes.extend(schema.validate_status(new, old)),
+            (Some(schema), _) => causes.extend(schema.validate(new, old)),
+            (None, _) => {}
+        }
+        causes
+    }
+}
+
+fn identify(new: &mut Value, uid: String, suffix: &str) {
+    metadata::set(new, "uid", uid.into());
+    if metadata::text(new, "name").is_empty() {
+        let prefix =
+            metadata::text(new, "generateName").chars().take(MAX_GENERATED_NAME.saturating_sub(suffix.len()));
+        let name = String::from_iter(prefix) + suffix;
+        metadata::set(new, "name", name.into());
+    }
+}
+
+/// Shows no content, which may be secret.
+impl fmt::Debug for Proposed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Proposed").field("options", &self.attempt.options).finish_non_exhaustive()
+    }
+}
