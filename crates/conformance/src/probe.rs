@@ -116,27 +116,27 @@ impl<'a> Probe<'a> {
         .await
     }
 
-    pub fn require(&self, form: Form, seen: &Returned) -> Checked {
-        self.require_objects(form, seen, self.reference(form.shape))
+    pub fn require(&self, form: Form, returned: &Returned) -> Checked {
+        self.require_objects(form, returned, self.reference(form.shape))
     }
 
-    pub fn require_list_kind(&self, seen: &Returned) -> Checked {
-        match (&self.page.list_kind, &seen.list_kind) {
+    pub fn require_list_kind(&self, returned: &Returned) -> Checked {
+        match (&self.page.list_kind, &returned.list_kind) {
             (Some(expected), Some(got)) if got != expected => {
-                Err(seen.request.fail(format!("expected kind {expected:?}, got {got:?}")))
+                Err(returned.request.fail(format!("expected kind {expected:?}, got {got:?}")))
             }
             _ => Ok(()),
         }
     }
 
-    pub fn require_objects(&self, form: Form, seen: &Returned, objects: &[Value]) -> Checked {
-        self.require_list_kind(seen)?;
-        if seen.paging.is_some() && seen.paging != self.page.paging {
-            return Err(seen
+    pub fn require_objects(&self, form: Form, returned: &Returned, objects: &[Value]) -> Checked {
+        self.require_list_kind(returned)?;
+        if returned.paging.is_some() && returned.paging != self.page.paging {
+            return Err(returned
                 .request
                 .fail("only one of this and the JSON list has resourceVersion or continue"));
         }
-        seen.require(form, objects)
+        returned.require(form, objects)
     }
 
     /// Runs `attempt`, and believes a failure only if the objects did not change in the meantime.
@@ -173,11 +173,11 @@ impl<'a> Probe<'a> {
         require_success(form, answer)?;
         answer.require_format(form.format)?;
         let body = if form.shape == Shape::List { answer.list()? } else { answer.object()? };
-        let mut seen = Returned::new(&answer.request, form, body, &mut None)?;
-        if seen.list_kind.is_some() {
-            seen.complete(&self.resource.api_version(), &self.resource.kind);
+        let mut returned = Returned::new(&answer.request, form, body, &mut None)?;
+        if returned.list_kind.is_some() {
+            returned.complete(&self.resource.api_version(), &self.resource.kind);
         }
-        Ok(seen)
+        Ok(returned)
     }
 
     pub async fn watch(&self, form: Form, request: Request) -> Checked<Events<'a>> {
@@ -197,15 +197,15 @@ impl<'a> Probe<'a> {
             if event_type == "ERROR" {
                 return Err(request.fail_quoting("got an ERROR event", text(&object["message"])));
             }
-            let seen = Returned::new(&request, form, object, &mut columns)?;
+            let returned = Returned::new(&request, form, object, &mut columns)?;
             // A server may ignore the field selector.
-            if seen.objects.first().is_some_and(|object| name(object) != name(self.sample())) {
+            if returned.objects.first().is_some_and(|object| name(object) != name(self.sample())) {
                 continue;
             }
             if event_type != "ADDED" {
                 return Err(request.fail(format!("expected ADDED for an existing object, got {event_type}")));
             }
-            return Ok(seen);
+            return Ok(returned);
         }
         Err(request.fail("the watch ended with no event for an existing object"))
     }

@@ -99,7 +99,8 @@ mod tests {
                 stream.shutdown().await
             });
             let peer = async {
-                let (mut received, mut rest) = (vec![0; length], Vec::new());
+                let mut received = vec![0; length];
+                let mut rest = Vec::new();
                 far.read_exact(&mut received).await?;
                 far.write_u8(7).await?;
                 far.read_to_end(&mut rest).await?;

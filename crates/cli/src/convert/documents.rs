@@ -8,7 +8,7 @@ use kubecodec::object::Document;
 use kubecodec::{Codec, Encoder, ErrorKind, Format, Shape};
 
 use super::wanted::{Subject, Wanted};
-use crate::input::Placed;
+use crate::input::Located;
 use crate::output::Output;
 
 /// Of several results, so much is held back: a file of the usual size is converted whole or not at all.
@@ -18,7 +18,7 @@ pub struct Results<'a> {
     encoders: Encoders<'a>,
     output: &'a mut Output,
     /// It waits until it is known whether it is the last.
-    latest: Option<Placed>,
+    latest: Option<Located>,
     count: usize,
     format: Option<Format>,
     separator: &'static str,
@@ -31,20 +31,22 @@ impl<'a> Results<'a> {
         Self { encoders, output, latest: None, count: 0, format: None, separator: "", held: Some(Vec::new()) }
     }
 
-    pub fn add(&mut self, next: Placed) -> Result<()> {
-        self.latest.replace(next).map_or(Ok(()), |placed| self.write(&placed, false))
+    pub fn add(&mut self, next: Located) -> Result<()> {
+        let Some(located) = self.latest.replace(next) else { return Ok(()) };
+        self.write(&located, false)
     }
 
     pub fn finish(mut self) -> Result<()> {
+        let Some(located) = self.latest.take() else { return Ok(()) };
         // The process is about to end, which frees a large list faster than dropping each item does.
-        self.latest.take().map_or(Ok(()), |placed| self.write(&ManuallyDrop::new(placed), true))
+        self.write(&ManuallyDrop::new(located), true)
     }
 
-    fn write(&mut self, placed: &Placed, is_last: bool) -> Result<()> {
+    fn write(&mut self, located: &Located, is_last: bool) -> Result<()> {
         let Self { encoders, output, held, count, .. } = self;
-        let place = || placed.place.clone();
+        let place = || located.place.clone();
         *count += 1;
-        let (encoder, chunks) = encoders.encode(placed).with_context(place)?;
+        let (encoder, chunks) = encoders.encode(located).with_context(place)?;
         let asked = encoder.representation();
         if self.format.is_none() {
             output.check_format(asked.format())?;
@@ -90,7 +92,7 @@ struct Encoders<'a> {
 
 impl Encoders<'_> {
     /// The first choice that the document has a form for.
-    fn encode(&mut self, Placed { document, format, .. }: &Placed) -> Result<(&Encoder, Chunks)> {
+    fn encode(&mut self, Located { document, format, .. }: &Located) -> Result<(&Encoder, Chunks)> {
         let (shape, api_version, kind) = match document {
             Document::Object(object) => (Shape::Object, object.api_version(), object.kind()),
             Document::List(list) => (Shape::List, list.api_version(), list.kind()),

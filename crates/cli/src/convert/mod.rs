@@ -1,8 +1,8 @@
 //! `kubecodec convert`: a file as the response body that a server would give.
 
 mod documents;
-mod doubts;
 mod export;
+mod hints;
 mod spelling;
 mod wanted;
 mod watch;
@@ -11,12 +11,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use documents::Results;
-use doubts::Doubts;
+use hints::FilterHints;
 use kubecodec::{Cache, Codec};
 pub use wanted::join_flag_values;
 
 use crate::BadUsage;
-use crate::input::{self, Input, Placed, Reader};
+use crate::input::{self, Input, Located, Reader};
 use crate::output::{Output, warn};
 use crate::release::Kubernetes;
 
@@ -60,22 +60,23 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .with_write_guard(false)
         .with_apply_configuration(true)
         .with_drop_unknown_fields(arguments.drop_unknown_fields);
-    let (mut output, mut doubts) = (Output::new()?, Doubts::new(&codec, &wanted.filter()));
+    let mut output = Output::new()?;
+    let mut hints = FilterHints::new(&codec, &wanted.filter());
     match (arguments.watch, &arguments.paths[..]) {
         (true, [_, _, ..]) => return Err(BadUsage("--watch reads one file".into()).into()),
         (true, paths) => {
             let input = Input::new(paths.first().map(PathBuf::as_path));
-            watch::convert(&codec, &wanted, &input, &mut output, &mut doubts)
+            watch::convert(&codec, &wanted, &input, &mut output, &mut hints)
                 .with_context(|| input.to_string())?;
         }
         (false, paths) => {
             let mut results = Results::new(&codec, &wanted, &mut output);
-            let prepare = |placed: Placed| match arguments.export {
-                true => Ok(Placed {
-                    document: export::export(&placed.document).with_context(|| placed.place.clone())?,
-                    ..placed
+            let prepare = |located: Located| match arguments.export {
+                true => Ok(Located {
+                    document: export::export(&located.document).with_context(|| located.place.clone())?,
+                    ..located
                 }),
-                false => Ok(placed),
+                false => Ok(located),
             };
             let reader = Reader {
                 codec: &codec,
@@ -83,9 +84,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 keeps_logs: false,
                 is_writing: true,
             };
-            let summary = reader.read(paths, prepare, |placed| {
-                input::objects(&placed.document).iter().for_each(|object| doubts.see(object));
-                results.add(placed)
+            let summary = reader.read(paths, prepare, |located| {
+                input::objects(&located.document).iter().for_each(|object| hints.see(object));
+                results.add(located)
             })?;
             results.finish()?;
             if summary.skipped > 0 {
@@ -93,5 +94,5 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             }
         }
     }
-    output.flush().map(|()| doubts.conclude())
+    output.flush().map(|()| hints.conclude())
 }

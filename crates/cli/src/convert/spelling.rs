@@ -45,7 +45,8 @@ fn mended(spelling: &str) -> Option<String> {
 
 /// The path in `samples` that `path` most likely stands for.
 pub fn near_miss(path: &FieldPath, samples: &[Value]) -> Option<FieldPath> {
-    let (wanted, mut found) = (Vec::from_iter(path.segments()), Vec::new());
+    let wanted = Vec::from_iter(path.segments());
+    let mut found = Vec::new();
     samples.iter().for_each(|sample| list_paths(sample, &mut Vec::new(), &mut found));
     let text = wanted.join(".");
     let joined = found.iter().map(|names| (names.join("."), names));

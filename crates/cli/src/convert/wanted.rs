@@ -60,7 +60,8 @@ impl Arguments {
     }
 
     fn filter(&self) -> Result<Filter> {
-        let (omitted, kept) = (paths(&self.omit).context("--omit")?, paths(&self.keep).context("--keep")?);
+        let omitted = paths(&self.omit).context("--omit")?;
+        let kept = paths(&self.keep).context("--keep")?;
         let names_managed_fields =
             omitted.iter().chain(&kept).any(|path| path.segments().take(2).eq(["metadata", "managedFields"]));
         let by_default = if names_managed_fields { ManagedFields::V1 } else { ManagedFields::Omit };
@@ -73,8 +74,11 @@ impl Arguments {
             let message = "--show-managed-fields=v1 contradicts --omit metadata.managedFields";
             return Err(BadUsage(message.into()).into());
         }
-        let filter = kept.into_iter().fold(filter, Filter::keep);
-        Ok(self.manager.iter().fold(filter, Filter::with_manager))
+        let mut filter = kept.into_iter().fold(filter, Filter::keep);
+        if let Some(manager) = &self.manager {
+            filter = filter.with_manager(manager);
+        }
+        Ok(filter)
     }
 }
 

@@ -8,7 +8,7 @@ use kubecodec::object::EventReader;
 use kubecodec::{Codec, Event, Format, Shape};
 
 use super::documents::advise;
-use super::doubts::Doubts;
+use super::hints::FilterHints;
 use super::wanted::{Subject, Wanted};
 use crate::input::Input;
 use crate::output::Output;
@@ -22,16 +22,17 @@ pub fn convert(
     wanted: &Wanted,
     input: &Input,
     output: &mut Output,
-    doubts: &mut Doubts,
+    hints: &mut FilterHints,
 ) -> Result<()> {
     let mut source = input.open()?;
     let mut reader = start(codec, &mut source)?;
-    let (mut encoder, mut count) = (None, 0_u64);
+    let mut encoder = None;
+    let mut count = 0_u64;
     let mut buffer = vec![0; READ_SIZE];
     loop {
         while let Some(event) = reader.next_event().with_context(|| format!("event {}", count + 1))? {
             count += 1;
-            doubts.see(event.object());
+            hints.see(event.object());
             let encoder = match &mut encoder {
                 Some(encoder) => encoder,
                 None => encoder.insert(negotiate(codec, wanted, reader.format(), &event, output)?),

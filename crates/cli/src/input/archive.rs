@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use flate2::read::MultiGzDecoder;
 use kubecodec::Limits;
 
-use super::Input;
+use super::file::Input;
 use super::folder::{Content, Member, is_litter};
 
 /// Enough compressed bytes to hold a tar header.
@@ -36,7 +36,9 @@ enum Kind {
 }
 
 pub fn open(input: &Input) -> Result<Opened> {
-    let (mut source, mut start, mut inflated) = (input.open()?, Vec::new(), [0; TAR_MAGIC.end]);
+    let mut source = input.open()?;
+    let mut start = Vec::new();
+    let mut inflated = [0; TAR_MAGIC.end];
     source.by_ref().take(SNIFFED).read_to_end(&mut start)?;
     // The name that starts a header is padded with zeros, which no text has.
     let is_tar = |header: &[u8]| {
@@ -51,7 +53,7 @@ pub fn open(input: &Input) -> Result<Opened> {
     } else {
         return Ok(Opened::File(Box::new(Cursor::new(start).chain(source))));
     };
-    let source: Box<dyn Source> = match input.0.as_ref().filter(|path| path.is_file()) {
+    let source: Box<dyn Source> = match input.path().filter(|path| path.is_file()) {
         Some(path) => Box::new(BufReader::new(std::fs::File::open(path)?)),
         None => Box::new(source.read_to_end(&mut start).map(|_| Cursor::new(start))?),
     };
@@ -89,15 +91,17 @@ impl Archive {
 impl Walk<'_> {
     fn tar(&mut self, source: impl Read) -> Result<()> {
         // This also bounds the long names and the headers, which `member` never sees.
-        let (mut source, name) = (source.take(self.bytes_left.saturating_add(1)), self.name);
+        let mut source = source.take(self.bytes_left.saturating_add(1));
+        let name = self.name;
         let damaged = || format!("{name}: the archive is damaged or cut short");
         let mut read = || {
             for entry in tar::Archive::new(&mut source).entries().with_context(damaged)? {
                 let mut entry = entry.with_context(damaged)?;
-                let (kind, path) =
-                    (entry.header().entry_type(), String::from_utf8_lossy(&entry.path_bytes()).into_owned());
+                let kind = entry.header().entry_type();
+                let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
                 if !kind.is_dir() && !kind.is_pax_global_extensions() {
-                    let (size, mut bytes) = (entry.size(), Vec::new());
+                    let size = entry.size();
+                    let mut bytes = Vec::new();
                     self.take(&mut entry, &mut bytes)?.with_context(damaged)?;
                     ensure!(bytes.len() as u64 == size, damaged());
                     self.member(&path, (kind.is_file() || kind.is_gnu_sparse()).then_some(Ok(bytes)))?;
@@ -129,8 +133,8 @@ impl Walk<'_> {
 
     /// Without `content`, it is no plain file.
     fn member(&mut self, path: &str, mut content: Option<io::Result<Vec<u8>>>) -> Result<()> {
-        let (name, most) =
-            (format!("{}/{}", self.name, path.trim_start_matches("./")), self.limits.gzip_items());
+        let name = format!("{}/{}", self.name, path.trim_start_matches("./"));
+        let most = self.limits.gzip_items();
         self.members += 1;
         ensure!(self.members <= most, "{}: it has over {most} files (--max-gzip-items)", self.name);
         if path.split('/').any(is_litter) {

@@ -22,7 +22,8 @@ fn read_in(
     block: usize,
     reserved: usize,
 ) -> impl Iterator<Item = io::Result<Bytes>> {
-    let (mut is_first, mut has_ended) = (true, false);
+    let mut is_first = true;
+    let mut has_ended = false;
     let mut next = move || {
         let mut start = Vec::new();
         let pages = if std::mem::take(&mut is_first) {

@@ -34,7 +34,8 @@ impl Lines {
 
     /// The line of the byte at `offset`, if that is known and not the first.
     pub fn at(&self, offset: usize) -> Option<usize> {
-        let (mut left, mut line) = (offset.checked_sub(self.offset)?, 1 + self.ends);
+        let mut left = offset.checked_sub(self.offset)?;
+        let mut line = 1 + self.ends;
         for block in &self.recent {
             let before = &block[..left.min(block.len())];
             line += line_ends(before);

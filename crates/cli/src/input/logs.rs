@@ -29,7 +29,8 @@ impl LogFile {
             }
             _ => return None,
         };
-        let (container, content) = (container.map(Into::into), member.content.as_ref().ok()?.clone());
+        let container = container.map(Into::into);
+        let content = member.content.as_ref().ok()?.clone();
         Some(Self { namespace: namespace.into(), pod: pod.into(), container, is_previous, content })
     }
 }

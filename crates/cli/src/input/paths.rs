@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use kubecodec::Codec;
 use kubecodec::object::Document;
-use kubecodec::{Codec, Format};
 use rayon::prelude::*;
 
 use super::archive::{self, Opened};
+use super::file::{Input, Located, objects, read_documents};
 use super::folder::{self, Member};
 use super::logs::LogFile;
 use super::progress::Progress;
-use super::{Input, objects, read_documents};
 use crate::output::{counted, one_line, warn};
 
 /// So many files, or so many bytes of an archive, are read at once.
@@ -26,15 +26,6 @@ pub struct Arguments {
     /// Fail on a file in a folder or an archive that cannot be used, instead of skipping it with a warning
     #[arg(long)]
     pub strict: bool,
-}
-
-pub struct Placed {
-    pub document: Document,
-    pub format: Format,
-    /// The file, and which of its documents.
-    pub place: String,
-    /// Whether the user named its file.
-    pub is_named: bool,
 }
 
 #[derive(Default)]
@@ -69,7 +60,7 @@ impl Reader<'_> {
     pub fn read<R: Send>(
         &self,
         paths: &[PathBuf],
-        prepare: impl Fn(Placed) -> Result<R> + Sync,
+        prepare: impl Fn(Located) -> Result<R> + Sync,
         take: impl FnMut(R) -> Result<()>,
     ) -> Result<Summary> {
         let progress = Progress::new(!(self.is_writing && stdout().is_terminal()));
@@ -92,9 +83,10 @@ pub fn name(paths: &[PathBuf]) -> String {
     }
 }
 
-impl<R: Send, P: Fn(Placed) -> Result<R> + Sync, T: FnMut(R) -> Result<()>> Run<'_, P, T> {
+impl<R: Send, P: Fn(Located) -> Result<R> + Sync, T: FnMut(R) -> Result<()>> Run<'_, P, T> {
     fn path(&mut self, path: &Path) -> Result<()> {
-        let (input, limits) = (Input::new(Some(path)), self.reader.codec.limits());
+        let input = Input::new(Some(path));
+        let limits = self.reader.codec.limits();
         if path != "-" && path.is_dir() {
             return self.members(usize::MAX, |found| folder::walk(path, found));
         }
@@ -104,11 +96,11 @@ impl<R: Send, P: Fn(Placed) -> Result<R> + Sync, T: FnMut(R) -> Result<()>> Run<
             }
             Opened::File(source) => {
                 self.summary.files += 1;
-                for placed in
+                for located in
                     read_documents(self.reader.codec, self.progress.counting(source), input.to_string())?
                 {
                     self.summary.documents += 1;
-                    (self.take)((self.prepare)(placed?)?)?;
+                    (self.take)((self.prepare)(located?)?)?;
                 }
                 Ok(())
             }
@@ -121,7 +113,9 @@ impl<R: Send, P: Fn(Placed) -> Result<R> + Sync, T: FnMut(R) -> Result<()>> Run<
         walk: impl FnOnce(&mut dyn FnMut(Member) -> Result<()>) -> Result<()>,
     ) -> Result<()> {
         self.summary.has_members = true;
-        let (mut batch, mut bytes, count) = (Vec::new(), 0, AtomicUsize::new(0));
+        let mut batch = Vec::new();
+        let mut bytes = 0;
+        let count = AtomicUsize::new(0);
         walk(&mut |member| {
             if let Some(log) = LogFile::of(&member) {
                 self.summary.logs.extend(self.reader.keeps_logs.then_some(log));
@@ -138,20 +132,22 @@ impl<R: Send, P: Fn(Placed) -> Result<R> + Sync, T: FnMut(R) -> Result<()>> Run<
     }
 
     fn batch(&mut self, members: Vec<Member>, count: &AtomicUsize, most_objects: usize) -> Result<()> {
-        let (codec, prepare, progress) = (self.reader.codec, &self.prepare, &self.progress);
+        let codec = self.reader.codec;
+        let prepare = &self.prepare;
+        let progress = &self.progress;
         let read = |Member { name, content, .. }: Member| {
             let source = content.and_then(|content| Ok(content.open()?)).with_context(|| name.clone())?;
-            let check = |placed: Result<Placed>| {
-                let placed = Placed { is_named: false, ..placed? };
-                let more = objects(&placed.document).len().max(1);
+            let check = |located: Result<Located>| {
+                let located = Located { is_named: false, ..located? };
+                let more = objects(&located.document).len().max(1);
                 if count.fetch_add(more, Relaxed) + more > most_objects {
                     bail!(
                         "{name}: the archive has over {most_objects} documents and items (--max-gzip-items)"
                     );
-                } else if matches!(&placed.document, Document::Object(object) if object.kind().is_none()) {
-                    bail!("{}: it has no kind, so it is no Kubernetes object", placed.place);
+                } else if matches!(&located.document, Document::Object(object) if object.kind().is_none()) {
+                    bail!("{}: it has no kind, so it is no Kubernetes object", located.place);
                 }
-                prepare(placed)
+                prepare(located)
             };
             read_documents(codec, progress.counting(source), name.clone())?
                 .map(check)

@@ -17,7 +17,7 @@ use savings::{Modifiers, Savings};
 use serde::Serialize;
 use shares::Shares;
 
-use crate::input::{self, Placed, Reader};
+use crate::input::{self, Located, Reader};
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -57,7 +57,8 @@ struct Findings {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let codec =
         Codec::new().with_limits(arguments.limits.limits()).with_cache(Cache::new(0)).with_write_guard(false);
-    let (modifiers, encoder) = (Modifiers::new(&codec)?, codec.encoder(Representation::new(Format::Json)));
+    let modifiers = Modifiers::new(&codec)?;
+    let encoder = codec.encoder(Representation::new(Format::Json));
     let add = |mut findings: Findings, object: &Object| {
         let json = encoder.object(object)?;
         findings.shares.add(object, json.trim_ascii_end().len());
@@ -75,14 +76,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         Reader { codec: &codec, is_strict: arguments.reading.strict, keeps_logs: false, is_writing: false }
             .read(
             &arguments.paths,
-            |Placed { document, place, .. }| measure(&document).context(place),
+            |Located { document, place, .. }| measure(&document).context(place),
             |findings| {
                 all = std::mem::take(&mut all).merge(findings);
                 Ok(())
             },
         )?;
-    let (all, mut name) =
-        (Findings { files: summary.files, skipped: summary.skipped, ..all }, input::name(&arguments.paths));
+    let all = Findings { files: summary.files, skipped: summary.skipped, ..all };
+    let mut name = input::name(&arguments.paths);
     if summary.has_members {
         name = format!("{name}, {}", summary.describe());
     }

@@ -16,8 +16,8 @@ const HIDDEN: &str = "No object has managedFields. kubectl hides them without --
 cluster\nthey are often a third or more of the bytes.\n";
 
 pub fn render(name: &str, Findings { shares, parts, savings, .. }: &Findings) -> String {
-    let (counts, whole) =
-        (shares.kinds.iter().map(|(kind, share)| (kind.clone(), share.objects)), savings.whole);
+    let counts = shares.kinds.iter().map(|(kind, share)| (kind.clone(), share.objects));
+    let whole = savings.whole;
     let kinds: Vec<_> =
         largest(&counts.collect()).iter().map(|(kind, count)| format!("{count} {kind}")).collect();
     let kinds = if kinds.is_empty() { "no objects".to_owned() } else { kinds.join(", ") };

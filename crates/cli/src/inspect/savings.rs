@@ -37,7 +37,8 @@ impl Modifiers {
                 paths.split('+').try_fold(Filter::new(), |filter, path| filter.omit(path.parse()?))?;
             Ok(json.clone().with_filter(filter))
         };
-        let (trimmed, metadata) = (omit("metadata.managedFields")?, View::Metadata(MetaVersion::V1));
+        let trimmed = omit("metadata.managedFields")?;
+        let metadata = View::Metadata(MetaVersion::V1);
         let others = [
             ("omit=metadata.managedFields", trimmed.clone()),
             ("omit=lastApplied", omit("lastApplied")?),

@@ -35,7 +35,8 @@ impl Shares {
     pub fn add(&mut self, object: &Object, bytes: usize) {
         let [namespace, name] =
             [object.namespace(), object.name()].map(|name| name.unwrap_or_default().into_owned());
-        let (kind, share) = (object.kind().unwrap_or("(no kind)").to_owned(), Share { objects: 1, bytes });
+        let kind = object.kind().unwrap_or("(no kind)").to_owned();
+        let share = Share { objects: 1, bytes };
         self.merge(Self {
             objects: 1,
             kinds: [(kind.clone(), share)].into(),

@@ -19,7 +19,7 @@ use kubecodec_apiserver::storage::Memory;
 use kubecodec_apiserver::{ApiServer, Builder};
 use kubecodec_cluster::{Definitions, READS, Settings, reviews};
 
-use crate::input::{self, Placed, Reader, Summary};
+use crate::input::{self, Located, Reader, Summary};
 use crate::release::Kubernetes;
 use crate::{BadUsage, listen};
 
@@ -92,7 +92,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if has_samples {
         let (format, documents) = settings.codec.read_file(SAMPLES)?;
         for document in documents {
-            loader.add(Checked::new(Placed {
+            loader.add(Checked::new(Located {
                 document,
                 format,
                 place: "the samples".into(),

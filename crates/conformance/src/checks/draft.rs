@@ -27,7 +27,8 @@ pub struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(probe: &'a Probe<'a>) -> Checked<Self> {
-        let (resource, sample) = (&probe.resource, probe.sample());
+        let resource = &probe.resource;
+        let sample = probe.sample();
         ["create", "get", "delete"].into_iter().try_for_each(|verb| resource.require_verb(verb))?;
         let mut object = if resource.is_core("configmaps") {
             json!({"apiVersion": "v1", "kind": "ConfigMap", "data": {"text": AWKWARD}, "binaryData": {"bytes": "AP8="}})

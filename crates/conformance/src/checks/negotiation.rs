@@ -34,9 +34,10 @@ pub async fn check(probe: &mut Probe<'_>) {
 }
 
 async fn picks(probe: &Probe<'_>, accept: Option<&str>, format: Format) -> Checked {
-    let request = accept
-        .into_iter()
-        .fold(probe.bare_request(Shape::List), |request, accept| request.with_accept(accept));
+    let mut request = probe.bare_request(Shape::List);
+    if let Some(accept) = accept {
+        request = request.with_accept(accept);
+    }
     let answer = probe.client.send(request).await?;
     answer.require_status(StatusCode::OK)?;
     let seen = probe.unwrap(Form::new(Shape::List, format), &answer)?;

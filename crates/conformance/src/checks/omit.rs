@@ -47,10 +47,10 @@ pub async fn check(probe: &mut Probe<'_>) -> Vec<(&'static str, &'static str)> {
 
 async fn everywhere(probe: &mut Probe<'_>, modifier: &'static str) -> Checked {
     let has_objects = |form: &&Form| !matches!(form.view, View::Table(_, IncludeObject::None));
-    let asks: Vec<Form> =
+    let forms: Vec<Form> =
         probe.offered.iter().filter(has_objects).map(|form| form.with_modifier(modifier)).collect();
     let mut reactions = Vec::new();
-    for form in asks {
+    for form in forms {
         reactions
             .push((form, probe.retry_if_changed(form.shape, async |probe| react(probe, form).await).await?));
     }
@@ -73,15 +73,15 @@ async fn react(probe: &Probe<'_>, form: Form) -> Checked<Reaction> {
     if !has_managed_fields(probe.sample()) {
         return Err(NotPassed::not_offered("no object on the first page has managedFields"));
     }
-    let seen = match probe.see(form, probe.request(form)).await {
+    let returned = match probe.see(form, probe.request(form)).await {
         Err(NotPassed::NotOffered(_)) => return Ok(Reaction::Refused),
-        seen => seen?,
+        returned => returned?,
     };
-    if probe.require(form, &seen).is_ok() {
+    if probe.require(form, &returned).is_ok() {
         return Ok(Reaction::Ignored);
     }
     let stripped: Vec<_> = probe.reference(form.shape).iter().map(without_managed_fields).collect();
-    probe.require_objects(form, &seen, &stripped).map(|()| Reaction::Honoured)
+    probe.require_objects(form, &returned, &stripped).map(|()| Reaction::Honoured)
 }
 
 fn plain(probe: &Probe<'_>) -> Form {
@@ -102,11 +102,11 @@ async fn skips(probe: &mut Probe<'_>, unusable: &'static str) -> Checked {
 async fn next_get_is_whole(probe: &mut Probe<'_>) -> Checked {
     let form = plain(probe);
     let attempt = async |probe: &Probe<'_>| {
-        let seen = probe.see(form, probe.request(form)).await?;
-        if !seen.objects.iter().any(has_managed_fields) {
-            return Err(seen.request.fail("managedFields is gone after a request that omitted it"));
+        let returned = probe.see(form, probe.request(form)).await?;
+        if !returned.objects.iter().any(has_managed_fields) {
+            return Err(returned.request.fail("managedFields is gone after a request that omitted it"));
         }
-        probe.require(form, &seen)
+        probe.require(form, &returned)
     };
     probe.retry_if_changed(form.shape, attempt).await
 }

@@ -27,12 +27,14 @@ async fn walk(probe: &Probe<'_>) -> Checked {
     if objects.len() < 2 {
         return Err(NotPassed::not_offered("there is only one object"));
     }
-    let (mut request, mut snapshot) = (first_page(probe), None);
+    let mut request = first_page(probe);
+    let mut snapshot = None;
     for (index, expected) in objects.iter().enumerate() {
         let answer = probe.client.send(request.clone()).await?;
         answer.require_status(StatusCode::OK)?;
         let page = answer.list()?;
-        let (version, token) = (&page["metadata"]["resourceVersion"], text(&page["metadata"]["continue"]));
+        let version = &page["metadata"]["resourceVersion"];
+        let token = text(&page["metadata"]["continue"]);
         match page["items"].as_array().map_or(&[][..], Vec::as_slice) {
             [_, _, ..] if index == 0 && token.is_empty() => {
                 return Err(NotPassed::not_offered("limit is ignored"));

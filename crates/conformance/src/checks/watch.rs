@@ -82,7 +82,8 @@ async fn initial_events(probe: &mut Probe<'_>) -> Checked {
         if incoming.status != StatusCode::OK {
             return Err(NotPassed::not_offered(incoming.status.to_string()));
         }
-        let (mut events, mut has_sample) = (Events::new(incoming, form.format)?, false);
+        let mut events = Events::new(incoming, form.format)?;
+        let mut has_sample = false;
         while let Some((event_type, object)) = events.next().await? {
             let metadata = &object["metadata"];
             match event_type.as_str() {

@@ -19,7 +19,8 @@ pub(super) struct Attributes<'a> {
 
 impl<'a> Attributes<'a> {
     pub(super) fn new(user: &'a User, head: &'a Parts, verb: Option<Verb>) -> Self {
-        let (resource, query) = (ResourcePath::parse(head.uri.path()), head.uri.query());
+        let resource = ResourcePath::parse(head.uri.path());
+        let query = head.uri.query();
         let verb = verb.or_else(|| resource.as_ref()?.verb(&head.method, query));
         let selects = matches!(verb, Some(Verb::List | Verb::Watch | Verb::DeleteCollection));
         let options = selects.then(|| ListOptions::from_query(query).ok()).flatten();
@@ -59,8 +60,8 @@ impl<'a> Attributes<'a> {
     }
 
     pub(super) fn refusal(&self, reason: &str) -> Status {
-        let (who, reason) =
-            (&self.user.name, if reason.is_empty() { String::new() } else { format!(": {reason}") });
+        let who = &self.user.name;
+        let reason = if reason.is_empty() { String::new() } else { format!(": {reason}") };
         let why = format!("user {who:?} may not {} {}{reason}", self.verb, self.url_path);
         match &self.resource {
             Some(path) => Status::forbidden(path.group(), path.resource(), self.name(), why),

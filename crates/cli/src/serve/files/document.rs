@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 
 use super::collection::Entry;
 use super::kinds::{Definition, Kind};
-use crate::input::Placed;
+use crate::input::Located;
 
 pub struct Checked {
     pub(super) list: Option<List>,
@@ -22,7 +22,7 @@ pub(super) struct Typed {
 }
 
 impl Checked {
-    pub fn new(Placed { document, place, is_named, .. }: Placed) -> Result<Self> {
+    pub fn new(Located { document, place, is_named, .. }: Located) -> Result<Self> {
         let check = || {
             let list = match document {
                 Document::List(list) => list,

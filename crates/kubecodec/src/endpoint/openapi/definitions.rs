@@ -49,7 +49,8 @@ impl<'a> Definitions<'a> {
 
     /// One object of the resource.
     pub(super) fn object(&mut self) -> Value {
-        let (resource, message) = (self.resource, self.root_message());
+        let resource = self.resource;
+        let message = self.root_message();
         if let Some(id) = message.filter(|_| self.builtin(resource.kind()).is_some()) {
             return self.message(id);
         }
@@ -65,7 +66,8 @@ impl<'a> Definitions<'a> {
 
     /// A list of them.
     pub(super) fn list(&mut self) -> Value {
-        let (resource, list_kind) = (self.resource, self.resource.list_type().kind());
+        let resource = self.resource;
+        let list_kind = self.resource.list_type().kind();
         if let Some(id) = self.root_message().and(self.builtin(resource.kind())).and(self.builtin(list_kind))
         {
             return self.message(id);

@@ -131,7 +131,8 @@ fn extensions(out: &mut Vec<u8>, number: u32, owner: &Value) {
 
 /// gnostic holds any value as YAML text. One whose YAML is past the output limit goes as JSON, which is YAML too.
 fn any(out: &mut Vec<u8>, value: &Value) {
-    let (json, mut text) = (tree::to_vec(value), Vec::new());
+    let json = tree::to_vec(value);
+    let mut text = Vec::new();
     let written = yaml::write_document(&json, &Limits::default(), &mut text);
     write_bytes_field(out, 2, if written.is_ok() { &text } else { &json });
 }

@@ -12,7 +12,8 @@ use crate::endpoint::resource::Resource;
 use crate::steps::Pace;
 
 pub(super) async fn by_path(resources: &[Resource], settings: &Settings) -> BTreeMap<String, Hash> {
-    let (mut hashes, mut pace) = (BTreeMap::new(), Pace::default());
+    let mut hashes = BTreeMap::new();
+    let mut pace = Pace::default();
     for resource in resources {
         let facts = facts(resource);
         pace.before(facts.len()).await;

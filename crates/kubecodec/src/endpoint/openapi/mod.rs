@@ -158,7 +158,9 @@ impl Inner {
         if let Some(index) = all.made.index.get() {
             return index.clone();
         }
-        let (mut paths, mut of_all, mut pace) = (BTreeMap::new(), self.settings.hash, Pace::default());
+        let mut paths = BTreeMap::new();
+        let mut of_all = self.settings.hash;
+        let mut pace = Pace::default();
         for (path, hash) in hashes::by_path(&all.resources, &self.settings).await {
             pace.before(SELECTING).await;
             let url = format!("/openapi/v3/{path}?hash={hash}");

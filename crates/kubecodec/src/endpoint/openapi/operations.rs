@@ -47,8 +47,10 @@ enum Target<'a> {
 
 /// The path items, by their paths. `ids` has the operation ids that the document has used.
 pub(super) fn paths(definitions: &mut Definitions<'_>, ids: &mut HashSet<String>) -> BTreeMap<String, Value> {
-    let (resource, dialect) = (definitions.resource, definitions.dialect);
-    let (root, plural) = (path_of(resource), resource.plural());
+    let resource = definitions.resource;
+    let dialect = definitions.dialect;
+    let root = path_of(resource);
+    let plural = resource.plural();
     let scope = if resource.is_namespaced() { "namespaces/{namespace}/" } else { "" };
     let collection = format!("/{root}/{scope}{plural}");
     let mut routes = Vec::new();
@@ -121,7 +123,8 @@ fn operation(definitions: &mut Definitions<'_>, verb: Verb, target: Target<'_>) 
     let subresource = if let Target::Subresource(subresource) = target { Some(subresource) } else { None };
     let other_kind = subresource.and_then(|subresource| subresource.kind.as_ref());
     let exchange = if subresource.is_some_and(|subresource| STREAMS.contains(&subresource.name.as_str())) {
-        let (response, produces) = (json!({"type": "string"}), vec!["*/*"]);
+        let response = json!({"type": "string"});
+        let produces = vec!["*/*"];
         Exchange { parameters: Vec::new(), request: None, response, produces, codes: &[("200", "OK")] }
     } else {
         let object = match other_kind {
@@ -150,7 +153,8 @@ fn exchange(definitions: &mut Definitions<'_>, verb: Verb, object: Value) -> Exc
     };
     match verb {
         Verb::List => {
-            (exchange.parameters, exchange.response) = (vec![SELECTING], definitions.list());
+            exchange.parameters = vec![SELECTING];
+            exchange.response = definitions.list();
             if resource.listing().verbs.contains(&Verb::Watch) {
                 exchange.parameters.push(WATCHING);
                 let streams = formats(resource).filter(|&format| format != Format::Yaml);
@@ -160,7 +164,8 @@ fn exchange(definitions: &mut Definitions<'_>, verb: Verb, object: Value) -> Exc
             }
         }
         Verb::Create | Verb::Update => {
-            (exchange.parameters, exchange.request) = (vec![WRITING], Some((object, vec!["*/*"], true)));
+            exchange.parameters = vec![WRITING];
+            exchange.request = Some((object, vec!["*/*"], true));
             exchange.codes = &[("200", "OK"), ("201", "Created")];
         }
         Verb::Patch => {
@@ -239,7 +244,9 @@ fn id(resource: &Resource, first_word: &str, verb: Verb, target: Target<'_>) -> 
         Target::Subresource(subresource) => (namespaced, camel_case(&subresource.name)),
     };
     let collection = if verb == Verb::DeleteCollection { "Collection" } else { "" };
-    let (group, version, kind) = (group_word(resource), camel_case(resource.version()), resource.kind());
+    let group = group_word(resource);
+    let version = camel_case(resource.version());
+    let kind = resource.kind();
     format!("{first_word}{group}{version}{collection}{scope}{kind}{end}")
 }
 

@@ -12,7 +12,7 @@ use crate::output::warn;
 /// How many objects are kept, in which to look for a near miss.
 const SAMPLES: usize = 50;
 
-pub struct Doubts {
+pub struct FilterHints {
     whole: Encoder,
     /// The paths that no object has had so far.
     unmatched: Vec<Path>,
@@ -29,7 +29,7 @@ struct Path {
     without: Encoder,
 }
 
-impl Doubts {
+impl FilterHints {
     pub fn new(codec: &Codec, filter: &Filter) -> Self {
         let encoder = |filter| codec.encoder(Representation::new(Format::Json).with_filter(filter));
         // The alias cannot be misspelt, and a path that cannot be omitted is in every object.
