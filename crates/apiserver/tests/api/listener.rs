@@ -105,6 +105,17 @@ async fn a_stop_lets_open_requests_end() {
 }
 
 #[tokio::test]
+async fn a_connection_that_outlasts_the_drain_is_closed() {
+    let (stop, stopped) = oneshot::channel::<()>();
+    let listener = bind().await.with_drain_timeout(Duration::from_millis(1));
+    let slow = Slow::start(listener.stop_when(async { _ = stopped.await }));
+    let held = slow.hold_one().await;
+    stop.send(()).unwrap();
+    assert_eq!(held.await.unwrap(), "");
+    timeout(PATIENCE, slow.serving).await.unwrap().unwrap();
+}
+
+#[tokio::test]
 async fn metrics_count_requests_under_labels_that_clients_cannot_choose() {
     let (server, listener) = (Client::new().0, bind().await);
     let address = listener.address();
