@@ -44,6 +44,7 @@ e2e:
 kube-examples:
 	cargo test --locked --doc --package kubecodec-cli --package aggregated-example --package kubecodec-e2e
 
+# Followed by the one feature that a program needs.
 BENCHES = --locked --package kubecodec-benches --no-default-features --features
 
 # Each path against its peer. PODS_JSON and PODS_PROTOBUF name other input, and CASES picks cases.
