@@ -1,35 +1,28 @@
 //! A namespace that is deleted takes its objects with it.
 
-use std::sync::Arc;
-
-use bytes::Bytes;
-use http::Method;
 use kubecodec::{Object, Status, Subresource, Verb};
-use kubecodec_apiserver::{Admission, Kind};
+use kubecodec_apiserver::{Admission, ApiServer, Kind, Objects};
 use kubecodec_builtin::NAMESPACE_FINALIZER;
 use serde_json::{Value, json};
 
-use super::Definitions;
-use super::local::{Place, send};
+use crate::controller;
 
-pub(super) const USUAL: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
+pub(crate) const USUAL: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
+const IMMORTAL: [&str; 3] = ["default", "kube-system", "kube-public"];
+const FINALIZE: &str = "finalize";
 
-pub(super) fn place() -> Place {
-    Place::new("", "v1", "namespaces", false)
-}
-
-pub(super) fn with_rules(kind: Kind) -> Kind {
-    let finalize = Subresource::new("finalize").with_verbs([Verb::Update]);
+pub(crate) fn with_rules(kind: Kind) -> Kind {
     let kind = kind
         .admit(keep_finalizers)
         .admit_delete(admit_delete)
         .keep_while(|namespace| !finalizers(namespace).is_empty());
-    kind.subresource(finalize, async |call| {
+    kind.subresource(Subresource::new(FINALIZE).with_verbs([Verb::Update]), async |call| {
         let sent = call.body().await?.object()?.0;
-        let (finalizers, version) = (finalizers(&sent), sent.resource_version().map(String::from));
         let finalized = call.update(move |namespace| {
-            namespace["spec"]["finalizers"] = json!(finalizers);
-            version.iter().for_each(|version| namespace["metadata"]["resourceVersion"] = json!(version));
+            namespace["spec"]["finalizers"] = json!(finalizers(&sent));
+            if let Some(version) = sent.resource_version() {
+                namespace["metadata"]["resourceVersion"] = version.into();
+            }
             Ok(())
         });
         Ok(call.reply().object(&finalized.await?))
@@ -42,41 +35,39 @@ fn finalizers(namespace: &Object) -> Vec<String> {
 
 /// Only `finalize` changes them.
 fn keep_finalizers(namespace: &mut Value, write: &Admission<'_>) -> Result<(), Status> {
-    if let Some(old) = write.old().filter(|_| write.subresource() != Some("finalize")) {
+    if let Some(old) = write.old().filter(|_| write.subresource() != Some(FINALIZE)) {
         namespace["spec"] = old["spec"].clone();
     }
     Ok(())
 }
 
 fn admit_delete(namespace: &mut Value, write: &Admission<'_>) -> Result<(), Status> {
-    if USUAL[..3].iter().any(|&name| namespace["metadata"]["name"] == name) {
+    if IMMORTAL.iter().any(|&name| namespace["metadata"]["name"] == name) {
         return Err(write.forbidden("this namespace may not be deleted"));
     }
     namespace["status"]["phase"] = "Terminating".into();
     Ok(())
 }
 
-pub(super) async fn follow(definitions: Arc<Definitions>) {
-    place().follow(definitions.server(), async || !sweep(&definitions).await.unwrap_or(false)).await
+pub(crate) async fn follow(server: ApiServer) {
+    let namespaces = server.objects("", "v1", "namespaces").expect("every release has namespaces");
+    controller::follow(&namespaces, async || empty_deleted(&server, &namespaces).await.unwrap_or(false))
+        .await;
 }
 
 /// Tells whether every namespace that is being deleted is empty.
-async fn sweep(definitions: &Definitions) -> Result<bool, Status> {
-    let (server, mut is_done) = (definitions.server(), true);
-    for found in place().list(server, None).await?.iter().filter(|found| found.deletion_timestamp().is_some())
-    {
+async fn empty_deleted(server: &ApiServer, namespaces: &Objects) -> Result<bool, Status> {
+    let mut is_done = true;
+    for namespace in namespaces.list(None).await?.iter().filter(|found| controller::is_deleted(found)) {
         let mut is_empty = true;
-        for resource in definitions.places().await.iter().filter(|resource| resource.is_namespaced) {
-            is_empty &= resource.clear(server, found.name().as_deref()).await?;
+        for objects in server.all_objects().iter().filter(|objects| objects.resource().is_namespaced()) {
+            is_empty &= controller::delete_all(objects, namespace.name().as_deref()).await?;
+        }
+        if is_empty && finalizers(namespace).iter().any(|finalizer| finalizer == NAMESPACE_FINALIZER) {
+            controller::remove_finalizer(namespaces, namespace, Some(FINALIZE), "spec", NAMESPACE_FINALIZER)
+                .await?;
         }
         is_done &= is_empty;
-        let namespace = send(server, Method::GET, &place().of(found), Bytes::new()).await?;
-        let mut left = finalizers(&namespace);
-        if is_empty && left.extract_if(.., |finalizer| finalizer == NAMESPACE_FINALIZER).count() > 0 {
-            let metadata = json!({"name": found.name(), "resourceVersion": namespace.resource_version()});
-            let body = json!({"metadata": metadata, "spec": {"finalizers": left}}).to_string();
-            send(server, Method::PUT, &(place().of(found) + "/finalize"), body.into()).await?;
-        }
     }
     Ok(is_done)
 }

@@ -5,10 +5,14 @@ use kubecodec::{Body, Object, Status};
 use kubecodec_apiserver::Call;
 use serde_json::{Value, json};
 
-use super::READS;
+use crate::settings::READS;
 
-/// Tells `kubectl auth can-i`, and k9s, what this server lets everyone do.
-pub async fn answer(call: &Call, is_writable: bool) -> Result<Response<Body>, Status> {
+/// Answers the create of an access review or a SelfSubjectReview, for a server that lets everyone read, and
+/// write if `is_writable`. `kubectl auth can-i` and k9s send those.
+///
+/// # Errors
+/// 405 for any other kind, and 400 for a body that cannot be read.
+pub async fn answer_review(call: &Call, is_writable: bool) -> Result<Response<Body>, Status> {
     let kind = call.resource().kind();
     if !kind.contains("Subject") {
         return Err(call.resource().method_not_allowed(call.request().verb()));

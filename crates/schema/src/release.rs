@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::builtin::RELEASES;
+use crate::builtin::{BASELINE, RELEASES};
 
 /// A minor release of Kubernetes that the table covers. Older ones compare as less.
 ///
@@ -37,6 +37,13 @@ impl Release {
     /// Such as `1.36`.
     pub fn as_str(self) -> &'static str {
         RELEASES[usize::from(self.0)]
+    }
+}
+
+/// The release whose bytes [`Schema::builtin`](crate::Schema::builtin) writes, which is 1.34.
+impl Default for Release {
+    fn default() -> Self {
+        BASELINE
     }
 }
 

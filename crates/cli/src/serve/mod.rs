@@ -1,6 +1,8 @@
 //! `kubecodec serve`: an API server over files, over memory or over etcd.
 
+mod etcd;
 mod files;
+mod settings;
 mod welcome;
 
 use std::convert::Infallible;
@@ -8,24 +10,27 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Result;
-use files::{Checked, Loader, Logs};
+use anyhow::{Result, anyhow};
+use files::{Checked, Collection, Loader, Logs};
 use http::{Request, Response, StatusCode};
 use hyper::body::Incoming;
+use kubecodec::endpoint::{OpenApi, VectoredBody};
 use kubecodec::object::Reason;
+use kubecodec::schema::BuiltinResource;
 use kubecodec::{AllowedFilters, Body, Cache, Codec, Status};
+use kubecodec_apiserver::ApiServer;
 use kubecodec_apiserver::listen::loopback;
 use kubecodec_apiserver::storage::Memory;
-use kubecodec_apiserver::{ApiServer, Builder};
-use kubecodec_cluster::{Definitions, READS, Settings, reviews};
+use kubecodec_cluster::{Cluster, Error};
+use settings::Settings;
+use tower::ServiceExt;
+use tower::util::Either;
 
 use crate::input::{self, Located, Reader, Summary};
 use crate::release::Kubernetes;
 use crate::{BadUsage, listen};
 
 const SAMPLES: &str = include_str!("../../samples.json");
-/// The release whose wire format the default schema writes.
-const DEFAULT_RELEASE: &str = "1.34";
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -41,7 +46,7 @@ pub struct Arguments {
     #[arg(long)]
     writable: bool,
     #[command(flatten)]
-    etcd: kubecodec_cluster::EtcdArguments,
+    etcd: etcd::Arguments,
     #[command(flatten)]
     kubernetes: Kubernetes,
     /// Let clients use omit=, keep= and manager= on any field, and not only omit managedFields
@@ -60,21 +65,16 @@ pub struct Arguments {
     limits: crate::limits::Arguments,
 }
 
-struct Serving {
-    server: ApiServer,
-    definitions: Option<Arc<Definitions>>,
-    /// `None` if other machines may call, by whatever name.
-    own_hosts: Option<Vec<String>>,
-}
+/// Over the files alone, or over a storage.
+type Server = Either<ApiServer, Cluster>;
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let (is_live, is_loopback) =
-        (arguments.writable || arguments.etcd.is_given(), arguments.listen.is_loopback()?);
-    if is_live && !is_loopback {
+    let has_storage = arguments.writable || arguments.etcd.is_given();
+    let is_loopback = arguments.listen.is_loopback()?;
+    if has_storage && !is_loopback {
+        let address = arguments.listen.address();
         let why = "--writable and --etcd ask nobody who they are";
-        return Err(
-            BadUsage(format!("{} is not a loopback address, and {why}", arguments.listen.address())).into()
-        );
+        return Err(BadUsage(format!("{address} is not a loopback address, and {why}")).into());
     }
     Cache::global().set_budget(arguments.cache_mib.saturating_mul(1 << 20));
     let settings = Settings {
@@ -84,11 +84,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         } else {
             AllowedFilters::managed_fields()
         },
-        release: arguments.kubernetes.release.map_or_else(|| DEFAULT_RELEASE.parse(), Ok)?,
-        is_writable: arguments.writable,
+        release: arguments.kubernetes.release.unwrap_or_default(),
     };
-    let (mut loader, has_samples) = (Loader::default(), arguments.files.is_empty() && !is_live);
-    let (mut summary, is_strict) = (Summary::default(), arguments.reading.strict);
+
+    let has_samples = arguments.files.is_empty() && !has_storage;
+    let is_strict = arguments.reading.strict;
+    let mut loader = Loader::default();
+    let mut summary = Summary::default();
     if has_samples {
         let (format, documents) = settings.codec.read_file(SAMPLES)?;
         for document in documents {
@@ -100,76 +102,88 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             })?);
         }
     } else if !arguments.files.is_empty() {
-        let reader = Reader { codec: &settings.codec, is_strict, keeps_logs: !is_live, is_writing: false };
+        let reader =
+            Reader { codec: &settings.codec, is_strict, keeps_logs: !has_storage, is_writing: false };
         summary = reader.read(&arguments.files, Checked::new, |document| {
             loader.add(document);
             Ok(())
         })?;
     }
-    let (collections, logs) =
-        (loader.finish(&settings, is_strict)?, Arc::new(Logs::new(std::mem::take(&mut summary.logs))));
+    let collections = loader.finish(&settings, is_strict)?;
+    let logs = Arc::new(Logs::new(std::mem::take(&mut summary.logs)));
     let loaded = welcome::what_was_loaded(&collections, &logs, &summary);
 
     crate::block_on(async {
-        let (server, definitions) = if is_live {
-            let definitions =
-                kubecodec_cluster::start(&settings, &arguments.etcd, &seeds(&collections)).await?;
-            (definitions.server().clone(), Some(definitions))
+        let server = if has_storage {
+            Server::Right(start_cluster(arguments, settings, collections).await?)
         } else {
-            let kinds = collections.into_iter().map(|collection| collection.into_kind(&logs));
-            (kinds.fold(settings.server(Memory::new()), Builder::kind).build(), None)
+            Server::Left(file_server(&settings, collections, &logs))
         };
         let listener = arguments.listen.bind(None).await?;
-        let (url, kubeconfig) = (listener.url(), arguments.listen.kubeconfig());
+        let url = listener.url();
+        let kubeconfig = arguments.listen.kubeconfig();
         if has_samples {
             _ = io::stderr().write_all(welcome::samples(&url, kubeconfig).as_bytes());
         } else if summary.has_members || (summary.files > 0 && io::stderr().is_terminal()) {
             _ = io::stderr().write_all(welcome::files(&loaded, &url, kubeconfig).as_bytes());
         }
-        let serving = Arc::new(Serving {
-            server,
-            definitions,
-            own_hosts: is_loopback.then(|| arguments.allow_host.clone()),
-        });
-        let respond = move |request| {
-            let serving = serving.clone();
-            async move { Ok::<_, Infallible>(serving.respond(request).await.map(Body::vectored)) }
-        };
-        listener.serve(tower::service_fn(respond)).await;
+        let own_hosts = is_loopback.then(|| arguments.allow_host.as_slice().into());
+        listener
+            .serve(tower::service_fn(move |request| respond(server.clone(), own_hosts.clone(), request)))
+            .await;
         Ok(())
     })
 }
 
-fn seeds(collections: &[files::Collection]) -> Vec<kubecodec_cluster::files::Collection> {
-    use kubecodec_cluster::files::{Collection, Entry};
-    let entry = |entry: &files::Entry| Entry {
-        object: entry.object().clone(),
-        place: entry.place().into(),
-        namespace: entry.namespace_or_default().into(),
-    };
-    let collection = |found: &files::Collection| Collection {
-        builder: found.builder().clone(),
-        resource: found.resource().clone(),
-        entries: found.entries().map(entry).collect(),
-    };
-    collections.iter().map(collection).collect()
+fn file_server(settings: &Settings, collections: Vec<Collection>, logs: &Arc<Logs>) -> ApiServer {
+    let openapi = OpenApi::builder().info("Kubernetes", settings.release.as_str());
+    let mut server = ApiServer::builder(Memory::new()).openapi(openapi).release(settings.release);
+    for collection in collections {
+        server = server.kind(collection.into_kind(logs));
+    }
+    server.without_authentication().build()
 }
 
-impl Serving {
-    async fn respond(&self, request: Request<Incoming>) -> Response<Body> {
-        let (head, body) = request.into_parts();
-        if let Some(why) = self.own_hosts.as_ref().and_then(|names| loopback::refusal(&head, names)) {
-            let message = format!("{why}; --allow-host admits another name");
-            return Status::new(StatusCode::FORBIDDEN, Reason::Forbidden, message).for_request(&head).into();
+async fn start_cluster(
+    arguments: &Arguments,
+    settings: Settings,
+    collections: Vec<Collection>,
+) -> Result<Cluster> {
+    let Settings { codec, filters, release } = settings;
+    let mut cluster =
+        Cluster::builder().writable(arguments.writable).release(release).codec(codec).filters(filters);
+    for collection in collections {
+        if BuiltinResource::all().iter().all(|builtin| builtin.group() != collection.resource().group()) {
+            cluster = cluster.custom_kind(collection.builder().clone());
         }
-        let definitions = self.definitions.as_ref().filter(|_| Definitions::may_change(&head));
-        let (method, uri) = (head.method.clone(), head.uri.clone());
-        let response = self.server.respond(Request::from_parts(head, body)).await;
-        // A kind is then there as soon as its definition is acknowledged.
-        if let Some(definitions) = definitions {
-            definitions.install_all().await;
+        for entry in collection.entries() {
+            cluster = cluster.object(entry.object().clone(), entry.place());
         }
-        tracing::debug!(%method, %uri, status = response.status().as_u16());
-        response
     }
+    arguments.etcd.apply_to(cluster).start().await.map_err(|error| match error {
+        Error::ForeignKeys(_) => {
+            anyhow!(
+                "{error} in this etcd: add --etcd-shared to write beside it, or choose another --etcd-prefix"
+            )
+        }
+        _ => error.into(),
+    })
+}
+
+/// Without `own_hosts`, other machines may call, by whatever name.
+async fn respond(
+    server: Server,
+    own_hosts: Option<Arc<[String]>>,
+    request: Request<Incoming>,
+) -> Result<Response<VectoredBody>, Infallible> {
+    let (head, body) = request.into_parts();
+    if let Some(why) = own_hosts.and_then(|names| loopback::refusal(&head, &names)) {
+        let message = format!("{why}; --allow-host admits another name");
+        let refusal = Status::new(StatusCode::FORBIDDEN, Reason::Forbidden, message).for_request(&head);
+        return Ok(Response::<Body>::from(refusal).map(Body::vectored));
+    }
+    let (method, uri) = (head.method.clone(), head.uri.clone());
+    let response = server.oneshot(Request::from_parts(head, body)).await?;
+    tracing::debug!(%method, %uri, status = response.status().as_u16());
+    Ok(response.map(Body::vectored))
 }

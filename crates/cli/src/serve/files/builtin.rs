@@ -6,7 +6,7 @@ use kubecodec::schema::{BuiltinResource, Release};
 use kubecodec::{Resource, ResourceBuilder, Verb};
 
 use super::collection::Collection;
-use crate::serve::READS;
+use crate::serve::settings::READS;
 
 /// What the release serves by default, apart from what `collections` stand for.
 pub fn missing(release: Release, collections: &[Collection]) -> Vec<ResourceBuilder> {

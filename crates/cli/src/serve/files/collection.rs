@@ -20,7 +20,7 @@ use tokio::task::coop::consume_budget;
 
 use super::{Logs, builtin};
 use crate::output::warn;
-use crate::serve::{READS, reviews};
+use crate::serve::settings::READS;
 
 /// The place of an object that no file has.
 pub const IMPLIED: &str = "the implied namespaces";
@@ -200,7 +200,7 @@ impl Collection {
     async fn answer(self: Arc<Self>, call: Call) -> Result<Response<Body>, Status> {
         let (request, reply) = (call.request(), call.reply());
         match (request.verb(), request.path().name()) {
-            (Verb::Create, _) => reviews::answer(&call, false).await,
+            (Verb::Create, _) => kubecodec_cluster::answer_review(&call, false).await,
             (Verb::Watch, _) => Ok(self.watch(&call)),
             (_, Some(name)) => self.get(reply, request.namespace(), name),
             (_, None) => self.list(reply, request.namespace(), request.options()).await,

@@ -10,7 +10,7 @@ use super::collection::{Collection, Entry, IMPLIED};
 use super::document::{Checked, Typed};
 use super::kinds::{Definitions, Kind};
 use crate::output::warn;
-use crate::serve::Settings;
+use crate::serve::settings::Settings;
 
 #[derive(Default)]
 pub struct Loader {

@@ -7,7 +7,7 @@ mod kinds;
 mod load;
 mod logs;
 
-pub(super) use collection::{Collection, Entry};
+pub(super) use collection::Collection;
 pub(super) use document::Checked;
 pub(super) use load::Loader;
 pub(super) use logs::Logs;

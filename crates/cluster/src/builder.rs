@@ -1,0 +1,192 @@
+//! The choices that make a cluster, and its start.
+
+use std::fmt;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use kubecodec::endpoint::OpenApi;
+use kubecodec::schema::{Release, Schema};
+use kubecodec::{AllowedFilters, Codec, Object, ResourceBuilder};
+use kubecodec_apiserver::ApiServer;
+use kubecodec_apiserver::storage::{Memory, Storage};
+use tokio::task::JoinSet;
+
+use crate::definitions::Definitions;
+use crate::error::Error;
+use crate::seed::{self, Seed};
+use crate::service::Cluster;
+use crate::settings::Settings;
+use crate::{kinds, marker, namespaces};
+
+/// Gives a server over the storage. It gets the key prefix, and whether the cluster is to own that.
+type OpenStorage =
+    Box<dyn FnOnce(String, bool) -> BoxFuture<'static, Result<kubecodec_apiserver::Builder, Error>> + Send>;
+
+/// Makes a [`Cluster`].
+#[must_use]
+pub struct Builder {
+    storage: Option<OpenStorage>,
+    key_prefix: String,
+    release: Option<Release>,
+    codec: Option<Codec>,
+    filters: AllowedFilters,
+    is_writable: bool,
+    is_shared: bool,
+    seeds: Vec<Seed>,
+    custom_kinds: Vec<ResourceBuilder>,
+}
+
+impl Cluster {
+    /// A writable cluster in memory, with the usual namespaces.
+    pub fn builder() -> Builder {
+        Builder {
+            storage: None,
+            key_prefix: "/registry".into(),
+            release: None,
+            codec: None,
+            filters: AllowedFilters::managed_fields(),
+            is_writable: true,
+            is_shared: false,
+            seeds: Vec::new(),
+            custom_kinds: Vec::new(),
+        }
+    }
+}
+
+impl Builder {
+    /// Keeps the objects in `storage`. A cluster that is writable and not [shared](Self::shared) owns its
+    /// prefix there, and starts only if that is empty or has its marker.
+    pub fn storage(self, storage: impl Storage) -> Self {
+        let open = |prefix, is_owner| open(storage, prefix, is_owner).boxed();
+        Self { storage: Some(Box::new(open)), ..self }
+    }
+
+    /// As [`storage`](Self::storage), in etcd. Only a cluster that owns its prefix compacts.
+    #[cfg(feature = "etcd")]
+    pub fn etcd(self, etcd: kubecodec_apiserver::storage::EtcdBuilder) -> Self {
+        let connect = |prefix, is_owner| {
+            let etcd = if is_owner { etcd } else { etcd.compaction(None) };
+            async move { open(etcd.connect().await?, prefix, is_owner).await }.boxed()
+        };
+        Self { storage: Some(Box::new(connect)), ..self }
+    }
+
+    /// Sets what all keys in the storage start with. The default is `/registry`.
+    pub fn key_prefix(self, prefix: &str) -> Self {
+        Self { key_prefix: prefix.into(), ..self }
+    }
+
+    /// Serves the resources and fields of this release. The default is the resources of [`Release::default`],
+    /// with the fields of all releases.
+    pub fn release(self, release: Release) -> Self {
+        Self { release: Some(release), ..self }
+    }
+
+    /// Sets the limits, the cache and the schema, which then need not be the release's.
+    pub fn codec(self, codec: Codec) -> Self {
+        Self { codec: Some(codec), ..self }
+    }
+
+    /// Sets the fields that clients may filter. By default, only `metadata.managedFields`.
+    pub fn filters(self, filters: AllowedFilters) -> Self {
+        Self { filters, ..self }
+    }
+
+    /// Whether it takes writes, as it does by default. If not, it never changes the storage.
+    pub fn writable(self, is_writable: bool) -> Self {
+        Self { is_writable, ..self }
+    }
+
+    /// Whether the storage is another server's, such as kube-apiserver's. Nothing is then written but what
+    /// clients ask for: no marker, no seeds, and no cleaning up after a namespace or a CRD.
+    pub fn shared(self, is_shared: bool) -> Self {
+        Self { is_shared, ..self }
+    }
+
+    /// Stores an object at the start, unless its name is taken. An error names `origin`, such as its file.
+    ///
+    /// One with a uid is from a cluster, and is stored as it is. Any other is created as kubectl would create
+    /// it. CRDs and namespaces come first, and missing namespaces are made. A cluster that is shared or not
+    /// writable stores nothing, but serves the kinds of the CRDs.
+    pub fn object(mut self, object: Object, origin: impl Into<String>) -> Self {
+        self.seeds.push(Seed { object, origin: origin.into() });
+        self
+    }
+
+    /// Serves a custom kind for as long as no CRD describes it.
+    pub fn custom_kind(mut self, resource: ResourceBuilder) -> Self {
+        self.custom_kinds.push(resource);
+        self
+    }
+
+    /// Opens the storage, stores the objects, and starts the background tasks on the present tokio runtime.
+    ///
+    /// # Errors
+    /// The storage fails or is not this cluster's to own, or an object is refused.
+    pub async fn start(self) -> Result<Cluster, Error> {
+        let schema = self.release.map_or_else(Schema::builtin, Schema::release);
+        let settings = Settings {
+            codec: self.codec.unwrap_or_else(|| Codec::new().with_schema(schema)),
+            filters: self.filters,
+            release: self.release.unwrap_or_default(),
+            is_writable: self.is_writable,
+            is_shared: self.is_shared,
+        };
+        let is_owner = settings.owns_storage();
+        let server = match self.storage {
+            Some(open) => open(self.key_prefix, is_owner).await?,
+            None => ApiServer::builder(Memory::new()),
+        };
+        let server = with_builtin_kinds(server, &settings);
+        let definitions = Arc::new(Definitions::new(server.clone(), settings));
+
+        let (crds, objects): (Vec<_>, Vec<_>) = self.seeds.into_iter().partition(Seed::is_definition);
+        for crd in &crds {
+            if is_owner {
+                crd.store(&server).await?;
+            } else {
+                definitions.install_unstored(&crd.object).await.map_err(|status| crd.refused(status))?;
+            }
+        }
+        definitions.install_stored().await;
+        for resource in self.custom_kinds {
+            definitions.install_undefined(resource).await;
+        }
+
+        let mut tasks = JoinSet::new();
+        if is_owner {
+            seed::store_with_namespaces(&server, &objects).await?;
+            tasks.spawn(namespaces::follow(server.clone()));
+        }
+        tasks.spawn(definitions.clone().follow());
+        Ok(Cluster::new(server, definitions, tasks))
+    }
+}
+
+async fn open(
+    storage: impl Storage,
+    prefix: String,
+    is_owner: bool,
+) -> Result<kubecodec_apiserver::Builder, Error> {
+    if is_owner {
+        marker::claim(&storage, &prefix).await?;
+    }
+    Ok(ApiServer::builder(storage).key_prefix(&prefix))
+}
+
+fn with_builtin_kinds(server: kubecodec_apiserver::Builder, settings: &Settings) -> ApiServer {
+    let openapi = OpenApi::builder().info("Kubernetes", settings.release.as_str());
+    let mut server = server.openapi(openapi).release(settings.release).without_authentication();
+    for kind in kinds::builtin(settings) {
+        server = server.kind(kind);
+    }
+    server.build()
+}
+
+/// Shows no objects, which may be secret.
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder").field("key_prefix", &self.key_prefix).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,44 @@
+//! Why a cluster did not start.
+
+use std::fmt;
+
+use kubecodec::Status;
+use kubecodec_apiserver::storage;
+
+/// Why a [`Cluster`](crate::Cluster) did not start.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Error {
+    /// The storage cannot be reached, or has failed.
+    Storage(storage::Error),
+    /// Another server has keys under this prefix, and the storage is not [shared](crate::Builder::shared).
+    ForeignKeys(String),
+    /// The marker at this key is that of a later kubecodec.
+    LaterLayout(String),
+    /// An object was refused.
+    Object {
+        /// Where it came from, as [`Builder::object`](crate::Builder::object) was told.
+        origin: String,
+        /// The refusal.
+        status: Status,
+    },
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Storage(error) => error.fmt(f),
+            Self::ForeignKeys(prefix) => write!(f, "another server has keys under {prefix}"),
+            Self::LaterLayout(marker) => write!(f, "{marker}: a later kubecodec wrote under this prefix"),
+            Self::Object { origin, status } => write!(f, "{origin}: {status}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<storage::Error> for Error {
+    fn from(error: storage::Error) -> Self {
+        Self::Storage(error)
+    }
+}

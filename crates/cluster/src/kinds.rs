@@ -1,0 +1,65 @@
+//! The built-in kinds, with their versions and rules.
+
+use kubecodec::schema::BuiltinResource;
+use kubecodec::{ListMeta, Resource, ResourceBuilder, Verb};
+use kubecodec_apiserver::Kind;
+use kubecodec_builtin::Rules;
+
+use crate::reviews::answer_review;
+use crate::settings::Settings;
+use crate::{definitions, namespaces};
+
+/// Those that the release serves by default.
+pub(crate) fn builtin(settings: &Settings) -> Vec<Kind> {
+    let served =
+        || BuiltinResource::all().iter().filter(|found| found.is_served_by_default(settings.release));
+    let describe = |version| Resource::from_builtin(version, settings.release);
+    let mut kinds = Vec::new();
+    for resource in served().filter(|resource| resource.stored_as().is_none()) {
+        let Some(prefix) = resource.storage_prefix() else {
+            kinds.push(unstored(settings.adjust(describe(resource)), settings.is_writable));
+            continue;
+        };
+        let mut kind = Kind::new(settings.adjust_stored(describe(resource)));
+        for other in
+            served().filter(|other| other.stored_as().is_some() && other.storage_prefix() == Some(prefix))
+        {
+            kind = kind.version(settings.adjust_stored(describe(other)));
+        }
+        kinds.push(with_rules(kind, resource, settings));
+    }
+    kinds
+}
+
+/// The reviews, bindings and component statuses.
+fn unstored(resource: ResourceBuilder, is_writable: bool) -> Kind {
+    Kind::custom(resource, move |call| async move {
+        match (call.request().verb(), call.request().path().name()) {
+            (Verb::List, _) => Ok(call.reply().list(ListMeta::default(), [])),
+            (Verb::Get, Some(name)) => Err(call.resource().not_found(name)),
+            _ => answer_review(&call, is_writable).await,
+        }
+    })
+}
+
+fn with_rules(mut kind: Kind, resource: &BuiltinResource, settings: &Settings) -> Kind {
+    let rules = Rules::of(resource);
+    if let Some(convert) = rules.conversion {
+        kind = kind.convert(convert);
+    }
+    // A server that only reads gives what is stored, with no defaults.
+    if !settings.is_writable {
+        return kind;
+    }
+    if let Some(defaults) = rules.defaults {
+        kind = kind.defaults(defaults);
+    }
+    if let Some(admit) = rules.admission {
+        kind = kind.admit(move |object, write| admit(object, write.old()));
+    }
+    match resource.kind() {
+        "CustomResourceDefinition" => definitions::with_rules(kind),
+        "Namespace" => namespaces::with_rules(kind),
+        _ => kind,
+    }
+}
