@@ -13,6 +13,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 fn main() -> Result<()> {
     let text = read("builtin.txt")?;
     let table = table::Table::parse(&text)?;
+    write("releases.rs", &messages::releases(&table)?)?;
     write("builtin.rs", &messages::code(&table)?)?;
     write("resources.rs", &resources::code(&read("resources.txt")?, &table)?)
 }

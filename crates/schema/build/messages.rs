@@ -17,6 +17,15 @@ struct Writer<'a> {
     rules: BTreeMap<String, usize>,
 }
 
+pub fn releases(table: &Table<'_>) -> Result<String> {
+    Ok(format!(
+        "pub(crate) const RELEASES: [&str; {}] = {:?};\npub(crate) const BASELINE: Release = Release({});\n",
+        table.releases.len(),
+        table.releases,
+        table.mask(BASELINE)?.ilog2(),
+    ))
+}
+
 pub fn code(table: &Table<'_>) -> Result<String> {
     let mut writer = Writer { table, baseline: table.mask(BASELINE)?, rules: BTreeMap::new() };
     let (mut messages, mut variants) = (String::new(), String::new());
@@ -42,13 +51,8 @@ pub fn code(table: &Table<'_>) -> Result<String> {
         }
     }
     let mut code = format!(
-        "pub(crate) const RELEASES: [&str; {}] = {:?};\n\
-         pub(crate) const BASELINE: Release = Release({});\n\
-         pub(crate) static MESSAGES: &[Message] = &[\n{messages}];\n\
+        "pub(crate) static MESSAGES: &[Message] = &[\n{messages}];\n\
          static VARIANTS: &[Variant] = &[\n{variants}];\n",
-        table.releases.len(),
-        table.releases,
-        writer.baseline.ilog2(),
     );
     for (rules, index) in &writer.rules {
         writeln!(code, "static RULES_{index}: Rules = Rules {{ {rules} }};")?;

@@ -20,7 +20,8 @@ fn resource(lines: &[&str], table: &Table<'_>) -> Result<String> {
     let api_version = message.api_version.ok_or("not a kind")?;
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     let kind = message.name.rsplit('.').next().unwrap_or_default();
-    let (plural, verbs) = (value(&words, "plural").ok_or("no plural")?, values(&words, "verbs"));
+    let plural = value(&words, "plural").ok_or("no plural")?;
+    let verbs = values(&words, "verbs");
     let storage = verbs.contains(&"watch").then(|| value(&words, "storage").unwrap_or(plural));
     let selectable = values(&words, "selectable").into_iter().map(|field| selectable_field(field, table));
     let selectable = selectable.collect::<Result<String>>()?;

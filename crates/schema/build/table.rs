@@ -59,7 +59,9 @@ impl<'a> Table<'a> {
         }
         match words[..] {
             ["releases", ref releases @ ..] => self.releases = releases.to_vec(),
-            ["package", prefix, path] => _ = self.packages.insert(prefix, path),
+            ["package", prefix, path] => {
+                self.packages.insert(prefix, path);
+            }
             [name, form, ref rest @ ..] => self.messages.push(Message {
                 name,
                 form,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::message::Form;
-use crate::release::Releases;
+use crate::release::{BASELINE, Releases};
 use crate::rules::SharedRules;
 use crate::schema::Tables;
 use crate::{
@@ -46,6 +46,13 @@ struct KindSpec {
     api_version: String,
     kind: String,
     message: String,
+}
+
+impl Schema {
+    /// Starts a schema with the built-in kinds, to which you add your own.
+    pub fn builder() -> SchemaBuilder {
+        SchemaBuilder::default()
+    }
 }
 
 impl SchemaBuilder {
@@ -124,7 +131,7 @@ impl Tables {
     /// Whether a description cannot replace it.
     fn is_fixed(&self, id: MessageId) -> bool {
         let message = &self.messages[id.index()];
-        message.is_in(builtin::BASELINE) && self.release.is_none_or(|release| message.is_in(release))
+        message.is_in(BASELINE) && self.release.is_none_or(|release| message.is_in(release))
     }
 
     fn has_fixed_kind(&self, api_version: &str, kind: &str) -> bool {
@@ -162,7 +169,7 @@ impl Tables {
             let field = self.resolve(spec).map_err(fault)?;
             let fields = self.messages[id.index()].fields.to_mut();
             fields.retain(|known| {
-                known.is_in(builtin::BASELINE) || (known.number != field.number && known.name != field.name)
+                known.is_in(BASELINE) || (known.number != field.number && known.name != field.name)
             });
             let position = match &spec.after {
                 None => fields.len(),

@@ -30,6 +30,15 @@ const OPTIONS: [&str; 6] =
 const UNVERSIONED: [&str; 6] =
     ["APIGroup", "APIGroupList", "APIResourceList", "APIVersions", "Status", "WatchEvent"];
 
+impl Message {
+    /// Whether field 1 is an ObjectMeta. It is not in lists, Status and the options kinds.
+    pub fn has_object_meta(&self) -> bool {
+        let object_meta = message("meta.v1.ObjectMeta").map(ValueType::Message);
+        self.field(1)
+            .is_some_and(|field| Some(field.value_type) == object_meta && field.layout == Layout::Plain)
+    }
+}
+
 /// The messages of a release, or of the default schema. Those that a release lacks stay, so that ids hold.
 pub(crate) fn messages(release: Option<Release>) -> Vec<Message> {
     let mut messages = MESSAGES.to_vec();

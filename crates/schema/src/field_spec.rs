@@ -32,11 +32,10 @@ impl FieldSpec {
     /// The type is the name of a message, or one of `bool`, `int32`, `int64`, `double`, `string`, `bytes`,
     /// `Time`, `MicroTime`, `Duration`, `Quantity`, `IntOrString`, `Json` and `TypedJson`.
     pub fn new(number: u32, name: impl Into<String>, type_name: impl Into<String>) -> Self {
-        let (name, type_name) = (name.into(), type_name.into());
         Self {
             number,
-            name,
-            type_name,
+            name: name.into(),
+            type_name: type_name.into(),
             layouts: Vec::new(),
             omits_empty: false,
             after: None,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::release::{Release, Releases};
-use crate::rules::{MapType, SharedRules};
+use crate::rules::{ListType, MapType, PatchStrategy, SharedRules};
 
 /// Names a message of the [`Schema`](crate::Schema) that gave it out. Built-in messages have the same id in
 /// every schema.
@@ -175,13 +175,6 @@ impl Message {
         self.fields.iter().find(|field| field.name == name && field.layout != Layout::Inline)
     }
 
-    /// Whether field 1 is an ObjectMeta. It is not in lists, Status and the options kinds.
-    pub fn has_object_meta(&self) -> bool {
-        let object_meta = crate::builtin::message("meta.v1.ObjectMeta").map(ValueType::Message);
-        self.field(1)
-            .is_some_and(|field| Some(field.value_type) == object_meta && field.layout == Layout::Plain)
-    }
-
     /// Whether its JSON can have `kind` and `apiVersion`, for which protobuf has no fields.
     pub fn has_type_fields(&self) -> bool {
         self.form == Form::Object
@@ -229,6 +222,63 @@ impl Field {
     /// Whether this release has it. Fields of your own are in every release.
     pub fn is_in(&self, release: Release) -> bool {
         self.releases.has(release)
+    }
+}
+
+/// These are the facts as OpenAPI has them. None is filled in from another.
+///
+/// ```
+/// use kubecodec_schema::{ListType, PatchStrategy, Schema};
+///
+/// let schema = Schema::builtin();
+/// let ports = schema[schema.message("core.v1.Container").unwrap()].field_named("ports").unwrap();
+/// assert!(ports.has_patch_strategy(PatchStrategy::Merge));
+/// assert_eq!(ports.patch_merge_key(), Some("containerPort"));
+/// assert_eq!(ports.list_type(), Some(ListType::Map));
+/// assert!(ports.list_map_keys().eq(["containerPort", "protocol"]));
+/// ```
+impl Field {
+    /// Whether OpenAPI lists it as required.
+    pub fn is_required(&self) -> bool {
+        self.rules.is_required
+    }
+
+    /// The words of the `patchStrategy` tag, in their order.
+    pub fn patch_strategies(&self) -> &[PatchStrategy] {
+        &self.rules.patch_strategies
+    }
+
+    /// Whether this is one of its [strategies](Self::patch_strategies).
+    pub fn has_patch_strategy(&self, strategy: PatchStrategy) -> bool {
+        self.patch_strategies().contains(&strategy)
+    }
+
+    /// The member by which a strategic merge patch matches the elements of this array.
+    pub fn patch_merge_key(&self) -> Option<&str> {
+        self.rules.patch_merge_key.as_deref()
+    }
+
+    /// The list type. Without one, server-side apply goes by the patch strategy and merge key.
+    pub fn list_type(&self) -> Option<ListType> {
+        self.rules.list_type
+    }
+
+    /// The members that name an element of a [`ListType::Map`].
+    pub fn list_map_keys(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.rules.list_map_keys.iter().map(|key| &**key)
+    }
+
+    /// The map type that this field declares. It overrides [that of its message](Message::map_type).
+    pub fn map_type(&self) -> Option<MapType> {
+        self.rules.map_type
+    }
+
+    /// The default in OpenAPI, as JSON text. Server-side apply takes it for a key that an element lacks.
+    ///
+    /// A built-in string, number or boolean that JSON always has defaults to its zero. The `{}` that OpenAPI
+    /// shows for a struct is not here, nor are the defaults that only kube-apiserver's code knows.
+    pub fn default_json(&self) -> Option<&str> {
+        self.rules.default_json.as_deref()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::builtin::{BASELINE, RELEASES};
+include!(concat!(env!("OUT_DIR"), "/releases.rs"));
 
 /// A minor release of Kubernetes that the table covers. Older ones compare as less.
 ///

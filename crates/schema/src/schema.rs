@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use crate::derived::Derived;
-use crate::{Message, MessageId, Release, SchemaBuilder, builtin};
+use crate::release::RELEASES;
+use crate::{Message, MessageId, Release, builtin};
 
 /// The kinds that have a protobuf form, and their messages. Clones share one table.
 ///
@@ -79,7 +80,7 @@ impl Schema {
     /// # Ok::<(), kubecodec_schema::UnknownRelease>(())
     /// ```
     pub fn release(release: Release) -> Self {
-        const COUNT: usize = builtin::RELEASES.len();
+        const COUNT: usize = RELEASES.len();
         static SCHEMAS: [OnceLock<Schema>; COUNT] = [const { OnceLock::new() }; COUNT];
         SCHEMAS[usize::from(release.0)].get_or_init(|| Self::extended(Tables::new(Some(release)))).clone()
     }
@@ -99,11 +100,6 @@ impl Schema {
 
     fn added_kind(&self, api_version: &str, kind: &str) -> Option<MessageId> {
         self.tables()?.added_kind(api_version, kind)
-    }
-
-    /// Starts a schema with the built-in kinds, to which you add your own.
-    pub fn builder() -> SchemaBuilder {
-        SchemaBuilder::default()
     }
 
     pub(crate) fn extended(tables: Tables) -> Self {

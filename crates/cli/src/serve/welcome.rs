@@ -7,7 +7,8 @@ use crate::input::Summary;
 use crate::output::counted;
 
 pub fn samples(url: &str, kubeconfig: Option<&Path>) -> String {
-    let (pods, kubectl) = (format!("{url}/api/v1/namespaces/default/pods"), kubectl(url, kubeconfig));
+    let pods = format!("{url}/api/v1/namespaces/default/pods");
+    let kubectl = kubectl(url, kubeconfig);
     format!(
         "Serving sample objects. In another terminal, try:
 
@@ -24,7 +25,8 @@ Press Ctrl-C to stop.
 pub fn what_was_loaded(collections: &[Collection], logs: &Logs, summary: &Summary) -> String {
     let count = |collection: &Collection| collection.entries().filter(|entry| !entry.is_implied()).count();
     let counts: Vec<_> = collections.iter().map(count).filter(|&count| count > 0).collect();
-    let (objects, kinds) = (counted(counts.iter().sum(), "object"), counted(counts.len(), "kind"));
+    let objects = counted(counts.iter().sum(), "object");
+    let kinds = counted(counts.len(), "kind");
     let logs = match logs.pods() {
         0 => String::new(),
         pods => format!(", and the logs of {}", counted(pods, "pod")),

@@ -153,7 +153,8 @@ impl<'a> Source<'a> {
             let last = path.rsplit('/').next().unwrap_or(path);
             (import.name.as_ref().map_or(last, |name| &name.name), path)
         });
-        let (lines, imports) = (text.split('\n').collect(), imports.collect());
+        let imports = imports.collect();
+        let lines = text.split('\n').collect();
         let mut source = Self { package, path, lines, line_starts, comments: BTreeMap::new(), imports };
         for comment in &file.comments {
             let line = source.line(comment.pos);

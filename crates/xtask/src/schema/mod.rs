@@ -40,7 +40,8 @@ pub fn run(args: &Args) -> Result<()> {
     if let Some(release) = args.add {
         sources.add(release, &args.clones)?;
     }
-    let (mut table, mut catalogue) = (Table::default(), Catalogue::new(&read("served.txt")?)?);
+    let mut table = Table::default();
+    let mut catalogue = Catalogue::new(&read("served.txt")?)?;
     for release in sources.releases() {
         let mut add = || {
             let messages = messages::read(&sources.read(release, &args.clones)?)?;

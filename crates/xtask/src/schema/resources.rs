@@ -64,8 +64,10 @@ impl Catalogue {
     }
 
     fn add_kind(&mut self, release: Release, name: &str, messages: &BTreeMap<String, Message>) -> Result<()> {
-        let (message, [folder, version, kind]) = (&messages[name], parts(name)?);
-        let (markers, unversioned) = (&message.markers, format!("{folder}.{kind}"));
+        let message = &messages[name];
+        let markers = &message.markers;
+        let [folder, version, kind] = parts(name)?;
+        let unversioned = format!("{folder}.{kind}");
         let has_client = markers.get("genclient").is_some() && markers.get("genclient:noVerbs").is_none();
         if !has_client && !self.given.contains_key(&unversioned) {
             return Ok(());
@@ -153,8 +155,8 @@ fn plural(kind: &str) -> String {
 fn verbs(markers: &Markers) -> String {
     let names = |list: &str, verb| list.split(',').any(|name| name.eq_ignore_ascii_case(verb));
     let read_only = markers.get("genclient:readonly").map(|_| "get,list,watch");
-    let (only, skipped) =
-        (markers.get("genclient:onlyVerbs").or(read_only), markers.get("genclient:skipVerbs"));
+    let only = markers.get("genclient:onlyVerbs").or(read_only);
+    let skipped = markers.get("genclient:skipVerbs");
     let has = |&verb: &_| {
         only.is_none_or(|list| names(list, verb)) && !skipped.is_some_and(|list| names(list, verb))
     };
@@ -166,7 +168,8 @@ fn subresources(
     is_writable: bool,
     messages: &BTreeMap<String, Message>,
 ) -> Result<BTreeMap<String, Facts>> {
-    let (Message { markers, fields, package, .. }, mut found) = (&messages[name], BTreeMap::new());
+    let Message { markers, fields, package, .. } = &messages[name];
+    let mut found = BTreeMap::new();
     let usual = facts([("verbs", "get,patch,update".into())]);
     if is_writable
         && markers.get("genclient:noStatus").is_none()

@@ -105,7 +105,7 @@ impl Entry {
         }
         let mut next = 0;
         for field in &message.fields {
-            let index = self.place(field, next)?;
+            let index = self.position(field, next)?;
             let words = [field.number.to_string(), field.name.clone(), field.ty.clone()];
             self.fields[index].lines.add([&words[..], &field.options].concat().join(" "), release);
             next = index + 1;
@@ -114,7 +114,7 @@ impl Entry {
     }
 
     /// Finds the field, or inserts it at `next`. One schema can read all releases only if they agree on it.
-    fn place(&mut self, field: &Field, next: usize) -> Result<usize> {
+    fn position(&mut self, field: &Field, next: usize) -> Result<usize> {
         let Field { place, number, name, .. } = field;
         let ty = field.ty.trim_start_matches('*');
         let Some(index) = self.fields.iter().position(|known| known.number == *number || known.name == *name)
@@ -129,8 +129,8 @@ impl Entry {
             return Ok(next);
         };
         let known = &self.fields[index];
-        let (now, before) =
-            (format!("{number} {name} {ty}"), format!("{} {} {}", known.number, known.name, known.ty));
+        let now = format!("{number} {name} {ty}");
+        let before = format!("{} {} {}", known.number, known.name, known.ty);
         ensure!(now == before, "{place}: `{now}` clashes with `{before}`");
         ensure!(index >= next, "{place}: `{name}` is repeated, or has changed its place among the fields");
         Ok(index)

@@ -3,10 +3,9 @@
 use std::collections::HashSet;
 
 use kubecodec::schema::{BuiltinResource, Release};
-use kubecodec::{Resource, ResourceBuilder, Verb};
+use kubecodec::{Resource, ResourceBuilder};
 
 use super::collection::Collection;
-use crate::serve::settings::READS;
 
 /// What the release serves by default, apart from what `collections` stand for.
 pub fn missing(release: Release, collections: &[Collection]) -> Vec<ResourceBuilder> {
@@ -24,13 +23,6 @@ pub fn missing(release: Release, collections: &[Collection]) -> Vec<ResourceBuil
         Some(builder.without_subresources())
     };
     served.filter_map(describe).collect()
-}
-
-/// A review cannot be read. It keeps its one verb, since kubectl does not show a resource that has none.
-pub fn verbs(resource: &BuiltinResource) -> Vec<Verb> {
-    let mut verbs = Vec::from(READS);
-    verbs.retain(|verb| resource.verbs().contains(&verb.as_str()));
-    if verbs.is_empty() { vec![Verb::Create] } else { verbs }
 }
 
 /// Built-in groups come first, as in a cluster, since kubectl settles an ambiguous name by that order.

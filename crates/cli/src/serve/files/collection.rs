@@ -18,9 +18,9 @@ use kubecodec_apiserver::{Call, Kind};
 use serde::Deserialize;
 use tokio::task::coop::consume_budget;
 
-use super::{Logs, builtin};
+use super::logs::Logs;
 use crate::output::warn;
-use crate::serve::settings::READS;
+use crate::serve::settings::{READS, read_only_verbs};
 
 /// The place of an object that no file has.
 pub const IMPLIED: &str = "the implied namespaces";
@@ -191,7 +191,7 @@ impl Collection {
         let has_logs = (self.resource.group(), self.resource.plural()) == ("", "pods");
         let known =
             BuiltinResource::find(self.resource.group(), self.resource.version(), self.resource.plural());
-        let verbs = known.filter(|_| self.is_empty()).map_or(READS.into(), builtin::verbs);
+        let verbs = known.filter(|_| self.is_empty()).map_or(READS.into(), read_only_verbs);
         let (resource, collection) = (self.builder.clone().verbs(verbs), Arc::new(self));
         let kind = Kind::custom(resource, move |call| collection.clone().answer(call));
         if has_logs { logs.add_to(kind) } else { kind }

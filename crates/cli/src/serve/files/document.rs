@@ -35,9 +35,9 @@ impl Checked {
                 }
                 _ => bail!("expected an object or a list"),
             };
-            list.api_version()
-                .zip(list.kind())
-                .map_or(Ok(()), |(version, kind)| refuse_view(&Kind::new(version, kind)))?;
+            if let (Some(api_version), Some(kind)) = (list.api_version(), list.kind()) {
+                refuse_view(&Kind::new(api_version, kind))?;
+            }
             let item = |(index, item): (usize, &Object)| {
                 Typed::new(item.clone(), format!("{place}: items[{index}]"), is_named)
                     .with_context(|| format!("items[{index}]"))

@@ -110,7 +110,9 @@ impl Definition {
                 crate::output::warn(format_args!("CRD {name:?} is served without its schema: {error}"));
                 let mut definition: Value = object.to_serde()?;
                 let versions = definition["spec"]["versions"].as_array_mut().into_iter().flatten();
-                versions.filter_map(Value::as_object_mut).for_each(|version| _ = version.remove("schema"));
+                for version in versions.filter_map(Value::as_object_mut) {
+                    version.remove("schema");
+                }
                 Self::read(&Object::from_serde(&definition)?)
             }
             Err(error) => Err(error.into()),

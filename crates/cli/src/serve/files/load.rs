@@ -29,14 +29,12 @@ struct Found {
 impl Loader {
     pub fn add(&mut self, Checked { list, objects }: Checked) {
         self.lists.extend(list);
-        objects.into_iter().for_each(|object| self.add_object(object));
+        for object in objects {
+            self.add_object(object);
+        }
     }
 
-    pub(in crate::serve) fn finish(
-        mut self,
-        settings: &Settings,
-        is_strict: bool,
-    ) -> Result<Vec<Collection>> {
+    pub fn finish(mut self, settings: &Settings, is_strict: bool) -> Result<Vec<Collection>> {
         // Only now, because a CRD may come after its lists.
         for list in std::mem::take(&mut self.lists) {
             if let Some(kind) = self.item_kind(&list) {
@@ -47,9 +45,11 @@ impl Loader {
         self.add_namespaces()?;
 
         let latest = self.found.values().flat_map(Found::versions).max().unwrap_or(1).max(1).to_string();
-        let (mut collections, mut kinds_by_path) = (Vec::new(), HashMap::new());
+        let mut collections = Vec::new();
+        let mut kinds_by_path = HashMap::new();
         for (kind, found) in std::mem::take(&mut self.found) {
-            let (builder, saved) = (settings.adjust(self.describe(&kind, &found)), found.only_list());
+            let builder = settings.adjust(self.describe(&kind, &found));
+            let saved = found.only_list();
             let is_named = found.entries.iter().all(Entry::is_named);
             let collection = Collection::new(builder, found.entries, saved, &latest, is_strict)?;
             let path = format!("{}/{}", collection.resource().api_version(), collection.resource().plural());
@@ -78,7 +78,9 @@ impl Loader {
     }
 
     fn add_object(&mut self, Typed { kind, entry, definition }: Typed) {
-        definition.into_iter().for_each(|definition| self.definitions.add(definition));
+        if let Some(definition) = definition {
+            self.definitions.add(definition);
+        }
         self.found.entry(kind).or_default().entries.push(entry);
     }
 
@@ -107,12 +109,12 @@ impl Loader {
         let mut names: BTreeSet<_> = entries.map(|entry| entry.namespace_or_default().to_owned()).collect();
         if let Some(stated) = self.found.get(&Kind::new("v1", "Namespace")) {
             // Files that are named are served as they are. A dump often has only some of its namespaces.
-            let is_whole = stated.entries.iter().all(Entry::is_named);
-            names.retain(|_| !is_whole);
-            stated
-                .entries
-                .iter()
-                .for_each(|entry| _ = names.remove(&*entry.object().name().unwrap_or_default()));
+            if stated.entries.iter().all(Entry::is_named) {
+                return Ok(());
+            }
+            for entry in &stated.entries {
+                names.remove(&*entry.object().name().unwrap_or_default());
+            }
         }
         for name in names {
             let name = serde_json::to_string(&name)?;

@@ -43,11 +43,11 @@ impl Logs {
     fn answer(&self, call: &Call) -> Result<Response<Body>, Status> {
         let query: HashMap<_, _> =
             form_urlencoded::parse(call.head().uri.query().unwrap_or_default().as_bytes()).collect();
-        let number = |name: &str| {
-            let parse = |text: &str| {
+        let number = |name: &str| match query.get(name) {
+            Some(text) => {
                 text.parse().map_err(|_| Status::bad_request(format!("{name}: {text:?} is not a count")))
-            };
-            query.get(name).map_or(Ok(usize::MAX), |text| parse(text))
+            }
+            None => Ok(usize::MAX),
         };
         let pod = [call.request().namespace(), call.request().path().name()]
             .map(|name| name.unwrap_or_default().to_owned());
@@ -62,10 +62,8 @@ impl Logs {
             (None, _) => None,
         };
         let (_, log) = log.ok_or_else(|| {
-            let (names, which) = (
-                Vec::from_iter(saved.iter().map(|(name, _)| name)),
-                if is_previous { "previous " } else { "" },
-            );
+            let names = Vec::from_iter(saved.iter().map(|(name, _)| name));
+            let which = if is_previous { "previous " } else { "" };
             Status::bad_request(format!(
                 "of the pod {:?}, the dump has the {which}logs of these containers only: {names:?}",
                 pod[1]
