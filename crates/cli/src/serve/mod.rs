@@ -117,7 +117,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let server = if has_storage {
             Server::Right(start_cluster(arguments, settings, collections).await?)
         } else {
-            Server::Left(file_server(&settings, collections, &logs))
+            Server::Left(file_server(&settings, collections, &logs)?)
         };
         let listener = arguments.listen.bind(None).await?;
         let url = listener.url();
@@ -135,13 +135,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     })
 }
 
-fn file_server(settings: &Settings, collections: Vec<Collection>, logs: &Arc<Logs>) -> ApiServer {
+fn file_server(settings: &Settings, collections: Vec<Collection>, logs: &Arc<Logs>) -> Result<ApiServer> {
     let openapi = OpenApi::builder().info("Kubernetes", settings.release.as_str());
     let mut server = ApiServer::builder(Memory::new()).openapi(openapi).release(settings.release);
     for collection in collections {
-        server = server.kind(collection.into_kind(logs));
+        server = server.kind(files::into_kind(&collection, logs)?);
     }
-    server.without_authentication().build()
+    Ok(server.without_authentication().build())
 }
 
 async fn start_cluster(

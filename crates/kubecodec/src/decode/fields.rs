@@ -37,10 +37,10 @@ pub(super) struct Findings {
 struct Open<'a> {
     start: usize,
     expected: Expected,
-    step: Step<'a>,
+    position: Position<'a>,
 }
 
-enum Step<'a> {
+enum Position<'a> {
     Member(Option<Str<'a>>),
     Elements(usize),
 }
@@ -55,14 +55,14 @@ pub(super) fn inspect(json: &[u8], expected: Expected, schema: &Schema, faults: 
             open.pop();
             continue;
         }
-        if let Step::Elements(count) = &mut container.step {
+        if let Position::Elements(count) = &mut container.position {
             *count += 1;
             enter(&mut cursor, container.expected.of_elements(), schema, &mut open);
             continue;
         }
         let (start, key) = (cursor.position(), cursor.string());
         cursor.eat(b":");
-        container.step = Step::Member(Some(key));
+        container.position = Position::Member(Some(key));
         let Some(expected) = container.expected.of_member(&key.text(), schema) else {
             findings.reject(start, "unknown", &open, faults);
             cursor.value();
@@ -81,17 +81,17 @@ pub(super) fn inspect(json: &[u8], expected: Expected, schema: &Schema, faults: 
 fn enter<'a>(cursor: &mut Cursor<'a>, expected: Expected, schema: &Schema, open: &mut Vec<Open<'a>>) {
     let kind = cursor.peek();
     let expected = expected.variant(kind, schema);
-    let step = match (kind, expected) {
+    let position = match (kind, expected) {
         (_, Expected::One(value_type)) if !matches!(value_type, ValueType::Message(_)) => None,
-        (Kind::Object, _) => Some(Step::Member(None)),
-        (Kind::Array, _) => Some(Step::Elements(0)),
+        (Kind::Object, _) => Some(Position::Member(None)),
+        (Kind::Array, _) => Some(Position::Elements(0)),
         _ => None,
     };
-    let Some(step) = step else {
+    let Some(position) = position else {
         cursor.value();
         return;
     };
-    open.push(Open { start: cursor.position(), expected, step });
+    open.push(Open { start: cursor.position(), expected, position });
     cursor.enter();
 }
 
@@ -154,10 +154,10 @@ impl Findings {
 fn path(open: &[Open<'_>]) -> String {
     let mut path = String::new();
     for (depth, container) in open.iter().enumerate() {
-        match container.step {
+        match container.position {
             _ if path.len() > MAX_PATH_BYTES => break,
-            Step::Elements(count) => _ = write!(path, "[{}]", count - 1),
-            Step::Member(key) => {
+            Position::Elements(count) => _ = write!(path, "[{}]", count - 1),
+            Position::Member(key) => {
                 path.push_str(if depth == 0 { "" } else { "." });
                 path.extend(key.map(Str::text));
             }

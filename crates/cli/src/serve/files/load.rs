@@ -44,14 +44,14 @@ impl Loader {
         self.add_defined_kinds();
         self.add_namespaces()?;
 
-        let latest = self.found.values().flat_map(Found::versions).max().unwrap_or(1).max(1).to_string();
+        let latest = self.found.values().flat_map(Found::versions).max().unwrap_or(1).max(1);
         let mut collections = Vec::new();
         let mut kinds_by_path = HashMap::new();
         for (kind, found) in std::mem::take(&mut self.found) {
             let builder = settings.adjust(self.describe(&kind, &found));
             let saved = found.only_list();
             let is_named = found.entries.iter().all(Entry::is_named);
-            let collection = Collection::new(builder, found.entries, saved, &latest, is_strict)?;
+            let collection = Collection::new(builder, found.entries, saved, latest, is_strict)?;
             let path = format!("{}/{}", collection.resource().api_version(), collection.resource().plural());
             match kinds_by_path.entry(path.clone()).or_insert_with(|| kind.name.clone()) {
                 first if *first == kind.name => collections.push(collection),
@@ -65,13 +65,7 @@ impl Loader {
             }
         }
         for builder in builtin::missing(settings.release, &collections) {
-            collections.push(Collection::new(
-                settings.adjust(builder),
-                Vec::new(),
-                None,
-                &latest,
-                is_strict,
-            )?);
+            collections.push(Collection::new(settings.adjust(builder), Vec::new(), None, latest, is_strict)?);
         }
         builtin::put_first(&mut collections);
         Ok(collections)
