@@ -27,6 +27,7 @@
 #![warn(missing_docs)]
 
 mod access;
+mod budget;
 mod hooks;
 mod kind;
 pub mod listen;

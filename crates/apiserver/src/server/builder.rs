@@ -9,6 +9,7 @@ use kubecodec::schema::Release;
 
 use super::{ApiServer, Inner, about, path_of};
 use crate::access::Access;
+use crate::budget::Budget;
 use crate::kind::Kind;
 use crate::storage::{SharedStorage, Storage};
 use crate::store::Backend;
@@ -29,6 +30,7 @@ struct Parts {
     openapi: OpenApiBuilder,
     release: Option<Release>,
     watch_timeout: Duration,
+    budget: Budget,
 }
 
 impl ApiServer {
@@ -41,6 +43,7 @@ impl ApiServer {
             openapi: OpenApi::builder(),
             release: None,
             watch_timeout: Duration::from_secs(30 * 60),
+            budget: Budget::default(),
         };
         Builder { parts, access: Access::Open }
     }
@@ -86,6 +89,13 @@ impl<const HAS_ACCESS: bool> Builder<HAS_ACCESS> {
         self
     }
 
+    /// Sets how many bytes the writes in progress, the watchers' queues and the histories of changes may take
+    /// together. The default is 2 GiB, or half of the memory limit of the process or its container if that is less.
+    pub fn memory_budget(mut self, bytes: usize) -> Self {
+        self.parts.budget = Budget(bytes);
+        self
+    }
+
     /// A watch with no `timeoutSeconds` ends after between once and twice this. The default is 30 minutes.
     pub fn watch_timeout(mut self, least: Duration) -> Self {
         self.parts.watch_timeout = least.min(Duration::from_secs(u32::MAX.into()));
@@ -96,8 +106,8 @@ impl<const HAS_ACCESS: bool> Builder<HAS_ACCESS> {
 impl Builder<true> {
     /// Nothing is read from the storage until a request needs it.
     pub fn build(self) -> ApiServer {
-        let Parts { storage, key_prefix, kinds, openapi, release, watch_timeout } = self.parts;
-        let backend = Arc::new(Backend::new(storage, key_prefix));
+        let Parts { storage, key_prefix, kinds, openapi, release, watch_timeout, budget } = self.parts;
+        let backend = Arc::new(Backend::new(storage, key_prefix, budget));
         let versions: Vec<_> = kinds.into_iter().flat_map(|kind| kind.served_versions(&backend)).collect();
         let resources = versions.iter().map(|version| version.resource.clone());
         ApiServer(Arc::new(Inner {

@@ -14,19 +14,21 @@ pub(crate) use layout::Layout;
 pub(crate) use write::{Change, Effect, Outcome, Target};
 use write::{KeyLocks, Workers};
 
+use crate::budget::Budget;
 use crate::storage::{Entry, Error, SharedStorage};
 
 /// What the stores of one server share.
 pub(crate) struct Backend {
     pub storage: SharedStorage,
     pub key_prefix: String,
+    pub budget: Budget,
     key_locks: KeyLocks,
     workers: Workers,
 }
 
 impl Backend {
-    pub(crate) fn new(storage: SharedStorage, key_prefix: String) -> Self {
-        Self { storage, key_prefix, key_locks: KeyLocks::default(), workers: Workers::new() }
+    pub(crate) fn new(storage: SharedStorage, key_prefix: String, budget: Budget) -> Self {
+        Self { storage, key_prefix, budget, key_locks: KeyLocks::default(), workers: Workers::new() }
     }
 }
 
