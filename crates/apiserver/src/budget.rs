@@ -17,7 +17,12 @@ impl Budget {
     }
 
     pub(crate) fn small_writes(self) -> usize {
-        self.0 / 8
+        self.0 / 16
+    }
+
+    /// For the large bodies of requests.
+    pub(crate) fn bodies(self) -> usize {
+        self.0 / 16
     }
 
     /// For the recent changes of all kinds together.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 /// The most bytes printed of one name: the longest label or annotation key fits.
-const NAME_MAX: usize = 320;
+pub(crate) const NAME_MAX: usize = 320;
 /// The most bytes printed of a path, and of a cause, which may quote the input.
 const TEXT_MAX: usize = 768;
 
@@ -142,6 +142,10 @@ impl Error {
         self
     }
 
+    pub(crate) fn has_cause_of(&self, other: &Self) -> bool {
+        self.0.cause == other.0.cause
+    }
+
     /// The category of the error.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -176,7 +180,7 @@ impl Error {
 }
 
 /// `text`, or about `max` bytes from its two ends.
-fn shortened(text: &str, max: usize) -> Cow<'_, str> {
+pub(crate) fn shortened(text: &str, max: usize) -> Cow<'_, str> {
     if text.len() <= max {
         return text.into();
     }

@@ -4,11 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each may use only those before it. Of `endpoint`'s modules, the same holds among themselves.
-const ORDER: [&str; 22] = [
+const ORDER: [&str; 23] = [
     "format",
     "object",
     "fieldset",
     "encode",
+    "pattern",
     "structural",
     "decode",
     "patch",
@@ -51,9 +52,10 @@ fn a_folder_uses_only_those_before_it_and_no_root_re_export() {
         for used in
             code.filter(|line| !line.starts_with("//!")).flat_map(|line| line.split("crate::").skip(1))
         {
-            let is_below = ["error::", "limits::", "steps::"].iter().any(|file| used.starts_with(file))
-                || (used.starts_with("codec::") && own > 0)
-                || rank(used).is_some_and(|used| used <= own);
+            let is_below =
+                ["error::", "limits::", "steps::", "budget"].iter().any(|file| used.starts_with(file))
+                    || (used.starts_with("codec::") && own > 0)
+                    || rank(used).is_some_and(|used| used <= own);
             assert!(is_below, "{module} uses crate::{used}");
             uses += 1;
         }

@@ -44,6 +44,7 @@
 
 #![warn(missing_docs)]
 
+mod budget;
 #[cfg(feature = "client")]
 pub mod client;
 mod codec;
@@ -59,6 +60,8 @@ mod limits;
 pub mod object;
 #[cfg(feature = "patch")]
 pub mod patch;
+#[cfg(feature = "patch")]
+mod pattern;
 #[cfg(feature = "server")]
 pub mod server;
 mod steps;

@@ -20,6 +20,7 @@ pub struct Limits {
     held_list: usize,
     list_aliases: usize,
     flag_prefix: Option<&'static str>,
+    is_for_body: bool,
 }
 
 impl Limits {
@@ -36,6 +37,7 @@ impl Limits {
             held_list: 1 << 30,
             list_aliases: 256 << 20,
             flag_prefix: None,
+            is_for_body: false,
         }
     }
 
@@ -181,6 +183,18 @@ impl Limits {
 
     pub(crate) fn object_too_large(&self) -> Error {
         self.over("object size", self.object_size, "bytes")
+    }
+
+    /// For reading the body of a request, in which what YAML aliases add counts against its limit too.
+    pub(crate) fn for_body(self) -> Self {
+        Self { is_for_body: true, ..self }
+    }
+
+    pub(crate) fn check_aliases(&self, bytes: usize) -> Result<()> {
+        if self.is_for_body && bytes > self.request_body {
+            return Err(self.body_too_large());
+        }
+        self.check_object_size(bytes)
     }
 
     pub(crate) fn body_too_large(&self) -> Error {

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::{Source, Version};
 use crate::access::User;
-use crate::store::{Change, Target};
+use crate::store::{Change, Reservation, Target};
 
 /// A request that has been routed, allowed and negotiated, as a handler gets it.
 ///
@@ -42,6 +42,7 @@ pub(crate) struct Received {
     pub request: ResourceRequest,
     pub user: User,
     pub body: Bytes,
+    pub _room_for_body: Reservation,
 }
 
 impl Call {

@@ -9,17 +9,17 @@ use http::request::Parts;
 use http::{HeaderValue, Request, Response, StatusCode};
 use kubecodec::endpoint::ResourceRequest;
 use kubecodec::object::Reason;
-use kubecodec::{Body, ResourcePath, Status, Verb};
+use kubecodec::{Body, Codec, ResourcePath, Status, Verb};
 
 use super::{ApiServer, about};
 use crate::access::User;
 use crate::kind::{Call, Received, Source, Version};
 use crate::listen::{Metrics, only_get, plain_text, probe};
-use crate::store::Store;
+use crate::store::{Reservation, Store};
 use crate::verbs::{read, write};
 
 enum Routed {
-    Object { version: Arc<Version>, request: ResourceRequest, user: User, body: Bytes },
+    Object { version: Arc<Version>, request: ResourceRequest, user: User, body: Bytes, room: Reservation },
     Page(Response<Body>),
 }
 
@@ -37,11 +37,18 @@ impl ApiServer {
         let version =
             path.as_ref().and_then(|path| self.version([path.group(), path.version(), path.resource()]));
         let mut response = match self.route(&head, body, version.as_ref().zip(path.as_ref())).await {
-            Ok(Routed::Object { version, request, user, body }) => {
+            Ok(Routed::Object { version, request, user, body, room }) => {
                 head.headers.remove(CONTENT_ENCODING);
                 head.headers.remove(CONTENT_LENGTH);
-                let received =
-                    Received { watch_timeout: self.0.watch_timeout, version, head, request, user, body };
+                let received = Received {
+                    watch_timeout: self.0.watch_timeout,
+                    version,
+                    head,
+                    request,
+                    user,
+                    body,
+                    _room_for_body: room,
+                };
                 let call = Call { received: Arc::new(received), object: None };
                 self.dispatch(&call).await.unwrap_or_else(|status| call.reply().status(status))
             }
@@ -69,12 +76,29 @@ impl ApiServer {
         self.0.access.authorize(&user, head, None).await?;
         let Some((version, path)) = served else { return Ok(Routed::Page(self.page(head).await?)) };
         let request = negotiate(version, path, head)?;
-        let body = if head.method.is_safe() {
-            Bytes::new()
-        } else {
-            version.resource.codec().receive(head, body).await?.bytes().clone()
+        let (body, room) = self.receive(version.resource.codec(), head, body).await?;
+        Ok(Routed::Object { version: version.clone(), request, user, body, room })
+    }
+
+    /// A large body is read only once the memory budget has room for it.
+    async fn receive<B>(&self, codec: &Codec, head: &Parts, body: B) -> Result<(Bytes, Reservation), Status>
+    where
+        B: http_body::Body<Error: Display>,
+    {
+        if head.method.is_safe() {
+            return Ok(Default::default());
+        }
+        let most = codec.limits().request_body();
+        let expected = match body.size_hint().upper() {
+            // It is refused unread.
+            Some(stated) if stated > most as u64 => 0,
+            Some(stated) if !head.headers.contains_key(CONTENT_ENCODING) => stated as usize,
+            _ => most,
         };
-        Ok(Routed::Object { version: version.clone(), request, user, body })
+        let mut room = self.0.backend.workers.reserve_body(expected).await?;
+        let bytes = codec.receive(head, body).await?.bytes().clone();
+        room.shrink_to(bytes.len());
+        Ok((bytes, room))
     }
 
     async fn dispatch(&self, call: &Call) -> Result<Response<Body>, Status> {

@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 use cache::Cache;
 use kubecodec::{Format, Object, Status};
 pub(crate) use layout::Layout;
-pub(crate) use write::{Change, Effect, Outcome, Target};
+pub(crate) use write::{Change, Effect, Outcome, Reservation, Target};
 use write::{KeyLocks, Workers};
 
 use crate::budget::Budget;
@@ -23,12 +23,12 @@ pub(crate) struct Backend {
     pub key_prefix: String,
     pub budget: Budget,
     key_locks: KeyLocks,
-    workers: Workers,
+    pub workers: Workers,
 }
 
 impl Backend {
     pub(crate) fn new(storage: SharedStorage, key_prefix: String, budget: Budget) -> Self {
-        Self { storage, key_prefix, budget, key_locks: KeyLocks::default(), workers: Workers::new() }
+        Self { storage, key_prefix, budget, key_locks: KeyLocks::default(), workers: Workers::new(budget) }
     }
 }
 

@@ -25,7 +25,10 @@ where
 {
     let target = call.target(WriteOptions::from_request(call.head())?.is_dry_run());
     let sent = call.clone();
-    let change = Change::Request(Box::new(move || sent.body_of_resource().write()));
+    let change = Change::Request {
+        bytes: call.received.body.len(),
+        read: Box::new(move || sent.body_of_resource().write()),
+    };
     let Outcome { object, effect, warnings } = store.write(target, change, allow_creation).await?;
     let response = match effect {
         Effect::Created => call.reply().created(&object),

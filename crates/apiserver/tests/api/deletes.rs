@@ -1,6 +1,8 @@
 use serde_json::{Value, json};
 
 use crate::support::*;
+use kubecodec_apiserver::Kind;
+use kubecodec_apiserver::storage::Memory;
 
 #[tokio::test]
 async fn preconditions_are_checked() {
@@ -55,4 +57,48 @@ async fn a_collection_is_deleted_by_selector_in_one_namespace() {
     assert_eq!(names(&client.delete("?fieldSelector=metadata.name%21%3Db").await), ["a", "c"]);
     client.expect(405, "DELETE", "/apis/example.com/v1/gears", &Value::Null).await;
     assert_eq!(names(&client.get("").await), ["b"]);
+}
+
+#[tokio::test]
+async fn what_a_delete_hook_changes_is_validated() {
+    let kind = gears().admit_delete(|gear, _| {
+        let name = gear["metadata"]["name"].as_str().unwrap();
+        gear["metadata"]["finalizers"] = json!([format!("example.com/{name}")]);
+        gear["unknown"] = true.into();
+        Ok(())
+    });
+    let client = Client::over(Memory::new(), kind);
+    let too_long = "a".repeat(64);
+    client.create(&too_long).await;
+    client.expect(422, "DELETE", &format!("/{too_long}"), &Value::Null).await;
+
+    client.create("a").await;
+    let held = client.delete("/a").await;
+    assert_eq!(
+        (&held["metadata"]["finalizers"][0], &held["unknown"]),
+        (&json!("example.com/a"), &Value::Null)
+    );
+}
+
+#[tokio::test]
+async fn an_object_with_a_field_that_the_schema_lacks_keeps_it_until_it_goes() {
+    let storage = Memory::new();
+    let mut newer = definition(&["v1"]);
+    newer["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["hue"] =
+        json!({"type": "string"});
+    let newer = Client::over(storage.clone(), Kind::from_crd(&newer).unwrap());
+    let older = Client::over(storage, gears());
+    let mut sent = gear("a");
+    sent["hue"] = "teal".into();
+    sent["metadata"]["finalizers"] = json!(["example.com/oil"]);
+    newer.expect(201, "POST", "", &sent).await;
+
+    older.expect(500, "PATCH", "/a", &json!({"spec": {"teeth": 9}})).await;
+    older.patch("/a", json!({"metadata": {"labels": {"size": "small"}}})).await;
+    older.delete("/a").await;
+    let kept = newer.get("/a").await;
+    assert_eq!((&kept["hue"], &kept["metadata"]["labels"]["size"]), (&json!("teal"), &json!("small")));
+    assert!(kept["metadata"]["deletionTimestamp"].is_string());
+    older.patch("/a", json!({"metadata": {"finalizers": null}})).await;
+    newer.fail(404, "/a").await;
 }

@@ -69,6 +69,10 @@ impl Decoder {
     }
 
     fn transcoder<'a>(&'a self, unknown: &'a mut Vec<String>) -> Transcoder<'a> {
-        Transcoder { unknown: Unknown::Collect(unknown), ..self.codec.transcoder() }
+        // Zero values can make an object hundreds of times as large, and one past its limit is of no use.
+        let limits = self.codec.limits;
+        let limits =
+            limits.with_output_size(limits.output_size().min(limits.object_size().saturating_mul(2)));
+        Transcoder { unknown: Unknown::Collect(unknown), limits, ..self.codec.transcoder() }
     }
 }

@@ -68,14 +68,30 @@ struct Checked {
 }
 
 /// The one object in a body of any format. It is still in protobuf if it came so.
-pub(crate) fn parse(codec: &Codec, bytes: &Bytes, format: Format, faults: &mut Warnings) -> Result<Object> {
+pub(crate) fn parse(
+    codec: &Codec,
+    bytes: &Bytes,
+    format: Format,
+    faults: &mut Warnings,
+) -> Result<Object, Status> {
     if format != Format::Yaml {
-        return codec.read_object(bytes.clone(), format);
+        return codec.read_object(bytes.clone(), format).map_err(malformed);
     }
     let mut duplicates = Vec::new();
-    let documents = yaml::read_reporting(yaml::as_text(bytes)?, &codec.limits, &mut duplicates)?;
+    let documents = yaml::as_text(bytes)
+        .and_then(|text| yaml::read_reporting(text, &codec.limits.for_body(), &mut duplicates));
+    let json = documents.and_then(only).map_err(|error| {
+        if error.has_cause_of(&codec.limits.body_too_large()) {
+            return Status::request_entity_too_large(format!(
+                "with its aliases expanded, the body is {error}"
+            ));
+        }
+        malformed(error)
+    })?;
     duplicates.iter().for_each(|path| faults.push_field("duplicate", path));
-    codec.read_object(only(documents)?.into_boxed_slice(), Format::Json).map_err(Error::without_offset)
+    codec
+        .read_object(json.into_boxed_slice(), Format::Json)
+        .map_err(|error| malformed(error.without_offset()))
 }
 
 pub(crate) fn malformed(cause: impl Display) -> Status {

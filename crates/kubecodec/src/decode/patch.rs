@@ -18,7 +18,7 @@ pub(crate) fn to_json(
     patch_type: PatchType,
     body: &Bytes,
     faults: &mut Warnings,
-) -> Result<Bytes> {
+) -> Result<Bytes, Status> {
     let format = match patch_type {
         PatchType::ApplyYaml => Format::Yaml,
         PatchType::ApplyCbor => Format::Cbor,

@@ -188,6 +188,11 @@ impl List {
                 let field = |(name, default): &(String, Option<Value>)| {
                     Some((name.clone(), members.get(name).or(default.as_ref())?.clone()))
                 };
+                // Unlike what an element holds itself, a default is multiplied by the length of the list.
+                let defaults = keys.iter().filter(|(name, _)| !members.contains_key(name));
+                let copied = defaults
+                    .filter_map(|(name, default)| Some(name.len() + default.as_ref()?.as_str()?.len()));
+                crate::budget::hold(copied.sum()).map_err(|error| error.to_string())?;
                 let fields: Vec<_> = keys.iter().filter_map(field).collect();
                 if fields.is_empty() {
                     let names: Vec<_> = keys.iter().map(|(name, _)| &**name).collect();

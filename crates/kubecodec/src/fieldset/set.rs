@@ -4,6 +4,11 @@ use std::collections::{BTreeMap, btree_map};
 use std::fmt;
 
 use super::path::{Path, PathElement};
+use crate::budget;
+
+/// What a set takes once it has any child, and for each.
+const NODE_BYTES: usize = 768;
+const CHILD_BYTES: usize = 192;
 
 /// A set of [`Path`]s, such as the fields that one manager owns. A path and those below it are separate
 /// members: a manager can own a list element and not its fields, or the other way round.
@@ -60,18 +65,30 @@ impl FieldSet {
     /// Every path, in the order in which kube-apiserver lists conflicts.
     pub fn paths(&self) -> impl Iterator<Item = Path> + use<> {
         let mut paths = Vec::new();
-        self.list(&mut Vec::new(), &mut paths);
+        self.visit(&mut Vec::new(), &mut |path| {
+            paths.push(Path(path.iter().copied().cloned().collect()));
+            true
+        });
         paths.into_iter()
     }
 
-    fn list(&self, prefix: &mut Vec<PathElement>, paths: &mut Vec<Path>) {
-        let members = self.children.iter().filter(|(_, child)| child.is_member);
-        paths.extend(members.map(|(step, _)| Path(prefix.iter().chain([step]).cloned().collect())));
-        for (step, child) in self.children.iter().filter(|(_, child)| !child.children.is_empty()) {
-            prefix.push(step.clone());
-            child.list(prefix, paths);
-            prefix.pop();
-        }
+    /// Lends each of the [paths](Self::paths) to `visit`, for as long as that asks for more.
+    pub(crate) fn visit<'a>(
+        &'a self,
+        path: &mut Vec<&'a PathElement>,
+        visit: &mut impl FnMut(&[&PathElement]) -> bool,
+    ) -> bool {
+        let members = self.children.iter().filter(|(_, child)| child.is_member).map(|(step, _)| (step, None));
+        let parents = self.children.iter().filter(|(_, child)| !child.children.is_empty());
+        members.chain(parents.map(|(step, child)| (step, Some(child)))).all(|(step, below)| {
+            path.push(step);
+            let wants_more = match below {
+                Some(child) => child.visit(path, visit),
+                None => visit(path),
+            };
+            path.pop();
+            wants_more
+        })
     }
 
     /// The paths that are in either set.
@@ -118,7 +135,8 @@ impl FieldSet {
 
     /// Adds the paths of `child` below a step, which is made only if there are any.
     pub(crate) fn attach(&mut self, step: impl FnOnce() -> PathElement, child: Self) {
-        if child.is_empty() {
+        let node = if self.children.is_empty() { NODE_BYTES } else { 0 };
+        if child.is_empty() || budget::hold(node + CHILD_BYTES).is_err() {
             return;
         }
         match self.children.entry(step()) {

@@ -42,5 +42,6 @@ pub(crate) mod strategic;
 mod write;
 mod writer;
 
+pub use crate::budget::Budget;
 pub use write::Write;
 pub use writer::{Decoded, Proposed, Validated, Writer, Written};

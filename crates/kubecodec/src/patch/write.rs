@@ -7,6 +7,7 @@ use bytes::Bytes;
 use kubecodec_negotiation::PatchType;
 use serde_json::Value;
 
+use crate::budget::Budget;
 use crate::decode::{FieldValidation, Warnings};
 use crate::object::{Object, Status};
 
@@ -23,6 +24,7 @@ pub struct Write {
     pub(super) options: Options,
     /// What reading the body's format has found already.
     pub(super) faults: Warnings,
+    pub(super) budget: Budget,
 }
 
 #[derive(Clone)]
@@ -73,7 +75,7 @@ impl Write {
     }
 
     fn new(body: Body) -> Self {
-        Self { body, options: Options::default(), faults: Warnings::new() }
+        Self { body, options: Options::default(), faults: Warnings::new(), budget: Budget::new() }
     }
 
     /// Names the field manager. An apply needs one; other writes are otherwise recorded as `unknown`.
@@ -111,6 +113,11 @@ impl Write {
     pub fn with_strict(mut self, is_strict: bool) -> Self {
         self.options.validation = if is_strict { FieldValidation::Strict } else { FieldValidation::Warn };
         self
+    }
+
+    /// Sets what the write may cost.
+    pub fn with_budget(self, budget: Budget) -> Self {
+        Self { budget, ..self }
     }
 
     pub(crate) fn with_faults(mut self, faults: Warnings, validation: FieldValidation) -> Self {

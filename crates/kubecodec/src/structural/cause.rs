@@ -5,41 +5,55 @@ use std::fmt::Display;
 
 use serde_json::Value;
 
+use crate::budget;
 use crate::format::go::number::format_g;
 use crate::format::go::quote::Quoted;
 use crate::format::json::tree;
-use crate::object::status::Cause;
+use crate::object::status::{Cause, MAX_CAUSES_BYTES};
 
 /// Otherwise a small body could get an answer hundreds of times its size.
 const MAX_CAUSES: usize = 1000;
+const STEPS_PER_CAUSE: usize = 50;
+/// More would not fit a message.
+const MAX_CHOICES: usize = 1000;
 
 #[derive(Default)]
-pub(super) struct Causes(Vec<Cause>);
+pub(super) struct Causes {
+    list: Vec<Cause>,
+    bytes: usize,
+}
 
 impl Causes {
     pub(super) fn push(&mut self, cause: Cause) {
-        if !self.is_full() {
-            self.0.push(cause);
-        }
+        // Most of those that an alternative makes are thrown away, so their number alone bounds nothing.
+        _ = budget::spend(STEPS_PER_CAUSE + cause.size() / 4);
+        self.keep(cause);
     }
 
     pub(super) fn append(&mut self, other: Self) {
-        other.0.into_iter().for_each(|cause| self.push(cause));
+        other.list.into_iter().for_each(|cause| self.keep(cause));
+    }
+
+    fn keep(&mut self, cause: Cause) {
+        if !self.is_full() {
+            self.bytes += cause.size();
+            self.list.push(cause);
+        }
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.list.is_empty()
     }
 
     pub(super) fn is_full(&self) -> bool {
-        self.0.len() >= MAX_CAUSES
+        self.list.len() >= MAX_CAUSES || self.bytes >= MAX_CAUSES_BYTES
     }
 
     /// Without the repeats that come from two schemas with the same rule.
     pub(super) fn finish(mut self) -> Vec<Cause> {
         let mut seen = HashSet::new();
-        self.0.retain(|cause| seen.insert(cause.to_string()));
-        self.0
+        self.list.retain(|cause| seen.insert(cause.to_string()));
+        self.list
     }
 }
 
@@ -73,8 +87,11 @@ pub(super) fn too_many(field: String, count: usize, max: i64) -> Cause {
 }
 
 pub(super) fn not_supported(field: String, value: &Value, choices: &[Value]) -> Cause {
-    let choices: Vec<_> =
-        choices.iter().map(|choice| choice.as_str().map_or_else(|| quoted(&json(choice)), quoted)).collect();
+    let choices: Vec<_> = choices
+        .iter()
+        .take(MAX_CHOICES)
+        .map(|choice| choice.as_str().map_or_else(|| quoted(&json(choice)), quoted))
+        .collect();
     let message = format!("Unsupported value: {}: supported values: {}", shown(value), choices.join(", "));
     Cause::new("FieldValueNotSupported", field, message)
 }
@@ -93,9 +110,12 @@ pub(super) fn shown(value: &Value) -> String {
 
 /// What Go's `json.Marshal` writes.
 pub(super) fn json(value: &Value) -> String {
-    String::from_utf8_lossy(&tree::to_vec(value)).into_owned()
+    let json = tree::to_vec(value);
+    _ = budget::spend(json.len());
+    String::from_utf8_lossy(&json).into_owned()
 }
 
 pub(super) fn quoted(text: &str) -> String {
+    _ = budget::spend(text.len());
     Quoted(text).to_string()
 }

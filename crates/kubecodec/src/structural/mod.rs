@@ -8,7 +8,6 @@ mod invariants;
 mod lists;
 mod node;
 mod parse;
-mod pattern;
 mod prune;
 mod ratchet;
 mod scalars;

@@ -1,14 +1,14 @@
 //! What a schema says of one value.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::formats::Format;
-use super::pattern::Pattern;
 use crate::format::json::tree::Location;
 use crate::format::json::tree::sorted;
+use crate::pattern::Pattern;
 
 #[derive(Debug, Default)]
 pub(crate) struct Node {
@@ -16,6 +16,8 @@ pub(crate) struct Node {
     pub nullable: bool,
     pub default: Option<Value>,
     pub properties: BTreeMap<String, Node>,
+    /// Those of the properties, so that an object with many is not searched for them.
+    pub property_defaults: Vec<(String, Value)>,
     pub additional: Additional,
     pub items: Option<Box<Node>>,
     pub list_type: Option<ListType>,
@@ -64,6 +66,8 @@ pub(super) struct Rules {
     pub pattern: Option<Pattern>,
     /// `enum`. If it is empty, any value will do.
     pub choices: Vec<Value>,
+    /// Those of them that are texts.
+    pub texts: HashSet<String>,
     pub minimum: Option<Bound>,
     pub maximum: Option<Bound>,
     pub multiple_of: Option<f64>,

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::formats::Format;
 use super::node::{Additional, Bound, Count, Node, Rules, Type};
-use super::pattern::Pattern;
 use crate::error::{Error, Result};
 use crate::format::json::tree::sorted;
+use crate::pattern::Pattern;
 
 /// JSON Schema has these, and Kubernetes refuses them.
 const UNSUPPORTED: [&str; 7] =
@@ -76,11 +76,14 @@ pub(super) fn node(schema: &Value, role: Role) -> Result<Node> {
         Value::Bool(is_allowed) => Ok(Additional::Allowed(*is_allowed)),
         _ => Ok(Additional::Schema(Box::new(node(schema, inner)?))),
     })?;
+    let properties = keywords.read("properties", |schemas| properties(schemas, inner))?.unwrap_or_default();
+    let default_of = |(name, property): (&String, &Node)| Some((name.clone(), property.default.clone()?));
     Ok(Node {
         value_type,
         nullable: keywords.or_default("nullable")?,
         default: keywords.get("default")?,
-        properties: keywords.read("properties", |schemas| properties(schemas, inner))?.unwrap_or_default(),
+        property_defaults: properties.iter().filter_map(default_of).collect(),
+        properties,
         additional: additional.unwrap_or_default(),
         items: keywords.read("items", |schema| node(schema, inner).map(Box::new))?,
         list_type: keywords.get("x-kubernetes-list-type")?,
@@ -114,10 +117,12 @@ fn rules(keywords: Keywords<'_>, role: Role) -> Result<Box<Rules>> {
     let any_of = |_| if names_types { Role::Structure } else { Role::Constraint };
     let all_of =
         |index| if (role, index) == (Role::Structure, 0) { Role::FirstConstraint } else { Role::Constraint };
+    let choices: Vec<Value> = keywords.or_default("enum")?;
     Ok(Box::new(Rules {
         format: keywords.get("format")?.and_then(Format::named),
         pattern: pattern.map_err(|error| error.in_field("pattern"))?,
-        choices: keywords.or_default("enum")?,
+        texts: choices.iter().filter_map(Value::as_str).map(str::to_owned).collect(),
+        choices,
         minimum: bound("minimum", "exclusiveMinimum")?,
         maximum: bound("maximum", "exclusiveMaximum")?,
         multiple_of: keywords.get("multipleOf")?,

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::node::Node;
+use crate::budget;
 use crate::format::json::tree::Identity;
 
 /// The elements of a list before the update. Only a list of type map can tell which is which.
@@ -34,6 +35,9 @@ fn key_of(element: &Value, keys: &[String]) -> Option<Vec<Identity>> {
 /// The order of a list of type map does not count. An object with a member that has no schema always counts
 /// as changed, and so does every resource, for its metadata.
 pub(super) fn is_unchanged(new: &Value, old: &Value, node: &Node) -> bool {
+    if budget::spend(5).is_err() {
+        return false;
+    }
     match (new, old, &node.items) {
         (Value::Object(new), Value::Object(old), _) => {
             new.len() == old.len()

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::cause::{self, quoted, shown};
 use super::node::{Bound, Node, Rules, Type};
 use super::validate::At;
+use crate::budget;
 use crate::object::status::Cause;
 
 pub(super) fn check_type(value: &Value, node: &Node, at: At<'_>) -> Option<Cause> {
@@ -109,6 +110,10 @@ pub(super) fn check_choice(value: &Value, rules: &Rules, at: At<'_>) -> Option<C
         _ => !value.is_null() && value == choice,
     };
     let choices = &rules.choices;
-    (!choices.is_empty() && !choices.iter().any(is_chosen))
-        .then(|| cause::not_supported(at.field(), value, choices))
+    let is_allowed = match value {
+        _ if choices.is_empty() => true,
+        Value::String(text) => rules.texts.contains(text),
+        _ => budget::spend(choices.len()).is_err() || choices.iter().any(is_chosen),
+    };
+    (!is_allowed).then(|| cause::not_supported(at.field(), value, choices))
 }

@@ -8,9 +8,12 @@ use super::cause::{self, Causes, quoted};
 use super::node::{Additional, Node};
 use super::ratchet::{OldElements, is_unchanged};
 use super::scalars;
+use crate::budget;
 use crate::format::json::tree::Location;
 use crate::format::json::tree::sorted;
 use crate::object::status::Cause;
+
+const STEPS_PER_CHECK: usize = 10;
 
 /// `base` is the field that holds `value`, if it is not the whole object.
 pub(super) fn validate(
@@ -75,6 +78,10 @@ impl Outcome {
 /// `old` is the value at the same place before an update. What has not changed is not at fault.
 fn check(value: &Value, old: Option<&Value>, node: &Node, at: At<'_>) -> Outcome {
     let (rules, mut outcome) = (&*node.rules, Outcome::default());
+    let length = value.as_str().map_or(0, str::len);
+    if budget::spend(STEPS_PER_CHECK + length / 4 + rules.required.len()).is_err() {
+        return outcome;
+    }
     let wrong_type = scalars::check_type(value, node, at);
     let is_typed = node.value_type.is_some() || node.int_or_string || rules.format.is_some();
     outcome.checks = match value {
@@ -137,6 +144,7 @@ fn check_object(
     outcome: &mut Outcome,
 ) {
     outcome.checks += 1;
+    _ = budget::spend(members.len() * 2);
     let (count, allowed) = (members.len(), node.rules.properties);
     let too_few = |min| at.invalid(&count.into(), format_args!("should have at least {min} properties"));
     outcome.note(allowed.missed_min(count).map(too_few));
@@ -165,24 +173,16 @@ fn check_object(
 fn check_alternatives(value: &Value, node: &Node, at: At<'_>, outcome: &mut Outcome) {
     let rules = &*node.rules;
     let attempt = |schema| check(value, None, schema, at);
-    // The first that fits, or else the first of those that came closest.
-    let best = |attempts: Vec<Outcome>| {
-        attempts
-            .into_iter()
-            .min_by_key(|attempt| (!attempt.is_valid()).then_some(std::cmp::Reverse(attempt.checks)))
-    };
-    if let Some(best) = best(rules.any_of.iter().map(attempt).collect()) {
+    if let Some((best, _)) = best(rules.any_of.iter().map(attempt), 1) {
         outcome.note((!best.is_valid()).then(|| at.unmatched("must validate at least one schema (anyOf)")));
         outcome.merge(best);
     }
-    let attempts: Vec<_> = rules.one_of.iter().map(attempt).collect();
-    let fitting = attempts.iter().filter(|attempt| attempt.is_valid()).count();
     let not_one = |found: &str| {
         at.unmatched(format_args!("must validate one and only one schema (oneOf). Found {found}"))
     };
-    match best(attempts) {
-        Some(_) if fitting > 1 => outcome.causes.push(not_one(&format!("{fitting} valid alternatives"))),
-        Some(best) => {
+    match best(rules.one_of.iter().map(attempt), usize::MAX) {
+        Some((_, fitting @ 2..)) => outcome.causes.push(not_one(&format!("{fitting} valid alternatives"))),
+        Some((best, fitting)) => {
             outcome.note((fitting == 0).then(|| not_one("none valid")));
             outcome.merge(best);
         }
@@ -200,4 +200,22 @@ fn check_alternatives(value: &Value, node: &Node, at: At<'_>, outcome: &mut Outc
     if rules.not.as_ref().is_some_and(|schema| attempt(schema).is_valid()) {
         outcome.causes.push(at.unmatched("must not validate the schema (not)"));
     }
+}
+
+/// The first that fits, or else the first of those that came closest, and how many fit, up to `enough`.
+fn best(attempts: impl Iterator<Item = Outcome>, enough: usize) -> Option<(Outcome, usize)> {
+    let mut best: Option<Outcome> = None;
+    let mut fitting = 0;
+    for attempt in attempts {
+        let is_better = fitting == 0
+            && (attempt.is_valid() || best.as_ref().is_none_or(|best| attempt.checks > best.checks));
+        fitting += usize::from(attempt.is_valid());
+        if is_better {
+            best = Some(attempt);
+        }
+        if fitting == enough {
+            break;
+        }
+    }
+    Some((best?, fitting))
 }

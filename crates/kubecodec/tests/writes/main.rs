@@ -1,10 +1,12 @@
 //! Writes through the public API.
 
 mod bad_input;
+mod cost;
 mod hooks;
 mod ownership;
 mod properties;
 mod replay;
+mod stages;
 mod support;
 
 /// `scripts/e2e writes` records them.

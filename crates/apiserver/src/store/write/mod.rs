@@ -11,7 +11,8 @@ pub(super) use key_locks::KeyLocks;
 use kubecodec::{Object, Status, Warnings};
 use prepare::{Action, Job, Prepared};
 pub(crate) use prepare::{Change, Target};
-pub(super) use workers::Workers;
+use workers::Allowance;
+pub(crate) use workers::{Reservation, Workers};
 
 use super::Store;
 use crate::storage::{DeleteOptions, Entry, ErrorKind, PutOptions};
@@ -56,15 +57,37 @@ impl Store {
             Some(key) => Some(self.backend.key_locks.lock(key.clone()).await),
             None => None,
         };
-        let job = Arc::new(Job::new(self.clone(), target, change));
+        let workers = &self.backend.workers;
+        let mut allowance = workers.first_allowance(change.body_bytes()).await?;
+        let (target, change) = (Arc::new(target), Arc::new(change));
+        loop {
+            let job = Job::new(self.clone(), target.clone(), change.clone(), allowance.budget.clone());
+            match self.race(Arc::new(job), key.as_deref(), &mut allowance, &allow_creation).await {
+                Err(refusal) => allowance = workers.next_allowance(allowance, refusal).await?,
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Tries until no other write has come between the read and the store.
+    async fn race<F>(
+        &self,
+        job: Arc<Job>,
+        key: Option<&str>,
+        allowance: &mut Allowance,
+        allow_creation: impl Fn(String) -> F,
+    ) -> Result<Outcome, Status>
+    where
+        F: Future<Output = Result<(), Status>>,
+    {
         for _ in 0..ATTEMPTS {
-            let live = match &key {
+            let live = match key {
                 Some(key) => self.storage().get(key).await?,
                 None => None,
             };
             let expected = live.as_ref().map(Entry::revision);
             let attempt = job.clone();
-            let prepared = self.backend.workers.run(move || attempt.prepare(live)).await?;
+            let prepared = allowance.run(move || attempt.prepare(live)).await?;
             let name = prepared.answer.name().unwrap_or_default().into_owned();
             if expected.is_none() {
                 allow_creation(name.clone()).await?;

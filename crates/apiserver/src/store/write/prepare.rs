@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use bytes::Bytes;
-use kubecodec::patch::{Decoded, Write, Writer, Written};
+use kubecodec::patch::{Budget, Decoded, Write, Writer, Written};
 use kubecodec::{DeleteOptions, Format, Object, Status, Warnings};
 use uuid::Uuid;
 
@@ -32,16 +32,26 @@ pub(crate) struct Target {
 
 pub(crate) enum Change {
     Write(Write),
-    /// Reads a request's body, which may be large.
-    Request(Box<dyn Fn() -> Result<Write, Status> + Send + Sync>),
+    /// A request's body, which is read on a worker.
+    Request {
+        bytes: usize,
+        read: Box<dyn Fn() -> Result<Write, Status> + Send + Sync>,
+    },
     Delete(DeleteOptions),
+}
+
+impl Change {
+    pub(super) fn body_bytes(&self) -> usize {
+        if let Self::Request { bytes, .. } = self { *bytes } else { 0 }
+    }
 }
 
 /// One write, which may be tried several times.
 pub(super) struct Job {
     store: Arc<Store>,
-    pub target: Target,
-    change: Change,
+    pub target: Arc<Target>,
+    change: Arc<Change>,
+    budget: Budget,
     /// The first try decodes the body, which spares a second hand-over to a worker.
     decoded: OnceLock<Result<Decoded, Status>>,
 }
@@ -62,8 +72,8 @@ pub(super) enum Action {
 }
 
 impl Job {
-    pub(super) fn new(store: Arc<Store>, target: Target, change: Change) -> Self {
-        Self { store, target, change, decoded: OnceLock::new() }
+    pub(super) fn new(store: Arc<Store>, target: Arc<Target>, change: Arc<Change>, budget: Budget) -> Self {
+        Self { store, target, change, budget, decoded: OnceLock::new() }
     }
 
     pub(super) fn name(&self) -> &str {
@@ -71,7 +81,7 @@ impl Job {
     }
 
     pub(super) fn is_delete(&self) -> bool {
-        matches!(self.change, Change::Delete(_))
+        matches!(*self.change, Change::Delete(_))
     }
 
     pub(super) fn generates_name(&self) -> bool {
@@ -80,9 +90,9 @@ impl Job {
 
     pub(super) fn prepare(&self, live: Option<Entry>) -> Result<Prepared, Status> {
         let (layout, writer) = (&self.store.layout, self.store.layout.writer());
-        let decoded = match &self.change {
-            Change::Write(write) => self.decoded.get_or_init(|| writer.decode(write)),
-            Change::Request(read) => self.decoded.get_or_init(|| writer.decode(&read()?)),
+        let decoded = match &*self.change {
+            Change::Write(write) => self.decoded.get_or_init(|| self.decode(writer, write.clone())),
+            Change::Request { read, .. } => self.decoded.get_or_init(|| self.decode(writer, read()?)),
             Change::Delete(options) => {
                 return self
                     .prepare_delete(&live.ok_or_else(|| layout.resource().not_found(self.name()))?, options);
@@ -120,7 +130,8 @@ impl Job {
             return Ok(prepared(stored, Action::Remove(entry.revision())));
         }
         let writer = layout.writer_of(&stored);
-        let written = self.run_stages(writer, Some(&stored), &writer.decode(&Write::delete(finalizers))?)?;
+        let written =
+            self.run_stages(writer, Some(&stored), &self.decode(writer, Write::delete(finalizers))?)?;
         Ok(if !layout.hooks().holds(written.object()) {
             prepared(stored, Action::Remove(entry.revision()))
         } else if written.is_changed() {
@@ -128,6 +139,10 @@ impl Job {
         } else {
             prepared(stored, Action::Nothing)
         })
+    }
+
+    fn decode(&self, writer: &Writer, write: Write) -> Result<Decoded, Status> {
+        writer.decode(&write.with_budget(self.budget.clone()))
     }
 
     fn run_stages(

@@ -167,7 +167,7 @@ impl RequestBody<'_> {
     /// The object as it was sent, in a format and of a type that the resource takes.
     pub(super) fn parse(&self, faults: &mut Warnings) -> Result<Object, Status> {
         let format = self.format()?;
-        let sent = decode::parse(self.codec, &self.bytes, format, faults).map_err(malformed)?;
+        let sent = decode::parse(self.codec, &self.bytes, format, faults)?;
         let type_meta = self.type_meta().unwrap_or_else(|| sent.type_meta().clone());
         decode::check_type(sent.type_meta(), &type_meta).map_err(malformed)?;
         if format == Format::Protobuf {

@@ -120,7 +120,7 @@ impl RequestBody<'_> {
     fn options_in_body(&self) -> Result<UncheckedOptions, Status> {
         let format = Format::from_content_type(self.head.headers.get(CONTENT_TYPE))?;
         let ignored = &mut Warnings::new();
-        let sent = decode::parse(self.codec, &self.bytes, format, ignored).map_err(malformed)?;
+        let sent = decode::parse(self.codec, &self.bytes, format, ignored)?;
         // Clients state the options in their resource's apiVersion, or in `v1`.
         if let Some(other) = sent.kind().filter(|&kind| kind != KIND) {
             return Err(malformed(format_args!("expected kind {KIND:?}, found {other:?}")));

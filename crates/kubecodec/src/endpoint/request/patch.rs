@@ -7,7 +7,7 @@ use http::header::CONTENT_TYPE;
 use kubecodec_negotiation::PatchType;
 
 use super::body::{RequestBody, unsupported};
-use crate::decode::{Warnings, malformed, patch};
+use crate::decode::{Warnings, patch};
 use crate::object::status::Status;
 
 /// A patch as JSON, whatever format it came in. Applying it is up to you. Made by [`RequestBody::patch`].
@@ -73,7 +73,7 @@ impl RequestBody<'_> {
                 let accepted = accepted.iter().map(|accepted| accepted.media_type());
                 return Err(unsupported(patch_type.media_type(), accepted));
             }
-            let json = patch::to_json(self.codec, patch_type, &self.bytes, faults).map_err(malformed)?;
+            let json = patch::to_json(self.codec, patch_type, &self.bytes, faults)?;
             Ok((patch_type, patch::check(self.codec, self.type_meta().as_ref(), patch_type, &json, faults)?))
         })?;
         Ok(Patch { patch_type, json, warnings })

@@ -5,7 +5,7 @@ use http::header::CONTENT_TYPE;
 use kubecodec_negotiation::PatchType;
 
 use super::{RequestBody, WriteOptions};
-use crate::decode::{Warnings, malformed, patch};
+use crate::decode::{Warnings, patch};
 use crate::endpoint::resource::Resource;
 use crate::endpoint::url::ResourcePath;
 use crate::object::Status;
@@ -59,8 +59,8 @@ impl RequestBody<'_> {
             Method::PUT => Write::update(body.parse(&mut faults)?),
             Method::PATCH => {
                 let patch_type = PatchType::from_content_type(self.head.headers.get(CONTENT_TYPE))?;
-                let json = patch::to_json(self.codec, patch_type, &self.bytes, &mut faults);
-                Write::patch(patch_type, json.map_err(malformed)?).with_force(options.is_forced())
+                let json = patch::to_json(self.codec, patch_type, &self.bytes, &mut faults)?;
+                Write::patch(patch_type, json).with_force(options.is_forced())
             }
             ref other => {
                 let (group, plural) =

@@ -64,7 +64,7 @@ impl Budget {
     }
 
     pub(super) fn alias(&mut self, bytes: usize) -> Result<()> {
-        self.limits.check_object_size(add(&mut self.current.aliased, bytes))?;
+        self.limits.check_aliases(add(&mut self.current.aliased, bytes))?;
         if self.around_entries.is_some() {
             return self.limits.check_list_aliases(add(&mut self.aliased_in_entries, bytes));
         }

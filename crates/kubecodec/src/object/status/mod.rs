@@ -15,6 +15,9 @@ use http::StatusCode;
 use kubecodec_negotiation::{Refusal, Representation};
 use serde::{Deserialize, Serialize};
 
+/// Of all causes together, and of the message that repeats them.
+pub(crate) const MAX_CAUSES_BYTES: usize = 1 << 20;
+
 pub use reason::{Cause, Reason};
 
 /// The outcome of a request that has no object to show: a failure, or the success of a delete.
@@ -76,7 +79,7 @@ impl Status {
         Self(Box::new(Inner {
             code,
             reason: reason.as_str().into(),
-            message: message.into(),
+            message: reason::within(MAX_CAUSES_BYTES, message.into()),
             metadata: Metadata::default(),
             details: None,
             representation: None,
@@ -98,10 +101,10 @@ impl Status {
         self
     }
 
-    /// Sets the causes. The message stays as it is.
+    /// Sets the causes, up to 1 MiB of them. The message stays as it is.
     #[must_use]
     pub fn with_causes(mut self, causes: impl IntoIterator<Item = Cause>) -> Self {
-        self.details_mut().causes = causes.into_iter().collect();
+        self.details_mut().causes = bounded(causes);
         self
     }
 
@@ -197,4 +200,13 @@ impl From<Refusal> for Status {
         };
         Self::new(refusal.code(), reason, refusal.to_string())
     }
+}
+
+fn bounded(causes: impl IntoIterator<Item = Cause>) -> Vec<Cause> {
+    let mut bytes = 0;
+    let fits = |cause: &Cause| {
+        bytes += cause.size();
+        bytes <= MAX_CAUSES_BYTES
+    };
+    causes.into_iter().take_while(fits).collect()
 }

@@ -4,6 +4,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::error::shortened;
+
+const MAX_FIELD_BYTES: usize = 4 << 10;
+const MAX_MESSAGE_BYTES: usize = 16 << 10;
+
 /// Why a request failed, as clients test it: the `reason` of a [`Status`](super::Status).
 ///
 /// ```
@@ -116,7 +121,15 @@ pub struct Cause {
 impl Cause {
     /// A cause with any reason, such as `FieldManagerConflict`. A part that is empty is left out.
     pub fn new(reason: impl Into<String>, field: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { reason: reason.into(), field: field.into(), message: message.into() }
+        Self {
+            reason: reason.into(),
+            field: within(MAX_FIELD_BYTES, field.into()),
+            message: within(MAX_MESSAGE_BYTES, message.into()),
+        }
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.reason.len() + self.field.len() + self.message.len()
     }
 
     /// `field` is missing.
@@ -164,4 +177,9 @@ impl fmt::Display for Cause {
             field => write!(f, "{field}: {}", self.message),
         }
     }
+}
+
+/// A text may repeat what the client sent. Its middle goes, since the explanation comes last.
+pub(super) fn within(max: usize, text: String) -> String {
+    if text.len() > max { shortened(&text, max).into_owned() } else { text }
 }

@@ -61,7 +61,8 @@ impl Status {
 
     /// 409: the write clashes with the object's present state.
     pub fn conflict(group: &str, resource: &str, name: &str, why: impl Display) -> Self {
-        let message = format!("cannot change {} {name:?}: {why}", qualified(group, resource));
+        let message =
+            format!("Operation cannot be fulfilled on {} {name:?}: {why}", qualified(group, resource));
         Self::new(StatusCode::CONFLICT, Reason::Conflict, message).with_object(group, resource, name)
     }
 
@@ -88,7 +89,7 @@ impl Status {
 
     /// 422: the object fails validation. This one takes the `kind`, such as `Pod`, and not the resource.
     pub fn invalid(group: &str, kind: &str, name: &str, causes: impl IntoIterator<Item = Cause>) -> Self {
-        let causes: Vec<_> = causes.into_iter().collect();
+        let causes = super::bounded(causes);
         let faults = match &causes[..] {
             [] => String::new(),
             [only] => format!(": {only}"),

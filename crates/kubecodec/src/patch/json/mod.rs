@@ -9,8 +9,9 @@ use json_patch::jsonptr::PointerBuf;
 use json_patch::{AddOperation, PatchOperation, RemoveOperation, ReplaceOperation};
 use serde_json::Value;
 
+use crate::budget;
 use crate::error::{Error, Result};
-use crate::format::json::tree::{depth, size};
+use crate::format::json::tree::{depth, memory, size};
 use crate::object::status::{Reason, Status};
 
 const MAX_OPERATIONS: usize = 10_000;
@@ -165,6 +166,7 @@ impl Target {
     }
 
     fn copy(&mut self, from: &str, path: &str) -> Result<()> {
+        budget::hold(memory(self.read(from)?))?;
         let value = self.read(from)?.clone();
         self.copied += size(&value);
         if self.copied > self.max_copy_bytes {
@@ -176,6 +178,7 @@ impl Target {
 
     fn move_value(&mut self, from: &str, path: &str) -> Result<()> {
         let value = self.read(from)?.clone();
+        budget::spend(memory(&value) / 8)?;
         self.moved += size(&value);
         let limit = self.max_copy_bytes.saturating_mul(MOVED_PER_COPIED_BYTE);
         if self.moved > limit {
@@ -216,6 +219,10 @@ impl Target {
                         position(step, length, is_insertion && steps.peek().is_none()).ok_or_else(|| {
                             Error::invalid(format!("{path:?} has no valid index for an array of {length}"))
                         })?;
+                    if steps.peek().is_none() {
+                        // An insertion or a removal shifts all that follows.
+                        budget::spend((length - index) / 8)?;
+                    }
                     slot.held = elements.get(index);
                     slot.pointer.push_back(index);
                 }

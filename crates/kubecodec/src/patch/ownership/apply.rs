@@ -6,14 +6,17 @@ use serde_json::{Map, Value};
 
 use super::conflict::Conflicts;
 use super::{Entries, Id, Tracker, last_applied, release, unowned};
+use crate::budget;
 use crate::fieldset::rules::Type;
 use crate::fieldset::{Entry, FieldSet, Operation};
+use crate::format::json::tree;
 use crate::object::Status;
 use crate::patch::fields::{Repeats, fields_of, merge, remove, with_struct_fields};
 use crate::patch::kind::{Kind, failure};
 
 /// Gets the fields of an object that had no entries.
 const BEFORE_FIRST_APPLY: &str = "before-first-apply";
+const PRUNING_COPIES: usize = 3;
 
 impl Tracker<'_> {
     /// The merged object, not yet decoded, and its entries.
@@ -78,6 +81,7 @@ impl Tracker<'_> {
     fn prune(&self, merged: Value, last: &Entry, entries: &Entries) -> Result<Value, Status> {
         let Some(last_kind) = self.versions.find(self.kind, &last.api_version)? else { return Ok(merged) };
         let root = last_kind.root();
+        budget::hold(PRUNING_COPIES * tree::memory(&merged)).map_err(Status::internal)?;
         let merged = self.versions.convert_checked(merged, last_kind)?;
         let last_fields = with_struct_fields(root, last.fields.clone());
         let mut pruned = remove(root, &merged, &last_fields);

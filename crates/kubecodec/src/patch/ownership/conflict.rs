@@ -7,6 +7,7 @@ use http::StatusCode;
 use super::{Differences, Entries, Id};
 use crate::fieldset::{FieldSet, Operation};
 use crate::format::go::quote::Quoted;
+use crate::object::status::MAX_CAUSES_BYTES;
 use crate::object::{Cause, Reason, Status};
 
 /// For each other owner, its fields that the apply would change.
@@ -32,24 +33,27 @@ impl<'a> Conflicts<'a> {
     }
 
     pub(super) fn into_result(self) -> Result<(), Status> {
-        let (mut causes, mut listing) = (Vec::new(), String::new());
+        let count: usize = self.0.iter().map(|(_, fields)| fields.len()).sum();
+        let mut causes = Vec::new();
+        let mut listing = String::new();
         for (id, fields) in self.0 {
+            if listing.len() > MAX_CAUSES_BYTES {
+                break;
+            }
             let owner = owner(id);
             _ = writeln!(listing, "conflicts with {owner}:");
-            for path in fields.paths() {
+            fields.visit(&mut Vec::new(), &mut |path| {
+                let path = String::from_iter(path.iter().map(ToString::to_string));
                 _ = writeln!(listing, "- {path}");
-                causes.push(Cause::new(
-                    "FieldManagerConflict",
-                    path.to_string(),
-                    format!("conflict with {owner}"),
-                ));
-            }
+                causes.push(Cause::new("FieldManagerConflict", path, format!("conflict with {owner}")));
+                listing.len() <= MAX_CAUSES_BYTES
+            });
         }
         listing.pop();
-        let message = match &causes[..] {
-            [] => return Ok(()),
-            [only] => format!("Apply failed with 1 conflict: {}: {}", only.message(), only.field()),
-            many => format!("Apply failed with {} conflicts: {listing}", many.len()),
+        let message = match (count, causes.first()) {
+            (0, _) => return Ok(()),
+            (1, Some(only)) => format!("Apply failed with 1 conflict: {}: {}", only.message(), only.field()),
+            _ => format!("Apply failed with {count} conflicts: {listing}"),
         };
         Err(Status::new(StatusCode::CONFLICT, Reason::Conflict, message).with_causes(causes))
     }

@@ -12,8 +12,10 @@ use serde_json::Value;
 
 use super::fields::{Difference, Repeats, collapse_atomic, compare};
 use super::kind::{Kind, Versions};
+use crate::budget;
 use crate::decode::NO_ENTRIES;
 use crate::fieldset::{Entry, FieldSet, Operation, Path};
+use crate::format::json::tree;
 use crate::object::Status;
 
 /// The fields of metadata that belong to the server.
@@ -137,6 +139,7 @@ impl Tracker<'_> {
                 && let Some(kind) = self.versions.find(self.kind, api_version)?
                 && kind.api_version() != self.kind.api_version()
             {
+                budget::hold(tree::memory(old) + tree::memory(new)).map_err(Status::internal)?;
                 let (old, new) = (
                     self.versions.convert_checked(old.clone(), kind)?,
                     self.versions.convert_checked(new.clone(), kind)?,

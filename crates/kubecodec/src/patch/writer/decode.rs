@@ -8,6 +8,7 @@ use kubecodec_negotiation::PatchType;
 use serde_json::Value;
 
 use super::{Writer, scale};
+use crate::budget::Meter;
 use crate::decode::patch::{self, is_apply};
 use crate::decode::{Tree, Warnings, check_type, malformed};
 use crate::encode::filter::guard;
@@ -22,6 +23,7 @@ pub struct Decoded {
     pub(super) request: Request,
     pub(super) options: Options,
     pub(super) warnings: Warnings,
+    pub(super) meter: Meter,
 }
 
 pub(super) enum Request {
@@ -61,6 +63,12 @@ impl Writer {
     /// Those of [`write`](Self::write) that do not depend on the live object.
     pub fn decode(&self, write: &Write) -> Result<Decoded, Status> {
         self.check_options(write)?;
+        let ((request, warnings), meter) =
+            Meter::new(write.budget.clone()).run(|| self.decode_body(write))?;
+        Ok(Decoded { request, options: write.options.clone(), warnings, meter })
+    }
+
+    fn decode_body(&self, write: &Write) -> Result<(Request, Warnings), Status> {
         let scale_writer = (write.options.subresource == scale::NAME).then(|| self.scale_writer());
         let kind = &scale_writer.as_ref().unwrap_or(self).kind;
         let mut faults = write.faults.clone();
@@ -79,8 +87,7 @@ impl Writer {
             Body::Edit(edit) => Request::Edit(edit.clone()),
             Body::Delete(finalizers) => Request::Delete(finalizers.clone()),
         };
-        let warnings = write.options.validation.judge(faults).map_err(malformed)?;
-        Ok(Decoded { request, options: write.options.clone(), warnings })
+        Ok((request, write.options.validation.judge(faults).map_err(malformed)?))
     }
 
     fn check_options(&self, Write { body, options, .. }: &Write) -> Result<(), Status> {

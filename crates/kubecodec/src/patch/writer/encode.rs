@@ -4,31 +4,29 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::live::Live;
-use super::strategy::Attempt;
+use super::strategy::{Attempt, Draft};
 use super::unstorable;
-use crate::decode::{Encoded, Tree, Warnings};
+use crate::budget::Meter;
+use crate::decode::{Encoded, Warnings};
 use crate::object::{Object, Status};
 use crate::patch::ownership::Entries;
 
 /// A valid object, as it will be stored. Made by [`Proposed::validate`](super::Proposed::validate). Neither of
 /// its objects has managedFields.
 pub struct Validated {
-    pub(super) attempt: Attempt,
-    pub(super) live: Option<Live>,
-    pub(super) new: Tree,
-    pub(super) entries: Entries,
+    pub(super) draft: Draft,
+    pub(super) meter: Meter,
 }
 
 impl Validated {
     /// The live object in the writer's version, or `None` if the write creates one.
     pub fn old(&self) -> Option<&Value> {
-        self.live.as_ref().map(|live| &live.value)
+        self.draft.live.as_ref().map(|live| &live.value)
     }
 
     /// The new object, for validating admission.
     pub fn object(&self) -> &Value {
-        &self.new.value
+        &self.draft.new.value
     }
 
     /// Makes the object to store, which is the last [stage](crate::patch).
@@ -36,6 +34,13 @@ impl Validated {
     /// # Errors
     /// 413 if it is too large or too deep.
     pub fn encode(self) -> Result<Written, Status> {
+        let (written, _) = self.meter.run(|| self.draft.encode())?;
+        Ok(written)
+    }
+}
+
+impl Draft {
+    fn encode(self) -> Result<Written, Status> {
         let Self { attempt: Attempt { writer, warnings, .. }, live, new, entries } = self;
         // A write that changes nothing else changes no time either.
         let unchanged = live.as_ref().filter(|live| live.value == new.value);
@@ -57,7 +62,7 @@ impl Validated {
 /// Shows no content, which may be secret.
 impl fmt::Debug for Validated {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Validated").field("options", &self.attempt.options).finish_non_exhaustive()
+        f.debug_struct("Validated").field("options", &self.draft.attempt.options).finish_non_exhaustive()
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::decode::{Decoded, Request, Sent, unsupported};
 use super::live::{Live, unusable};
-use super::strategy::{Attempt, Verb};
+use super::strategy::{Attempt, Draft, Verb};
 use super::{Proposed, Writer, metadata, scale, unstorable};
 use crate::decode::{NO_ENTRIES, Tree, Warnings, malformed};
 use crate::fieldset::Path;
@@ -38,15 +38,18 @@ impl Writer {
             warnings: write.warnings.clone(),
         };
         attempt.check_existence(live)?;
-        let live = live.map(|live| self.read_live(live)).transpose()?;
-        let (mut new, entries) = match (&live, &self.kind.scale) {
-            (Some(live), Some(paths)) if write.options.subresource == scale::NAME => {
-                attempt.scale(&write.request, live, paths)?
-            }
-            _ => attempt.merge(self, &write.request, live.as_ref())?,
-        };
-        attempt.check_name(&mut new.value, live.as_ref().map(|live| &live.value))?;
-        Ok(Proposed::new(attempt, live, new, entries))
+        let ((live, new, entries), meter) = write.meter.clone().run(|| {
+            let live = live.map(|live| self.read_live(live)).transpose()?;
+            let (mut new, entries) = match (&live, &self.kind.scale) {
+                (Some(live), Some(paths)) if write.options.subresource == scale::NAME => {
+                    attempt.scale(&write.request, live, paths)?
+                }
+                _ => attempt.merge(self, &write.request, live.as_ref())?,
+            };
+            attempt.check_name(&mut new.value, live.as_ref().map(|live| &live.value))?;
+            Ok((live, new, entries))
+        })?;
+        Ok(Proposed::new(Draft { attempt, live, new, entries }, meter))
     }
 }
 

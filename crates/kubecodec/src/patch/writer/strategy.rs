@@ -7,13 +7,14 @@ use serde_json::Value;
 
 use super::Writer;
 use super::decode::Request;
-use super::live::differs_outside;
+use super::live::{Live, differs_outside};
 use super::metadata::{at, clear_system_fields, is_deleted, set, set_at, take, text};
-use crate::decode::Warnings;
+use crate::decode::{Tree, Warnings};
 use crate::format::go::time;
 use crate::format::json::tree;
 use crate::object::{Cause, Object, Status};
 use crate::patch::kind::name_fault;
+use crate::patch::ownership::Entries;
 use crate::patch::write::Options;
 use crate::structural;
 
@@ -25,6 +26,14 @@ pub(super) struct Attempt {
     /// Seconds since 1970.
     pub now: i64,
     pub warnings: Warnings,
+}
+
+/// What an attempt hands from stage to stage.
+pub(super) struct Draft {
+    pub attempt: Attempt,
+    pub live: Option<Live>,
+    pub new: Tree,
+    pub entries: Entries,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -162,10 +171,10 @@ impl Attempt {
             }
             ("" | "0", _) => Ok(()),
             (stated, current) if stated == current => Ok(()),
-            // Clients look for "the object has been modified".
-            (stated, current) => conflict(&format!(
-                "the object has been modified: its resourceVersion is {current}, not {stated}"
-            )),
+            // Programs match on these words.
+            _ => conflict(
+                "the object has been modified; please apply your changes to the latest version and try again",
+            ),
         }
     }
 

@@ -4,13 +4,12 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::live::Live;
-use super::strategy::{Attempt, Verb};
+use super::strategy::{Attempt, Draft, Verb};
 use super::{Validated, metadata, unstorable};
+use crate::budget::Meter;
 use crate::decode::Tree;
 use crate::encode::filter::guard;
 use crate::object::{Cause, Object, Status};
-use crate::patch::ownership::Entries;
 
 /// The most that a name may have, for it to be a DNS label.
 const MAX_GENERATED_NAME: usize = 63;
@@ -18,34 +17,32 @@ const MAX_GENERATED_NAME: usize = 63;
 /// The object that a write asks for, with its owners recorded. Made by
 /// [`Writer::propose`](super::Writer::propose). Neither of its objects has managedFields.
 pub struct Proposed {
-    attempt: Attempt,
-    live: Option<Live>,
-    new: Tree,
-    entries: Entries,
+    draft: Draft,
+    meter: Meter,
     is_mutated: bool,
     /// For a new object: its uid, and what to add to its `generateName`.
     identity: Option<(String, String)>,
 }
 
 impl Proposed {
-    pub(super) fn new(attempt: Attempt, live: Option<Live>, new: Tree, entries: Entries) -> Self {
-        Self { attempt, live, new, entries, is_mutated: false, identity: None }
+    pub(super) fn new(draft: Draft, meter: Meter) -> Self {
+        Self { draft, meter, is_mutated: false, identity: None }
     }
 
     /// The live object in the writer's version, or `None` if the write creates one.
     pub fn old(&self) -> Option<&Value> {
-        self.live.as_ref().map(|live| &live.value)
+        self.draft.live.as_ref().map(|live| &live.value)
     }
 
     /// The new object.
     pub fn object(&self) -> &Value {
-        &self.new.value
+        &self.draft.new.value
     }
 
     /// The new object, for mutating admission. It is decoded and defaulted again, and nobody owns the changes.
     pub fn object_mut(&mut self) -> &mut Value {
         self.is_mutated = true;
-        &mut self.new.value
+        &mut self.draft.new.value
     }
 
     /// If the write creates an object, gives it this uid and, unless it has a name, its `generateName` followed
@@ -79,7 +76,20 @@ impl Proposed {
         self,
         hook: Option<impl FnOnce(&mut Value, Option<&Value>) -> Result<(), Status>>,
     ) -> Result<Validated, Status> {
-        let Self { mut attempt, live, mut new, entries, is_mutated, identity } = self;
+        let Self { draft, meter, is_mutated, identity } = self;
+        let (draft, meter) = meter.run(|| draft.validate(is_mutated, identity, hook))?;
+        Ok(Validated { draft, meter })
+    }
+}
+
+impl Draft {
+    fn validate(
+        self,
+        is_mutated: bool,
+        identity: Option<(String, String)>,
+        hook: Option<impl FnOnce(&mut Value, Option<&Value>) -> Result<(), Status>>,
+    ) -> Result<Self, Status> {
+        let Self { mut attempt, live, mut new, entries } = self;
         let old = live.as_ref().map(|live| &live.value);
         if is_mutated {
             new = attempt.as_stored(new)?;
@@ -124,7 +134,7 @@ impl Proposed {
         if let Some(live) = &live {
             attempt.writer.check_nothing_is_lost(live, &new.value)?;
         }
-        Ok(Validated { attempt, live, new, entries })
+        Ok(Self { attempt, live, new, entries })
     }
 }
 
@@ -169,6 +179,6 @@ fn identify(new: &mut Value, uid: String, suffix: &str) {
 /// Shows no content, which may be secret.
 impl fmt::Debug for Proposed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Proposed").field("options", &self.attempt.options).finish_non_exhaustive()
+        f.debug_struct("Proposed").field("options", &self.draft.attempt.options).finish_non_exhaustive()
     }
 }

@@ -1,5 +1,5 @@
 use super::super::formats::Format;
-use super::super::pattern::Pattern;
+use crate::pattern::Pattern;
 
 #[test]
 fn patterns_mean_what_they_do_in_go() {

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::error::{NAME_MAX, shortened};
+
 #[derive(Clone, Copy)]
 pub(crate) enum Location<'a> {
     Root,
@@ -29,9 +31,9 @@ impl fmt::Display for Location<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Root => Ok(()),
-            Self::Field(Self::Root, name) => f.write_str(name),
-            Self::Field(parent, name) => write!(f, "{parent}.{name}"),
-            Self::Key(parent, key) => write!(f, "{parent}[{key}]"),
+            Self::Field(Self::Root, name) => f.write_str(&shortened(name, NAME_MAX)),
+            Self::Field(parent, name) => write!(f, "{parent}.{}", shortened(name, NAME_MAX)),
+            Self::Key(parent, key) => write!(f, "{parent}[{}]", shortened(key, NAME_MAX)),
             Self::Index(parent, index) => write!(f, "{parent}[{index}]"),
         }
     }

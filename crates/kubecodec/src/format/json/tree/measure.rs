@@ -17,6 +17,21 @@ pub(crate) fn size(value: &Value) -> usize {
     }
 }
 
+/// About how many bytes a copy of it takes.
+pub(crate) fn memory(value: &Value) -> usize {
+    match value {
+        Value::String(text) => text.len(),
+        Value::Array(elements) => {
+            super::memory_of_array(elements.len()) + elements.iter().map(memory).sum::<usize>()
+        }
+        Value::Object(members) => {
+            let content = members.iter().map(|(name, member)| name.len() + memory(member));
+            super::memory_of_map(members.len()) + content.sum::<usize>()
+        }
+        _ => 0,
+    }
+}
+
 /// Its levels of maps and arrays.
 pub(crate) fn depth(value: &Value) -> usize {
     match value {

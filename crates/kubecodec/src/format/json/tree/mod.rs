@@ -12,20 +12,35 @@ use serde_json::{Map, Value};
 pub(crate) use {
     identity::Identity,
     location::Location,
-    measure::{depth, size},
+    measure::{depth, memory, size},
 };
 
 use super::compact::{Cursor, Kind, write_float, write_integer, write_string};
 use super::edit::close;
+use crate::budget;
 use crate::error::{Error, ErrorKind, Result};
 
 /// Whatever walks a tree recurses, dropping included. This many levels fit a thread's 2 MiB in a debug build.
 pub(crate) const MAX_DEPTH: usize = 256;
 
+/// A write changes a copy of each tree that it reads.
+const COPIES: usize = 2;
+
 /// Reads as Go does into `any`: the last of repeated keys counts, and a number is an `i64` or an `f64`.
 /// A whole number is always the former, so values that mean the same are `==`.
 pub(crate) fn parse(json: &[u8]) -> Result<Value> {
+    // The texts, in the tree and its copy and as the JSON and protobuf that they become.
+    budget::hold(json.len() * 8)?;
     read(&mut Cursor::new(json), MAX_DEPTH)
+}
+
+/// A map takes a whole node of a B-tree for its first member.
+fn memory_of_map(members: usize) -> usize {
+    if members == 0 { 0 } else { 528 + 160 * members }
+}
+
+fn memory_of_array(elements: usize) -> usize {
+    if elements == 0 { 0 } else { 128 + 64 * elements }
 }
 
 pub(crate) fn too_deep() -> Error {
@@ -42,6 +57,7 @@ fn read(cursor: &mut Cursor<'_>, levels_left: usize) -> Result<Value> {
                 let value = read(cursor, levels_left - 1).map_err(|error| error.in_field(key.text()))?;
                 members.insert(key.text().into_owned(), value);
             }
+            budget::hold(COPIES * memory_of_map(members.len()))?;
             Value::Object(members)
         }
         Kind::Array => {
@@ -51,6 +67,7 @@ fn read(cursor: &mut Cursor<'_>, levels_left: usize) -> Result<Value> {
                 let index = elements.len();
                 elements.push(read(cursor, levels_left - 1).map_err(|error| error.in_element(index))?);
             }
+            budget::hold(COPIES * memory_of_array(elements.len()))?;
             Value::Array(elements)
         }
         Kind::String => Value::String(cursor.string().text().into_owned()),

@@ -1,44 +1,14 @@
-//! Go's regular expressions, rewritten for the `regex` crate.
+//! Go's regular expressions, rewritten for regex-syntax.
 //!
 //! The two differ where it matters to a schema: Go's `\d`, `\s`, `\w` and `\b` are ASCII, it has `\Q…\E` and
 //! octal escapes, and it takes a stray `{`, and `[` or `&&` in a class, as plain text.
 
 use std::fmt::Write;
 
-use regex::{Regex, RegexBuilder};
-
-use crate::error::{Error, Result};
-
 const MAX_REPEAT: u32 = 1000;
-/// Enough for `\p{L}{1000}`, which Go takes.
-const MAX_COMPILED_BYTES: usize = 64 << 20;
 
-#[derive(Debug)]
-pub(super) struct Pattern {
-    source: String,
-    regex: Regex,
-}
-
-impl Pattern {
-    pub(super) fn new(source: &str) -> Result<Self> {
-        let refuse =
-            |why: &str| Error::invalid(format!("{source:?} is not a regular expression of Go: {why}"));
-        let rewritten = Rewriter { rest: source, out: String::new() }.run().map_err(refuse)?;
-        let regex =
-            RegexBuilder::new(&rewritten).size_limit(MAX_COMPILED_BYTES).build().map_err(|error| {
-                // The earlier lines draw the rewritten pattern, which the author has never seen.
-                refuse(error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: "))
-            })?;
-        Ok(Self { source: source.to_owned(), regex })
-    }
-
-    pub(super) fn as_str(&self) -> &str {
-        &self.source
-    }
-
-    pub(super) fn is_match(&self, text: &str) -> bool {
-        self.regex.is_match(text)
-    }
+pub(super) fn rewrite(source: &str) -> Rewritten<String> {
+    Rewriter { rest: source, out: String::new() }.run()
 }
 
 type Rewritten<T = ()> = Result<T, &'static str>;

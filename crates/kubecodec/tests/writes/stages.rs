@@ -1,0 +1,72 @@
+//! The stages of a write, one by one.
+
+use std::time::SystemTime;
+
+use kubecodec::patch::{Write, Writer};
+use kubecodec::{Codec, Format, Object, Representation, Resource};
+use serde_json::json;
+
+use crate::support::*;
+
+fn config_maps() -> Writer {
+    Resource::builtin("", "v1", "configmaps").unwrap().build().writer()
+}
+
+fn protobuf(object: &Object) -> bytes::Bytes {
+    Codec::new().encoder(Representation::new(Format::Protobuf)).object(object).unwrap()
+}
+
+#[test]
+fn admission_comes_between_the_stages_and_owns_nothing() {
+    let writer = kites()[0].writer();
+    let decoded = writer.decode(&apply("me", &kite(json!({"size": 1})))).unwrap();
+    let mut proposed = writer.propose(None, &decoded, SystemTime::now()).unwrap();
+    assert_eq!((proposed.old(), &proposed.object()["spec"]), (None, &json!({"size": 1})));
+    proposed.object_mut()["spec"] = json!({"size": 1, "sail": {}, "unknown": 2});
+
+    let validated = proposed.with_identity("u".into(), "x".into()).validate().unwrap();
+    assert_eq!(validated.object()["spec"], json!({"size": 1, "sail": {"cloth": "silk"}}));
+    let written = validated.encode().unwrap();
+    let owned = written.object().field(&["metadata", "managedFields", "0", "fieldsV1"]).unwrap();
+    assert_eq!(
+        (owned, written.object().uid().as_deref()),
+        (Some(json!({"f:spec": {"f:size": {}}})), Some("u"))
+    );
+
+    let mut renamed = writer.propose(Some(written.object()), &decoded, SystemTime::now()).unwrap();
+    renamed.object_mut()["metadata"]["name"] = "blue".into();
+    assert_eq!(renamed.validate().unwrap_err().code(), 400);
+}
+
+#[test]
+fn a_builtin_object_comes_as_protobuf_too() {
+    let written =
+        config_maps().write(None, &apply("me", &config_map(json!({"a": "<"}))), SystemTime::now()).unwrap();
+    assert_eq!(protobuf(written.protobuf().unwrap()), protobuf(written.object()));
+}
+
+#[test]
+fn a_write_to_the_metadata_keeps_protobuf_that_the_schema_lacks() {
+    const FIELD_99: &[u8] = b"\x9a\x06\x03new";
+    let message = [b"\x0a\x07\x0a\x05paint", FIELD_99].concat();
+    let envelope = [&b"k8s\0\x0a\x0f\x0a\x02v1\x12\x09ConfigMap\x12\x0f"[..], &message].concat();
+    let live = Object::from_protobuf(envelope).unwrap();
+    let write = |write: Write| config_maps().write(Some(&live), &write, SystemTime::now());
+
+    assert_eq!(write(merge("me", json!({"data": {"a": "1"}}))).unwrap_err().code(), 500);
+    let written = write(merge("me", json!({"metadata": {"finalizers": ["a.b/c"]}}))).unwrap();
+    assert_eq!(written.object().finalizers(), ["a.b/c"]);
+    assert!(protobuf(written.object()).windows(FIELD_99.len()).any(|bytes| bytes == FIELD_99));
+    assert_eq!(written.known_part().unwrap().finalizers(), ["a.b/c"]);
+}
+
+#[test]
+fn a_stale_version_gets_the_words_that_programs_match() {
+    let live = object(&config_map(json!({}))).with_resource_version("8").unwrap();
+    let stale = Write::update(live.with_resource_version("7").unwrap());
+    assert_eq!(
+        config_maps().write(Some(&live), &stale, SystemTime::now()).unwrap_err().message(),
+        "Operation cannot be fulfilled on configmaps \"paint\": the object has been modified; please apply your \
+         changes to the latest version and try again"
+    );
+}
