@@ -1,14 +1,21 @@
 //! Why a storage did not do as asked.
 
 use std::fmt;
+use std::time::Duration;
 
-use kubecodec::Status;
+use kubecodec::{Cause, Status};
+
+use super::Entry;
+
+const RETRY_AFTER: Duration = Duration::from_secs(1);
+const FULL: &str = "StorageFull";
 
 /// Why a storage did not do as asked.
 #[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    present: Option<Entry>,
 }
 
 /// What a caller can tell from an [`Error`].
@@ -27,14 +34,29 @@ pub enum ErrorKind {
     Timeout,
     /// The value is larger than the storage takes. Nothing was written.
     TooLarge,
-    /// Anything else, such as a full disk or a wrong setting.
+    /// The storage has no room. Nothing was written.
+    Full,
+    /// The storage does not allow this client to do that. Nothing was written.
+    PermissionDenied,
+    /// Anything else, such as a wrong setting.
     Other,
 }
 
 impl Error {
     /// An error with a message for people.
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string() }
+        Self { kind, message: message.to_string(), present: None }
+    }
+
+    /// Adds to a conflict the entry that the write found, which spares the server a read before its next try.
+    #[must_use]
+    pub fn with_present(self, entry: Option<Entry>) -> Self {
+        Self { present: entry, ..self }
+    }
+
+    /// The entry that a write found, if there was one and the storage has said so.
+    pub fn present(&self) -> Option<&Entry> {
+        self.present.as_ref()
     }
 
     /// What happened.
@@ -67,18 +89,24 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 impl From<Error> for Status {
-    fn from(Error { kind, message }: Error) -> Self {
+    fn from(Error { kind, message, .. }: Error) -> Self {
         use http::StatusCode;
         use kubecodec::object::Reason;
         match kind {
             ErrorKind::Conflict => Self::new(StatusCode::CONFLICT, Reason::Conflict, message),
             ErrorKind::Compacted => Self::expired(message),
             ErrorKind::FutureRevision => Self::too_large_resource_version(message),
-            ErrorKind::Unavailable => Self::service_unavailable(message),
+            ErrorKind::Unavailable => Self::service_unavailable(message).with_retry_after(RETRY_AFTER),
             // Without Retry-After, on which client-go would send a write again.
             ErrorKind::Timeout => Self::new(StatusCode::GATEWAY_TIMEOUT, Reason::Timeout, message),
             ErrorKind::TooLarge => Self::request_entity_too_large(message),
-            ErrorKind::Other => Self::internal(message),
+            ErrorKind::Full => Self::internal(&message).with_causes([Cause::new(FULL, "", message)]),
+            ErrorKind::PermissionDenied | ErrorKind::Other => Self::internal(message),
         }
     }
+}
+
+/// Whether a write failed because the storage is [full](ErrorKind::Full).
+pub fn is_full(status: &Status) -> bool {
+    status.causes().iter().any(|cause| cause.reason() == FULL)
 }

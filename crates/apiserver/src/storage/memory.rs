@@ -1,13 +1,14 @@
 //! A storage in this process's memory.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::fmt;
 use std::ops::Bound;
 use std::sync::{Arc, Mutex, Weak};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use tokio::sync::Notify;
+use tokio::task::AbortHandle;
 
 use super::{
     Batch, Change, DeleteOptions, Entry, Error, GetOptions, ListOptions, Page, PutOptions, Storage, Watch,
@@ -34,6 +35,17 @@ struct State {
     history_bytes: usize,
     history_limit: usize,
     watchers: Vec<Weak<Watcher>>,
+    /// For each key with a time to live.
+    expiries: HashMap<String, Expiry>,
+}
+
+/// The task that removes a key when its time is up. Dropping it saves the key.
+struct Expiry(AbortHandle);
+
+impl Drop for Expiry {
+    fn drop(&mut self) {
+        self.0.abort();
+    }
 }
 
 struct Watcher {
@@ -55,6 +67,7 @@ impl Memory {
             history_bytes: 0,
             history_limit: HISTORY_CHANGES,
             watchers: Vec::new(),
+            expiries: HashMap::new(),
         })))
     }
 
@@ -64,9 +77,38 @@ impl Memory {
         lock(&self.0).history_limit = changes;
         self
     }
+
+    fn expire(&self, entry: &Entry, time_to_live: Duration) -> Expiry {
+        let state = Arc::downgrade(&self.0);
+        let (key, revision) = (entry.key().to_owned(), entry.revision());
+        let time_is_up = tokio::time::sleep(time_to_live);
+        let task = tokio::spawn(async move {
+            time_is_up.await;
+            if let Some(state) = state.upgrade() {
+                // A conflict means that a write came just in time.
+                _ = lock(&state).remove(&key, revision);
+            }
+        });
+        Expiry(task.abort_handle())
+    }
 }
 
 impl State {
+    fn check(&self, key: &str, expected: Option<u64>) -> Result<(), Error> {
+        let present = self.entries.get(key);
+        if present.map(Entry::revision) != expected {
+            return Err(Error::conflict(key).with_present(present.cloned()));
+        }
+        Ok(())
+    }
+
+    fn remove(&mut self, key: &str, expected: u64) -> Result<u64, Error> {
+        self.check(key, Some(expected))?;
+        self.expiries.remove(key);
+        let previous = self.entries.remove(key).ok_or_else(|| Error::conflict(key))?;
+        Ok(self.record(Change::delete(previous, self.revision + 1)))
+    }
+
     /// The earliest revision whose state can be rebuilt.
     fn oldest(&self) -> u64 {
         self.revision - self.history.len() as u64
@@ -139,21 +181,26 @@ impl Storage for Memory {
 
     async fn put(&self, key: &str, value: Bytes, options: PutOptions) -> Result<u64, Error> {
         let mut state = lock(&self.0);
-        if state.entries.get(key).map(Entry::revision) != options.expected() {
-            return Err(Error::conflict(key));
-        }
+        state.check(key, options.expected())?;
         let entry = Entry::new(key, value, state.revision + 1);
+        match options.time_to_live() {
+            Some(time_to_live) => state.expiries.insert(key.to_owned(), self.expire(&entry, time_to_live)),
+            None => state.expiries.remove(key),
+        };
         let previous = state.entries.insert(key.to_owned(), entry.clone());
         Ok(state.record(Change::put(entry, previous)))
     }
 
     async fn delete(&self, key: &str, options: DeleteOptions) -> Result<u64, Error> {
+        lock(&self.0).remove(key, options.expected())
+    }
+
+    async fn compact(&self, revision: u64) -> Result<bool, Error> {
         let mut state = lock(&self.0);
-        let previous = state.entries.get(key).filter(|entry| entry.revision() == options.expected());
-        let change =
-            Change::delete(previous.ok_or_else(|| Error::conflict(key))?.clone(), state.revision + 1);
-        state.entries.remove(key);
-        Ok(state.record(change))
+        while let Some(dropped) = state.history.pop_front_if(|change| change.revision() <= revision) {
+            state.history_bytes -= replaced_bytes(&dropped);
+        }
+        Ok(true)
     }
 
     fn watch(&self, prefix: &str, options: WatchOptions) -> MemoryWatch {

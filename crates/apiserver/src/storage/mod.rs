@@ -24,7 +24,7 @@ pub mod suite;
 
 use bytes::Bytes;
 pub use entry::{Batch, Change, Entry, Page};
-pub use error::{Error, ErrorKind};
+pub use error::{Error, ErrorKind, is_full};
 #[cfg(feature = "etcd")]
 pub use etcd::{Etcd, EtcdBuilder, EtcdWatch};
 pub use memory::{Memory, MemoryWatch};
@@ -87,6 +87,13 @@ pub trait Storage: Send + Sync + 'static {
     fn request_progress(&self, prefix: &str) -> bool {
         let _ = prefix;
         false
+    }
+
+    /// Drops the history of all keys from before `revision`, and says whether it can, which by default it cannot.
+    /// The server never calls this. It lets the [`suite`] see what becomes of those who needed that history.
+    fn compact(&self, revision: u64) -> impl Future<Output = Result<bool, Error>> + Send {
+        let _ = revision;
+        std::future::ready(Ok(false))
     }
 }
 

@@ -1,5 +1,7 @@
 //! The options of each call to a storage.
 
+use std::time::Duration;
+
 /// The options of [`Storage::get`](super::Storage::get). There are none yet.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -64,17 +66,29 @@ impl ListOptions {
 #[derive(Clone, Debug)]
 pub struct PutOptions {
     expected: Option<u64>,
+    time_to_live: Option<Duration>,
 }
 
 impl PutOptions {
     /// Creates a key.
     pub fn if_absent() -> Self {
-        Self { expected: None }
+        Self { expected: None, time_to_live: None }
     }
 
     /// Replaces the value that was written at `revision`.
     pub fn if_revision(revision: u64) -> Self {
-        Self { expected: Some(revision) }
+        Self { expected: Some(revision), time_to_live: None }
+    }
+
+    /// Has the key removed once that long has passed, or a little later, unless it is written again before.
+    #[must_use]
+    pub fn with_time_to_live(self, time_to_live: Option<Duration>) -> Self {
+        Self { time_to_live, ..self }
+    }
+
+    /// When to remove the key, as by a delete. With `None` it stays, whatever an earlier write asked for.
+    pub fn time_to_live(&self) -> Option<Duration> {
+        self.time_to_live
     }
 
     /// The revision that the key must have, or `None` if it must be absent.

@@ -16,42 +16,51 @@ type Answer<'a, T> = BoxFuture<'a, Result<T, Error>>;
 
 /// A storage of any type. Clones are cheap.
 #[derive(Clone)]
-pub(crate) struct SharedStorage(Arc<dyn Boxed>);
+pub(crate) struct SharedStorage {
+    storage: Arc<dyn Boxed>,
+    /// Has no keys.
+    empty_range: Arc<str>,
+}
 
 impl SharedStorage {
     pub(crate) fn new(storage: impl Storage) -> Self {
-        Self(Arc::new(storage))
+        Self { storage: Arc::new(storage), empty_range: "/.revision/".into() }
+    }
+
+    /// Keeps its own reads under `key_prefix`, which may be all that the server is allowed to read.
+    pub(crate) fn within(self, key_prefix: &str) -> Self {
+        // No kind has keys that start with a dot.
+        Self { empty_range: format!("{key_prefix}/.revision/").into(), ..self }
     }
 
     pub(crate) async fn get(&self, key: &str) -> Result<Option<Entry>, Error> {
-        self.0.get(key).await
+        self.storage.get(key).await
     }
 
     pub(crate) async fn list(&self, prefix: &str, options: ListOptions) -> Result<Page, Error> {
-        self.0.list(prefix, options).await
+        self.storage.list(prefix, options).await
     }
 
     pub(crate) async fn put(&self, key: &str, value: Bytes, options: PutOptions) -> Result<u64, Error> {
-        self.0.put(key, value, options).await
+        self.storage.put(key, value, options).await
     }
 
     pub(crate) async fn delete(&self, key: &str, options: DeleteOptions) -> Result<u64, Error> {
-        self.0.delete(key, options).await
+        self.storage.delete(key, options).await
     }
 
     /// The stream ends after its first error, and never otherwise.
     pub(crate) fn watch(&self, prefix: &str, after: u64) -> BoxStream<'static, Result<Batch, Error>> {
-        self.0.watch(prefix, WatchOptions::after(after))
+        self.storage.watch(prefix, WatchOptions::after(after))
     }
 
     pub(crate) fn request_progress(&self, prefix: &str) -> bool {
-        self.0.request_progress(prefix)
+        self.storage.request_progress(prefix)
     }
 
     /// The latest revision. Asking for it is also the cheapest proof that the storage answers.
     pub(crate) async fn revision(&self) -> Result<u64, Error> {
-        // No kind has keys that start with a dot.
-        Ok(self.list(".revision/", ListOptions::new().with_limit(1)).await?.revision())
+        Ok(self.list(&self.empty_range, ListOptions::new().with_limit(1)).await?.revision())
     }
 }
 

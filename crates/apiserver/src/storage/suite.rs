@@ -9,11 +9,12 @@
 //! # }
 //! ```
 
+use std::pin::pin;
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::future::join_all;
-use tokio::time::timeout;
+use futures_util::future::{join_all, poll_immediate};
+use tokio::time::{sleep, timeout};
 
 use super::{
     Change, DeleteOptions, Entry, Error, ErrorKind, GetOptions, ListOptions, Page, PutOptions, Storage,
@@ -21,8 +22,11 @@ use super::{
 };
 
 const PATIENCE: Duration = Duration::from_secs(60);
+/// So many writes push the first out of a short history.
+const MANY_WRITES: usize = 200;
 
 /// Runs every test, on keys that start with `prefix`. There must be none yet, and some are left behind.
+/// The last test [compacts](Storage::compact) the storage, so give it one whose history nobody needs.
 ///
 /// # Panics
 /// At the first thing that the storage does wrong.
@@ -34,6 +38,8 @@ pub async fn run(storage: &impl Storage, prefix: &str) {
     keys("watch").a_watch_gives_each_change_once_and_in_order().await;
     keys("ahead").a_watch_may_start_ahead().await;
     keys("progress").progress_comes_if_it_is_promised().await;
+    keys("cancel").a_cancelled_wait_loses_nothing().await;
+    keys("history").history_is_whole_or_reported_as_compacted().await;
 }
 
 struct Keys<'a, S> {
@@ -54,7 +60,11 @@ impl<S: Storage> Keys<'_, S> {
         fails(put(PutOptions::if_absent()).await, ErrorKind::Conflict, "a second create");
         let second = put(PutOptions::if_revision(first)).await.expect("an update");
         assert!(second > first, "a write raises the revision, even with the same value");
-        fails(put(PutOptions::if_revision(first)).await, ErrorKind::Conflict, "a stale update");
+        let stale = put(PutOptions::if_revision(first)).await;
+        if let Some(present) = stale.as_ref().err().and_then(Error::present) {
+            assert_eq!(present, &Entry::new(&key, value.clone(), second), "the entry in a conflict");
+        }
+        fails(stale, ErrorKind::Conflict, "a stale update");
         fails(delete(first).await, ErrorKind::Conflict, "a stale delete");
         assert!(delete(second).await.expect("a delete") > second, "a delete raises the revision");
         assert_eq!(get().await, None);
@@ -142,6 +152,51 @@ impl<S: Storage> Keys<'_, S> {
         timeout(PATIENCE, reach).await.expect("the progress that was promised");
     }
 
+    async fn a_cancelled_wait_loses_nothing(&self) {
+        let known = self.set("known", None).await;
+        let mut watch = self.storage.watch(&self.prefix, WatchOptions::after(known.revision()));
+        let mut expected = vec![Change::put(self.set("first", None).await, None)];
+        let mut given = take(&mut watch, 1).await;
+        for polls in 1..=4 {
+            expected.push(Change::put(self.set(&polls.to_string(), None).await, None));
+            for _ in 0..5 {
+                given.extend(poll_and_cancel(&mut watch, polls).await);
+            }
+        }
+        expected.push(Change::put(self.set("last", None).await, None));
+        while given.last() != expected.last() {
+            given.extend(take(&mut watch, 1).await);
+        }
+        assert_eq!(given, expected, "a wait that is cancelled loses no change");
+    }
+
+    async fn history_is_whole_or_reported_as_compacted(&self) {
+        let first = self.set("a", None).await;
+        let mut changes = vec![Change::put(first.clone(), None)];
+        let mut last = first.clone();
+        for _ in 0..MANY_WRITES {
+            let next = self.set("a", Some(&last)).await;
+            changes.push(Change::put(next.clone(), Some(last)));
+            last = next;
+        }
+        let is_dropped = self.storage.compact(last.revision()).await.expect("a compaction");
+        let what = "history that is gone is reported as Compacted";
+        for (revision, entries) in [(1, vec![]), (first.revision(), vec![first])] {
+            match self.list(ListOptions::new().with_revision(revision)).await {
+                Ok(page) if !is_dropped => assert_eq!(page.entries(), entries, "{what}"),
+                outcome => fails(outcome, ErrorKind::Compacted, what),
+            }
+            let expected = &changes[entries.len()..];
+            let mut watch = self.storage.watch(&self.prefix, WatchOptions::after(revision));
+            match timeout(PATIENCE, try_take(&mut watch, expected.len())).await.expect(what) {
+                Ok(given) if !is_dropped => assert!(given == expected, "{what}"),
+                outcome => fails(outcome, ErrorKind::Compacted, what),
+            }
+        }
+        let kept = self.list(ListOptions::new().with_revision(last.revision())).await;
+        assert_eq!(kept.expect("a list at the revision of the compaction").entries(), [last]);
+    }
+
     fn key(&self, name: &str) -> String {
         format!("{}{name}", self.prefix)
     }
@@ -165,14 +220,30 @@ impl<S: Storage> Keys<'_, S> {
     }
 }
 
+/// Drops the future of `next` if it is not ready after so many polls.
+async fn poll_and_cancel(watch: &mut impl Watch, polls: usize) -> Vec<Change> {
+    let mut next = pin!(watch.next());
+    for _ in 0..polls {
+        sleep(Duration::from_millis(1)).await;
+        if let Some(batch) = poll_immediate(&mut next).await {
+            return batch.expect("a batch").changes().to_vec();
+        }
+    }
+    Vec::new()
+}
+
 async fn take(watch: &mut impl Watch, count: usize) -> Vec<Change> {
+    timeout(PATIENCE, try_take(watch, count)).await.expect("a change in time").expect("a batch")
+}
+
+async fn try_take(watch: &mut impl Watch, count: usize) -> Result<Vec<Change>, Error> {
     let mut changes = Vec::new();
     while changes.len() < count {
-        let batch = timeout(PATIENCE, watch.next()).await.expect("a change in time").expect("a batch");
+        let batch = watch.next().await?;
         assert!(batch.changes().iter().all(|change| change.revision() <= batch.revision()));
         changes.extend_from_slice(batch.changes());
     }
-    changes
+    Ok(changes)
 }
 
 #[track_caller]

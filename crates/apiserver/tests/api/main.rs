@@ -6,6 +6,7 @@ mod kinds;
 mod layout;
 mod listener;
 mod lists;
+mod suite;
 mod support;
 mod watches;
 mod writes;

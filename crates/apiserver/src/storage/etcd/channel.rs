@@ -1,23 +1,24 @@
 //! One HTTP/2 connection to whichever member of the cluster answers.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::stream;
-use http::Uri;
 use hyper::client::conn::http2::{Builder, SendRequest};
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use prost::Message;
 use rustls::pki_types::ServerName;
-use rustls::{ClientConfig, RootCertStore};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{ClientConfig, InconsistentKeys, RootCertStore};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tokio_rustls::TlsConnector;
 use tower::BoxError;
 
+use super::endpoint::Endpoint;
 use super::grpc;
 use super::messages::StatusResponse;
 use crate::listen::{provider, read_certificates, read_key};
@@ -25,6 +26,8 @@ use crate::lock;
 use crate::storage::{Error, ErrorKind};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+/// Before each further round of the members, when none could serve a call.
+const RETRY_PAUSE: Duration = Duration::from_millis(200);
 /// etcd hangs up on clients that ping more often than every five seconds.
 const PING_INTERVAL: Duration = Duration::from_secs(10);
 const PING_TIMEOUT: Duration = Duration::from_secs(10);
@@ -40,7 +43,7 @@ pub(super) struct Settings {
 }
 
 pub(super) struct Channel {
-    endpoints: Vec<Uri>,
+    endpoints: Vec<Endpoint>,
     settings: Settings,
     link: Mutex<Option<Arc<Link>>>,
     /// Held while connecting.
@@ -55,14 +58,13 @@ struct Dialer {
 
 pub(super) struct Link {
     pub sender: SendRequest<grpc::Body>,
-    /// The scheme and the authority.
-    pub origin: String,
+    pub endpoint: Endpoint,
     /// Older members can report a revision before they have sent its changes.
     pub has_sound_progress: bool,
 }
 
 impl Channel {
-    pub(super) fn new(endpoints: Vec<Uri>, settings: Settings) -> Self {
+    pub(super) fn new(endpoints: Vec<Endpoint>, settings: Settings) -> Self {
         Self { endpoints, settings, link: Mutex::default(), dialer: Default::default() }
     }
 
@@ -70,14 +72,15 @@ impl Channel {
         self.settings.timeout
     }
 
-    /// A read is tried on each member in turn. A write goes to the next only if it surely was not made.
+    /// A read is tried on the members in turn, until the timeout. A write goes to the next only if it surely was not made.
     pub(super) async fn unary<A: Message + Default>(
         &self,
         method: &str,
         request: impl Message + Clone + 'static,
         is_read: bool,
     ) -> Result<A, Error> {
-        let (deadline, mut retries) = (Instant::now() + self.timeout(), self.endpoints.len());
+        let deadline = Instant::now() + self.timeout();
+        let mut failures = 0;
         loop {
             let late = |kind| Error::new(kind, format_args!("no answer within {:?}", self.timeout()));
             let link =
@@ -94,10 +97,13 @@ impl Channel {
                 self.give_up(&link);
             }
             let may_repeat = is_members_fault && (is_read || error.kind() == ErrorKind::Unavailable);
-            if !may_repeat || retries == 0 || Instant::now() >= deadline {
-                return Err(Error::new(error.kind(), format_args!("etcd at {}: {error}", link.origin)));
+            if !may_repeat || Instant::now() + 2 * RETRY_PAUSE >= deadline {
+                return Err(Error::new(error.kind(), format_args!("etcd at {}: {error}", link.endpoint)));
             }
-            retries -= 1;
+            failures += 1;
+            if failures % self.endpoints.len() == 0 {
+                sleep(RETRY_PAUSE).await;
+            }
         }
     }
 
@@ -135,22 +141,37 @@ impl Channel {
         Err(dialer.failure.insert((Instant::now(), error)).1.clone())
     }
 
-    async fn dial(&self, endpoint: &Uri) -> Result<Link, BoxError> {
-        let (scheme, authority) = endpoint.scheme_str().zip(endpoint.authority()).ok_or("it is no URL")?;
-        let host = authority.host().trim_matches(['[', ']']);
-        let stream = TcpStream::connect((host, authority.port_u16().unwrap_or(2379))).await?;
-        stream.set_nodelay(true)?;
-        let sender = if scheme == "https" {
-            let settings = self.settings.clone();
-            let connector = tokio::task::spawn_blocking(move || settings.connector()).await??;
-            handshake(connector.connect(ServerName::try_from(host.to_owned())?, stream).await?).await?
-        } else {
-            handshake(stream).await?
+    async fn dial(&self, endpoint: &Endpoint) -> Result<Link, BoxError> {
+        let sender = self.connect(endpoint).await?;
+        let link = Link { sender, endpoint: endpoint.clone(), has_sound_progress: false };
+        let status = async {
+            grpc::call(&link, "Maintenance/Status", stream::iter([()])).await?.only::<StatusResponse>().await
         };
-        let link = Link { sender, origin: format!("{scheme}://{authority}"), has_sound_progress: false };
-        let status: StatusResponse =
-            grpc::call(&link, "Maintenance/Status", stream::iter([()])).await?.only().await?;
-        Ok(Link { has_sound_progress: has_sound_progress(&status.version), ..link })
+        match status.await {
+            Ok(status) => Ok(Link { has_sound_progress: has_sound_progress(&status.version), ..link }),
+            // Some releases tell only root which they are.
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(link),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    async fn connect(&self, endpoint: &Endpoint) -> Result<SendRequest<grpc::Body>, BoxError> {
+        match endpoint {
+            Endpoint::Tcp { host, port, has_tls, .. } => {
+                let stream = TcpStream::connect((host.as_str(), *port)).await?;
+                stream.set_nodelay(true)?;
+                if !has_tls {
+                    return Ok(handshake(stream).await?);
+                }
+                let settings = self.settings.clone();
+                let connector = tokio::task::spawn_blocking(move || settings.connector()).await??;
+                Ok(handshake(connector.connect(ServerName::try_from(host.clone())?, stream).await?).await?)
+            }
+            #[cfg(unix)]
+            Endpoint::Unix(path) => Ok(handshake(tokio::net::UnixStream::connect(path).await?).await?),
+            #[cfg(not(unix))]
+            Endpoint::Unix(_) => Err("this system has no Unix sockets".into()),
+        }
     }
 }
 
@@ -164,12 +185,23 @@ impl Settings {
         let config = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
         let config = config.with_root_certificates(roots);
         let mut config = match &self.identity {
-            Some((chain, key)) => config.with_client_auth_cert(read_certificates(chain)?, read_key(key)?)?,
+            Some((chain, key)) => config.with_client_cert_resolver(Arc::new(read_identity(chain, key)?)),
             None => config.with_no_client_auth(),
         };
         config.alpn_protocols = vec![b"h2".to_vec()];
         Ok(Arc::new(config).into())
     }
+}
+
+/// rustls cannot parse a certificate of X.509 v1, which etcd takes, so such a one is sent unchecked.
+fn read_identity(chain: &Path, key: &Path) -> Result<SingleCertAndKey, BoxError> {
+    let signer = provider().key_provider.load_private_key(read_key(key)?);
+    let signer = signer.map_err(|error| format!("{}: {error}", key.display()))?;
+    let pair = CertifiedKey::new(read_certificates(chain)?, signer);
+    if pair.keys_match() == Err(InconsistentKeys::KeyMismatch.into()) {
+        return Err(format!("{} is not the key of {}", key.display(), chain.display()).into());
+    }
+    Ok(pair.into())
 }
 
 async fn handshake(

@@ -3,9 +3,9 @@
 use std::sync::Weak;
 use std::time::Duration;
 
-use super::messages::CompactionRequest;
-use super::{Etcd, Inner};
-use crate::storage::{Error, ErrorKind, PutOptions, Storage};
+use super::messages::{Compare, RequestOp};
+use super::{Etcd, Inner, NO_LEASE};
+use crate::storage::{Error, ErrorKind, Storage};
 
 /// Whoever changes this key may compact. Its value is the revision that they compact to.
 const KEY: &str = "compact_rev_key";
@@ -14,7 +14,7 @@ const KEY: &str = "compact_rev_key";
 #[derive(Clone, Copy)]
 struct Seen {
     revision: u64,
-    key_revision: Option<u64>,
+    key_version: u64,
 }
 
 /// Ends once the storage is dropped.
@@ -23,6 +23,10 @@ pub(super) async fn run(storage: Weak<Inner>, interval: Duration) {
     while let Some(etcd) = storage.upgrade().map(Etcd) {
         match step(&etcd, seen).await {
             Ok(now) => seen = Some(now),
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                tracing::warn!(%error, "this user may not compact etcd, so etcd or another client must");
+                return;
+            }
             Err(error) => tracing::warn!(%error, "cannot compact etcd"),
         }
         drop(etcd);
@@ -31,16 +35,21 @@ pub(super) async fn run(storage: Weak<Inner>, interval: Duration) {
 }
 
 async fn step(etcd: &Etcd, earlier: Option<Seen>) -> Result<Seen, Error> {
-    if let Some(Seen { revision, key_revision }) = earlier {
-        let unchanged = key_revision.map_or_else(PutOptions::if_absent, PutOptions::if_revision);
-        let compact = async {
-            etcd.put(KEY, revision.to_string().into(), unchanged).await?;
-            etcd.0.channel.unary::<()>("KV/Compact", CompactionRequest { revision }, false).await
+    if let Some(Seen { revision, key_version }) = earlier {
+        // Only by this comparison does kine tell the key from one of its own with the same name.
+        let unchanged = Compare::has_version(KEY, key_version);
+        let claim = RequestOp::of_put(KEY, revision.to_string().into(), NO_LEASE);
+        let is_our_turn = match etcd.write(KEY, unchanged, claim).await {
+            Ok(_) => true,
+            Err(error) if error.kind() == ErrorKind::Conflict => false,
+            // Nobody can take a turn then, and compacting is the first step to more room.
+            Err(error) if error.kind() == ErrorKind::Full => true,
+            Err(error) => return Err(error),
         };
-        // Another replica may have been first.
-        let is_failure = |error: &Error| !matches!(error.kind(), ErrorKind::Conflict | ErrorKind::Compacted);
-        compact.await.err().filter(is_failure).map_or(Ok(()), Err)?;
+        if is_our_turn {
+            etcd.compact(revision).await?;
+        }
     }
-    let (revision, entry) = etcd.read(KEY).await?;
-    Ok(Seen { revision, key_revision: entry.map(|entry| entry.revision()) })
+    let (revision, found) = etcd.read(KEY).await?;
+    Ok(Seen { revision, key_version: found.map_or(0, |found| found.version) })
 }

@@ -15,6 +15,9 @@ use super::channel::Link;
 use crate::storage::{Error, ErrorKind};
 
 const PREFIX: usize = 5;
+/// A member says these before it has done anything. Their codes differ between releases.
+const REFUSALS: [&str; 4] =
+    ["no leader", "too many requests", "not supported for learner", "proposal dropped"];
 
 pub(super) type Body = UnsyncBoxBody<Bytes, Infallible>;
 
@@ -30,11 +33,14 @@ pub(super) async fn call(
     method: &str,
     requests: impl Stream<Item: Message> + Send + 'static,
 ) -> Result<Answers, Error> {
-    let request = Request::post(format!("{}/etcdserverpb.{method}", link.origin))
+    let mut request = Request::post(format!("{}/etcdserverpb.{method}", link.endpoint.origin()))
         .header("content-type", "application/grpc")
-        .header("te", "trailers")
-        // A member that is cut off then fails at once, and ends its watches.
-        .header("hasleader", "true")
+        .header("te", "trailers");
+    // On a member that is cut off, a watch would fall silent. Any other call waits for the election.
+    if method == "Watch/Watch" {
+        request = request.header("hasleader", "true");
+    }
+    let request = request
         .body(StreamBody::new(requests.map(|message| Ok(Frame::data(framed(&message))))).boxed_unsync())
         .map_err(|error| Error::new(ErrorKind::Other, error))?;
     let response = link.sender.clone().try_send_request(request).await.map_err(|mut failure| {
@@ -48,7 +54,7 @@ pub(super) async fn call(
     Ok(Answers { body: response.into_body(), buffer: BytesMut::new() })
 }
 
-fn framed(message: &impl Message) -> Bytes {
+pub(super) fn framed(message: &impl Message) -> Bytes {
     let length = message.encoded_len();
     let mut bytes = BytesMut::with_capacity(PREFIX + length);
     bytes.put_u8(0);
@@ -100,7 +106,9 @@ fn check(headers: &HeaderMap) -> Result<(), Error> {
         _ if says("has been compacted") => ErrorKind::Compacted,
         _ if says("is a future revision") => ErrorKind::FutureRevision,
         _ if says("request is too large") || says("larger than max") => ErrorKind::TooLarge,
-        _ if says("no leader") || says("too many requests") => ErrorKind::Unavailable,
+        _ if says("database space exceeded") => ErrorKind::Full,
+        _ if says("permission denied") => ErrorKind::PermissionDenied,
+        _ if REFUSALS.into_iter().any(says) => ErrorKind::Unavailable,
         // Canceled, Unknown, DeadlineExceeded and Unavailable leave open whether a write was made.
         b"1" | b"2" | b"4" | b"14" => ErrorKind::Timeout,
         _ => ErrorKind::Other,

@@ -1,7 +1,7 @@
 //! The messages of etcd's API v3, with only the fields that are used here.
 
 use bytes::Bytes;
-use prost::{Message, Oneof};
+use prost::Message;
 
 #[derive(Clone, Message)]
 pub(super) struct Header {
@@ -17,6 +17,9 @@ pub(super) struct KeyValue {
     pub create_revision: u64,
     #[prost(uint64, tag = "3")]
     pub mod_revision: u64,
+    /// How often the key has been written.
+    #[prost(uint64, tag = "4")]
+    pub version: u64,
     /// Not `Bytes`, with which one value that is kept would pin the whole response.
     #[prost(bytes = "vec", tag = "5")]
     pub value: Vec<u8>,
@@ -44,18 +47,28 @@ pub(super) struct RangeResponse {
     pub count: u64,
 }
 
-/// That a key was last written at a revision, which is 0 for one that is absent.
+/// That a key has a version, or was last written at a revision. Both are 0 for one that is absent.
 #[derive(Clone, Message)]
 pub(super) struct Compare {
     #[prost(uint32, tag = "2")]
-    pub target: u32,
+    target: u32,
     #[prost(bytes = "vec", tag = "3")]
     pub key: Vec<u8>,
-    #[prost(uint64, required, tag = "6")]
-    pub mod_revision: u64,
+    #[prost(uint64, optional, tag = "4")]
+    pub version: Option<u64>,
+    #[prost(uint64, optional, tag = "6")]
+    pub mod_revision: Option<u64>,
 }
 
-pub(super) const TARGET_MOD_REVISION: u32 = 2;
+impl Compare {
+    pub(super) fn has_version(key: &str, version: u64) -> Self {
+        Self { target: 0, key: key.into(), version: Some(version), mod_revision: None }
+    }
+
+    pub(super) fn has_revision(key: &str, revision: u64) -> Self {
+        Self { target: 2, key: key.into(), version: None, mod_revision: Some(revision) }
+    }
+}
 
 #[derive(Clone, Message)]
 pub(super) struct PutRequest {
@@ -63,8 +76,8 @@ pub(super) struct PutRequest {
     pub key: Vec<u8>,
     #[prost(bytes = "bytes", tag = "2")]
     pub value: Bytes,
-    #[prost(bool, tag = "6")]
-    pub ignore_lease: bool,
+    #[prost(int64, tag = "3")]
+    pub lease: i64,
 }
 
 #[derive(Clone, Message)]
@@ -73,18 +86,36 @@ pub(super) struct DeleteRequest {
     pub key: Vec<u8>,
 }
 
-#[derive(Clone, Oneof)]
-pub(super) enum Write {
-    #[prost(message, tag = "2")]
-    Put(PutRequest),
-    #[prost(message, tag = "3")]
-    Delete(DeleteRequest),
+#[derive(Clone, Message)]
+pub(super) struct DeleteResponse {
+    #[prost(uint64, tag = "2")]
+    pub deleted: u64,
 }
 
+/// Has one of its fields.
 #[derive(Clone, Message)]
 pub(super) struct RequestOp {
-    #[prost(oneof = "Write", tags = "2, 3")]
-    pub write: Option<Write>,
+    #[prost(message, optional, tag = "1")]
+    pub range: Option<RangeRequest>,
+    #[prost(message, optional, tag = "2")]
+    pub put: Option<PutRequest>,
+    #[prost(message, optional, tag = "3")]
+    pub delete: Option<DeleteRequest>,
+}
+
+impl RequestOp {
+    pub(super) fn of_put(key: &str, value: Bytes, lease: i64) -> Self {
+        Self { put: Some(PutRequest { key: key.into(), value, lease }), ..Self::default() }
+    }
+}
+
+/// Has at most one of its fields.
+#[derive(Clone, Message)]
+pub(super) struct ResponseOp {
+    #[prost(message, optional, tag = "1")]
+    pub range: Option<RangeResponse>,
+    #[prost(message, optional, tag = "3")]
+    pub delete: Option<DeleteResponse>,
 }
 
 #[derive(Clone, Message)]
@@ -93,6 +124,8 @@ pub(super) struct TxnRequest {
     pub compare: Compare,
     #[prost(message, required, tag = "2")]
     pub success: RequestOp,
+    #[prost(message, optional, tag = "3")]
+    pub failure: Option<RequestOp>,
 }
 
 #[derive(Clone, Message)]
@@ -101,6 +134,20 @@ pub(super) struct TxnResponse {
     pub header: Header,
     #[prost(bool, tag = "2")]
     pub succeeded: bool,
+    #[prost(message, required, tag = "3")]
+    pub response: ResponseOp,
+}
+
+#[derive(Clone, Message)]
+pub(super) struct LeaseRequest {
+    #[prost(uint64, tag = "1")]
+    pub seconds: u64,
+}
+
+#[derive(Clone, Message)]
+pub(super) struct LeaseResponse {
+    #[prost(int64, tag = "2")]
+    pub id: i64,
 }
 
 #[derive(Clone, Message)]

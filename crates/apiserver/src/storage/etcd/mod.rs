@@ -2,8 +2,12 @@
 
 mod channel;
 mod compaction;
+mod endpoint;
 mod grpc;
+mod leases;
 mod messages;
+#[cfg(test)]
+mod tests;
 mod watch;
 
 use std::fmt;
@@ -13,10 +17,11 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use channel::{Channel, Settings};
-use http::Uri;
+use endpoint::Endpoint;
+use leases::Leases;
 use messages::{
-    Compare, DeleteRequest, KeyValue, PutRequest, RangeRequest, RangeResponse, RequestOp,
-    TARGET_MOD_REVISION, TxnRequest, TxnResponse, Write,
+    CompactionRequest, Compare, DeleteRequest, KeyValue, RangeRequest, RangeResponse, RequestOp, TxnRequest,
+    TxnResponse,
 };
 pub use watch::EtcdWatch;
 use watch::Progress;
@@ -26,7 +31,9 @@ use super::{
 };
 use crate::lock;
 
-/// A storage in etcd 3.4 or later, which several replicas can share. Clones share the connection.
+const NO_LEASE: i64 = 0;
+
+/// A storage in etcd 3.4 or later, or in kine, which several replicas can share. Clones share the connection.
 ///
 /// It speaks to one member at a time, and moves to the next when that one fails.
 ///
@@ -45,6 +52,7 @@ pub struct Etcd(Arc<Inner>);
 
 struct Inner {
     channel: Arc<Channel>,
+    leases: Leases,
     watches: Mutex<Vec<Weak<Progress>>>,
 }
 
@@ -66,7 +74,7 @@ impl Etcd {
         Self::builder(endpoints).connect().await
     }
 
-    /// Takes the URLs of the members, such as `http://127.0.0.1:2379`.
+    /// Takes the URLs of the members, such as `http://127.0.0.1:2379` or `unix:///run/kine.sock`.
     pub fn builder(endpoints: impl IntoIterator<Item = impl Into<String>>) -> EtcdBuilder {
         EtcdBuilder {
             endpoints: endpoints.into_iter().map(Into::into).collect(),
@@ -76,17 +84,25 @@ impl Etcd {
     }
 
     /// The latest revision, and the key's value.
-    async fn read(&self, key: &str) -> Result<(u64, Option<Entry>), Error> {
+    async fn read(&self, key: &str) -> Result<(u64, Option<KeyValue>), Error> {
         let request = RangeRequest { key: key.into(), ..RangeRequest::default() };
         let mut answer: RangeResponse = self.0.channel.unary("KV/Range", request, true).await?;
-        Ok((answer.header.revision, answer.kvs.pop().map(entry)))
+        Ok((answer.header.revision, answer.kvs.pop()))
     }
 
-    async fn write(&self, key: &str, expected: u64, write: Write) -> Result<u64, Error> {
-        let compare = Compare { target: TARGET_MOD_REVISION, key: key.into(), mod_revision: expected };
-        let request = TxnRequest { compare, success: RequestOp { write: Some(write) } };
-        let answer: TxnResponse = self.0.channel.unary("KV/Txn", request, false).await?;
-        if answer.succeeded { Ok(answer.header.revision) } else { Err(Error::conflict(key)) }
+    /// kine takes only the transactions that kube-apiserver sends. All but a create read the key if they fail.
+    async fn write(&self, key: &str, compare: Compare, success: RequestOp) -> Result<u64, Error> {
+        let range = Some(RangeRequest { key: key.into(), ..RangeRequest::default() });
+        let failure = (compare.mod_revision != Some(0)).then(|| RequestOp { range, ..RequestOp::default() });
+        let TxnResponse { header, succeeded, response } =
+            self.0.channel.unary("KV/Txn", TxnRequest { compare, success, failure }, false).await?;
+        // In kine, the delete of an absent key succeeds.
+        let has_deleted_nothing = response.delete.is_some_and(|delete| delete.deleted == 0);
+        if succeeded && !has_deleted_nothing {
+            return Ok(header.revision);
+        }
+        let present = response.range.and_then(|mut range| range.kvs.pop());
+        Err(Error::conflict(key).with_present(present.map(entry)))
     }
 }
 
@@ -118,21 +134,16 @@ impl EtcdBuilder {
     /// Connects to the first member that answers.
     ///
     /// # Errors
-    /// An endpoint is not an `http` or `https` URL, or none can be reached.
+    /// An endpoint is not an `http`, `https` or `unix` URL, or none can be reached.
     pub async fn connect(self) -> Result<Etcd, Error> {
-        let parse = |text: &String| {
-            let url =
-                text.parse::<Uri>().ok().filter(|url| matches!(url.scheme_str(), Some("http" | "https")));
-            let why = || format!("etcd's endpoint {text:?} is not a URL such as http://127.0.0.1:2379");
-            url.ok_or_else(|| Error::new(ErrorKind::Other, why()))
-        };
-        let endpoints = self.endpoints.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
+        let endpoints =
+            self.endpoints.iter().map(|text| Endpoint::parse(text)).collect::<Result<Vec<_>, _>>()?;
         if endpoints.is_empty() {
             return Err(Error::new(ErrorKind::Other, "no endpoint of etcd is given"));
         }
         let channel = Arc::new(Channel::new(endpoints, self.settings));
         channel.link().await?;
-        let inner = Arc::new(Inner { channel, watches: Mutex::default() });
+        let inner = Arc::new(Inner { channel, leases: Leases::default(), watches: Mutex::default() });
         if let Some(interval) = self.compaction {
             tokio::spawn(compaction::run(Arc::downgrade(&inner), interval));
         }
@@ -144,7 +155,7 @@ impl Storage for Etcd {
     type Watch = EtcdWatch;
 
     async fn get(&self, key: &str, _: GetOptions) -> Result<Option<Entry>, Error> {
-        Ok(self.read(key).await?.1)
+        Ok(self.read(key).await?.1.map(entry))
     }
 
     async fn list(&self, prefix: &str, options: ListOptions) -> Result<Page, Error> {
@@ -168,13 +179,36 @@ impl Storage for Etcd {
     }
 
     async fn put(&self, key: &str, value: Bytes, options: PutOptions) -> Result<u64, Error> {
-        // An Event that kube-apiserver wrote keeps its time to live.
-        let put = PutRequest { key: key.into(), value, ignore_lease: options.expected().is_some() };
-        self.write(key, options.expected().map_or(0, present), Write::Put(put)).await
+        let put = |lease| {
+            let compare = Compare::has_revision(key, options.expected().map_or(0, present));
+            self.write(key, compare, RequestOp::of_put(key, value.clone(), lease))
+        };
+        let Some(time_to_live) = options.time_to_live() else { return put(NO_LEASE).await };
+        let Inner { channel, leases, .. } = &*self.0;
+        let lease = leases.get(channel, time_to_live).await?;
+        match put(lease).await {
+            // It was revoked, or etcd was restored from a backup.
+            Err(error)
+                if error.kind() == ErrorKind::Other && error.to_string().contains("lease not found") =>
+            {
+                leases.forget(lease).await;
+                put(leases.get(channel, time_to_live).await?).await
+            }
+            outcome => outcome,
+        }
     }
 
     async fn delete(&self, key: &str, options: DeleteOptions) -> Result<u64, Error> {
-        self.write(key, present(options.expected()), Write::Delete(DeleteRequest { key: key.into() })).await
+        let delete = RequestOp { delete: Some(DeleteRequest { key: key.into() }), ..RequestOp::default() };
+        self.write(key, Compare::has_revision(key, present(options.expected())), delete).await
+    }
+
+    async fn compact(&self, revision: u64) -> Result<bool, Error> {
+        match self.0.channel.unary("KV/Compact", CompactionRequest { revision }, false).await {
+            Ok(()) => Ok(true),
+            Err(error) if error.kind() == ErrorKind::Compacted => Ok(true),
+            Err(error) => Err(error),
+        }
     }
 
     fn watch(&self, prefix: &str, options: WatchOptions) -> EtcdWatch {
