@@ -99,7 +99,8 @@ impl Builder {
     }
 
     /// Whether the storage is another server's, such as kube-apiserver's. Nothing is then written but what
-    /// clients ask for: no marker, no seeds, and no cleaning up after a namespace or a CRD.
+    /// clients ask for: no marker, no seeds, and no cleaning up after a namespace or a CRD. A resource that
+    /// the other server encrypts is not written at all.
     pub fn shared(self, is_shared: bool) -> Self {
         Self { is_shared, ..self }
     }
@@ -138,7 +139,7 @@ impl Builder {
             Some(open) => open(self.key_prefix, is_owner).await?,
             None => ApiServer::builder(Memory::new()),
         };
-        let server = with_builtin_kinds(server, &settings);
+        let server = with_builtin_kinds(server.shared_storage(self.is_shared), &settings);
         let definitions = Arc::new(Definitions::new(server.clone(), settings));
 
         let (crds, objects): (Vec<_>, Vec<_>) = self.seeds.into_iter().partition(Seed::is_definition);

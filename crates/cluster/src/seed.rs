@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use kubecodec::object::Reason;
 use kubecodec::schema::BuiltinResource;
 use kubecodec::{Object, Status};
+use kubecodec_apiserver::storage::is_full;
 use kubecodec_apiserver::{ApiServer, Objects};
 use serde_json::json;
 
@@ -70,8 +71,16 @@ impl Seed {
         } else {
             let manifest = self.object.with_resource_version("");
             let manifest = manifest.map_err(|error| self.refused(Status::internal(error)))?;
-            destination.create(namespace.as_deref(), manifest).await.map(drop)
+            destination.without_expiry().create(namespace.as_deref(), manifest).await.map(drop)
         };
+        // Clients need a running server to make room.
+        if outcome.as_ref().is_err_and(is_full) {
+            tracing::warn!(
+                "{}: the storage is full, so this is missing unless it was stored before",
+                self.origin
+            );
+            return Ok(());
+        }
         ignoring(Reason::AlreadyExists, outcome).map_err(|status| self.refused(status))
     }
 }

@@ -71,8 +71,11 @@ fn strategy(words: &[&str]) -> String {
     let flags: String = values(words, "strategy").iter().map(|flag| format!("{flag}: true, ")).collect();
     let ignored = ["spec"].into_iter().chain(values(words, "statusIgnores"));
     let ignored: String = ignored.map(|path| format!("&{:?},", Vec::from_iter(path.split('.')))).collect();
+    let time_to_live = value(words, "secondsToLive")
+        .map(|seconds| format!("time_to_live: Some(std::time::Duration::from_secs({seconds})), "))
+        .unwrap_or_default();
     format!(
-        "Strategy {{ {flags}names: NameRule::{}, status_ignores: &[{ignored}], generation_follows: {:?}, \
+        "Strategy {{ {flags}{time_to_live}names: NameRule::{}, status_ignores: &[{ignored}], generation_follows: {:?}, \
          ..Strategy::BUILTIN }}",
         value(words, "names").unwrap_or("Subdomain"),
         value(words, "generationFollows"),

@@ -1,5 +1,7 @@
 //! How writes to one kind differ from writes to another.
 
+use std::time::Duration;
+
 /// What kube-apiserver does when it creates, updates and deletes the objects of a kind.
 ///
 /// ```
@@ -32,6 +34,8 @@ pub struct Strategy {
     pub returns_deleted: bool,
     /// Whether a delete that names no propagation policy leaves the dependents behind.
     pub orphans_dependents: bool,
+    /// How long after its last write an object is removed.
+    pub time_to_live: Option<Duration>,
 }
 
 /// What the name of a new object must be. Some kinds have a further rule that is all their own.
@@ -60,6 +64,7 @@ impl Strategy {
         generation_follows: None,
         returns_deleted: false,
         orphans_dependents: false,
+        time_to_live: None,
     };
 
     /// That of every custom resource.

@@ -5,7 +5,7 @@ mod delegation;
 mod user;
 
 use http::request::Parts;
-use kubecodec::{Status, Verb};
+use kubecodec::Status;
 pub use user::User;
 
 #[derive(Debug)]
@@ -47,7 +47,7 @@ impl Access {
         &self,
         user: &User,
         head: &Parts,
-        verb: Option<Verb>,
+        verb: Option<&str>,
     ) -> Result<(), Status> {
         match self {
             Self::Open => Ok(()),

@@ -145,6 +145,7 @@ impl Call {
             subresource: path.subresource().map(str::to_owned),
             user: self.user().clone(),
             is_dry_run,
+            may_expire: true,
             answer_format: self.reply().representation().format(),
         }
     }

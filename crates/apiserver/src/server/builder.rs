@@ -12,7 +12,7 @@ use crate::access::Access;
 use crate::budget::Budget;
 use crate::kind::Kind;
 use crate::storage::{SharedStorage, Storage};
-use crate::store::Backend;
+use crate::store::{Backend, Encryption};
 
 /// Makes an [`ApiServer`]. It has `build` only once it has been told who may use the server.
 #[derive(Debug)]
@@ -26,6 +26,7 @@ pub struct Builder<const HAS_ACCESS: bool = false> {
 struct Parts {
     storage: SharedStorage,
     key_prefix: String,
+    is_shared: bool,
     kinds: Vec<Kind>,
     openapi: OpenApiBuilder,
     release: Option<Release>,
@@ -39,6 +40,7 @@ impl ApiServer {
         let parts = Parts {
             storage: SharedStorage::new(storage),
             key_prefix: "/registry".into(),
+            is_shared: false,
             kinds: Vec::new(),
             openapi: OpenApi::builder(),
             release: None,
@@ -77,6 +79,13 @@ impl<const HAS_ACCESS: bool> Builder<HAS_ACCESS> {
         self
     }
 
+    /// Whether a server that may encrypt, such as kube-apiserver, writes the same keys. This one stores everything
+    /// in clear, so it then refuses to write a resource that the other encrypts, or may be about to.
+    pub fn shared_storage(mut self, is_shared: bool) -> Self {
+        self.parts.is_shared = is_shared;
+        self
+    }
+
     /// Sets the title, the descriptions and the other choices of the OpenAPI documents.
     pub fn openapi(mut self, settings: OpenApiBuilder) -> Self {
         self.parts.openapi = settings;
@@ -106,8 +115,11 @@ impl<const HAS_ACCESS: bool> Builder<HAS_ACCESS> {
 impl Builder<true> {
     /// Nothing is read from the storage until a request needs it.
     pub fn build(self) -> ApiServer {
-        let Parts { storage, key_prefix, kinds, openapi, release, watch_timeout, budget } = self.parts;
-        let backend = Arc::new(Backend::new(storage, key_prefix, budget));
+        let Parts { storage, key_prefix, is_shared, kinds, openapi, release, watch_timeout, budget } =
+            self.parts;
+        let mut backend = Backend::new(storage.within(&key_prefix), key_prefix, budget);
+        backend.encryption = is_shared.then(Encryption::default);
+        let backend = Arc::new(backend);
         let versions: Vec<_> = kinds.into_iter().flat_map(|kind| kind.served_versions(&backend)).collect();
         let resources = versions.iter().map(|version| version.resource.clone());
         ApiServer(Arc::new(Inner {

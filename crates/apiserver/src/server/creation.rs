@@ -8,7 +8,7 @@ use crate::kind::{Call, Source};
 impl ApiServer {
     pub(super) async fn allow_creation(&self, call: &Call, name: String) -> Result<(), Status> {
         if call.request().verb() != Verb::Create {
-            self.0.access.authorize(call.user(), call.head(), Some(Verb::Create)).await?;
+            self.0.access.authorize(call.user(), call.head(), Some(Verb::Create.as_str())).await?;
         }
         self.check_namespace(call.resource(), call.request().namespace(), name).await
     }

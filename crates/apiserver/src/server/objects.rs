@@ -26,13 +26,14 @@ const MANAGER: &str = "kubecodec";
 pub struct Objects {
     server: ApiServer,
     store: Arc<Store>,
+    may_expire: bool,
 }
 
 impl ApiServer {
     /// `None` unless that version of the kind is served from the storage.
     pub fn objects(&self, group: &str, version: &str, plural: &str) -> Option<Objects> {
         match &self.version([group, version, plural])?.source {
-            Source::Stored(store) => Some(Objects { server: self.clone(), store: store.clone() }),
+            Source::Stored(store) => Some(Objects::new(self, store.clone())),
             Source::Handler(_) => None,
         }
     }
@@ -42,11 +43,12 @@ impl ApiServer {
         let mut stores = self.stores();
         stores.sort_by(|a, b| a.layout.order().cmp(&b.layout.order()));
         stores.dedup_by(|a, b| a.layout.prefix() == b.layout.prefix());
-        stores.into_iter().map(|store| Objects { server: self.clone(), store }).collect()
+        stores.into_iter().map(|store| Objects::new(self, store)).collect()
     }
 
     /// Stores an object as it is, with its uid, status and managedFields, as when a dump is loaded. It gets a
-    /// new resourceVersion. No hook but the conversion runs, and neither access nor the namespace is checked.
+    /// new resourceVersion, and never expires. No hook but the conversion runs, and neither access nor the
+    /// namespace is checked.
     ///
     /// # Errors
     /// 400 if the server stores no such kind or cannot read the object, and 409 if the name is taken.
@@ -63,6 +65,7 @@ impl ApiServer {
         let key = layout.key(namespace.as_deref(), &name)?;
         let value = layout.served(object.clone()).and_then(|_| layout.encode(object));
         let value = value.map_err(|status| Status::bad_request(status.message()))?;
+        store.refuse_if_encrypted(object).await?;
         match store.storage().put(&key, value, PutOptions::if_absent()).await {
             Err(error) if error.kind() == ErrorKind::Conflict => Err(layout.resource().already_exists(&name)),
             outcome => outcome.map(drop).map_err(Status::from),
@@ -80,6 +83,16 @@ impl ApiServer {
 }
 
 impl Objects {
+    fn new(server: &ApiServer, store: Arc<Store>) -> Self {
+        Self { server: server.clone(), store, may_expire: true }
+    }
+
+    /// The same objects, where an Event that is written stays until it is deleted or written by someone else.
+    #[must_use]
+    pub fn without_expiry(&self) -> Self {
+        Self { may_expire: false, ..self.clone() }
+    }
+
     /// The version of the kind.
     pub fn resource(&self) -> &Resource {
         self.store.layout.resource()
@@ -170,6 +183,7 @@ impl Objects {
             subresource: None,
             user: User::server(),
             is_dry_run: false,
+            may_expire: self.may_expire,
             answer_format: Format::Json,
         }
     }

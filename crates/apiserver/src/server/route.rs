@@ -125,7 +125,11 @@ impl ApiServer {
             (Verb::Create, None) | (Verb::Update | Verb::Patch, Some(_)) => {
                 write::write(call, store, |name| self.allow_creation(call, name)).await
             }
-            (Verb::Delete, Some(name)) => write::delete(call, store, name).await,
+            (Verb::Delete, Some(name)) => {
+                let verb = Some("unsafe-delete-ignore-read-errors");
+                write::delete(call, store, name, self.0.access.authorize(call.user(), call.head(), verb))
+                    .await
+            }
             (Verb::DeleteCollection, _) => write::delete_collection(call, store).await,
             (verb, _) => Err(call.resource().method_not_allowed(verb)),
         }

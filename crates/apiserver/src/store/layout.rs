@@ -101,7 +101,7 @@ impl Layout {
     /// The whole object in the version in which it was written, with its resourceVersion.
     pub(crate) fn stored(&self, entry: &Entry) -> Result<Object, Status> {
         let format = match &entry.value()[..] {
-            [b'k', b'8', b's', b':', ..] => return Err(unreadable(entry, "it is encrypted")),
+            _ if is_encrypted(entry) => return Err(unreadable(entry, "it is encrypted")),
             [b'k', b'8', b's', 0, ..] => Format::Protobuf,
             [0xd9, 0xd9, 0xf7, ..] => Format::Cbor,
             _ => Format::Json,
@@ -182,6 +182,10 @@ impl Versions {
             plain.iter().map(complete).collect()
         })
     }
+}
+
+pub(super) fn is_encrypted(entry: &Entry) -> bool {
+    entry.value().starts_with(b"k8s:enc:")
 }
 
 fn is_of(object: &Object, resource: &Resource) -> bool {

@@ -1,6 +1,7 @@
 //! The objects of one version of a kind: a storage, with a cache before it.
 
 mod cache;
+mod encryption;
 mod layout;
 mod list;
 mod watch;
@@ -9,6 +10,7 @@ mod write;
 use std::sync::{Arc, OnceLock};
 
 use cache::Cache;
+pub(crate) use encryption::Encryption;
 use kubecodec::{Format, Object, Status};
 pub(crate) use layout::Layout;
 pub(crate) use write::{Change, Effect, Outcome, Reservation, Target};
@@ -22,13 +24,22 @@ pub(crate) struct Backend {
     pub storage: SharedStorage,
     pub key_prefix: String,
     pub budget: Budget,
+    /// Only if the storage is another server's.
+    pub encryption: Option<Encryption>,
     key_locks: KeyLocks,
     pub workers: Workers,
 }
 
 impl Backend {
     pub(crate) fn new(storage: SharedStorage, key_prefix: String, budget: Budget) -> Self {
-        Self { storage, key_prefix, budget, key_locks: KeyLocks::default(), workers: Workers::new(budget) }
+        Self {
+            storage,
+            key_prefix,
+            budget,
+            encryption: None,
+            key_locks: KeyLocks::default(),
+            workers: Workers::new(budget),
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use http::Response;
 use kubecodec::endpoint::Page;
 use kubecodec::object::Reason;
-use kubecodec::{Body, DeleteOptions, Status, WriteOptions};
+use kubecodec::{Body, Cause, DeleteOptions, Status, WriteOptions};
 
 use super::reply_with;
 use crate::kind::Call;
@@ -37,8 +37,19 @@ where
     Ok(warnings.attach(response))
 }
 
-pub(crate) async fn delete(call: &Call, store: &Arc<Store>, name: &str) -> Result<Response<Body>, Status> {
+/// `allow_unsafe` is awaited before a value that cannot be read is removed.
+pub(crate) async fn delete(
+    call: &Call,
+    store: &Arc<Store>,
+    name: &str,
+    allow_unsafe: impl Future<Output = Result<(), Status>>,
+) -> Result<Response<Body>, Status> {
     let options = call.body().await?.delete_options()?;
+    if options.ignores_read_errors() {
+        allow_unsafe.await?;
+        store.remove_unreadable(call.request().namespace(), name).await?;
+        return Ok(call.reply().status(call.resource().success(name)));
+    }
     let Outcome { object, effect, .. } = delete_one(call, store, name, &options).await?;
     if effect == Effect::Removed && !store.layout.strategy().returns_deleted {
         return Ok(call
@@ -50,6 +61,10 @@ pub(crate) async fn delete(call: &Call, store: &Arc<Store>, name: &str) -> Resul
 
 pub(crate) async fn delete_collection(call: &Call, store: &Arc<Store>) -> Result<Response<Body>, Status> {
     let options = call.body().await?.delete_options()?;
+    if options.ignores_read_errors() {
+        let cause = Cause::invalid(DeleteOptions::IGNORE_READ_ERRORS, "true: it is for one object at a time");
+        return Err(Status::invalid("meta.k8s.io", "DeleteOptions", "", [cause]));
+    }
     let Page { objects, meta, .. } = call.request().page(&**store).await?;
     let names: Vec<String> = objects.iter().map(|object| object.name().unwrap_or_default().into()).collect();
     let delete = async |name: String| match delete_one(call, store, &name, &options).await {

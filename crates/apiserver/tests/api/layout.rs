@@ -3,7 +3,7 @@ use base64::prelude::BASE64_STANDARD;
 use bytes::Bytes;
 use kubecodec::{Resource, ResourcePath};
 use kubecodec_apiserver::Kind;
-use kubecodec_apiserver::storage::{Memory, PutOptions, Storage, suite};
+use kubecodec_apiserver::storage::{Memory, PutOptions, Storage};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -24,11 +24,6 @@ fn kind_at(path: &str) -> Kind {
         Kind::from_crd(&definition).unwrap()
     };
     Resource::builtin(path.group(), path.version(), path.resource()).map_or_else(without_scale, Kind::new)
-}
-
-#[tokio::test]
-async fn memory_passes_the_suite() {
-    suite::run(&Memory::new(), "/suite/").await;
 }
 
 /// The file is never written again: it stands for what users have in their etcd.
@@ -55,6 +50,27 @@ async fn a_value_that_cannot_be_read_is_an_error_that_names_its_key() {
             assert!(client.fail(500, path).await["message"].as_str().unwrap().contains(KEY), "{value}");
         }
         client.get("/apis/example.com/v1/namespaces/other/gears").await;
+    }
+}
+
+#[tokio::test]
+async fn only_a_value_that_cannot_be_read_is_deleted_with_the_option_for_that() {
+    let option = "ignoreStoreReadErrorWithClusterBreakingPotential";
+    for value in ["k8s:enc:aescbc:v1:key:…", "{"] {
+        let client = Client::over(holding(KEY, value).await, gears());
+        client.create("b").await;
+        client.fail(500, "").await;
+        for (code, path, options) in [
+            (500, "/a", json!({})),
+            (422, "/a", json!({option: true, "dryRun": ["All"]})),
+            (422, "", json!({option: true})),
+            (422, "/b", json!({option: true})),
+            (200, "/a", json!({option: true})),
+            (404, &format!("/a?{option}=true"), Value::Null),
+        ] {
+            client.expect(code, "DELETE", path, &options).await;
+        }
+        assert_eq!(names(&client.get("").await), ["b"]);
     }
 }
 

@@ -14,7 +14,7 @@ use super::table::{PREAMBLE, ranges, suffix};
 const ALL_VERBS: [&str; 8] =
     ["create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"];
 const KEYS: &str = "plural verbs shortNames categories selectable selectsNamespace served kind \
-    storage storageFormat storedAs strategy names statusIgnores generationFollows";
+    storage storageFormat storedAs strategy names statusIgnores generationFollows secondsToLive";
 /// By default, an alpha or beta kind is deprecated after this many releases, and removed after as many again.
 const RELEASES_IN_A_STAGE: u8 = 3;
 

@@ -18,13 +18,14 @@ pub(super) struct Attributes<'a> {
 }
 
 impl<'a> Attributes<'a> {
-    pub(super) fn new(user: &'a User, head: &'a Parts, verb: Option<Verb>) -> Self {
+    pub(super) fn new(user: &'a User, head: &'a Parts, other_verb: Option<&str>) -> Self {
         let resource = ResourcePath::parse(head.uri.path());
         let query = head.uri.query();
-        let verb = verb.or_else(|| resource.as_ref()?.verb(&head.method, query));
+        let verb = resource.as_ref().and_then(|resource| resource.verb(&head.method, query));
         let selects = matches!(verb, Some(Verb::List | Verb::Watch | Verb::DeleteCollection));
         let options = selects.then(|| ListOptions::from_query(query).ok()).flatten();
         let verb = verb.map_or_else(|| head.method.as_str().to_lowercase(), |verb| verb.to_string());
+        let verb = other_verb.map_or(verb, str::to_owned);
         Self { user, verb, url_path: head.uri.path(), resource, options }
     }
 

@@ -17,8 +17,8 @@ use http::header::{AUTHORIZATION, CONTENT_TYPE};
 use http::request::Parts;
 use http::{Method, Request, StatusCode};
 use http_body_util::BodyExt;
+use kubecodec::Status;
 use kubecodec::object::Reason;
-use kubecodec::{Status, Verb};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -109,7 +109,7 @@ impl Delegation {
         &self,
         user: &User,
         head: &Parts,
-        verb: Option<Verb>,
+        verb: Option<&str>,
     ) -> Result<(), Status> {
         let attributes = Attributes::new(user, head, verb);
         let spec = attributes.spec();

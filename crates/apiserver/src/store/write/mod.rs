@@ -3,6 +3,7 @@
 mod delete;
 mod key_locks;
 mod prepare;
+mod unreadable;
 mod workers;
 
 use std::sync::Arc;
@@ -25,6 +26,12 @@ pub(crate) struct Outcome {
     pub object: Object,
     pub effect: Effect,
     pub warnings: Warnings,
+}
+
+enum Commit {
+    Done(Outcome),
+    /// The key was not as expected. The storage may have said what it holds now.
+    Lost(Option<Entry>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -80,8 +87,10 @@ impl Store {
     where
         F: Future<Output = Result<(), Status>>,
     {
+        let mut present = None;
         for _ in 0..ATTEMPTS {
             let live = match key {
+                Some(_) if present.is_some() => present.take(),
                 Some(key) => self.storage().get(key).await?,
                 None => None,
             };
@@ -92,8 +101,9 @@ impl Store {
             if expected.is_none() {
                 allow_creation(name.clone()).await?;
             }
-            if let Some(outcome) = self.commit(&job, prepared, expected).await? {
-                return Ok(outcome);
+            match self.commit(&job, prepared, expected).await? {
+                Commit::Done(outcome) => return Ok(outcome),
+                Commit::Lost(found) => present = found,
             }
             if key.is_none() && !job.generates_name() {
                 return Err(self.layout.resource().already_exists(&name));
@@ -103,13 +113,7 @@ impl Store {
         Err(self.layout.resource().conflict(job.name(), why))
     }
 
-    /// `None` if the key was not as expected.
-    async fn commit(
-        &self,
-        job: &Job,
-        prepared: Prepared,
-        expected: Option<u64>,
-    ) -> Result<Option<Outcome>, Status> {
+    async fn commit(&self, job: &Job, prepared: Prepared, expected: Option<u64>) -> Result<Commit, Status> {
         let Prepared { key, mut answer, warnings, action } = prepared;
         let effect = match (&action, expected) {
             (Action::Remove(_), _) => Effect::Removed,
@@ -117,20 +121,26 @@ impl Store {
             (_, None) => Effect::Created,
         };
         if job.target.is_dry_run && expected.is_none() && self.storage().get(&key).await?.is_some() {
-            return Ok(None);
+            return Ok(Commit::Lost(None));
+        }
+        if matches!(action, Action::Put(_)) {
+            self.refuse_if_encrypted(&answer).await?;
         }
         let stored = match &action {
             Action::Put(value) if !job.target.is_dry_run => {
                 let options = expected.map_or_else(PutOptions::if_absent, PutOptions::if_revision);
-                self.storage().put(&key, value.clone(), options).await
+                let time_to_live = self.layout.strategy().time_to_live.filter(|_| job.target.may_expire);
+                self.storage().put(&key, value.clone(), options.with_time_to_live(time_to_live)).await
             }
             Action::Remove(revision) if !job.target.is_dry_run => {
                 self.storage().delete(&key, DeleteOptions::if_revision(*revision)).await
             }
-            _ => return Ok(Some(Outcome { object: answer, effect, warnings })),
+            _ => return Ok(Commit::Done(Outcome { object: answer, effect, warnings })),
         };
         let revision = match stored {
-            Err(error) if error.kind() == ErrorKind::Conflict => return Ok(None),
+            Err(error) if error.kind() == ErrorKind::Conflict => {
+                return Ok(Commit::Lost(error.present().cloned()));
+            }
             stored => stored?,
         };
         answer = match action {
@@ -142,6 +152,6 @@ impl Store {
             }
             _ => answer.with_resource_version(&revision.to_string()).map_err(Status::internal)?,
         };
-        Ok(Some(Outcome { object: answer, effect, warnings }))
+        Ok(Commit::Done(Outcome { object: answer, effect, warnings }))
     }
 }

@@ -26,6 +26,8 @@ pub(crate) struct Target {
     pub subresource: Option<String>,
     pub user: User,
     pub is_dry_run: bool,
+    /// Whether the object gets its kind's time to live.
+    pub may_expire: bool,
     /// The object of the outcome is held in this format, if the write has it so.
     pub answer_format: Format,
 }

@@ -60,9 +60,13 @@ pub struct DeleteOptions {
     required_resource_version: Option<String>,
     propagation_policy: Option<PropagationPolicy>,
     dry_run: bool,
+    ignores_read_errors: bool,
 }
 
 impl DeleteOptions {
+    /// The name of the option behind [`ignores_read_errors`](Self::ignores_read_errors).
+    pub const IGNORE_READ_ERRORS: &str = "ignoreStoreReadErrorWithClusterBreakingPotential";
+
     /// The same with this policy.
     #[must_use]
     pub fn with_propagation_policy(self, policy: Option<PropagationPolicy>) -> Self {
@@ -92,6 +96,12 @@ impl DeleteOptions {
     /// Whether the request is to be checked and answered, but nothing deleted.
     pub fn is_dry_run(&self) -> bool {
         self.dry_run
+    }
+
+    /// Whether an object that cannot be read is to be removed, whatever finalizers it may have. This
+    /// option comes with no other.
+    pub fn ignores_read_errors(&self) -> bool {
+        self.ignores_read_errors
     }
 }
 
@@ -138,6 +148,7 @@ struct UncheckedOptions {
     orphan_dependents: Option<bool>,
     propagation_policy: Option<String>,
     dry_run: Vec<String>,
+    ignores_read_errors: bool,
 }
 
 impl UncheckedOptions {
@@ -149,6 +160,7 @@ impl UncheckedOptions {
             orphan_dependents: query.flag("orphanDependents"),
             propagation_policy: query.text(POLICY)?.map(String::from),
             dry_run: Vec::new(),
+            ignores_read_errors: query.flag(DeleteOptions::IGNORE_READ_ERRORS) == Some(true),
         })
     }
 
@@ -163,6 +175,8 @@ impl UncheckedOptions {
             orphan_dependents: options.get("orphanDependents").and_then(Value::as_bool),
             propagation_policy: options.get(POLICY).and_then(text),
             dry_run: stages.map(|stage| text(stage).unwrap_or_default()).collect(),
+            ignores_read_errors: options.get(DeleteOptions::IGNORE_READ_ERRORS).and_then(Value::as_bool)
+                == Some(true),
         }
     }
 
@@ -189,12 +203,20 @@ impl UncheckedOptions {
             }
         };
         let seconds = self.grace_period_seconds.map(|seconds| seconds.try_into().unwrap_or(1));
-        Ok(DeleteOptions {
+        let options = DeleteOptions {
             grace_period: seconds.map(Duration::from_secs),
             required_uid: self.uid,
             required_resource_version: self.resource_version,
             propagation_policy,
             dry_run: !self.dry_run.is_empty(),
-        })
+            ignores_read_errors: false,
+        };
+        if self.ignores_read_errors && options != DeleteOptions::default() {
+            return Err(invalid(Cause::invalid(
+                DeleteOptions::IGNORE_READ_ERRORS,
+                "true: it cannot be combined with another option",
+            )));
+        }
+        Ok(DeleteOptions { ignores_read_errors: self.ignores_read_errors, ..options })
     }
 }
