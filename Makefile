@@ -1,4 +1,4 @@
-.PHONY: serve test lint lint-workspace lint-features conformance e2e kube-examples fuzz check-packages check-openapi
+.PHONY: serve test lint lint-workspace lint-features conformance e2e e2e-storage kube-examples fuzz check-packages check-openapi
 .PHONY: bench bench-writes bench-criterion load-programs bench-server bench-proxy bench-watch bench-client bench-scale soak
 
 # A read-only API server over built-in samples. `make serve ARGS='--listen 9000 pods.json'` serves files.
@@ -39,6 +39,10 @@ conformance:
 # Tests against a real control plane. `make e2e FILTER=tables` runs some of them.
 e2e:
 	scripts/e2e $(FILTER)
+
+# Those of them that store in etcd. `make e2e-storage ETCD=/path/to/etcd` runs them on another release.
+e2e-storage:
+	scripts/e2e writable::etcd writable::replicas writable::shared on_etcd
 
 # The manual's examples that need kube-rs. With these packages it shares the build of `make e2e`.
 kube-examples:

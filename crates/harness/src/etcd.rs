@@ -22,13 +22,14 @@ pub struct EtcdServer {
 }
 
 impl EtcdServer {
-    /// Starts the `etcd` on the PATH, with plain HTTP.
+    /// Starts one with plain HTTP.
     pub async fn start() -> Self {
-        Self::start_with("etcd", "http", &[]).await
+        Self::start_with("http", &[]).await
     }
 
-    /// Starts `program`, which is any release of etcd, with further flags.
-    pub async fn start_with(program: impl Into<OsString>, scheme: &str, flags: &[String]) -> Self {
+    /// Starts the program that the variable `ETCD` names, or else the `etcd` on the PATH, with further flags.
+    pub async fn start_with(scheme: &str, flags: &[String]) -> Self {
+        let program = std::env::var_os("ETCD").filter(|path| !path.is_empty()).unwrap_or("etcd".into());
         let folder = TempDir::new().expect("a temporary folder");
         let [client, peer] = free_ports();
         let (url, peer) = (format!("{scheme}://127.0.0.1:{client}"), format!("http://127.0.0.1:{peer}"));
@@ -41,7 +42,7 @@ impl EtcdServer {
             format!("--advertise-client-urls={url}"),
         ];
         arguments.extend_from_slice(flags);
-        let mut server = Self { program: program.into(), arguments, url, folder, process: None };
+        let mut server = Self { program, arguments, url, folder, process: None };
         server.restart().await;
         server
     }
