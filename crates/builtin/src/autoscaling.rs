@@ -1,10 +1,13 @@
 //! HorizontalPodAutoscalers, whose v1 knows only of CPU.
 
-use kubecodec::Status;
+use std::collections::HashSet;
+
+use kubecodec::{Cause, Codec, Format, Object, Representation, Status};
 use serde_json::{Map, Value, json};
 
 use crate::fields::take;
 
+const KIND: &str = "HorizontalPodAutoscaler";
 /// Carries through v1 what only v2 can say, so that a write in v1 loses none of it.
 const V2_ANNOTATION: &str = "kubecodec/autoscaling-v2";
 const V2_FIELDS: [[&str; 2]; 4] =
@@ -19,12 +22,57 @@ pub(crate) fn convert(mut autoscaler: Value, api_version: &str) -> Result<Value,
     if api_version == "autoscaling/v1" {
         to_v1(&mut autoscaler)
     } else {
-        to_v2(&mut autoscaler)?
+        to_v2(&mut autoscaler)
     }
     Ok(autoscaler)
 }
 
+/// Refuses a new annotation that a conversion would drop. The conversion itself never fails, so that whatever
+/// is stored can be read.
+pub(crate) fn admit(autoscaler: &mut Value, old: Option<&Value>) -> Result<(), Status> {
+    let Some(text) = annotation(autoscaler).filter(|&text| Some(text) != old.and_then(annotation)) else {
+        return Ok(());
+    };
+    let why = match carried(text) {
+        Err(why) => why,
+        Ok(rest) if repeats_a_condition(&rest) => "status.conditions: two have the same type".into(),
+        Ok(_) => return Ok(()),
+    };
+    let name = autoscaler["metadata"]["name"].as_str().unwrap_or_default();
+    let cause = Cause::invalid(format!("metadata.annotations[{V2_ANNOTATION}]"), why);
+    Err(Status::invalid("autoscaling", KIND, name, [cause]))
+}
+
+fn annotation(autoscaler: &Value) -> Option<&str> {
+    autoscaler["metadata"]["annotations"][V2_ANNOTATION].as_str()
+}
+
+/// An autoscaler of v2 with only the fields of the annotation, or why that is none.
+fn carried(text: &str) -> Result<Value, String> {
+    let mut fields: Map<_, _> = serde_json::from_str(text).map_err(|error| error.to_string())?;
+    let mut rest = json!({"apiVersion": "autoscaling/v2", "kind": KIND});
+    for [part, field] in V2_FIELDS {
+        if let Some(value) = fields.remove(field) {
+            rest[part][field] = value;
+        }
+    }
+    // The way to protobuf checks the type of every value.
+    let encoder = Codec::new().with_drop_unknown_fields(true).encoder(Representation::new(Format::Protobuf));
+    Object::from_serde(&rest)
+        .and_then(|object| encoder.object(&object))
+        .map_err(|error| error.to_string())?;
+    Ok(rest)
+}
+
+fn repeats_a_condition(autoscaler: &Value) -> bool {
+    let mut seen = HashSet::new();
+    let mut conditions = autoscaler["status"]["conditions"].as_array().into_iter().flatten();
+    conditions.any(|condition| !seen.insert(condition["type"].as_str().unwrap_or_default()))
+}
+
 fn to_v1(autoscaler: &mut Value) {
+    // In v2 it means nothing, and it must not come back as fields.
+    take(autoscaler, &["metadata", "annotations", V2_ANNOTATION]);
     for [part, list, member, field] in CPU_FIELDS {
         let metrics = autoscaler[part][list].take();
         let Value::Array(mut metrics) = metrics else { continue };
@@ -47,12 +95,11 @@ fn to_v1(autoscaler: &mut Value) {
     }
 }
 
-fn to_v2(autoscaler: &mut Value) -> Result<(), Status> {
-    let carried = take(autoscaler, &["metadata", "annotations", V2_ANNOTATION]);
-    let mut rest: Map<_, _> = serde_json::from_str(carried.as_ref().and_then(Value::as_str).unwrap_or("{}"))
-        .map_err(|error| Status::bad_request(format!("metadata.annotations[{V2_ANNOTATION}]: {error}")))?;
+fn to_v2(autoscaler: &mut Value) {
+    let mut rest = annotation(autoscaler).and_then(|text| carried(text).ok()).unwrap_or_default();
+    take(autoscaler, &["metadata", "annotations", V2_ANNOTATION]);
     for [part, field] in V2_FIELDS {
-        if let Some(value) = rest.remove(field) {
+        if let Some(value) = take(&mut rest, &[part, field]) {
             autoscaler[part][field] = value;
         }
     }
@@ -63,7 +110,6 @@ fn to_v2(autoscaler: &mut Value) -> Result<(), Status> {
         let others = autoscaler[part][list].as_array().into_iter().flatten().cloned();
         autoscaler[part][list] = others.chain([cpu(member, percent)]).collect();
     }
-    Ok(())
 }
 
 fn cpu(member: &str, percent: Value) -> Value {

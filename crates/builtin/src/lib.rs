@@ -77,6 +77,7 @@ impl Rules {
             }
             ("" | "events.k8s.io", "v1", "Event") => rules.conversion = Some(events::convert),
             ("autoscaling", "v1" | "v2", "HorizontalPodAutoscaler") => {
+                rules.admission = Some(autoscaling::admit);
                 rules.conversion = Some(autoscaling::convert);
             }
             _ => {}

@@ -92,3 +92,14 @@ fn an_update_creates_a_lease_unless_that_is_switched_off() {
     assert_eq!(update(leases.with_create_on_update(false)).unwrap_err().reason(), Reason::NotFound);
     assert_eq!(update(writer("", "v1", "configmaps")).unwrap_err().reason(), Reason::NotFound);
 }
+
+#[test]
+fn a_stored_autoscaler_is_read_without_its_malformed_annotation() {
+    for (stored, read) in [("v1", "v2"), ("v2", "v1")] {
+        let metadata = json!({"name": "a", "annotations": {"kubecodec/autoscaling-v2": r#"{"metrics":3}"#}});
+        let object = json!({"apiVersion": format!("autoscaling/{stored}"), "kind": "HorizontalPodAutoscaler", "metadata": metadata});
+        let object = writer("autoscaling", read, "horizontalpodautoscalers")
+            .read(&Object::from_serde(&object).unwrap());
+        assert_eq!(tree(object.unwrap())["metadata"]["annotations"], Value::Null);
+    }
+}

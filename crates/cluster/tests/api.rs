@@ -133,3 +133,66 @@ async fn the_tasks_end_with_the_last_clone() {
     settle().await;
     assert_eq!(tasks(), 0);
 }
+
+#[tokio::test]
+async fn a_time_outside_the_years_of_four_digits_stays_readable_and_writable() {
+    let cluster = seeded(&[definition(), widget(1)]).start().await.unwrap();
+    for (name, time, in_utc) in [
+        ("late", "9999-12-31T23:59:59-23:59", "10000-01-01T23:58:59Z"),
+        ("early", "0000-01-01T00:00:00+01:00", "-0001-12-31T23:00:00Z"),
+    ] {
+        let entry = |version| {
+            let fields = json!({"f:metadata": {"f:finalizers": {}}});
+            json!({"manager": "m", "operation": "Update", "apiVersion": version, "time": time, "fieldsType": "FieldsV1", "fieldsV1": fields})
+        };
+        for (path, version) in [("/api/v1/namespaces/shop/events", "v1"), (WIDGETS, "example.com/v1")] {
+            let metadata =
+                json!({"name": name, "creationTimestamp": time, "managedFields": [entry(version)]});
+            let (code, created) =
+                send(&cluster, "POST", path, &json!({"metadata": metadata, "firstTimestamp": time})).await;
+            assert_eq!(
+                (code, &created["metadata"]["managedFields"].as_array().unwrap().last().unwrap()["time"]),
+                (201, &json!(in_utc)),
+                "{created}"
+            );
+            let (one, held) =
+                (format!("{path}/{name}"), json!({"metadata": {"finalizers": ["example.com/a"]}}));
+            for (method, body) in [("PUT", &created), ("PATCH", &held), ("DELETE", &Value::Null)] {
+                let (code, answer) = send(&cluster, method, &one, body).await;
+                assert_eq!(code, 200, "{method}: {answer}");
+            }
+            assert_eq!(get(&cluster, path).await.0, 200);
+        }
+        let (_, event) =
+            get(&cluster, &format!("/apis/events.k8s.io/v1/namespaces/shop/events/{name}")).await;
+        assert_eq!(event["deprecatedFirstTimestamp"], in_utc);
+    }
+    for time in [
+        "010000-01-01T00:00:00Z",
+        "10000-01-01T00:00:00+01:00",
+        "10001-02-29T00:00:00Z",
+        "99999999999999-01-01T00:00:00Z",
+    ] {
+        let event = json!({"metadata": {"name": "a"}, "firstTimestamp": time});
+        assert_eq!(send(&cluster, "POST", "/api/v1/namespaces/shop/events", &event).await.0, 400, "{time}");
+    }
+}
+
+#[tokio::test]
+async fn a_malformed_annotation_of_an_autoscaler_is_invalid() {
+    let cluster = Cluster::builder().start().await.unwrap();
+    let path = |version| format!("/apis/autoscaling/{version}/namespaces/default/horizontalpodautoscalers");
+    assert_eq!(send(&cluster, "POST", &path("v2"), &json!({"metadata": {"name": "a"}})).await.0, 201);
+    for text in
+        ["{", "[]", "null", r#"{"metrics":3}"#, r#"{"behavior":{"scaleUp":[]}}"#, r#"{"conditions":[{},{}]}"#]
+    {
+        let sent =
+            |name| json!({"metadata": {"name": name, "annotations": {"kubecodec/autoscaling-v2": text}}});
+        for version in ["v1", "v2"] {
+            for (method, path, name) in [("POST", path(version), "b"), ("PATCH", path(version) + "/a", "a")] {
+                let (code, answer) = send(&cluster, method, &path, &sent(name)).await;
+                assert_eq!(code, 422, "{method} {version} {text}: {answer}");
+            }
+        }
+    }
+}

@@ -40,7 +40,7 @@ impl Instant {
 
 pub(crate) fn parse(text: &[u8], precision: Precision) -> Option<Instant> {
     let (&[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1, b'T'], rest) = text.split_first_chunk()? else {
-        return None;
+        return parse_far(text, precision);
     };
     let (hour, rest) = match *rest {
         [only, b':', ref rest @ ..] => (pair(b'0', only)?, rest),
@@ -56,6 +56,25 @@ pub(crate) fn parse(text: &[u8], precision: Precision) -> Option<Instant> {
     let (nanos, zone) = fraction(rest, precision)?;
     let local = days_from_date(year, month, day) * DAY + hour * 3600 + minute * 60 + second;
     Some(Instant { seconds: local - zone_offset(zone)?, nanos })
+}
+
+/// A time before year 0 or after 9999, exactly as [`write`] spells it. Go takes such times from protobuf and
+/// through a zone's offset, and then cannot read its own JSON. Here an object that was stored stays writable.
+#[cold]
+fn parse_far(text: &[u8], precision: Precision) -> Option<Instant> {
+    let text = str::from_utf8(text).ok()?;
+    let (year, rest) = text.split_at(text.get(1..)?.find('-')? + 1);
+    let year: i64 = year.parse().ok()?;
+    if (0..=9999).contains(&year) {
+        return None;
+    }
+    let in_first_era = parse(format!("{:04}{rest}", year.rem_euclid(400)).as_bytes(), precision)?;
+    let eras = i128::from(year.div_euclid(400)) * i128::from(DAYS_IN_ERA * DAY);
+    let instant =
+        Instant { seconds: (eras + i128::from(in_first_era.seconds)).try_into().ok()?, ..in_first_era };
+    let mut written = Vec::new();
+    write(&mut written, instant, precision);
+    (written == text.as_bytes()).then_some(instant)
 }
 
 #[inline]
