@@ -130,3 +130,18 @@ fn discovery_follows_the_resources() {
     assert_eq!(preferred(), json!(["example.com/v1"]));
     assert_eq!((get("/apis/a.example"), get("/apis/example.com/v2")), (None, None));
 }
+
+#[tokio::test]
+async fn a_hash_follows_the_content_of_the_built_in_schema() {
+    use kubecodec::schema::{FieldSpec, Schema};
+
+    let etag = async |schema| {
+        let pods =
+            Resource::builtin("", "v1", "pods").unwrap().codec(kubecodec::Codec::new().with_schema(schema));
+        get(&OpenApi::new([pods.build()]), "/openapi/v3").await.headers()["etag"].clone()
+    };
+    let builtin = etag(Schema::builtin()).await;
+    assert_eq!(etag(Schema::builder().build().unwrap()).await, builtin);
+    let newer = Schema::builder().fields("core.v1.PodSpec", [FieldSpec::new(99, "newer", "string")]);
+    assert_ne!(etag(newer.build().unwrap()).await, builtin);
+}

@@ -1,5 +1,5 @@
-//! The hashes in the index. They are of the facts that a document is made from, so that listing
-//! thousands of documents makes none.
+//! The hashes in the index. They are of the facts that a document is made from and of the code that makes it, so
+//! that listing thousands of documents makes none.
 
 use std::collections::BTreeMap;
 
@@ -41,9 +41,11 @@ fn facts(resource: &Resource) -> Vec<u8> {
     facts
 }
 
-/// The default schema follows from the library's version.
-fn of_schema(schema: &Schema) -> Option<Hash> {
+fn of_schema(schema: &Schema) -> Hash {
     struct Kept(Hash);
-    let make = || Kept(Hash::of(format!("{:?}", (schema.messages(), Vec::from_iter(schema.kinds())))));
-    (schema.id() != Schema::builtin().id()).then(|| schema.derived(make).0)
+    let make = || {
+        let kinds = Hash::of(format!("{:?}", Vec::from_iter(schema.kinds())));
+        Kept(schema.messages().iter().fold(kinds, |hash, message| hash.and(format!("{message:?}"))))
+    };
+    schema.derived(make).0
 }

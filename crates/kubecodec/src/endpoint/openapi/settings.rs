@@ -13,6 +13,20 @@ use crate::endpoint::registry::Registry;
 use crate::endpoint::resource::Resource;
 use crate::error::Result;
 
+/// The code that decides a document's bytes. Clients keep a document for a year by its hash, and the library's
+/// version does not tell two builds from git apart.
+pub(super) const GENERATOR: [&str; 9] = [
+    include_str!("custom.rs"),
+    include_str!("definitions.rs"),
+    include_str!("descriptions.rs"),
+    include_str!("dialect.rs"),
+    include_str!("document.rs"),
+    include_str!("gnostic.rs"),
+    include_str!("keywords.rs"),
+    include_str!("messages.rs"),
+    include_str!("operations.rs"),
+];
+
 #[derive(Clone, Debug)]
 pub(super) struct Settings {
     pub title: String,
@@ -20,7 +34,7 @@ pub(super) struct Settings {
     pub patch_types: Vec<PatchType>,
     pub release: Option<Release>,
     pub descriptions: Descriptions,
-    /// Of all the above, and of this library's version.
+    /// Of all the above, of this library's version and of the generator.
     pub hash: Hash,
 }
 
@@ -51,7 +65,7 @@ impl Default for OpenApiBuilder {
             patch_types: vec![Json, Merge, Strategic, ApplyYaml, ApplyCbor],
             release: None,
             descriptions: Descriptions::default(),
-            hash: Hash::of(env!("CARGO_PKG_VERSION")),
+            hash: GENERATOR.iter().fold(Hash::of(env!("CARGO_PKG_VERSION")), Hash::and),
         })
     }
 }

@@ -258,3 +258,13 @@ fn the_index_makes_no_document_and_a_large_one_is_made_in_steps() {
     assert!(bytes(&openapi, "v2", JSON) == bytes(&again, "v2", JSON));
     assert!(format!("{openapi:?}").contains("length: Some"));
 }
+
+#[test]
+fn the_hash_covers_every_file_that_makes_documents() {
+    let only_serve = ["answer.rs", "hashes.rs", "mod.rs", "settings.rs", "tests.rs"];
+    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/endpoint/openapi")).unwrap() {
+        let path = file.unwrap().path();
+        let is_hashed = settings::GENERATOR.contains(&&*std::fs::read_to_string(&path).unwrap());
+        assert_eq!(is_hashed, !only_serve.iter().any(|name| path.ends_with(name)), "{path:?}");
+    }
+}
