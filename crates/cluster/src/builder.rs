@@ -31,6 +31,7 @@ pub struct Builder {
     release: Option<Release>,
     codec: Option<Codec>,
     filters: AllowedFilters,
+    memory_budget: Option<usize>,
     is_writable: bool,
     is_shared: bool,
     seeds: Vec<Seed>,
@@ -46,6 +47,7 @@ impl Cluster {
             release: None,
             codec: None,
             filters: AllowedFilters::managed_fields(),
+            memory_budget: None,
             is_writable: true,
             is_shared: false,
             seeds: Vec::new(),
@@ -93,6 +95,11 @@ impl Builder {
         Self { filters, ..self }
     }
 
+    /// Sets the server's [memory budget](kubecodec_apiserver::Builder::memory_budget), in bytes.
+    pub fn memory_budget(self, bytes: usize) -> Self {
+        Self { memory_budget: Some(bytes), ..self }
+    }
+
     /// Whether it takes writes, as it does by default. If not, it never changes the storage.
     pub fn writable(self, is_writable: bool) -> Self {
         Self { is_writable, ..self }
@@ -135,10 +142,13 @@ impl Builder {
             is_shared: self.is_shared,
         };
         let is_owner = settings.owns_storage();
-        let server = match self.storage {
+        let mut server = match self.storage {
             Some(open) => open(self.key_prefix, is_owner).await?,
             None => ApiServer::builder(Memory::new()),
         };
+        if let Some(bytes) = self.memory_budget {
+            server = server.memory_budget(bytes);
+        }
         let server = with_builtin_kinds(server.shared_storage(self.is_shared), &settings);
         let definitions = Arc::new(Definitions::new(server.clone(), settings));
 

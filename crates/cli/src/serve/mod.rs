@@ -55,6 +55,10 @@ pub struct Arguments {
     /// How many MiB of encoded objects to keep for later requests
     #[arg(long, value_name = "MIB", default_value_t = Cache::global().budget() >> 20)]
     cache_mib: usize,
+    /// With --writable or --etcd, the memory for writes in progress, watchers' queues and histories [default:
+    /// 2Gi, or half of the memory limit]
+    #[arg(long, value_name = "SIZE", value_parser = crate::limits::parse_size)]
+    memory_budget: Option<usize>,
     #[command(flatten)]
     reading: input::Arguments,
     /// Manifests and dumps: files, folders, or tar, tar.gz and zip archives. - is standard input [default: built-in
@@ -152,6 +156,9 @@ async fn start_cluster(
     let Settings { codec, filters, release } = settings;
     let mut cluster =
         Cluster::builder().writable(arguments.writable).release(release).codec(codec).filters(filters);
+    if let Some(bytes) = arguments.memory_budget {
+        cluster = cluster.memory_budget(bytes);
+    }
     for collection in collections {
         if BuiltinResource::all().iter().all(|builtin| builtin.group() != collection.resource().group()) {
             cluster = cluster.custom_kind(collection.builder().clone());
