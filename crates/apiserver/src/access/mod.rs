@@ -1,11 +1,15 @@
 //! Who is calling, and whether they may.
 
+mod credentials;
 #[cfg(feature = "kube5")]
 mod delegation;
 mod user;
 
+use std::sync::Arc;
+
 use http::request::Parts;
 use kubecodec::Status;
+use rustls::server::danger::ClientCertVerifier;
 pub use user::User;
 
 #[derive(Debug)]
@@ -22,8 +26,13 @@ impl Access {
         Self::Delegated(Box::new(delegation::Delegation::new(cluster)))
     }
 
-    pub(crate) fn reads_certificates(&self) -> bool {
-        !matches!(self, Self::Open)
+    /// What the handshake checks of a client. `None` if nobody is authenticated.
+    pub(crate) fn client_certificates(&self) -> Option<Arc<dyn ClientCertVerifier>> {
+        match self {
+            Self::Open => None,
+            #[cfg(feature = "kube5")]
+            Self::Delegated(_) => Some(Arc::new(delegation::HasTheKey::new())),
+        }
     }
 
     pub(crate) async fn readiness(&self) -> Result<(), Status> {
@@ -34,12 +43,15 @@ impl Access {
         }
     }
 
-    pub(crate) async fn authenticate(&self, head: &Parts) -> Result<User, Status> {
-        match self {
-            Self::Open => Ok(User::anonymous()),
+    /// It takes the credentials out of the request.
+    pub(crate) async fn authenticate(&self, head: &mut Parts) -> Result<User, Status> {
+        let user = match self {
+            Self::Open => User::anonymous(),
             #[cfg(feature = "kube5")]
-            Self::Delegated(cluster) => cluster.authenticate(head).await,
-        }
+            Self::Delegated(cluster) => cluster.authenticate(head).await?,
+        };
+        credentials::remove(&mut head.headers);
+        Ok(user)
     }
 
     /// `verb` takes the place of the request's own.

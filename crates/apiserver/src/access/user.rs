@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 pub(super) const ANONYMOUS: &str = "system:anonymous";
 pub(super) const UNAUTHENTICATED: &str = "system:unauthenticated";
+const MASTERS: &str = "system:masters";
 
 /// Who sent a request.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -21,7 +22,11 @@ impl User {
 
     /// The server itself.
     pub(crate) fn server() -> Self {
-        Self { name: "system:apiserver".into(), groups: vec!["system:masters".into()], ..Self::default() }
+        Self { name: "system:apiserver".into(), groups: vec![MASTERS.into()], ..Self::default() }
+    }
+
+    pub(crate) fn is_master(&self) -> bool {
+        self.groups.iter().any(|group| group == MASTERS)
     }
 
     /// Such as `system:serviceaccount:default:builder`.

@@ -31,6 +31,7 @@ use crate::store::{Change, Reservation, Target};
 pub struct Call {
     pub(crate) received: Arc<Received>,
     pub(crate) object: Option<Object>,
+    pub(crate) creation_refusal: Option<Status>,
 }
 
 pub(crate) struct Received {
@@ -46,7 +47,12 @@ pub(crate) struct Received {
 }
 
 impl Call {
-    /// The method, URI, headers and extensions.
+    pub(crate) fn new(received: Received) -> Self {
+        Self { received: Arc::new(received), object: None, creation_refusal: None }
+    }
+
+    /// The method, URI, headers and extensions. Credentials have been removed: `Authorization`, a token among the
+    /// WebSocket protocols, and the headers of the aggregator and of impersonation. Ask [`user`](Self::user).
     pub fn head(&self) -> &Parts {
         &self.received.head
     }
@@ -74,6 +80,16 @@ impl Call {
     /// For a subresource of a stored kind, the parent as it was when the request came.
     pub fn object(&self) -> Option<&Object> {
         self.object.as_ref()
+    }
+
+    /// Whether the PUT or the apply that a [custom](crate::Kind::custom) kind is handling may create its object.
+    /// The server has refused it already if it may not and the object was missing. Call this where you create, in
+    /// case the object has gone since.
+    ///
+    /// # Errors
+    /// 403 if the user lacks `create` or the namespace is being deleted, and 404 if that is missing.
+    pub fn check_creation(&self) -> Result<(), Status> {
+        self.creation_refusal.clone().map_or(Ok(()), Err)
     }
 
     /// The body, ready to be decoded. That of a subresource may be of any kind.

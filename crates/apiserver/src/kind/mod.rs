@@ -14,8 +14,7 @@ use kubecodec::endpoint::CustomResourceDefinition;
 use kubecodec::{Body, Error, ListMeta, Object, ResourceBuilder, Status, Subresource, Verb};
 use serde::Serialize;
 use serde_json::Value;
-use version::Handler;
-pub(crate) use version::{Source, Version};
+pub(crate) use version::{Handler, Source, Version};
 
 use crate::hooks::{Admission, Hooks};
 
@@ -106,6 +105,11 @@ impl Kind {
 
     /// A kind with no storage, for which `handler` answers each verb that the resource lists. The server
     /// routes, checks access and negotiates. The hooks of writes do not run.
+    ///
+    /// As for a stored kind, a write that creates needs the right to `create` and a live namespace, and one to a
+    /// resource from a CustomResourceDefinition must be valid. Where that depends on the present object, `handler`
+    /// first gets a GET of it. Without `get`, a PUT or an apply counts as a create if the resource lists `create`,
+    /// and patches are not validated. Subresources have none of these checks.
     pub fn custom<F>(resource: ResourceBuilder, handler: impl Fn(Call) -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Result<Response<Body>, Status>> + Send + 'static,
@@ -168,7 +172,8 @@ impl Kind {
     }
 
     /// Whether a PUT creates an object that does not exist. By default that is a 404, except for the
-    /// built-in kinds that kube-apiserver creates so, such as Lease.
+    /// built-in kinds that kube-apiserver creates so, such as Lease. A [custom](Self::custom) kind's handler is
+    /// taken to create, unless this says otherwise.
     pub fn create_on_update(mut self, creates: bool) -> Self {
         self.hooks.creates_on_update = Some(creates);
         self

@@ -17,6 +17,8 @@ pub(crate) struct Version {
     pub resource: Resource,
     pub source: Source,
     subresources: Vec<(Subresource, Handler)>,
+    /// Whether a PUT to a handler may create.
+    pub creates_on_update: bool,
     /// Set once the server no longer has it.
     pub is_withdrawn: watch::Sender<bool>,
 }
@@ -46,6 +48,7 @@ impl Kind {
                 None => Source::Stored(Arc::new(Store::new(backend.clone(), layout))),
             },
             subresources: self.subresources.clone(),
+            creates_on_update: self.hooks.creates_on_update.unwrap_or(true),
             is_withdrawn: watch::Sender::new(false),
         };
         served.map(version).map(Arc::new).collect()

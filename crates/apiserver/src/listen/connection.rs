@@ -83,7 +83,12 @@ where
         #[cfg(target_os = "linux")]
         socket.set_tcp_user_timeout(Some(STALL_TIMEOUT))?;
         let Some(tls) = tls else { return self.serve_http(stream).await };
-        let stream = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await??;
+        let stream = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await?.inspect_err(|cause| {
+            // Other errors are of clients that left, as a TCP probe does.
+            if cause.kind() == std::io::ErrorKind::InvalidData {
+                tracing::warn!(peer = %self.peer.address, %cause, "a TLS handshake failed");
+            }
+        })?;
         let session = stream.get_ref().1;
         self.peer.certificates =
             session.peer_certificates().into_iter().flatten().map(|der| der.to_vec()).collect();

@@ -7,28 +7,33 @@ use std::time::{Duration, Instant};
 use bytes::{Buf, Bytes};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use http::header::{ACCEPT, ALLOW, CONTENT_TYPE};
+use http::header::{ACCEPT, ALLOW, CONNECTION, CONTENT_TYPE};
 use http::request::Parts;
-use http::{HeaderValue, Method, Request, Response, StatusCode};
+use http::{HeaderValue, Method, Request, Response, StatusCode, Version};
+use http_body::Body as _;
 use http_body_util::{BodyExt, Either, Full};
 use hyper::body::Incoming;
 use kubecodec::object::Reason;
-use kubecodec::{Body, ResourcePath, Status, Verb};
-use tokio::sync::Semaphore;
+use kubecodec::{Body, ResourcePath, Status};
 use tokio_util::sync::CancellationToken;
 use tower::{BoxError, Service, ServiceExt};
 
+use super::in_flight::{InFlight, PROBES};
 use super::metrics::Metrics;
 use super::shutdown::Shutdown;
 
-const PROBES: [&str; 3] = ["healthz", "livez", "readyz"];
+/// An extension by which a response says whether the whole body of its request was read.
+#[derive(Clone)]
+pub(crate) struct BodyWasRead(pub bool);
 
 type Ready = Box<dyn Fn() -> BoxFuture<'static, Result<(), Status>> + Send + Sync>;
 
 pub(super) struct Gate {
     pub timeout: Duration,
-    pub reads: Semaphore,
-    pub writes: Semaphore,
+    pub drain_timeout: Duration,
+    pub in_flight: Arc<InFlight>,
+    /// If so, the service gets `in_flight` as an extension, and gives places only to callers whom it knows.
+    pub service_authenticates: bool,
     pub ready: Option<Ready>,
     pub stopping: CancellationToken,
     pub metrics: Metrics,
@@ -39,8 +44,9 @@ impl Gate {
     pub(super) fn new() -> Self {
         Self {
             timeout: Duration::from_secs(60),
-            reads: Semaphore::new(400),
-            writes: Semaphore::new(200),
+            drain_timeout: Duration::from_secs(5),
+            in_flight: Arc::new(InFlight::new(400, 200)),
+            service_authenticates: false,
             ready: None,
             stopping: CancellationToken::new(),
             metrics: Metrics::new(),
@@ -60,36 +66,39 @@ impl Gate {
         let head = for_refusals(&request);
         let path = ResourcePath::parse(head.uri.path());
         let verb = path.as_ref().and_then(|path| path.verb(&head.method, head.uri.query()));
-        let is_probe = path.is_none() && PROBES.iter().any(|name| head.uri.path().ends_with(name));
-        request.extensions_mut().insert(Shutdown(self.stopping.clone()));
+        let has_http1_body = request.version() < Version::HTTP_2 && !request.body().is_end_stream();
+        let shutdown = Shutdown { stopping: self.stopping.clone(), drain_timeout: self.drain_timeout };
+        request.extensions_mut().insert(shutdown);
+        if self.service_authenticates {
+            request.extensions_mut().insert(self.in_flight.clone());
+        }
         request.extensions_mut().insert(self.metrics.clone());
 
-        let response = if let Some(ready) = &self.ready
+        let mut response = if let Some(ready) = &self.ready
             && let Some(response) = probe(&head, ready).await
         {
             collected(response).await.map(Either::Right)
         } else {
-            let is_counted = !is_probe && verb != Some(Verb::Watch);
-            match self.within_limits(&head.method, is_counted, service.oneshot(request)).await {
+            match self.within_limits(&head, path.as_ref(), service.oneshot(request)).await {
                 Ok(response) => response.map(Either::Left),
                 Err(status) => collected(status.for_request(&head).into()).await.map(Either::Right),
             }
         };
+        // hyper closes a connection that has an unread body, and a client must know not to use it again.
+        if has_http1_body && may_be_early(&head.method, &response) {
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
         self.metrics.count(verb, path.as_ref(), response.status(), start.elapsed());
         response
     }
 
     async fn within_limits<T>(
         &self,
-        method: &Method,
-        is_counted: bool,
+        head: &Parts,
+        path: Option<&ResourcePath>,
         answer: impl Future<Output = Result<T, impl Into<BoxError>>>,
     ) -> Result<T, Status> {
-        let (permits, name) =
-            if method.is_safe() { (&self.reads, "reads") } else { (&self.writes, "writes") };
-        let full =
-            |_| Status::too_many_requests(format!("too many {name} are in flight"), Duration::from_secs(1));
-        let _permit = is_counted.then(|| permits.try_acquire()).transpose().map_err(full)?;
+        let _place = if self.service_authenticates { None } else { self.in_flight.enter(head, path)? };
         let _in_flight = self.metrics.request();
         let answer = AssertUnwindSafe(answer).catch_unwind();
         // Without Retry-After, on which client-go would send a write again that may have been made.
@@ -100,6 +109,17 @@ impl Gate {
         let answer =
             answer.map_err(|_| Status::internal("the handler panicked; the server's log tells why"))?;
         answer.map_err(|error| Status::internal(error.into()))
+    }
+}
+
+/// Whether a response may have been made before the body of its request was read.
+fn may_be_early<B>(method: &Method, response: &Response<B>) -> bool {
+    let code = response.status();
+    let judges_the_body =
+        code.is_success() || matches!(code, StatusCode::CONFLICT | StatusCode::UNPROCESSABLE_ENTITY);
+    match response.extensions().get() {
+        Some(BodyWasRead(was_read)) => !was_read,
+        None => !code.is_informational() && (method.is_safe() || !judges_the_body),
     }
 }
 

@@ -16,6 +16,7 @@
 mod batch;
 mod connection;
 mod gate;
+mod in_flight;
 mod logs;
 pub mod loopback;
 mod metrics;
@@ -33,12 +34,14 @@ use connection::Connection;
 pub use connection::Peer;
 use futures_util::FutureExt;
 use gate::Gate;
-pub(crate) use gate::{only_get, plain_text, probe};
+pub(crate) use gate::{BodyWasRead, only_get, plain_text, probe};
 use http::{Request, Response};
 use hyper::body::{Body, Incoming};
+pub(crate) use in_flight::InFlight;
 use kubecodec::Status;
 pub use logs::Logs;
 pub use metrics::{GaugeGuard, Metrics, Registry};
+use rustls::server::danger::ClientCertVerifier;
 pub use shutdown::{Shutdown, stop_signal};
 pub use tls::Tls;
 #[cfg(any(feature = "etcd", feature = "kube5"))]
@@ -46,12 +49,10 @@ pub(crate) use tls::provider;
 #[cfg(feature = "etcd")]
 pub(crate) use tls::{read_certificates, read_key};
 use tokio::net::{TcpListener, TcpStream, ToSocketAddrs};
-use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tower::{BoxError, Service};
 
-const DRAIN_TIMEOUT: Duration = Duration::from_secs(5);
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
 /// A bound socket, and how to serve on it.
@@ -60,8 +61,7 @@ pub struct Listener {
     socket: TcpListener,
     address: SocketAddr,
     tls: Option<Tls>,
-    asks_for_certificates: bool,
-    drain_timeout: Duration,
+    client_certificates: Option<Arc<dyn ClientCertVerifier>>,
     gate: Gate,
 }
 
@@ -79,8 +79,7 @@ impl Listener {
             address: socket.local_addr()?,
             socket,
             tls: None,
-            asks_for_certificates: false,
-            drain_timeout: DRAIN_TIMEOUT,
+            client_certificates: None,
             gate: Gate::new(),
         })
     }
@@ -97,17 +96,17 @@ impl Listener {
         self
     }
 
-    /// Sets how many requests may be waiting for their response to begin. One more is a 429. Watches and
-    /// probes do not count. The default is 400 reads and 200 writes.
+    /// Sets how many requests may be waiting for their response to begin. One more is a 429. Watches, probes
+    /// and discovery do not count. The default is 400 reads and 200 writes.
     pub fn with_max_in_flight(mut self, reads: usize, writes: usize) -> Self {
-        self.gate.reads = Semaphore::new(reads.min(Semaphore::MAX_PERMITS));
-        self.gate.writes = Semaphore::new(writes.min(Semaphore::MAX_PERMITS));
+        self.gate.in_flight = Arc::new(InFlight::new(reads, writes));
         self
     }
 
     /// Sets how long open responses may go on once the listener stops. The default is five seconds.
-    pub fn with_drain_timeout(self, limit: Duration) -> Self {
-        Self { drain_timeout: limit, ..self }
+    pub fn with_drain_timeout(mut self, limit: Duration) -> Self {
+        self.gate.drain_timeout = limit;
+        self
     }
 
     /// Answers `/healthz`, `/livez` and `/readyz` in place of the service. The last is as `ready` says.
@@ -162,8 +161,10 @@ impl Listener {
         &self.gate.metrics
     }
 
-    pub(crate) fn with_client_certificates(self, asks: bool) -> Self {
-        Self { asks_for_certificates: asks, ..self }
+    /// For a service that authenticates: it gets the clients' certificates, and applies the cap itself.
+    pub(crate) fn with_authentication(mut self, certificates: Option<Arc<dyn ClientCertVerifier>>) -> Self {
+        self.gate.service_authenticates = certificates.is_some();
+        Self { client_certificates: certificates, ..self }
     }
 
     /// Serves until the listener is stopped, and then lets open responses end. Connections that outlast
@@ -176,7 +177,7 @@ impl Listener {
     {
         let Self { socket, tls, gate, .. } = self;
         let gate = Arc::new(gate);
-        let acceptor = tls.as_ref().map(|tls| tls.acceptor(self.asks_for_certificates));
+        let acceptor = tls.as_ref().map(|tls| tls.acceptor(self.client_certificates));
         let mut reload_certificate = std::pin::pin!(async {
             match &tls {
                 Some(tls) => tls.keep_fresh().await,
@@ -205,8 +206,9 @@ impl Listener {
         }
         drop(socket);
         let all_end = async { while connections.join_next().await.is_some() {} };
-        if timeout(self.drain_timeout, all_end).await.is_err() {
-            tracing::warn!("closing connections that are still open after {:?}", self.drain_timeout);
+        if timeout(gate.drain_timeout, all_end).await.is_err() {
+            tracing::warn!("closing connections that are still open after {:?}", gate.drain_timeout);
+            connections.shutdown().await;
         }
     }
 }

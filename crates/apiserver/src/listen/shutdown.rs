@@ -1,17 +1,28 @@
 //! The news that a listener is stopping.
 
 use std::io;
+use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
 /// Tells long responses, such as watches, that the listener is stopping.
 #[derive(Clone, Debug)]
-pub struct Shutdown(pub(super) CancellationToken);
+pub struct Shutdown {
+    pub(super) stopping: CancellationToken,
+    pub(super) drain_timeout: Duration,
+}
 
 impl Shutdown {
     /// Completes once the listener stops.
     pub async fn wait(self) {
-        self.0.cancelled().await;
+        self.stopping.cancelled().await;
+    }
+
+    /// Completes once the drain timeout has passed too. The listener cannot close a connection that was
+    /// upgraded, so whoever has it does that now.
+    pub async fn drained(self) {
+        self.stopping.cancelled().await;
+        tokio::time::sleep(self.drain_timeout).await;
     }
 }
 

@@ -5,14 +5,13 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{fmt, io};
 
-use rustls::client::danger::HandshakeSignatureValid;
-use rustls::crypto::{self, CryptoProvider, WebPkiSupportedAlgorithms};
+use rustls::crypto::{self, CryptoProvider};
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, UnixTime};
-use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::server::danger::ClientCertVerifier;
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
-use rustls::{CipherSuite, DigitallySignedStruct, DistinguishedName, ServerConfig, SignatureScheme};
+use rustls::{CipherSuite, ServerConfig};
 use tokio_rustls::TlsAcceptor;
 
 use crate::lock;
@@ -41,14 +40,12 @@ impl Tls {
         Ok(Self(Arc::new(Identity { certificate, key, current })))
     }
 
-    pub(super) fn acceptor(&self, asks_for_certificates: bool) -> TlsAcceptor {
-        let provider = provider();
-        let verifier = Arc::new(HasTheKey(provider.signature_verification_algorithms));
-        let config = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+    pub(super) fn acceptor(&self, clients: Option<Arc<dyn ClientCertVerifier>>) -> TlsAcceptor {
+        let config = ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
         let config = config.expect("the provider has the default versions");
-        let config = match asks_for_certificates {
-            true => config.with_client_cert_verifier(verifier),
-            false => config.with_no_client_auth(),
+        let config = match clients {
+            Some(verifier) => config.with_client_cert_verifier(verifier),
+            None => config.with_no_client_auth(),
         };
         let mut config = config.with_cert_resolver(self.0.clone());
         config.ignore_client_order = true;
@@ -120,50 +117,4 @@ pub(crate) fn read_key(path: &Path) -> io::Result<PrivateKeyDer<'static>> {
 
 fn at(path: &Path, cause: impl fmt::Display) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidInput, format!("{}: {cause}", path.display()))
-}
-
-/// Checks only that a client has the key of its certificate. Who signed that is checked for each request, so
-/// that a change of authority holds for open connections too.
-#[derive(Debug)]
-struct HasTheKey(WebPkiSupportedAlgorithms);
-
-impl ClientCertVerifier for HasTheKey {
-    fn client_auth_mandatory(&self) -> bool {
-        false
-    }
-
-    fn root_hint_subjects(&self) -> &[DistinguishedName] {
-        &[]
-    }
-
-    fn verify_client_cert(
-        &self,
-        _: &CertificateDer<'_>,
-        _: &[CertificateDer<'_>],
-        _: UnixTime,
-    ) -> Result<ClientCertVerified, rustls::Error> {
-        Ok(ClientCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        crypto::verify_tls12_signature(message, certificate, signature, &self.0)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        crypto::verify_tls13_signature(message, certificate, signature, &self.0)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.0.supported_schemes()
-    }
 }

@@ -3,6 +3,7 @@
 mod about;
 mod builder;
 mod creation;
+mod handlers;
 mod objects;
 mod route;
 
@@ -51,7 +52,7 @@ impl ApiServer {
         let service = ServiceExt::<Request<hyper::body::Incoming>>::map_response(self.clone(), |response| {
             response.map(Body::vectored)
         });
-        listener.with_client_certificates(self.0.access.reads_certificates()).serve(service).await;
+        listener.with_authentication(self.0.access.client_certificates()).serve(service).await;
     }
 
     /// Adds a kind while the server runs, in place of all versions that it had of it. Their watches end.

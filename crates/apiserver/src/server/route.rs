@@ -1,25 +1,36 @@
 //! From a request to whatever answers it.
 
 use std::fmt::Display;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use futures_util::FutureExt;
 use http::header::{ACCEPT, ALLOW, CONTENT_ENCODING, CONTENT_LENGTH};
 use http::request::Parts;
 use http::{HeaderValue, Request, Response, StatusCode};
 use kubecodec::endpoint::ResourceRequest;
 use kubecodec::object::Reason;
 use kubecodec::{Body, Codec, ResourcePath, Status, Verb};
+use tokio::sync::SemaphorePermit;
 
-use super::{ApiServer, about};
+use super::{ApiServer, about, handlers};
 use crate::access::User;
 use crate::kind::{Call, Received, Source, Version};
-use crate::listen::{Metrics, only_get, plain_text, probe};
+use crate::listen::{BodyWasRead, InFlight, Metrics, only_get, plain_text, probe};
 use crate::store::{Reservation, Store};
 use crate::verbs::{read, write};
 
-enum Routed {
-    Object { version: Arc<Version>, request: ResourceRequest, user: User, body: Bytes, room: Reservation },
+enum Routed<'a> {
+    Object {
+        version: Arc<Version>,
+        request: ResourceRequest,
+        user: User,
+        body: Bytes,
+        room: Reservation,
+        /// Among the requests in flight.
+        place: Option<SemaphorePermit<'a>>,
+    },
     Page(Response<Body>),
 }
 
@@ -36,8 +47,11 @@ impl ApiServer {
         let path = ResourcePath::parse(head.uri.path());
         let version =
             path.as_ref().and_then(|path| self.version([path.group(), path.version(), path.resource()]));
-        let mut response = match self.route(&head, body, version.as_ref().zip(path.as_ref())).await {
-            Ok(Routed::Object { version, request, user, body, room }) => {
+        let in_flight = head.extensions.remove::<Arc<InFlight>>();
+        let routed = self.route(&mut head, body, path.as_ref(), version.as_ref(), in_flight.as_deref()).await;
+        let body_was_read = matches!(routed, Ok(Routed::Object { .. })) && !head.method.is_safe();
+        let mut response = match routed {
+            Ok(Routed::Object { version, request, user, body, room, place: _place }) => {
                 head.headers.remove(CONTENT_ENCODING);
                 head.headers.remove(CONTENT_LENGTH);
                 let received = Received {
@@ -49,12 +63,15 @@ impl ApiServer {
                     body,
                     _room_for_body: room,
                 };
-                let call = Call { received: Arc::new(received), object: None };
-                self.dispatch(&call).await.unwrap_or_else(|status| call.reply().status(status))
+                let call = Call::new(received);
+                let answer = AssertUnwindSafe(self.dispatch(&call)).catch_unwind().await;
+                let panicked = |_| Err(Status::internal("the handler panicked; the server's log tells why"));
+                answer.unwrap_or_else(panicked).unwrap_or_else(|status| call.reply().status(status))
             }
             Ok(Routed::Page(page)) => page,
             Err(status) => status.for_request(&head).into(),
         };
+        response.extensions_mut().insert(BodyWasRead(body_was_read));
         if response.status() == StatusCode::METHOD_NOT_ALLOWED {
             let allowed = version.zip(path).and_then(|(version, path)| allowed_methods(&version, &path));
             response.headers_mut().entry(ALLOW).or_insert(allowed.unwrap_or(HeaderValue::from_static("GET")));
@@ -63,21 +80,30 @@ impl ApiServer {
     }
 
     /// Checks access, negotiates and reads the body.
-    async fn route<B>(
+    async fn route<'a, B>(
         &self,
-        head: &Parts,
+        head: &mut Parts,
         body: B,
-        served: Option<(&Arc<Version>, &ResourcePath)>,
-    ) -> Result<Routed, Status>
+        path: Option<&ResourcePath>,
+        version: Option<&Arc<Version>>,
+        in_flight: Option<&'a InFlight>,
+    ) -> Result<Routed<'a>, Status>
     where
         B: http_body::Body<Error: Display>,
     {
         let user = self.0.access.authenticate(head).await?;
+        // As in Go, strangers take no place, and those who must mend an overloaded server need none.
+        let place = match in_flight {
+            Some(in_flight) if !user.is_master() => in_flight.enter(head, path)?,
+            _ => None,
+        };
         self.0.access.authorize(&user, head, None).await?;
-        let Some((version, path)) = served else { return Ok(Routed::Page(self.page(head).await?)) };
+        let Some((version, path)) = version.zip(path) else {
+            return Ok(Routed::Page(self.page(head).await?));
+        };
         let request = negotiate(version, path, head)?;
         let (body, room) = self.receive(version.resource.codec(), head, body).await?;
-        Ok(Routed::Object { version: version.clone(), request, user, body, room })
+        Ok(Routed::Object { version: version.clone(), request, user, body, room, place })
     }
 
     /// A large body is read only once the memory budget has room for it.
@@ -110,9 +136,10 @@ impl ApiServer {
                     .get(request.namespace(), name)
                     .await?
                     .ok_or_else(|| call.resource().not_found(name))?;
-                handler(Call { object: Some(parent), ..call.clone() }).await
+                handlers::run(handler, Call { object: Some(parent), ..call.clone() }).await
             }
-            (Some(handler), _) | (None, Source::Handler(handler)) => handler(call.clone()).await,
+            (Some(handler), _) => handlers::run(handler, call.clone()).await,
+            (None, Source::Handler(handler)) => self.answer_by(handler, call.clone()).await,
             (None, Source::Stored(store)) => self.answer_from(store, call).await,
         }
     }

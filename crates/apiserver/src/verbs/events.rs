@@ -1,10 +1,11 @@
 //! How a watch is sent, and when it ends.
 
+use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
 use futures_util::{Stream, StreamExt};
 use http::Response;
-use kubecodec::{Body, Event};
+use kubecodec::{Body, Event, Status};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::websocket::accept;
@@ -20,6 +21,8 @@ impl Call {
     /// Answers a watch, over WebSocket if the client asks. It also ends at the server's default timeout, at
     /// shutdown, and when the kind goes.
     pub fn watch(&self, events: impl Stream<Item = Event> + Send + 'static) -> Response<Body> {
+        let panicked = |_| Event::error(&Status::internal("the watch panicked; the server's log tells why"));
+        let events = AssertUnwindSafe(events).catch_unwind().map(move |event| event.unwrap_or_else(panicked));
         let events = events.take_until(end(self));
         if websocket::is_asked(&self.head().headers) {
             return accept(self, events).unwrap_or_else(|status| self.reply().status(status));

@@ -6,16 +6,19 @@ mod websocket;
 pub(crate) mod write;
 
 use http::Response;
-use kubecodec::{Body, Object, Resource, Shape, Status};
+use kubecodec::{Body, Object, Status};
 
 use crate::kind::Call;
 use crate::store::Store;
 
 /// The object, or its Scale if the request is for that.
 fn reply_with(call: &Call, store: &Store, object: &Object) -> Result<Response<Body>, Status> {
-    if call.request().path().subresource() != Some("scale") {
-        return Ok(call.reply().object(object));
+    Ok(call.reply().object(&shown(call, store, object)?))
+}
+
+fn shown(call: &Call, store: &Store, object: &Object) -> Result<Object, Status> {
+    match call.request().path().subresource() {
+        Some("scale") => store.layout.writer().scale(object),
+        _ => Ok(object.clone()),
     }
-    let scales = Resource::builder("autoscaling", "v1", "Scale").build();
-    Ok(scales.negotiate(call.head(), Shape::Object)?.object(&store.layout.writer().scale(object)?))
 }

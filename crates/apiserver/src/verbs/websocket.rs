@@ -14,7 +14,8 @@ use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 use tower::BoxError;
 
 use crate::kind::Call;
-use crate::listen::websocket::{self, BEARER_PROTOCOL, protocols};
+use crate::listen::Shutdown;
+use crate::listen::websocket::{self, protocols};
 
 const SEND_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -35,17 +36,32 @@ pub(super) fn accept(
     let events = events
         .filter(move |event| std::future::ready(bookmarks || event.event_type() != EventType::Bookmark));
     let sent = send(upgrade.clone(), events, encoder, format);
-    tokio::spawn(async { sent.await.inspect_err(|error| tracing::debug!(%error, "a WebSocket failed")) });
+    let shutdown = head.extensions.get::<Shutdown>().cloned();
+    tokio::spawn(async {
+        tokio::select! {
+            sent = sent => if let Err(error) = sent {
+                tracing::debug!(%error, "a WebSocket failed");
+            },
+            () = drained(shutdown) => {}
+        }
+    });
 
     let mut response = Response::builder()
         .status(StatusCode::SWITCHING_PROTOCOLS)
         .header(CONNECTION, "Upgrade")
         .header(UPGRADE, "websocket")
         .header(SEC_WEBSOCKET_ACCEPT, derive_accept_key(key.as_bytes()));
-    if let Some(protocol) = protocols(head).find(|protocol| !protocol.starts_with(BEARER_PROTOCOL)) {
+    if let Some(protocol) = protocols(&head.headers).next() {
         response = response.header(SEC_WEBSOCKET_PROTOCOL, protocol);
     }
     response.body(Body::default()).map_err(Status::internal)
+}
+
+async fn drained(shutdown: Option<Shutdown>) {
+    match shutdown {
+        Some(shutdown) => shutdown.drained().await,
+        None => std::future::pending().await,
+    }
 }
 
 async fn send(

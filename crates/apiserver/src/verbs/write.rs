@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use http::Response;
+use http::header::CONTENT_TYPE;
+use http::{HeaderValue, Response, StatusCode};
 use kubecodec::endpoint::Page;
 use kubecodec::object::Reason;
-use kubecodec::{Body, Cause, DeleteOptions, Status, WriteOptions};
+use kubecodec::{Body, Cause, DeleteOptions, Format, Object, Representation, Status, WriteOptions};
 
-use super::reply_with;
+use super::shown;
 use crate::kind::Call;
 use crate::store::{Change, Effect, Outcome, Store, Target};
 
@@ -30,11 +31,8 @@ where
         read: Box::new(move || sent.body_of_resource().write()),
     };
     let Outcome { object, effect, warnings } = store.write(target, change, allow_creation).await?;
-    let response = match effect {
-        Effect::Created => call.reply().created(&object),
-        Effect::Kept | Effect::Removed => reply_with(call, store, &object)?,
-    };
-    Ok(warnings.attach(response))
+    let code = if effect == Effect::Created { StatusCode::CREATED } else { StatusCode::OK };
+    Ok(warnings.attach(acknowledge(call, code, shown(call, store, &object))))
 }
 
 /// `allow_unsafe` is awaited before a value that cannot be read is removed.
@@ -56,7 +54,7 @@ pub(crate) async fn delete(
             .reply()
             .status(call.resource().success(name).with_uid(object.uid().unwrap_or_default())));
     }
-    Ok(call.reply().object(&store.layout.served(object)?))
+    Ok(acknowledge(call, StatusCode::OK, store.layout.served(object)))
 }
 
 pub(crate) async fn delete_collection(call: &Call, store: &Arc<Store>) -> Result<Response<Body>, Status> {
@@ -72,7 +70,38 @@ pub(crate) async fn delete_collection(call: &Call, store: &Arc<Store>) -> Result
         _ => Ok(()),
     };
     stream::iter(names).map(Ok).try_for_each_concurrent(CONCURRENT_DELETES, delete).await?;
-    Ok(call.reply().list_async(meta, objects).await)
+    let response = call.reply().list_async(meta, objects).await;
+    Ok(if response.status().is_success() { response } else { bare_success(call) })
+}
+
+/// The answer to a write that has been made, which is never an error: a client would take it as not made. What
+/// has no form in any accepted media type goes out in plain JSON, as RFC 9110 allows in section 12.5.1.
+fn acknowledge(call: &Call, code: StatusCode, object: Result<Object, Status>) -> Response<Body> {
+    let mut response = match object {
+        Ok(object) => {
+            let response = call.reply().object(&object);
+            if response.status().is_success() { response } else { in_json(call, &object) }
+        }
+        Err(cause) => {
+            tracing::warn!(%cause, "a write was made, but its object cannot be shown");
+            bare_success(call)
+        }
+    };
+    *response.status_mut() = code;
+    response
+}
+
+fn in_json(call: &Call, object: &Object) -> Response<Body> {
+    let Ok(json) = call.resource().encoder(Representation::new(Format::Json)).object(object) else {
+        return bare_success(call);
+    };
+    let mut response = Response::new(Body::from(json));
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(Format::Json.media_type()));
+    response
+}
+
+fn bare_success(call: &Call) -> Response<Body> {
+    call.reply().status(call.resource().success(call.request().path().name().unwrap_or_default()))
 }
 
 async fn delete_one(

@@ -106,3 +106,23 @@ async fn a_kind_that_is_removed_ends_its_watches_and_keeps_its_objects() {
     client.0.insert(gears());
     assert_eq!(names(&client.get("").await), ["a"]);
 }
+
+#[tokio::test]
+async fn a_handlers_mistake_gives_a_status_or_is_mended() {
+    let kind = Kind::custom(Resource::builder("example.com", "v1", "Gear"), async |call| {
+        let mut response = call.reply().object(&Object::from_serde(&gear("a")).unwrap());
+        match call.request().path().name() {
+            None => response = call.watch(futures_util::stream::poll_fn(|_| panic!("on purpose"))),
+            Some("panics") => panic!("on purpose"),
+            Some("goes-on") => *response.status_mut() = http::StatusCode::CONTINUE,
+            Some(_) => _ = response.headers_mut().insert("content-length", 1.into()),
+        }
+        Ok(response)
+    });
+    let client = Client::over(Memory::new(), kind);
+    client.fail(500, "/panics").await;
+    client.fail(500, "/goes-on").await;
+    assert_eq!(client.watch("").await.next().await.unwrap()["object"]["code"], 500);
+    let request = http::Request::get(format!("{GEARS}/miscounts")).body(String::new()).unwrap();
+    assert_eq!(client.0.respond(request).await.headers().get("content-length"), None);
+}

@@ -75,12 +75,42 @@ async fn one_request_too_many_is_told_to_come_back_but_watches_and_probes_are_no
     let held = slow.hold_one().await;
     let refusal = get(slow.address, "/api/v1/pods").await;
     assert!(refusal.contains(" 429 ") && refusal.contains("retry-after: 1"), "{refusal}");
-    for (path, code) in [("/api/v1/pods?watch=1", "200"), ("/livez", "200"), ("/readyz", "503")] {
+    for (path, code) in [
+        ("/api/v1/pods?watch=1", "200"),
+        ("/livez", "200"),
+        ("/readyz", "503"),
+        ("/kubecodec/healthz", "200"),
+        ("/apis/example.com/v1", "200"),
+        ("/logs/healthz", "429"),
+        ("/unhealthz", "429"),
+    ] {
         assert_eq!(slow.code(path).await, code, "{path}");
     }
     slow.releases.add_permits(1);
     assert!(held.await.unwrap().contains(" 200 "));
     assert_eq!(slow.code("/api/v1/pods").await, "200");
+}
+
+#[tokio::test]
+async fn only_an_answer_that_leaves_the_body_unread_announces_the_close() {
+    let (server, listener) = (Client::new().0, bind().await);
+    let (open, full) = (listener.address(), Slow::start(bind().await.with_max_in_flight(0, 0)).address);
+    tokio::spawn(async move { server.serve(listener).await });
+    for (address, path, body, code, closes) in [
+        (full, GEARS, "", "429", true),
+        (full, "/api/v1/watch/pods", "", "429", true),
+        (open, "/api/v1/invented", "", "404", true),
+        (open, GEARS, "[]", "400", false),
+    ] {
+        let mut stream = TcpStream::connect(address).await.unwrap();
+        let request = format!("POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 2\r\n\r\n{body}");
+        stream.write_all(request.as_bytes()).await.unwrap();
+        let mut head = String::new();
+        while !head.ends_with("\r\n\r\n") {
+            head.push(timeout(PATIENCE, stream.read_u8()).await.unwrap().unwrap().into());
+        }
+        assert_eq!((&head[9..12], head.contains("connection: close")), (code, closes), "{head}");
+    }
 }
 
 #[tokio::test]

@@ -1,5 +1,6 @@
 //! The crate as an author uses it, over memory. `e2e/` has the tests that need etcd or a cluster.
 
+mod answers;
 mod budget;
 mod deletes;
 mod kinds;

@@ -1,24 +1,15 @@
 //! The aggregator, which says in headers whom it has authenticated.
 
-use std::sync::Arc;
-
 use http::{HeaderMap, HeaderValue};
-use rustls::RootCertStore;
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, UnixTime};
-use rustls::server::WebPkiClientVerifier;
-use rustls::server::danger::ClientCertVerifier;
 use serde_json::Value;
 use tower::BoxError;
-use x509_cert::Certificate;
-use x509_cert::der::Decode;
 
-use crate::access::User;
-use crate::listen::provider;
+use super::authorities::Authorities;
+use crate::access::{User, credentials};
 
 /// What kube-apiserver publishes of its `--requestheader-*` flags.
 pub(crate) struct FrontProxy {
-    verifier: Arc<dyn ClientCertVerifier>,
+    authorities: Authorities,
     /// The common names that its certificate may have. With none, any will do.
     allowed_names: Vec<String>,
     user_headers: Vec<String>,
@@ -33,12 +24,8 @@ impl FrontProxy {
         let text = |name| data[format!("requestheader-{name}")].as_str().filter(|text| !text.is_empty());
         let list = |name| serde_json::from_str(text(name).unwrap_or("null")).map(Option::unwrap_or_default);
         let Some(authorities) = text("client-ca-file") else { return Ok(None) };
-        let mut roots = RootCertStore::empty();
-        for authority in CertificateDer::pem_slice_iter(authorities.as_bytes()) {
-            roots.add(authority?)?;
-        }
         Ok(Some(Self {
-            verifier: WebPkiClientVerifier::builder_with_provider(roots.into(), provider()).build()?,
+            authorities: Authorities::from_pem(authorities)?,
             allowed_names: list("allowed-names")?,
             user_headers: list("username-headers")?,
             uid_headers: list("uid-headers")?,
@@ -48,8 +35,15 @@ impl FrontProxy {
     }
 
     /// Anyone can send the headers, so they count only with the aggregator's certificate.
-    pub(super) fn user(&self, chain: &[Vec<u8>], headers: &HeaderMap) -> Option<User> {
-        self.check(chain)?;
+    pub(super) fn user(&self, chain: &[Vec<u8>], headers: &HeaderMap) -> Result<User, String> {
+        let name = self.authorities.verify(chain).map_err(|cause| format!("client certificate: {cause}"))?;
+        if !self.allowed_names.is_empty() && !self.allowed_names.contains(&name) {
+            return Err(format!(
+                "client certificate: its name {name:?} is not among {:?}",
+                self.allowed_names
+            ));
+        }
+        let no_user = || format!("the aggregator sent none of the headers {:?}", self.user_headers);
         let values = |names: &[String]| -> Vec<_> {
             names
                 .iter()
@@ -59,7 +53,7 @@ impl FrontProxy {
                 .collect()
         };
         let mut user = User {
-            name: values(&self.user_headers).into_iter().next()?,
+            name: values(&self.user_headers).into_iter().next().ok_or_else(no_user)?,
             uid: values(&self.uid_headers).into_iter().next().unwrap_or_default(),
             groups: values(&self.group_headers),
             ..User::default()
@@ -71,17 +65,16 @@ impl FrontProxy {
                 user.extra.entry(key.into()).or_default().push(text(value));
             }
         }
-        Some(user)
+        Ok(user)
     }
 
-    fn check(&self, chain: &[Vec<u8>]) -> Option<()> {
-        let chain: Vec<_> = chain.iter().map(|der| CertificateDer::from_slice(der)).collect();
-        let (own, signers) = chain.split_first()?;
-        self.verifier.verify_client_cert(own, signers, UnixTime::now()).ok()?;
-        let certificate = Certificate::from_der(own).ok()?;
-        let name =
-            certificate.tbs_certificate().subject().common_name().ok()?.map(String::from).unwrap_or_default();
-        (self.allowed_names.is_empty() || self.allowed_names.contains(&name)).then_some(())
+    pub(super) fn remove_headers(&self, headers: &mut HeaderMap) {
+        for name in self.user_headers.iter().chain(&self.uid_headers).chain(&self.group_headers) {
+            headers.remove(name);
+        }
+        for prefix in self.extra_prefixes.iter().map(|prefix| prefix.to_lowercase()) {
+            credentials::remove_where(headers, |name| name.starts_with(&prefix));
+        }
     }
 }
 

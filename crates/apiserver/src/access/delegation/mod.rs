@@ -1,8 +1,10 @@
 //! Asks a cluster. If it gives no answer, the request is refused.
 
 mod attributes;
+mod authorities;
 mod cache;
 mod front_proxy;
+mod signatures;
 
 use std::fmt;
 use std::sync::Arc;
@@ -22,8 +24,10 @@ use kubecodec::object::Reason;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::{Value, json};
+pub(super) use signatures::HasTheKey;
 use tower::BoxError;
 
+use super::credentials::IMPERSONATION;
 use super::user::{ANONYMOUS, UNAUTHENTICATED, User};
 use crate::listen::Peer;
 use crate::listen::websocket::{BEARER_PROTOCOL, protocols};
@@ -37,9 +41,12 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 pub(crate) struct Delegation {
     cluster: kube::Client,
     settings: AnswerCache<Option<Arc<FrontProxy>>>,
-    tokens: AnswerCache<Option<User>>,
+    tokens: AnswerCache<Identity>,
     decisions: AnswerCache<Decision>,
 }
+
+/// A user, or why there is none.
+type Identity = Result<User, String>;
 
 #[derive(Clone)]
 enum Decision {
@@ -67,22 +74,33 @@ impl Delegation {
         self.settings.get(&[], read).await
     }
 
-    pub(super) async fn authenticate(&self, head: &Parts) -> Result<User, Status> {
-        let mut user = None;
-        if let Some(chain @ [_, ..]) = head.extensions.get().map(Peer::certificates) {
-            user = self.front_proxy().await?.and_then(|front_proxy| front_proxy.user(chain, &head.headers));
-        }
-        if let Some(token) = bearer_token(head).filter(|_| user.is_none()) {
-            user = self.tokens.get(token.as_bytes(), self.review_token(&token)).await?;
-        }
-        let nobody = || {
-            Status::unauthorized("this server takes the aggregator's certificate, or a valid bearer token")
+    pub(super) async fn authenticate(&self, head: &mut Parts) -> Result<User, Status> {
+        let front_proxy = self.front_proxy().await?;
+        let chain = head.extensions.get().map(Peer::certificates).unwrap_or_default();
+        let mut identity = match &front_proxy {
+            Some(front_proxy) => front_proxy.user(chain, &head.headers),
+            None => Err("the cluster names no front-proxy CA".into()),
         };
-        let mut user = user.ok_or_else(nobody)?;
+        if let Err(of_certificate) = identity {
+            let by_token = match bearer_token(head) {
+                Some(token) => self.tokens.get(token.as_bytes(), self.review_token(&token)).await?,
+                None => Err("no bearer token".into()),
+            };
+            identity = by_token.map_err(|of_token| format!("{of_certificate}; {of_token}"));
+        }
+        // The caller is nobody, so the cause goes to the log alone.
+        let mut user = identity.map_err(|cause| {
+            log_refusal(head, &cause);
+            Status::unauthorized("this server takes the aggregator's certificate, or a valid bearer token")
+        })?;
         // To ignore the header would give the caller more rights than they asked for.
-        if head.headers.keys().any(|name| name.as_str().starts_with("impersonate-")) {
+        if head.headers.keys().any(|name| name.as_str().starts_with(IMPERSONATION)) {
             let why = "this server does not impersonate; go through the aggregator";
+            log_refusal(head, why);
             return Err(Status::new(StatusCode::FORBIDDEN, Reason::Forbidden, why));
+        }
+        if let Some(front_proxy) = front_proxy {
+            front_proxy.remove_headers(&mut head.headers);
         }
         let is_placed = |group: &String| group == AUTHENTICATED || group == UNAUTHENTICATED;
         if user.name != ANONYMOUS && !user.groups.iter().any(is_placed) {
@@ -91,7 +109,7 @@ impl Delegation {
         Ok(user)
     }
 
-    async fn review_token(&self, token: &str) -> Result<Option<User>, Status> {
+    async fn review_token(&self, token: &str) -> Result<Identity, Status> {
         let status = self.review(TOKEN_REVIEWS, json!({"token": token})).await?;
         let found = &status["user"];
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
@@ -102,7 +120,12 @@ impl Delegation {
             groups: Option::deserialize(&found["groups"]).map_err(malformed)?.unwrap_or_default(),
             extra: Option::deserialize(&found["extra"]).map_err(malformed)?.unwrap_or_default(),
         };
-        Ok((status["authenticated"] == true && !user.name.is_empty()).then_some(user))
+        let why = status["error"].as_str().unwrap_or("it gives no cause");
+        let identity = match status["authenticated"] == true && !user.name.is_empty() {
+            true => Ok(user),
+            false => Err(format!("the cluster refuses the bearer token: {why}")),
+        };
+        Ok(identity)
     }
 
     pub(super) async fn authorize(
@@ -119,7 +142,9 @@ impl Delegation {
             if status["allowed"] == true && status["denied"] != true {
                 return Ok(Decision::Allowed);
             }
-            Ok(Decision::Refused { reason: status["reason"].as_str().unwrap_or_default().to_owned() })
+            let reason = status["reason"].as_str().unwrap_or_default().to_owned();
+            tracing::warn!(cause = attributes.refusal(&reason).message(), "the cluster denies a right");
+            Ok(Decision::Refused { reason })
         };
         match self.decisions.get(question.as_bytes(), decide).await? {
             Decision::Allowed => Ok(()),
@@ -168,10 +193,15 @@ fn bearer_token(head: &Parts) -> Option<String> {
         head.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.trim().split_once(' '));
     let stated = stated.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
     let offered = || {
-        let encoded = protocols(head).find_map(|protocol| protocol.strip_prefix(BEARER_PROTOCOL))?;
+        let encoded = protocols(&head.headers).find_map(|protocol| protocol.strip_prefix(BEARER_PROTOCOL))?;
         String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(encoded).ok()?).ok()
     };
     stated.map(|(_, token)| token.trim().to_owned()).or_else(offered).filter(|token| !token.is_empty())
+}
+
+fn log_refusal(head: &Parts, cause: &str) {
+    let peer = head.extensions.get().map(Peer::address).map(tracing::field::display);
+    tracing::warn!(peer, cause, "a caller is refused");
 }
 
 /// The caller may be nobody, so the cause goes to the log alone.

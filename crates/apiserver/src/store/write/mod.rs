@@ -146,9 +146,12 @@ impl Store {
         answer = match action {
             // As in kube-apiserver, the update that takes the last finalizer away keeps its version.
             Action::Remove(_) if !job.is_delete() => answer,
-            // The way to the storage version and back may have changed it.
+            // The way to the storage version and back may have changed it. If it fails, the write is still made.
             Action::Put(value) if !job.is_delete() && !self.layout.is_in_storage_version(&answer) => {
-                self.layout.decode(&Entry::new(key, value, revision))?
+                let read_back = self.layout.decode(&Entry::new(key, value, revision));
+                read_back
+                    .or_else(|_| answer.with_resource_version(&revision.to_string()))
+                    .map_err(Status::internal)?
             }
             _ => answer.with_resource_version(&revision.to_string()).map_err(Status::internal)?,
         };

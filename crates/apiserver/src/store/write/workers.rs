@@ -71,6 +71,21 @@ impl Workers {
         if bytes <= SMALL_BODY { Ok(Reservation::default()) } else { self.bodies.reserve(bytes).await }
     }
 
+    /// Runs the stages of a write that stores nothing, with the allowances of one that does.
+    pub(crate) async fn check(
+        &self,
+        body_bytes: usize,
+        stages: impl Fn(patch::Budget) -> Result<(), Status> + Send + Sync + 'static,
+    ) -> Result<(), Status> {
+        let stages = Arc::new(stages);
+        let mut allowance = self.first_allowance(body_bytes).await?;
+        loop {
+            let (stages, budget) = (stages.clone(), allowance.budget.clone());
+            let Err(refusal) = allowance.run(move || stages(budget)).await else { return Ok(()) };
+            allowance = self.next_allowance(allowance, refusal).await?;
+        }
+    }
+
     pub(super) async fn first_allowance(&self, body_bytes: usize) -> Result<Allowance, Status> {
         if body_bytes > SMALL_BODY {
             return self.allowance(false, SMALL_MEMORY * GROWTH).await;

@@ -7,13 +7,13 @@ mod token;
 use std::sync::Arc;
 
 use http::StatusCode;
-use kubecodec_negotiation::RequestHead;
+use kubecodec_negotiation::{Format, RequestHead};
 pub use page::{At, ListSource, Page, Run};
 
 use crate::endpoint::reply::Reply;
 use crate::endpoint::request::ListOptions;
 use crate::endpoint::resource::Resource;
-use crate::endpoint::url::{ResourcePath, Verb};
+use crate::endpoint::url::{Query, ResourcePath, Verb};
 use crate::object::Object;
 use crate::object::status::{Reason, Status};
 use crate::steps::{self, Pace};
@@ -45,13 +45,15 @@ struct Inner {
 
 impl Resource {
     /// [Negotiates](Self::negotiate) with the shape and the options that the method, path and query give.
-    /// The request must have its whole path, so do not let a router strip a prefix.
+    /// The request must have its whole path, so do not let a router strip a prefix. The reply of the subresource
+    /// `scale` is for a Scale.
     ///
     /// # Errors
     /// - Those of [`negotiate`](Self::negotiate) and [`ListOptions::from_query`].
     /// - 404 for a path that is no resource's, or does not fit this one's scope.
     /// - 405 for a verb that the resource does not [list](crate::ResourceBuilder::verbs).
-    /// - 400 for a field that is not [selectable](crate::ResourceBuilder::selectable_fields).
+    /// - 400 for a field that is not [selectable](crate::ResourceBuilder::selectable_fields), and for the
+    ///   delete of a collection with a `shardSelector`.
     pub fn negotiate_request(&self, request: &impl RequestHead) -> Result<ResourceRequest, Status> {
         self.read_head(request)
             .map(Arc::new)
@@ -70,14 +72,28 @@ impl Resource {
         if path.subresource().is_none() && !self.listing().verbs.contains(&verb) {
             return Err(self.method_not_allowed(verb));
         }
+        // A client can drop what a list has too much of, but cannot bring back another shard's objects.
+        if verb == Verb::DeleteCollection && Query::new(query).non_empty("shardSelector")?.is_some() {
+            return Err(Status::bad_request("shardSelector is not supported in the delete of a collection"));
+        }
         let options = match verb {
             Verb::Watch => ListOptions::from_query(query)?.for_watch(&path)?,
             Verb::List | Verb::DeleteCollection => ListOptions::from_query(query)?,
             _ => ListOptions::default(),
         };
         options.field_selector().check_fields(&self.selectable_fields())?;
-        let reply = self.negotiate(request, path.shape(method, query))?;
+        let shape = path.shape(method, query);
+        let reply = match path.subresource() {
+            Some("scale") => self.scales().negotiate(request, shape)?,
+            _ => self.negotiate(request, shape)?,
+        };
         Ok(Inner { resource: self.clone(), verb, path, options, reply })
+    }
+
+    /// A Scale has the filters that its parent allows, and protobuf even if its parent has none.
+    fn scales(&self) -> Resource {
+        let offer = self.offer().clone().with_formats(Format::all());
+        Resource::builder("autoscaling", "v1", "Scale").codec(self.codec().clone()).offer(offer).build()
     }
 
     fn is_in_scope(&self, path: &ResourcePath) -> bool {

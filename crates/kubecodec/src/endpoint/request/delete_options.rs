@@ -129,6 +129,10 @@ impl RequestBody<'_> {
 
     fn options_in_body(&self) -> Result<UncheckedOptions, Status> {
         let format = Format::from_content_type(self.head.headers.get(CONTENT_TYPE))?;
+        // A client that has no options may still encode them.
+        if self.bytes.trim_ascii() == b"null" && matches!(format, Format::Json | Format::Yaml) {
+            return Ok(UncheckedOptions::from_json(Value::new(b"{}")));
+        }
         let ignored = &mut Warnings::new();
         let sent = decode::parse(self.codec, &self.bytes, format, ignored)?;
         // Clients state the options in their resource's apiVersion, or in `v1`.

@@ -59,6 +59,11 @@ impl Resource {
         crd.served_versions().map(|version| Ok(crd.builder(version)?.build())).collect()
     }
 
+    /// Whether it was made from a CustomResourceDefinition, by whose schema its [writer](Self::writer) validates.
+    pub fn has_definition(&self) -> bool {
+        self.structural().is_some()
+    }
+
     pub(crate) fn structural(&self) -> Option<&Arc<Structural>> {
         self.0.structural.as_ref()
     }

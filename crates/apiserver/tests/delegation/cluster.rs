@@ -1,0 +1,160 @@
+//! The cluster, and requests to a server that asks it.
+
+use std::future::pending;
+use std::io;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, Once};
+
+use http::{Request, Response};
+use http_body_util::BodyExt;
+use kubecodec::endpoint::CustomResourceDefinition;
+use kubecodec::{Body, Object, Resource, ResourceBuilder, Status};
+use kubecodec_apiserver::storage::Memory;
+use kubecodec_apiserver::{ApiServer, Kind};
+use serde_json::{Value, json};
+use tokio::sync::Notify;
+use tower::BoxError;
+
+pub const GEARS: &str = "/apis/example.com/v1/namespaces/shop/gears";
+
+/// A token is `valid:USER`, or `valid:USER:GROUP`. `reader` may get and list, `editor` may do all but create,
+/// and others anything. Of the namespaces, `shop` is active and `closing` is being deleted.
+#[derive(Clone, Default)]
+pub struct Cluster(Arc<State>);
+
+#[derive(Default)]
+pub struct State {
+    pub settings: Mutex<Value>,
+    pub is_down: AtomicBool,
+    /// Told of each review of the token `slow`, which never ends.
+    pub hangs: Notify,
+    reviews: Mutex<Vec<(String, Value)>>,
+}
+
+impl std::ops::Deref for Cluster {
+    type Target = State;
+
+    fn deref(&self) -> &State {
+        &self.0
+    }
+}
+
+impl Cluster {
+    pub fn server(&self, kind: Kind) -> ApiServer {
+        keep_logs();
+        let cluster = self.clone();
+        let service = tower::service_fn(move |request| cluster.clone().answer(request));
+        ApiServer::builder(Memory::new())
+            .kind(kind)
+            .delegate_to(kube::Client::new(service, "default"))
+            .build()
+    }
+
+    /// The `spec` of each so far.
+    pub fn reviews(&self, plural: &str) -> Vec<Value> {
+        let reviews = self.reviews.lock().unwrap();
+        reviews.iter().filter(|(name, _)| name == plural).map(|(_, spec)| spec.clone()).collect()
+    }
+
+    async fn answer(
+        self,
+        request: Request<kube::client::Body>,
+    ) -> Result<Response<kube::client::Body>, BoxError> {
+        if self.is_down.load(Relaxed) {
+            return Err("connection refused".into());
+        }
+        let name = request.uri().path().rsplit('/').next().unwrap().to_owned();
+        let sent = request.into_body().collect().await?.to_bytes();
+        let spec = serde_json::from_slice::<Value>(&sent).unwrap_or_default()["spec"].clone();
+        self.reviews.lock().unwrap().push((name.clone(), spec.clone()));
+        let answer = match &*name {
+            "extension-apiserver-authentication" => json!({"data": *self.settings.lock().unwrap()}),
+            "tokenreviews" => match Vec::from_iter(spec["token"].as_str().unwrap().splitn(3, ':'))[..] {
+                ["valid", user, ref groups @ ..] => {
+                    json!({"status": {"authenticated": true, "user": {"username": user, "groups": groups}}})
+                }
+                ["slow", ..] => {
+                    self.hangs.notify_one();
+                    pending().await
+                }
+                _ => json!({"status": {"error": "the token has expired"}}),
+            },
+            "subjectaccessreviews" => {
+                let verb = &spec["resourceAttributes"]["verb"];
+                let allowed = match spec["user"].as_str().unwrap() {
+                    "reader" => verb == "get" || verb == "list",
+                    "editor" => verb != "create",
+                    _ => true,
+                };
+                json!({"status": {"allowed": allowed, "reason": "by the rules"}})
+            }
+            "shop" => json!({"metadata": {}}),
+            "closing" => json!({"metadata": {"deletionTimestamp": "2026-01-02T03:04:05Z"}}),
+            _ => return Ok(Response::builder().status(404).body(Vec::new().into())?),
+        };
+        Ok(Response::new(answer.to_string().into_bytes().into()))
+    }
+}
+
+/// A gear has three teeth or more.
+pub fn gears() -> ResourceBuilder {
+    let schema = json!({"type": "object", "properties": {"teeth": {"type": "integer", "minimum": 3}}});
+    let crd = json!({
+        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+        "metadata": {"name": "gears.example.com"},
+        "spec": {
+            "group": "example.com", "scope": "Namespaced", "names": {"plural": "gears", "kind": "Gear"},
+            "versions": [{"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": schema}}],
+        },
+    });
+    CustomResourceDefinition::from_serde(&crd).unwrap().builder("v1").unwrap()
+}
+
+/// Answers with the user and the headers that a handler sees.
+pub fn mirror() -> Kind {
+    Kind::custom(Resource::builder("example.com", "v1", "Gear"), async |call| {
+        let (user, headers) = (call.user(), call.head().headers.iter());
+        let headers = Value::from_iter(headers.map(|(name, value)| (name.as_str(), value.to_str().unwrap())));
+        let seen = json!({"user": user.name(), "groups": user.groups(), "scopes": user.extra("scopes"), "headers": headers});
+        Ok(call.reply().object(&Object::from_serde(&seen).map_err(Status::internal)?))
+    })
+}
+
+pub fn request(token: &str, method: &str, path: &str) -> http::request::Builder {
+    Request::builder().method(method).uri(path).header("authorization", format!("Bearer {token}"))
+}
+
+pub async fn send(server: &ApiServer, request: http::request::Builder, body: &str) -> (u16, Value) {
+    let response: Response<Body> = server.respond(request.body(body.to_owned()).unwrap()).await;
+    read(response).await
+}
+
+pub async fn read(response: Response<impl http_body::Body<Error: std::fmt::Debug>>) -> (u16, Value) {
+    let (head, body) = response.into_parts();
+    let body = body.collect().await.unwrap().to_bytes();
+    (head.status.as_u16(), serde_json::from_slice(&body).unwrap_or_default())
+}
+
+static LOG: Mutex<Vec<u8>> = Mutex::new(Vec::new());
+
+struct Log;
+
+impl io::Write for Log {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        LOG.lock().unwrap().write(line)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn keep_logs() {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| tracing_subscriber::fmt().with_writer(|| Log).init());
+}
+
+/// By any test of this program.
+pub fn is_logged(text: &str) -> bool {
+    String::from_utf8_lossy(&LOG.lock().unwrap()).contains(text)
+}

@@ -1,0 +1,6 @@
+//! A server that delegates to a fake cluster in the same process.
+
+mod cluster;
+mod front_proxy;
+mod handlers;
+mod reviews;
