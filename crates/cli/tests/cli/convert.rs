@@ -116,7 +116,7 @@ fn an_unknown_field_is_an_error_unless_dropped() {
 
 #[test]
 fn errors_name_the_file_and_the_place() {
-    let broken = file("{\n\"a\": 1,\n}");
+    let broken = file("{\n\"a\": 1,\n,}");
     assert_fails(&["convert", path(&broken)], "", 1, &format!("{}: invalid JSON", path(&broken)));
     assert_fails(&["convert", path(&broken)], "", 1, "at byte offset 10 (line 3)");
     assert_fails(&["convert", "no-such-file"], "", 1, "no-such-file: ");

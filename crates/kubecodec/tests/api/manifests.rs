@@ -35,6 +35,8 @@ fn documents_are_split_as_kubectl_splits_them() {
         "\n {\n  'a': 1 }\n---\nb: 2",
         "{\"a\":1}\n---\n{\"b\":2}",
         "{\"a\":1}\n# the next\n---#\nb: 2",
+        "{\"a\":1,}\n---\n{\"b\":2}",
+        "{\"a\":1}\n{\n\t\"b\": 2, # two\n}",
         "# first\n{\"a\":1}\n---\n{\"b\":2}",
     ] {
         assert_eq!(read(file).unwrap(), [r#"{"a":1}"#, r#"{"b":2}"#], "{file:?}");
@@ -52,12 +54,22 @@ fn a_block_at_the_end_of_a_file_ends_in_a_newline() {
 }
 
 #[test]
+fn a_patch_is_read_as_other_files_are() {
+    let read = |file: &'static str| Codec::new().read_patch_file(file).map_err(|error| error.to_string());
+    assert_eq!(read(r#"[{"op": "remove",},]"#), Ok((Format::Json, r#"[{"op":"remove"}]"#.into())));
+    assert!(read(r#"{"a": 1,,}"#).unwrap_err().contains("invalid JSON"));
+    assert!(read("```\na: 1\n```").unwrap_err().contains("Markdown code fence"));
+}
+
+#[test]
 fn errors_name_the_cause_and_the_line() {
     for (file, said) in [
         (&b"a: 1\n\n---b: 2\n"[..], "separator --- at line 3"),
         (b"a: 1\n-----\nb: 2\n", "separator --- at line 2"),
         (b"{\n\"a\":1\n}\n---\nb: [\n", "line 5"),
-        (b"{\"a\": 1, b: 2}", "invalid JSON"),
+        (b"{\"a\": 1,, \"b\": 2}", "invalid JSON"),
+        (b"{\"a\": 1,} {\"b\": 2}", "invalid JSON"),
+        (b"{} {} {\"a\": 1,}", "invalid JSON"),
         (b"[{\"a\":1} {}]", "invalid JSON"),
         (b"[{\"a\":1},", "[1]: truncated JSON"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not JSON, YAML, protobuf or CBOR"),

@@ -47,8 +47,8 @@ fn the_shape_of_a_file_comes_from_its_kind_and_its_items() {
 fn a_fault_in_a_list_names_the_item_and_the_offset() {
     for (json, expected) in [
         (
-            r#"{"kind":"PodList","items":[{},{"a":tru}]}"#,
-            "items[1]: invalid JSON: expected a value, found `}` at byte offset 38",
+            r#"{"kind":"PodList","items":[{},{"a":@}]}"#,
+            "items[1]: invalid JSON: expected a value, found `@` at byte offset 35",
         ),
         (
             r#"{"kind":"PodList","items":[{},7]}"#,

@@ -3,10 +3,10 @@
 use bytes::Bytes;
 use kubecodec_negotiation::Format;
 
-use super::EventReader;
 use super::lines::Lines;
+use super::{EventReader, hint};
 use crate::codec::Codec;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::json::skip_space;
 use crate::format::{gzip, text};
 use crate::limits::Limits;
@@ -17,7 +17,8 @@ impl Codec {
     ///
     /// It may be gzip, and UTF-16 if it starts with a byte-order mark. It may hold several YAML documents,
     /// JSON values or CBOR items, and is split as kubectl splits it. Text whose first key is in double quotes is
-    /// JSON. There is no request to tell the shape, so a document is a list if its kind ends in `List` and it has
+    /// JSON. As in kubectl, a malformed first or second object is tried as YAML, and the error stays JSON's.
+    /// There is no request to tell the shape, so a document is a list if its kind ends in `List` and it has
     /// `items` or nothing at all, if it has items but neither a kind nor a name, or if it is a Table or a JSON array.
     /// [`file_reader`](Self::file_reader) gives the same documents one at a time.
     ///
@@ -47,20 +48,27 @@ impl Codec {
     /// If the file is malformed, passes a limit, or does not hold exactly one document.
     pub fn read_patch_file(&self, bytes: impl Into<Bytes>) -> Result<(Format, Bytes)> {
         let bytes = self.inflate(bytes.into())?;
-        let (format, bytes) = if is_cbor(&bytes) {
-            (Format::Cbor, bytes)
-        } else {
-            let text = text::to_utf8(bytes)?;
-            match opens_json(&text) {
-                Some(true) => (Format::Json, text),
-                _ => (Format::Yaml, Lines::mend(text)?),
-            }
-        };
+        if is_cbor(&bytes) {
+            return Ok((Format::Cbor, self.only_value(bytes, Format::Cbor)?));
+        }
+        let text = text::to_utf8(bytes)?;
+        let as_yaml = || self.only_value(Lines::mend(text.clone())?, Format::Yaml);
+        if opens_json(&text) != Some(true) {
+            return Ok((Format::Yaml, as_yaml().map_err(|error| hint::explain(error, &text))?));
+        }
+        match self.only_value(text.clone(), Format::Json) {
+            Err(error) if error.kind() == ErrorKind::Syntax => Ok((Format::Json, as_yaml().or(Err(error))?)),
+            json => Ok((Format::Json, json?)),
+        }
+    }
+
+    /// As compact JSON.
+    fn only_value(&self, bytes: Bytes, format: Format) -> Result<Bytes> {
         let mut documents = self.json_documents(bytes, format)?;
         documents.retain(|json| json != "null");
         let mut compact = Vec::new();
         crate::format::json::compact(&super::only(documents)?, &self.limits, &mut compact)?;
-        Ok((format, compact.into()))
+        Ok(compact.into())
     }
 
     /// A reader that has been given a whole saved watch, in whatever format and encoding it is.

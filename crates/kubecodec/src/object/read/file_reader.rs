@@ -7,12 +7,12 @@ use bytes::Bytes;
 use kubecodec_negotiation::Format;
 
 use super::gathered::{Gathered, Gatherer};
-use super::json_file::JsonFile;
+use super::json_file::{JsonFile, Next};
 use super::lines::Lines;
 use super::source::Source;
 use super::{hint, protobuf};
 use crate::codec::Codec;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::pieces::ReadPieces;
 use crate::format::text::count_line_ends;
 use crate::format::window::Window;
@@ -40,6 +40,8 @@ pub struct FileReader<I> {
     documents: usize,
     /// The documents and the entries of their lists.
     objects: usize,
+    /// Why JSON was given up for YAML. It is the error to give if that fails too.
+    json_error: Option<Error>,
 }
 
 enum State {
@@ -87,6 +89,7 @@ impl Codec {
             state,
             documents: 0,
             objects: 0,
+            json_error: None,
         })
     }
 }
@@ -95,6 +98,14 @@ impl<I: Iterator<Item = io::Result<Bytes>>> FileReader<I> {
     /// The format of the file.
     pub fn format(&self) -> Format {
         self.format
+    }
+
+    fn cause_of(&mut self, error: Error) -> Error {
+        let error = match self.json_error.take() {
+            Some(json_error) if error.kind() != ErrorKind::Source => json_error,
+            _ => error,
+        };
+        self.source.cause_of(error)
     }
 
     fn read(&mut self) -> Result<Option<Document>> {
@@ -107,16 +118,24 @@ impl<I: Iterator<Item = io::Result<Bytes>>> FileReader<I> {
                         .inspect(|chunk| *line_ends += chunk.as_deref().map_or(0, count_line_ends))
                 };
                 let mut file = JsonFile { window, next_chunk, limits };
-                if self.documents > 0 && file.turns_to_yaml()? {
-                    let rest = std::mem::take(window).into_chunks();
-                    // Blank lines in place of the JSON keep the numbers of the others.
-                    let passed = *line_ends - rest.iter().map(|chunk| count_line_ends(chunk)).sum::<usize>();
-                    let mut pieces = Pieces::yaml(*limits);
-                    [vec![b'\n'; passed].into()].into_iter().chain(rest).for_each(|chunk| pieces.push(chunk));
-                    self.state = State::Pieces(pieces);
-                    return self.read();
+                match file.next(self.documents)? {
+                    Next::Document(document) => Some(document),
+                    Next::End => None,
+                    Next::Yaml(json_error) => {
+                        let rest = std::mem::take(window).into_chunks();
+                        // Blank lines in place of the JSON keep the numbers of the others.
+                        let passed =
+                            *line_ends - rest.iter().map(|chunk| count_line_ends(chunk)).sum::<usize>();
+                        let mut pieces = Pieces::yaml(*limits);
+                        [vec![b'\n'; passed].into()]
+                            .into_iter()
+                            .chain(rest)
+                            .for_each(|chunk| pieces.push(chunk));
+                        self.state = State::Pieces(pieces);
+                        self.json_error = json_error;
+                        return self.read();
+                    }
                 }
-                file.next_document()?
             }
             State::Protobuf => {
                 self.state = State::Ended;
@@ -206,7 +225,7 @@ impl<I: Iterator<Item = io::Result<Bytes>>> Iterator for FileReader<I> {
     type Item = Result<Document>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let document = self.read().map_err(|error| self.source.cause_of(error)).transpose();
+        let document = self.read().map_err(|error| self.cause_of(error)).transpose();
         if !matches!(document, Some(Ok(_))) {
             (self.state, self.objects) = (State::Ended, 0);
         }

@@ -16,18 +16,41 @@ pub(super) struct JsonFile<'a, F> {
     pub limits: &'a Limits,
 }
 
+pub(super) enum Next {
+    Document(Document),
+    End,
+    /// What is left in the window is to be read as YAML, perhaps because of this error.
+    Yaml(Option<Error>),
+}
+
 impl<F: FnMut() -> Result<Option<Bytes>>> JsonFile<'_, F> {
-    pub(super) fn next_document(&mut self) -> Result<Option<Document>> {
+    /// `index` is the number of documents so far.
+    pub(super) fn next(&mut self, index: usize) -> Result<Next> {
         match self.peek()? {
-            None => Ok(None),
-            Some(b'[') => self.array().map(|list| Some(Document::List(list))),
-            Some(_) => self.item_by_item()?.map_or_else(|| self.whole(json::document), Ok).map(Some),
+            None => Ok(Next::End),
+            // A separator or a comment.
+            Some(b'-' | b'#' | b'.') if index > 0 => Ok(Next::Yaml(None)),
+            Some(b'[') => Ok(Next::Document(Document::List(self.array()?))),
+            Some(b'{') if index < 2 => self.object_or_yaml(),
+            Some(_) => self.object().map(Next::Document),
         }
     }
 
-    /// Whether a separator or a comment comes next.
-    pub(super) fn turns_to_yaml(&mut self) -> Result<bool> {
-        Ok(matches!(self.peek()?, Some(b'-' | b'#' | b'.')))
+    /// kubectl's `YAMLOrJSONDecoder` is sure of JSON only after two documents. So it takes a trailing comma.
+    fn object_or_yaml(&mut self) -> Result<Next> {
+        let start = self.window.offset();
+        match self.object() {
+            Ok(document) => Ok(Next::Document(document)),
+            // The start of a long list is gone by now.
+            Err(error) if error.kind() == ErrorKind::Syntax && self.window.offset() == start => {
+                Ok(Next::Yaml(Some(error)))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn object(&mut self) -> Result<Document> {
+        self.item_by_item()?.map_or_else(|| self.whole(json::document), Ok)
     }
 
     /// The next byte that is no space.

@@ -30,7 +30,15 @@ fn whole(codec: &Codec, bytes: &Bytes, format: Format) -> Result<Vec<String>> {
     for text in codec.json_documents(bytes.clone(), format)? {
         let mut at = skip_space(&text, 0);
         while at < text.len() {
-            let (document, end) = json::document(&text, at, &codec.limits)?;
+            let may_be_yaml = format == Format::Json && documents.len() < 2 && text[at] == b'{';
+            let (document, end) = match json::document(&text, at, &codec.limits) {
+                Err(error) if may_be_yaml && error.kind() == crate::error::ErrorKind::Syntax => {
+                    let yaml = super::lines::Lines::mend(text.slice(at..));
+                    documents.extend(yaml.and_then(|yaml| whole(codec, &yaml, Format::Yaml)).or(Err(error))?);
+                    break;
+                }
+                read => read?,
+            };
             documents.push(shown(&document));
             at = skip_space(&text, end);
         }
