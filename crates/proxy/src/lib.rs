@@ -36,7 +36,7 @@ mod writes;
 
 pub use error::Error;
 pub use proxy::Proxy;
-pub use upstream::{Source, read_kubeconfig};
+pub use upstream::Source;
 
 /// Compiles the examples of the manual.
 #[cfg(doctest)]

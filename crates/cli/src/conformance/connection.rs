@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use http::Uri;
 use kube::Config;
-use kube::config::KubeConfigOptions;
-use kubecodec_proxy::read_kubeconfig;
+use kubecodec_proxy::Source;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
@@ -35,9 +34,7 @@ impl Connection {
         let Some(path) = &self.kubeconfig else {
             return self.configure(self.url.as_deref().unwrap_or_default());
         };
-        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
-        let config = Config::from_custom_kubeconfig(read_kubeconfig(path)?, &options).await;
-        config.map_err(|error| anyhow!("cannot use the kubeconfig {}: {error}", path.display()))
+        Ok(Source::find(Some(path), self.context.as_deref())?.client_config().await?)
     }
 
     fn configure(&self, url: &str) -> Result<Config> {

@@ -26,7 +26,12 @@ async fn the_usual_files_are_merged_and_a_context_can_be_chosen() {
     let second = file(
         "contexts: [{name: d, context: {cluster: c, user: v}}]\nusers: [{name: v, user: {token: other}}]",
     );
-    let list = std::env::join_paths([first.path(), &home.path().join("absent"), second.path()]).unwrap();
+    let blank = file("{current-context: '', kind: '', users: null}");
+    let list = [blank.path(), first.path(), &home.path().join("absent"), second.path()];
+    let list = std::env::join_paths(list).unwrap();
+    let mut current = command(&[]);
+    current.env("KUBECONFIG", &list);
+    assert_eq!(token_sent(&Proxy::spawn(current, None).await, &mut cluster).await, "lent-token");
     let [mut known, mut unknown] = ["--context=d", "--context=e"].map(|flag| command(&[flag]));
     known.env("KUBECONFIG", &list);
     assert_eq!(token_sent(&Proxy::spawn(known, None).await, &mut cluster).await, "other");
@@ -72,10 +77,60 @@ async fn a_plugin_runs_again_only_after_a_401_or_its_expiry() {
     }
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn the_proxy_and_the_checker_send_the_credential_that_kubectl_sends() {
+    let provider = json!({"name": "oidc", "config": {"id-token": "provided"}});
+    let answer = r#"{"status":{"token":"%s","clientKeyData":null,"expirationTimestamp":null}}"#;
+    let plugin = json!({
+        "command": "sh", "args": ["-c", format!("printf '{answer}' $PATH${{EMPTY-unset}}")], "interactiveMode": "",
+        "env": [{"name": "PATH", "value": "/absent"}, {"name": "EMPTY", "value": ""}], "provideClusterInfo": null,
+    });
+    for (user, expected) in [
+        (
+            json!({"token": "own", "tokenFile": "", "client-certificate": "", "client-key": "", "as": ""}),
+            "Bearer own",
+        ),
+        (json!({"token": "own", "auth-provider": provider}), "Bearer own"),
+        (json!({"token": "", "auth-provider": provider}), "Bearer provided"),
+        (json!({"username": "me", "auth-provider": provider}), "Basic bWU6"),
+        (json!({"token": "own", "exec": plugin}), "Bearer own"),
+        (json!({"token": null, "exec": plugin}), "Bearer /absent"),
+    ] {
+        let mut cluster = Cluster::with_json(b"{}").await;
+        let config = kubeconfig_with(&cluster.url, user);
+        let flags = ["--kubeconfig", config.path().to_str().unwrap()];
+        Proxy::start(&flags).await.get(PODS, &[]).await;
+        let mut checker = tokio::process::Command::new(env!("CARGO_BIN_EXE_kubecodec"));
+        in_time(checker.arg("conformance").args(flags).output()).await.unwrap();
+        for request in [cluster.request().unwrap(), cluster.request().unwrap()] {
+            assert!(request.lines().any(|line| line == format!("authorization: {expected}")), "{request}");
+        }
+    }
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_plugin_that_hangs_does_not_stop_a_credential_that_has_not_expired() {
+    let answer = b"HTTP/1.1 401 -\r\nconnection: close\r\n\r\n";
+    let mut cluster =
+        Cluster::scripted(move |mut stream| async move { stream.write_all(answer).await }).await;
+    let ran = file("");
+    let script = r#"while [ -s "$0" ]; do sleep 0.1; done; [ -e "$0" ] && echo > "$0"; echo '{"status":{"token":"first"}}'"#;
+    let config =
+        kubeconfig_with(&cluster.url, json!({"exec": {"command": "sh", "args": ["-c", script, ran.path()]}}));
+    let proxy = Proxy::start(&["--kubeconfig", config.path().to_str().unwrap()]).await;
+    for _ in 0..3 {
+        assert_eq!(token_sent(&proxy, &mut cluster).await, "first");
+    }
+}
+
 #[tokio::test]
 async fn credentials_that_cannot_work_stop_the_start_and_are_not_quoted() {
     for (user, remedy) in [
         (json!({"token": "hidden\nmore"}), "line break"),
+        (json!({"token": "hidden", "username": "me"}), "both token and username"),
+        (json!({"as-groups": "hidden"}), "wrong type"),
         (json!({"tokenFile": "/absent/token"}), "/absent/token"),
         (json!({"client-certificate-data": "hidden!"}), "not base64"),
         (json!({"exec": {"command": "absent-plugin", "installHint": "get it here"}}), "get it here"),

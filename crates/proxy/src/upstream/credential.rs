@@ -5,6 +5,8 @@ use kubecodec::{Codec, Format};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::kubeconfig::drop_unstated;
+
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Credential {
@@ -17,8 +19,9 @@ pub(super) struct Credential {
 
 impl Credential {
     pub(super) fn parse(output: Vec<u8>) -> Option<Self> {
-        let status: Value =
+        let mut status: Value =
             Codec::new().read_object(output, Format::Yaml).ok()?.field(&["status"]).ok()??;
+        drop_unstated(&mut status);
         let expiry = status["expirationTimestamp"].as_str().map(str::parse).transpose().ok()?;
         let credential = Self { expiry, ..Self::deserialize(status).ok()? };
         (credential.token().is_some() || credential.identity().is_some()).then_some(credential)

@@ -1,5 +1,6 @@
 //! The way to the cluster, which follows its kubeconfig, certificates and tokens as they change.
 
+mod client_config;
 mod credential;
 mod kubeconfig;
 mod plugin;
@@ -9,28 +10,33 @@ mod tls;
 mod transport;
 mod watches;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use credential::Credential;
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
 use http::{Request, Response, StatusCode};
+use kube::Config;
 use kube::client::ConfigExt;
 use kubecodec::stream::TransformedBody;
-pub use kubeconfig::read_kubeconfig;
 use settings::Settings;
 pub use source::Source;
-use tokio::sync::Mutex;
+use tokio::time::{Instant, timeout_at};
 use tower::util::BoxCloneSyncService;
 use tower::{BoxError, ServiceBuilder, ServiceExt};
 pub use transport::IsWatch;
 use transport::Transport;
 
 const RELOAD_INTERVAL: Duration = Duration::from_secs(1);
+/// For so long, a reload holds up the requests whose credential may still work.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 type Service = BoxCloneSyncService<Request<TransformedBody>, Response<TransformedBody>, BoxError>;
 
+#[derive(Clone)]
 pub struct Upstream(Arc<Mutex<State>>);
 
 struct State {
@@ -39,6 +45,15 @@ struct State {
     checked: Instant,
     /// Why the files, or the plugin, gave nothing usable at the last check.
     failure: Option<String>,
+    reload: Option<Reload>,
+}
+
+/// One that is under way.
+#[derive(Clone)]
+struct Reload {
+    end: Shared<BoxFuture<'static, ()>>,
+    /// When requests stop waiting for it, if they can.
+    deadline: Instant,
 }
 
 /// One set of settings and credentials.
@@ -59,7 +74,13 @@ impl Upstream {
         }
         let session = async { Session::new(Settings::read(&source)?, None).await };
         let session = Arc::new(session.await.with_context(|| format!("cannot use {source}"))?);
-        Ok(Self(Arc::new(Mutex::new(State { source, session, checked: Instant::now(), failure: None }))))
+        Ok(Self(Arc::new(Mutex::new(State {
+            source,
+            session,
+            checked: Instant::now(),
+            failure: None,
+            reload: None,
+        }))))
     }
 
     pub async fn send(
@@ -72,28 +93,39 @@ impl Upstream {
         Ok(response)
     }
 
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     async fn session(&self) -> Result<Arc<Session>, BoxError> {
-        let mut state = self.0.clone().lock_owned().await;
-        let is_urgent = state.session.needs_renewal() && state.failure.is_none();
-        if is_urgent || state.checked.elapsed() >= RELOAD_INTERVAL {
-            // In a task of its own, so that a login outlasts the request that began it.
-            let reload = async move {
-                state.reload().await;
-                state
-            };
-            state = tokio::spawn(reload).await?;
+        if let Some(Reload { end, deadline }) = self.reload_if_due() {
+            let is_late = timeout_at(deadline, end.clone()).await.is_err();
+            if is_late && self.state().session.has_expired() {
+                end.await;
+            }
         }
+        let state = self.state();
         match &state.failure {
-            Some(failure) if state.session.needs_renewal() => Err(failure.clone().into()),
+            Some(failure) if state.session.has_expired() => Err(failure.clone().into()),
             _ => Ok(state.session.clone()),
         }
     }
-}
 
-impl State {
-    async fn reload(&mut self) {
-        let mut source = self.source.clone();
-        let old = self.session.clone();
+    fn reload_if_due(&self) -> Option<Reload> {
+        let mut state = self.state();
+        let is_urgent = state.session.needs_renewal() && state.failure.is_none();
+        if state.reload.is_none() && (is_urgent || state.checked.elapsed() >= RELOAD_INTERVAL) {
+            // In a task of its own, so that a login outlasts the request that began it.
+            let task = tokio::spawn(self.clone().reload(state.source.clone(), state.session.clone()));
+            // What has just failed is not worth waiting for again.
+            let patience = if state.failure.is_none() { PATIENCE } else { Duration::ZERO };
+            state.reload =
+                Some(Reload { end: task.map(drop).boxed().shared(), deadline: Instant::now() + patience });
+        }
+        state.reload.clone()
+    }
+
+    async fn reload(self, mut source: Source, old: Arc<Session>) {
         let outcome = async {
             let read = tokio::task::spawn_blocking(move || {
                 source.reload();
@@ -101,29 +133,35 @@ impl State {
             });
             let (settings, source) = read.await??;
             if settings != old.settings || old.needs_renewal() {
-                self.session = Arc::new(Session::new(settings, Some(&old)).await?);
-                self.source = source;
+                let session = Arc::new(Session::new(settings, Some(&old)).await?);
+                let mut state = self.state();
+                state.session = session;
+                state.source = source;
             }
             anyhow::Ok(())
         };
         let failure = outcome.await.err().map(|error| format!("{error:#}"));
-        if let Some(error) = failure.as_ref().filter(|_| failure != self.failure) {
+        let mut state = self.state();
+        if let Some(error) = failure.as_ref().filter(|_| failure != state.failure) {
             tracing::warn!(error, "cannot renew the certificates or credentials for the cluster");
         }
-        self.checked = Instant::now();
-        self.failure = failure;
+        state.checked = Instant::now();
+        state.failure = failure;
+        state.reload = None;
     }
 }
 
 impl Session {
     async fn new(settings: Settings, old: Option<&Self>) -> Result<Self> {
+        settings.check_privacy()?;
         let same_user = old.filter(|old| old.settings.user == settings.user && !old.needs_renewal());
-        let credential = match (same_user.and_then(|old| old.credential.clone()), settings.plugin()?) {
-            (Some(known), _) => Some(known),
-            (None, Some(plugin)) => Some(plugin::run(&plugin, &settings).await?),
-            (None, None) => None,
+        let credential = match same_user {
+            Some(old) => old.credential.clone(),
+            None => plugin::run(&settings).await?,
         };
-        let (config, tls) = settings.complete(credential.as_ref())?;
+        let (user, tls) = settings.complete(credential.as_ref())?;
+        let mut config = Config::new(settings.url.clone());
+        config.auth_info = user;
         let transport = match old.filter(|old| old.transport.files() == &tls) {
             Some(old) => old.transport.clone(),
             None => Arc::new(Transport::new(config.cluster_url.clone(), tls)?),
@@ -141,9 +179,12 @@ impl Session {
         Ok(Self { settings, credential, transport, service, got_401: AtomicBool::new(false) })
     }
 
+    fn has_expired(&self) -> bool {
+        self.credential.as_ref().is_some_and(Credential::has_expired)
+    }
+
+    /// A 401 is no proof that the credential is bad, since an aggregated server or a pod may have sent it.
     fn needs_renewal(&self) -> bool {
-        self.credential
-            .as_ref()
-            .is_some_and(|credential| self.got_401.load(Relaxed) || credential.has_expired())
+        self.has_expired() || (self.credential.is_some() && self.got_401.load(Relaxed))
     }
 }

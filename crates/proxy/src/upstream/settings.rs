@@ -4,11 +4,11 @@ use anyhow::{Context, Result, anyhow, ensure};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use http::Uri;
-use kube::Config;
-use kube::config::ExecConfig;
-use serde_json::{Map, Value};
+use kube::config::{AuthInfo, ExecConfig};
+use serde_json::Value;
 
 use super::credential::Credential;
+use super::kubeconfig::{Entry, text};
 use super::source::Source;
 use super::tls::TlsFiles;
 use crate::error::BadUsage;
@@ -18,52 +18,56 @@ use kubecodec_apiserver::listen::loopback::is_loopback;
 pub(super) struct Settings {
     pub url: Uri,
     pub tls: TlsFiles,
-    /// Its entry in a kubeconfig, with no empty text, and with the `token` that counts in place of `tokenFile`.
-    pub user: Map<String, Value>,
-    /// The cluster's `extensions`, of which a plugin may get one.
-    pub extensions: Value,
+    pub cluster: Entry,
+    /// With one way to fill the Authorization header at most, and with the `token` of its `tokenFile`.
+    pub user: Entry,
 }
 
 impl Settings {
     pub(super) fn read(Source { cluster, user, .. }: &Source) -> Result<Self> {
-        let cluster = stated(serde_json::to_value(cluster)?);
-        let mut user = stated(serde_json::to_value(user)?);
-        let text = |name: &str| cluster.get(name).and_then(Value::as_str);
-        let identity = match (pem(&user, "client-certificate")?, pem(&user, "client-key")?) {
+        let identity = match (pem(user, "client-certificate")?, pem(user, "client-key")?) {
             (Some(certificate), key) => {
                 Some((certificate, key.context("client-certificate needs a client-key")?))
             }
             (None, _) => None,
         };
-        let authorities = pem(&cluster, "certificate-authority")?;
-        let tls = TlsFiles { authorities, identity, server_name: text("tls-server-name").map(Into::into) };
-        let url = url(text("server").context("the cluster has no server")?, &tls)?;
-        ensure!(
-            url.scheme_str() == Some("http") || cluster.get("insecure-skip-tls-verify") != Some(&true.into()),
-            "the proxy always verifies the cluster; replace insecure-skip-tls-verify with certificate-authority"
-        );
-        if let Some(Value::String(path)) = user.remove("tokenFile") {
-            match std::fs::read_to_string(&path).map(|token| token.trim().to_owned()) {
-                Ok(token) if !token.is_empty() => {
-                    user.insert("token".into(), token.into());
-                }
-                _ if user.contains_key("token") => {}
-                Ok(_) => return Err(anyhow!("it is empty").context(path)),
-                Err(error) => return Err(error).context(path),
-            }
-        }
-        Ok(Self { url, tls, user, extensions: cluster.get("extensions").cloned().unwrap_or_default() })
+        let authorities = pem(cluster, "certificate-authority")?;
+        let server_name = text(cluster, "tls-server-name").map(Into::into);
+        let tls = TlsFiles { authorities, identity, server_name };
+        let url = url(text(cluster, "server").context("the cluster has no server")?, &tls)?;
+        let mut user = user.clone();
+        read_token_file(&mut user)?;
+        choose_credential(&mut user, tls.identity.is_some())?;
+        Ok(Self { url, tls, cluster: cluster.clone(), user })
     }
 
-    /// Other credentials go before a plugin.
+    /// Whether a credential would cross a network unencrypted.
+    pub(super) fn is_in_clear(&self) -> bool {
+        self.url.scheme_str() == Some("http")
+            && (self.cluster.contains_key("proxy-url") || !is_loopback(self.url.host().unwrap_or_default()))
+    }
+
+    /// Refuses a way to the cluster on which others could read what the proxy sends.
+    pub(super) fn check_privacy(&self) -> Result<()> {
+        if self.is_in_clear() {
+            let why = "the cluster's URL needs https unless it is on loopback with no proxy-url, or tokens would travel in clear";
+            return Err(BadUsage(why.into()).into());
+        }
+        let is_unverified = self.cluster.get("insecure-skip-tls-verify") == Some(&true.into());
+        ensure!(
+            self.url.scheme_str() == Some("http") || !is_unverified,
+            "the proxy always verifies the cluster; replace insecure-skip-tls-verify with certificate-authority"
+        );
+        Ok(())
+    }
+
     pub(super) fn plugin(&self) -> Result<Option<ExecConfig>> {
-        let has_other = self.tls.identity.is_some()
-            || ["token", "username"].iter().any(|&name| self.user.contains_key(name));
-        Ok(self.user.get("exec").filter(|_| !has_other).cloned().map(serde_json::from_value).transpose()?)
+        let plugin = self.user.get("exec").cloned().map(serde_json::from_value).transpose();
+        plugin.ok().context("the user's exec is malformed")
     }
 
     /// With what the plugin gave.
-    pub(super) fn complete(&self, credential: Option<&Credential>) -> Result<(Config, TlsFiles)> {
+    pub(super) fn complete(&self, credential: Option<&Credential>) -> Result<(AuthInfo, TlsFiles)> {
         let mut user = self.user.clone();
         let mut tls = self.tls.clone();
         user.remove("exec");
@@ -71,31 +75,63 @@ impl Settings {
             user.extend(credential.token().map(|token| ("token".into(), token.into())));
             tls.identity = credential.identity();
         }
-        let token = user.get("token").and_then(Value::as_str).unwrap_or_default();
+        let token = text(&user, "token").unwrap_or_default();
         ensure!(
             !token.contains(char::is_control),
             "the token has a line break or the like in it; remove that"
         );
-        let mut config = Config::new(self.url.clone());
-        config.auth_info = serde_json::from_value(user.into())?;
-        Ok((config, tls))
+        // serde's message would quote the value.
+        let user =
+            serde_json::from_value(user.into()).ok().context("a field of the user has the wrong type")?;
+        Ok((user, tls))
     }
 }
 
-fn stated(entry: Value) -> Map<String, Value> {
-    let Value::Object(mut members) = entry else { return Map::new() };
-    members.retain(|_, value| !value.is_null() && value != "");
-    members
+/// The file goes before an inline token, if it has one.
+fn read_token_file(user: &mut Entry) -> Result<()> {
+    let Some(Value::String(path)) = user.remove("tokenFile") else { return Ok(()) };
+    match std::fs::read_to_string(&path).map(|token| token.trim().to_owned()) {
+        Ok(token) if !token.is_empty() => {
+            user.insert("token".into(), token.into());
+            Ok(())
+        }
+        _ if user.contains_key("token") => Ok(()),
+        Ok(_) => Err(anyhow!("it is empty").context(path)),
+        Err(error) => Err(error).context(path),
+    }
+}
+
+/// A token or a password goes before a provider or a plugin, and so does a certificate before a plugin.
+fn choose_credential(user: &mut Entry, has_certificate: bool) -> Result<()> {
+    for [one, other] in [["token", "username"], ["token", "password"], ["auth-provider", "exec"]] {
+        ensure!(
+            !(user.contains_key(one) && user.contains_key(other)),
+            "the user has both {one} and {other}; remove one"
+        );
+    }
+    let has_header = user.contains_key("token") || user.contains_key("username");
+    if has_header {
+        user.remove("auth-provider");
+    }
+    if has_header || has_certificate {
+        user.remove("exec");
+    }
+    // Without a password, kube would leave the name out.
+    if user.contains_key("username") {
+        user.entry("password").or_insert("".into());
+    }
+    Ok(())
 }
 
 /// From `NAME-data`, which may be wrapped, or else from the file `NAME`.
-fn pem(entry: &Map<String, Value>, name: &str) -> Result<Option<Vec<u8>>> {
-    let text = |name: &str| entry.get(name).and_then(Value::as_str);
-    if let Some(data) = text(&format!("{name}-data")) {
+fn pem(entry: &Entry, name: &str) -> Result<Option<Vec<u8>>> {
+    if let Some(data) = text(entry, &format!("{name}-data")) {
         let decoded = BASE64_STANDARD.decode(String::from_iter(data.split_whitespace()));
         return decoded.ok().map(Some).with_context(|| format!("{name}-data is not base64"));
     }
-    text(name).map(|path| std::fs::read(path).with_context(|| format!("cannot read {path}"))).transpose()
+    text(entry, name)
+        .map(|path| std::fs::read(path).with_context(|| format!("cannot read {path}")))
+        .transpose()
 }
 
 fn url(server: &str, tls: &TlsFiles) -> Result<Uri> {
@@ -105,9 +141,6 @@ fn url(server: &str, tls: &TlsFiles) -> Result<Uri> {
     let why = match url.as_ref().map(|url| (url.scheme_str(), url.authority(), url.query())) {
         Ok((_, Some(authority), _)) if authority.as_str().contains('@') => "must not hold credentials",
         Ok((.., Some(_))) => "must not have a query",
-        Ok((Some("http"), Some(authority), _)) if !is_loopback(authority.host()) => {
-            "needs https unless it is on loopback, or tokens would travel in clear"
-        }
         Ok((Some("http" | "https"), Some(_), _)) => return Ok(url?),
         _ => "must be like https://HOST:PORT",
     };

@@ -5,17 +5,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use kube::Config;
-use kube::config::{AuthInfo, Cluster, Kubeconfig};
 
-use super::kubeconfig::read_kubeconfig;
+use super::kubeconfig::{Entry, Kubeconfig, text};
 use crate::error::Error;
 
 /// Which cluster a proxy stands in front of, and whose credentials it sends there.
 #[derive(Clone)]
 pub struct Source {
     origin: Origin,
-    pub(super) cluster: Cluster,
-    pub(super) user: AuthInfo,
+    pub(super) cluster: Entry,
+    pub(super) user: Entry,
     namespace: Option<String>,
 }
 
@@ -35,7 +34,7 @@ impl Source {
     /// takes the place of the system's.
     pub fn from_url(url: &http::Uri, authorities: Option<&Path>) -> Self {
         let cluster = cluster(url, authorities);
-        Self { origin: Origin::Url, cluster, user: AuthInfo::default(), namespace: None }
+        Self { origin: Origin::Url, cluster, user: Entry::new(), namespace: None }
     }
 
     /// Every caller acts as the user of a kubeconfig's `context`, or of its current one. Without a `file`, it
@@ -54,7 +53,8 @@ impl Source {
             .filter(|_| context.is_none())
             .ok_or_else(|| Error::bad_usage(missing))?;
         let cluster = cluster(&pod.cluster_url, pod.root_cert_file.as_deref());
-        Ok(Self { origin: Origin::Pod, cluster, user: pod.auth_info, namespace: Some(pod.default_namespace) })
+        let user = Entry::from_iter(pod.auth_info.token_file.map(|path| ("tokenFile".into(), path.into())));
+        Ok(Self { origin: Origin::Pod, cluster, user, namespace: Some(pod.default_namespace) })
     }
 
     /// The namespace of the context, or of the pod.
@@ -67,7 +67,7 @@ impl Source {
     }
 
     pub(super) fn has_proxy_url(&self) -> bool {
-        self.cluster.proxy_url.as_ref().is_some_and(|url| !url.is_empty())
+        self.cluster.contains_key("proxy-url")
     }
 
     /// Takes what the kubeconfig says now, unless it is gone, is a pipe, or has come to name another server.
@@ -75,41 +75,37 @@ impl Source {
         if let Origin::Kubeconfig { files, context } = &self.origin
             && files.iter().all(|file| file.is_file())
             && let Ok(new) = Self::read(files.clone(), Some(context))
-            && new.cluster.server == self.cluster.server
+            && new.cluster.get("server") == self.cluster.get("server")
         {
             *self = new;
         }
     }
 
     fn read(files: Vec<PathBuf>, context: Option<&str>) -> Result<Self> {
-        let mut all = Kubeconfig::default();
-        for file in &files {
-            all = all.merge(read_kubeconfig(file)?)?;
-        }
-        let names = Vec::from_iter(all.contexts.iter().map(|context| &context.name));
-        let name = context.or(all.current_context.as_deref()).unwrap_or_default();
-        let found =
-            all.contexts.iter().find(|context| context.name == name).and_then(|found| found.context.as_ref());
-        let context = found.with_context(|| {
+        let mut all = Kubeconfig::read(&files)?;
+        let chosen = context.filter(|name| !name.is_empty());
+        let name = chosen.or(all.current_context.as_deref()).unwrap_or_default();
+        let context = all.contexts.get(name).with_context(|| {
+            let names = Vec::from_iter(all.contexts.keys());
             format!("{} has no context {name:?}: choose one of {names:?} with --context", show(&files))
         })?;
-        let cluster = all.clusters.iter().find(|cluster| cluster.name == context.cluster);
-        let cluster = cluster.and_then(|found| found.cluster.clone()).with_context(|| {
-            format!("{} has no cluster {:?}, which the context {name:?} names", show(&files), context.cluster)
-        })?;
-        let user = all.auth_infos.iter().find(|user| Some(&user.name) == context.user.as_ref());
+        let [cluster, user] = ["cluster", "user"].map(|field| text(context, field).unwrap_or_default());
         Ok(Self {
-            cluster,
-            user: user.and_then(|found| found.auth_info.clone()).unwrap_or_default(),
-            namespace: context.namespace.clone(),
+            cluster: all.clusters.remove(cluster).with_context(|| {
+                format!("{} has no cluster {cluster:?}, which the context {name:?} names", show(&files))
+            })?,
+            user: all.users.remove(user).unwrap_or_default(),
+            namespace: text(context, "namespace").map(Into::into),
             origin: Origin::Kubeconfig { files, context: name.to_owned() },
         })
     }
 }
 
-fn cluster(url: &http::Uri, authorities: Option<&Path>) -> Cluster {
-    let certificate_authority = authorities.map(|path| path.display().to_string());
-    Cluster { server: Some(url.to_string()), certificate_authority, ..Cluster::default() }
+fn cluster(url: &http::Uri, authorities: Option<&Path>) -> Entry {
+    let mut cluster = Entry::from_iter([("server".into(), url.to_string().into())]);
+    cluster
+        .extend(authorities.map(|path| ("certificate-authority".into(), path.display().to_string().into())));
+    cluster
 }
 
 fn usual_files() -> Vec<PathBuf> {

@@ -48,7 +48,15 @@ fn cases(cluster: &Cluster, folder: &Path) -> Vec<(Value, Value, Value)> {
     };
     let mut overruled = plugin(json!({"token": cluster.nobody_token()}));
     overruled["token"] = admin["token"].clone();
+    let mut with_own_path = plugin(json!({"token": cluster.token(), "clientKeyData": null}));
+    with_own_path["exec"]["env"] = json!([{"name": "PATH", "value": "/absent"}]);
+    let provider = json!({"name": "oidc", "config": {
+        "id-token": cluster.nobody_token(), "idp-issuer-url": "https://127.0.0.1:1", "client-id": "c",
+    }});
     let users = [
+        (with_own_path, json!("admin")),
+        (json!({"token": cluster.token(), "auth-provider": provider}), json!("admin")),
+        (json!({"token": cluster.token(), "tokenFile": "", "client-certificate": ""}), json!("admin")),
         (admin.clone(), json!("admin")),
         (json!({"token": "invented"}), json!(401)),
         (json!({"token": "", "tokenFile": "token"}), json!("nobody")),
