@@ -1,6 +1,8 @@
 //! `kubecodec patch`: what a write would do, with no cluster.
 
+mod guesses;
 mod kind;
+mod near_miss;
 
 use std::collections::HashSet;
 use std::io::{self, Read, Write as _};
@@ -91,13 +93,23 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         request.object.iter().filter(|_| arguments.subresource.as_deref() != Some("scale")).chain(&live);
     let (api_version, kind) = (typed.filter_map(|object| object.api_version().zip(object.kind())).next())
         .ok_or_else(|| anyhow!("{input}: the object needs an apiVersion and a kind"))?;
-    let (resource, writer) = kind::describe(arguments, &codec, api_version, kind, live.as_ref())?;
+    let kind::Kind { resource, writer, has_schema } =
+        kind::describe(arguments, &codec, api_version, kind, live.as_ref())?;
 
     let write = (request.write.with_manager(&arguments.field_manager).with_force(arguments.force_conflicts))
         .with_subresource(arguments.subresource.as_deref().unwrap_or_default());
     if live.as_ref().is_some_and(|live| matches!(live.field::<()>(&["metadata", "managedFields"]), Ok(None)))
     {
         warn("the live object has no managedFields; kubectl hides them without --show-managed-fields");
+    }
+    if let Some(live) = live.as_ref().filter(|_| !has_schema) {
+        let is_apply = arguments.write_type == WriteType::Apply;
+        // Forced, since a conflict may come of a wrong guess too.
+        if let Ok(trial) = writer.write(Some(live), &write.clone().with_force(is_apply), SystemTime::now())
+            && let Some(field) = guesses::wrong_shape(live, trial.object(), is_apply)?
+        {
+            bail!("the result depends on the schema, since {field}: give the {kind}'s definition with --crd");
+        }
     }
     let written =
         writer.write(live.as_ref(), &write, SystemTime::now()).map_err(|status| refusal(&status))?;

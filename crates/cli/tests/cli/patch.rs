@@ -90,6 +90,70 @@ fn a_definition_gives_merge_rules_subresources_and_validation() {
     assert_fails(&arguments("second", &known[2..]), GEAR.replace("size: 1", "size: 2"), 1, "without --crd");
 }
 
+fn live_gear(owned: &str) -> String {
+    format!(
+        "{{apiVersion: example.com/v1, kind: Gear, metadata: {{name: g, uid: u, finalizers: [a.b/c], managedFields: [{{
+            manager: first, operation: Apply, fieldsType: FieldsV1, {owned}}}]}},
+          spec: {{ports: [{{id: 1}}], tags: [a], whole: {{a: 1}}, plain: [1], unowned: [1], size: 1}}}}"
+    )
+}
+
+#[test]
+fn a_write_that_depends_on_the_schema_asks_for_it() {
+    let live = file(live_gear(
+        r#"apiVersion: example.com/v1, fieldsV1: {f:metadata: {f:finalizers: {'v:"a.b/c"': {}}}, f:spec: {
+            f:ports: {'k:{"id":1}': {.: {}, f:id: {}}}, f:tags: {'v:"a"': {}}, f:whole: {}, f:plain: {}}}"#,
+    ));
+    let gear =
+        |spec| format!("{{apiVersion: example.com/v1, kind: Gear, metadata: {{name: g}}, spec: {spec}}}");
+    for (manager, write_type, patch, field) in [
+        ("second", "apply", gear("{ports: [{id: 2}]}"), Some(".spec.ports is a keyed")),
+        ("second", "apply", gear("{tags: [a]}"), Some(".spec.tags is a keyed")),
+        ("second", "apply", gear("{whole: {b: 2}}"), Some(".spec.whole is owned as a whole")),
+        ("second", "apply", gear("{unowned: [2]}"), Some(".spec.unowned may be")),
+        ("first", "apply", gear("{size: 1}"), Some(".spec.")),
+        ("second", "update", gear("{size: 1}"), Some(".spec.")),
+        ("second", "merge", "spec: {whole: {a: 2}}".into(), Some(".spec.whole")),
+        ("second", "json", "[{op: add, path: /spec/tags/-, value: b}]".into(), Some(".spec.tags")),
+        ("second", "apply", gear("{size: 2, plain: [1]}"), None),
+        ("second", "merge", "{metadata: {finalizers: []}, spec: {plain: [2], unowned: [2]}}".into(), None),
+    ] {
+        let output = run(&arguments(manager, &["--live", path(&live), "--type", write_type]), &patch);
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.success(), field.is_none(), "{patch}: {said}");
+        assert!(field.is_none_or(|field| said.contains(field) && said.ends_with("with --crd\n")), "{said}");
+    }
+}
+
+#[test]
+fn fields_of_another_version_must_have_a_place() {
+    for (field, code) in [("size", 0), ("width", 1)] {
+        let live = file(live_gear(&format!(
+            "apiVersion: example.com/v2, fieldsV1: {{f:spec: {{f:{field}: {{}}}}}}"
+        )));
+        let output = run(&arguments("me", &["--type=merge", "--live", path(&live)]), "spec: {size: 2}");
+        assert_eq!(output.status.code(), Some(code), "{output:?}");
+    }
+}
+
+#[test]
+fn a_near_miss_of_a_built_in_kind_is_no_custom_kind() {
+    let object =
+        |api_version, kind| format!("{{apiVersion: {api_version}, kind: {kind}, metadata: {{name: a}}}}");
+    for (api_version, kind, advice) in [
+        ("v1", "SECRET", "did you mean Secret in v1?"),
+        ("v1", "Deployment", "Deployment in apps/v1?"),
+        ("app/v1", "Deploymnet", "Deployment in apps/v1?"),
+        ("batch/v3", "CronJob", "CronJob in batch/v1?"),
+        ("rbac.k8s.io/v1", "Role", "Role in rbac.authorization.k8s.io/v1?"),
+        ("networking.k8s.io/v1", "ingresses", "Ingress in networking.k8s.io/v1?"),
+        ("v1", "Whatchamacallit", "add --crd"),
+    ] {
+        assert_fails(&arguments("me", &[]), object(api_version, kind), 1, advice);
+    }
+    assert!(run(&arguments("me", &[]), object("serving.example.com/v1", "Service")).status.success());
+}
+
 #[test]
 fn says_what_would_be_surprising() {
     let live = file(PAINT);
