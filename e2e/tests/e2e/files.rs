@@ -169,3 +169,20 @@ async fn an_export_applies_elsewhere_and_over_a_recreated_copy() {
     kubectl.apply(&exported).await;
     kubectl.run_with_stdin(&["apply", "--server-side", "-f-"], &exported).await;
 }
+
+#[tokio::test]
+async fn what_a_server_adds_to_a_job_or_a_pod_does_not_stop_its_export() {
+    let cluster = Cluster::connect().await;
+    let (home, elsewhere) = (cluster.namespace("export").await, cluster.namespace("export").await);
+    let kubectl = home.kubectl();
+    let pod = "{apiVersion: v1, kind: Pod, metadata: {name: web, labels: {hash: a}}, spec: {
+        containers: [{name: web, image: web}], affinity: {podAffinity: {
+        requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone, labelSelector: {}, matchLabelKeys: [hash]}]}}}}";
+    kubectl.apply(pod).await;
+    kubectl.run(&["debug", "pod/web", "--image=shell", "--profile=general"]).await;
+    kubectl.run(&["create", "job", "sweep", "--image=sweep"]).await;
+    let saved = kubectl.run(&["get", "-oyaml", "pod/web", "job/sweep"]).await;
+    let exported = output(kubecodec().args(["convert", "--export"]), saved.as_bytes()).await.stdout;
+    let created = elsewhere.kubectl().apply(str::from_utf8(&exported).unwrap()).await;
+    assert_eq!(created, "pod/web created\njob.batch/sweep created\n");
+}

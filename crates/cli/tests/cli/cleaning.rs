@@ -31,6 +31,15 @@ fn an_export_has_nothing_that_the_cluster_added() {
     assert_eq!(exported, json!({"apiVersion": "v1", "kind": "List", "items": items}));
 }
 
+/// The stored objects also have the lines that start with `#-`.
+#[test]
+fn an_export_is_not_tied_to_the_old_cluster() {
+    let exports = include_str!("exports.yaml");
+    let stored = exports.replace("\n#-", "\n  ");
+    let exported = text(&["convert", "--export", "-o", "yaml"], stored);
+    assert_eq!(exported, text(&["convert", "-o", "yaml"], exports));
+}
+
 #[test]
 fn a_flag_that_matches_nothing_gets_its_near_miss() {
     let pod = json!({

@@ -1,8 +1,13 @@
 //! `--export`: objects without what one cluster has added, ready to apply to another.
 
+mod kinds;
+mod remove;
+
 use anyhow::{Result, bail};
+use kinds::Bindings;
 use kubecodec::object::Document;
 use kubecodec::{Format, Object};
+use remove::{remove, remove_entries};
 use serde_json::{Value, json};
 
 const METADATA: [&str; 10] = [
@@ -20,12 +25,15 @@ const METADATA: [&str; 10] = [
 
 pub fn export(document: &Document) -> Result<Document> {
     let list = match document {
-        Document::Object(object) => return Ok(Document::Object(Object::from_serde(&exported(object)?)?)),
+        Document::Object(object) => {
+            return Ok(Document::Object(Object::from_serde(&exported(object, &Bindings::default())?)?));
+        }
         Document::List(list) if list.kind() != Some("Table") => list,
         _ => bail!("only whole objects can be exported"),
     };
+    let bindings = Bindings::among(list.items())?;
     let items: Vec<_> =
-        list.items().iter().map(|item| Ok(exported(item)?.to_string())).collect::<Result<_>>()?;
+        list.items().iter().map(|item| Ok(exported(item, &bindings)?.to_string())).collect::<Result<_>>()?;
     let [api_version, kind] =
         [list.api_version().unwrap_or("v1"), list.kind().unwrap_or("List")].map(|name| json!(name));
     let json = format!(r#"{{"apiVersion":{api_version},"items":[{}],"kind":{kind}}}"#, items.join(","));
@@ -33,27 +41,11 @@ pub fn export(document: &Document) -> Result<Document> {
 }
 
 /// A filter cannot do this, since it always keeps an object's namespace, uid and resourceVersion.
-fn exported(object: &Object) -> Result<Value> {
+fn exported(object: &Object, bindings: &Bindings) -> Result<Value> {
     let mut value: Value = object.to_serde()?;
+    kinds::remove_added(object, &mut value, bindings);
     remove(&mut value, "", &["status"]);
     remove(&mut value, "/metadata", &METADATA);
-    remove(&mut value, "/metadata/annotations", &[crate::LAST_APPLIED]);
-    if value["metadata"]["annotations"] == json!({}) {
-        remove(&mut value, "/metadata", &["annotations"]);
-    }
-    if (object.api_version(), object.kind()) == (Some("v1"), Some("Service")) {
-        if value["spec"]["clusterIP"] != "None" && value["spec"]["clusterIPs"][0] != "None" {
-            remove(&mut value, "/spec", &["clusterIP", "clusterIPs"]);
-        }
-        remove(&mut value, "/spec", &["healthCheckNodePort"]);
-        let ports = value.pointer_mut("/spec/ports").and_then(Value::as_array_mut);
-        ports.into_iter().flatten().for_each(|port| remove(port, "", &["nodePort"]));
-    }
+    remove_entries(&mut value, "/metadata/annotations", &[crate::LAST_APPLIED]);
     Ok(value)
-}
-
-fn remove(value: &mut Value, pointer: &str, names: &[&str]) {
-    if let Some(Value::Object(members)) = value.pointer_mut(pointer) {
-        members.retain(|name, _| !names.contains(&name.as_str()));
-    }
 }
