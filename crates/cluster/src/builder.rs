@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use kubecodec::endpoint::OpenApi;
 use kubecodec::schema::{Release, Schema};
-use kubecodec::{AllowedFilters, Codec, Object, ResourceBuilder};
+use kubecodec::{AllowedFilters, Codec, Object, ResourceBuilder, Status};
 use kubecodec_apiserver::ApiServer;
 use kubecodec_apiserver::storage::{Memory, Storage};
 use tokio::task::JoinSet;
@@ -118,7 +118,14 @@ impl Builder {
     /// it. CRDs and namespaces come first, and missing namespaces are made. A cluster that is shared or not
     /// writable stores nothing, but serves the kinds of the CRDs.
     pub fn object(mut self, object: Object, origin: impl Into<String>) -> Self {
-        self.seeds.push(Seed { object, origin: origin.into() });
+        self.seeds.push(Seed { object, origin: origin.into(), is_optional: false });
+        self
+    }
+
+    /// As [`object`](Self::object), but if it is refused, the cluster starts without it.
+    /// [`Cluster::skipped`] then tells why.
+    pub fn optional_object(mut self, object: Object, origin: impl Into<String>) -> Self {
+        self.seeds.push(Seed { object, origin: origin.into(), is_optional: true });
         self
     }
 
@@ -153,12 +160,15 @@ impl Builder {
         let definitions = Arc::new(Definitions::new(server.clone(), settings));
 
         let (crds, objects): (Vec<_>, Vec<_>) = self.seeds.into_iter().partition(Seed::is_definition);
+        let mut skipped = Vec::new();
         for crd in &crds {
-            if is_owner {
-                crd.store(&server).await?;
+            let outcome = if is_owner {
+                crd.store(&server).await
             } else {
-                definitions.install_unstored(&crd.object).await.map_err(|status| crd.refused(status))?;
-            }
+                let outcome = definitions.install_unstored(&crd.object).await;
+                outcome.map_err(|status| Status::bad_request(status.message()))
+            };
+            crd.settle(outcome, &mut skipped)?;
         }
         definitions.install_stored().await;
         for resource in self.custom_kinds {
@@ -167,11 +177,11 @@ impl Builder {
 
         let mut tasks = JoinSet::new();
         if is_owner {
-            seed::store_with_namespaces(&server, &objects).await?;
+            seed::store_with_namespaces(&server, &objects, &mut skipped).await?;
             tasks.spawn(namespaces::follow(server.clone()));
         }
         tasks.spawn(definitions.clone().follow());
-        Ok(Cluster::new(server, definitions, tasks))
+        Ok(Cluster::new(server, definitions, tasks, skipped))
     }
 }
 

@@ -1,8 +1,8 @@
 //! The objects that a cluster starts with. Those that are already in the storage stay as they are.
 
-use std::collections::hash_map::Entry;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{HashMap, HashSet};
 
+use http::StatusCode;
 use kubecodec::object::Reason;
 use kubecodec::schema::BuiltinResource;
 use kubecodec::{Object, Status};
@@ -17,6 +17,8 @@ use crate::namespaces;
 pub(crate) struct Seed {
     pub object: Object,
     pub origin: String,
+    /// Whether the cluster starts without it, if it is refused.
+    pub is_optional: bool,
 }
 
 impl Seed {
@@ -32,16 +34,24 @@ impl Seed {
         [self.object.api_version(), self.object.kind()].map(Option::unwrap_or_default)
     }
 
-    pub(crate) fn refused(&self, status: Status) -> Error {
-        Error::Object { origin: self.origin.clone(), status }
+    /// Notes a refusal in `skipped`, if the cluster can start without this. A failing storage is no refusal.
+    pub(crate) fn settle(&self, outcome: Result<(), Status>, skipped: &mut Vec<Error>) -> Result<(), Error> {
+        let Err(status) = outcome else { return Ok(()) };
+        let is_refusal = status.code().is_client_error() && status.code() != StatusCode::TOO_MANY_REQUESTS;
+        let error = Error::Object { origin: self.origin.clone(), status };
+        if !(self.is_optional && is_refusal) {
+            return Err(error);
+        }
+        skipped.push(error);
+        Ok(())
     }
 
-    pub(crate) async fn store(&self, server: &ApiServer) -> Result<(), Error> {
+    pub(crate) async fn store(&self, server: &ApiServer) -> Result<(), Status> {
         self.store_in(server, &self.destination(server)?).await
     }
 
     /// The objects of its kind, in its version.
-    fn destination(&self, server: &ApiServer) -> Result<Objects, Error> {
+    fn destination(&self, server: &ApiServer) -> Result<Objects, Status> {
         let [api_version, kind] = self.type_name();
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         let objects = match BuiltinResource::of_kind(group, version, kind) {
@@ -50,9 +60,7 @@ impl Seed {
                 .find(|custom| custom.group() == group && custom.kind() == kind)
                 .and_then(|custom| server.objects(group, version, custom.plural())),
         };
-        objects.ok_or_else(|| {
-            self.refused(Status::bad_request(format!("no {kind:?} of {api_version:?} is stored here")))
-        })
+        objects.ok_or_else(|| Status::bad_request(format!("no {kind:?} of {api_version:?} is stored here")))
     }
 
     /// Where kubectl would create it.
@@ -62,15 +70,14 @@ impl Seed {
     }
 
     /// An object from a cluster keeps its uid and status, and a manifest is created as kubectl would create it.
-    async fn store_in(&self, server: &ApiServer, destination: &Objects) -> Result<(), Error> {
+    async fn store_in(&self, server: &ApiServer, destination: &Objects) -> Result<(), Status> {
         let namespace = self.namespace(destination);
         let has_its_namespace =
             namespace.is_none() || namespace.as_deref() == self.object.namespace().as_deref();
         let outcome = if self.object.uid().is_some() && has_its_namespace {
             server.import(&self.object).await
         } else {
-            let manifest = self.object.with_resource_version("");
-            let manifest = manifest.map_err(|error| self.refused(Status::internal(error)))?;
+            let manifest = self.object.with_resource_version("").map_err(Status::internal)?;
             destination.without_expiry().create(namespace.as_deref(), manifest).await.map(drop)
         };
         // Clients need a running server to make room.
@@ -81,35 +88,43 @@ impl Seed {
             );
             return Ok(());
         }
-        ignoring(Reason::AlreadyExists, outcome).map_err(|status| self.refused(status))
+        ignoring(Reason::AlreadyExists, outcome)
     }
 }
 
 /// Stores the namespaces among `seeds`, then those that are usual or that the others need, and then the others.
-pub(crate) async fn store_with_namespaces(server: &ApiServer, seeds: &[Seed]) -> Result<(), Error> {
-    let mut destinations = HashMap::new();
-    let mut needed = BTreeSet::from(namespaces::USUAL.map(String::from));
-    for seed in seeds {
-        let destination = match destinations.entry(seed.type_name()) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(unknown) => unknown.insert(seed.destination(server)?),
-        };
-        needed.extend(seed.namespace(destination));
-    }
+pub(crate) async fn store_with_namespaces(
+    server: &ApiServer,
+    seeds: &[Seed],
+    skipped: &mut Vec<Error>,
+) -> Result<(), Error> {
     let (stated, others): (Vec<_>, Vec<_>) = seeds.iter().partition(|seed| seed.is_namespace());
     for seed in stated {
-        seed.store(server).await?;
+        seed.settle(seed.store(server).await, skipped)?;
     }
-    for name in needed {
-        let origin = format!("the namespace {name:?}");
-        let object = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
-        match Object::from_serde(&object) {
-            Ok(object) => Seed { object, origin }.store(server).await?,
-            Err(error) => return Err(Error::Object { origin, status: Status::internal(error) }),
-        }
+    for name in namespaces::USUAL {
+        let refused = |status| Error::Object { origin: format!("the namespace {name:?}"), status };
+        store_namespace(server, name).await.map_err(refused)?;
     }
+    let mut destinations = HashMap::new();
+    let mut made = HashSet::new();
     for seed in others {
-        seed.store_in(server, &destinations[&seed.type_name()]).await?;
+        let destination = destinations.entry(seed.type_name()).or_insert_with(|| seed.destination(server));
+        let store = async {
+            let destination = destination.clone()?;
+            if let Some(name) = seed.namespace(&destination).filter(|name| !made.contains(name)) {
+                store_namespace(server, &name).await?;
+                made.insert(name);
+            }
+            seed.store_in(server, &destination).await
+        };
+        seed.settle(store.await, skipped)?;
     }
     Ok(())
+}
+
+async fn store_namespace(server: &ApiServer, name: &str) -> Result<(), Status> {
+    let object = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
+    let object = Object::from_serde(&object).map_err(Status::internal)?;
+    Seed { object, origin: format!("the namespace {name:?}"), is_optional: false }.store(server).await
 }

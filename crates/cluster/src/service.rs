@@ -13,6 +13,7 @@ use tokio::task::JoinSet;
 use tower_service::Service;
 
 use crate::definitions::Definitions;
+use crate::error::Error;
 
 /// A tower service that answers as a cluster's API server does. Clones share everything, and the background
 /// tasks end when the last one is dropped. See the [crate](crate) for an example.
@@ -20,12 +21,23 @@ use crate::definitions::Definitions;
 pub struct Cluster {
     server: ApiServer,
     definitions: Arc<Definitions>,
+    skipped: Arc<[Error]>,
     _tasks: Arc<JoinSet<()>>,
 }
 
 impl Cluster {
-    pub(crate) fn new(server: ApiServer, definitions: Arc<Definitions>, tasks: JoinSet<()>) -> Self {
-        Self { server, definitions, _tasks: Arc::new(tasks) }
+    pub(crate) fn new(
+        server: ApiServer,
+        definitions: Arc<Definitions>,
+        tasks: JoinSet<()>,
+        skipped: Vec<Error>,
+    ) -> Self {
+        Self { server, definitions, skipped: skipped.into(), _tasks: Arc::new(tasks) }
+    }
+
+    /// The refusals of [optional objects](crate::Builder::optional_object) at the start.
+    pub fn skipped(&self) -> &[Error] {
+        &self.skipped
     }
 
     /// Answers one request, as the [`Service`] does.

@@ -9,7 +9,7 @@ mod watch;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use documents::Results;
 use hints::FilterHints;
 use kubecodec::{Cache, Codec};
@@ -17,7 +17,7 @@ pub use wanted::join_flag_values;
 
 use crate::BadUsage;
 use crate::input::{self, Input, Located, Reader};
-use crate::output::{Output, warn};
+use crate::output::{Output, counted, warn};
 use crate::release::Kubernetes;
 
 #[derive(clap::Args)]
@@ -62,6 +62,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .with_drop_unknown_fields(arguments.drop_unknown_fields);
     let mut output = Output::new()?;
     let mut hints = FilterHints::new(&codec, &wanted.filter());
+    let mut broken = 0;
     match (arguments.watch, &arguments.paths[..]) {
         (true, [_, _, ..]) => return Err(BadUsage("--watch reads one file".into()).into()),
         (true, paths) => {
@@ -89,10 +90,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 results.add(located)
             })?;
             results.finish()?;
+            broken = summary.broken;
             if summary.skipped > 0 {
                 warn(format_args!("converted {}", summary.describe()));
             }
         }
     }
-    output.flush().map(|()| hints.conclude())
+    output.flush()?;
+    hints.conclude();
+    ensure!(broken == 0, "the result lacks {} that could not be read", counted(broken, "manifest"));
+    Ok(())
 }

@@ -6,6 +6,7 @@ mod file;
 mod folder;
 mod lines;
 mod logs;
+mod member;
 mod paths;
 mod progress;
 

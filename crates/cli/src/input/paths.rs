@@ -4,15 +4,15 @@ use std::io::{IsTerminal, stdout};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use kubecodec::Codec;
-use kubecodec::object::Document;
 use rayon::prelude::*;
 
 use super::archive::{self, Opened};
 use super::file::{Input, Located, objects, read_documents};
 use super::folder::{self, Member};
 use super::logs::LogFile;
+use super::member::{self, Unusable};
 use super::progress::Progress;
 use crate::output::{counted, one_line, warn};
 
@@ -32,6 +32,8 @@ pub struct Arguments {
 pub struct Summary {
     pub files: usize,
     pub skipped: usize,
+    /// The skipped files that are manifests.
+    pub broken: usize,
     pub logs: Vec<LogFile>,
     /// Whether there was a folder or an archive.
     pub has_members: bool,
@@ -135,23 +137,16 @@ impl<R: Send, P: Fn(Located) -> Result<R> + Sync, T: FnMut(R) -> Result<()>> Run
         let codec = self.reader.codec;
         let prepare = &self.prepare;
         let progress = &self.progress;
-        let read = |Member { name, content, .. }: Member| {
-            let source = content.and_then(|content| Ok(content.open()?)).with_context(|| name.clone())?;
-            let check = |located: Result<Located>| {
-                let located = Located { is_named: false, ..located? };
+        let read = |member: Member| {
+            let name = member.name.clone();
+            member::read(member, codec, progress, |located| {
                 let more = objects(&located.document).len().max(1);
-                if count.fetch_add(more, Relaxed) + more > most_objects {
-                    bail!(
-                        "{name}: the archive has over {most_objects} documents and items (--max-gzip-items)"
-                    );
-                } else if matches!(&located.document, Document::Object(object) if object.kind().is_none()) {
-                    bail!("{}: it has no kind, so it is no Kubernetes object", located.place);
-                }
+                ensure!(
+                    count.fetch_add(more, Relaxed) + more <= most_objects,
+                    "{name}: the archive has over {most_objects} documents and items (--max-gzip-items)"
+                );
                 prepare(located)
-            };
-            read_documents(codec, progress.counting(source), name.clone())?
-                .map(check)
-                .collect::<Result<Vec<R>>>()
+            })
         };
         for outcome in members.into_par_iter().map(read).collect::<Vec<_>>() {
             match outcome {
@@ -160,11 +155,14 @@ impl<R: Send, P: Fn(Located) -> Result<R> + Sync, T: FnMut(R) -> Result<()>> Run
                     self.summary.documents += results.len();
                     results.into_iter().try_for_each(&mut self.take)?;
                 }
-                Err(error) if self.reader.is_strict || count.load(Relaxed) > most_objects => {
+                Err(Unusable { error, .. })
+                    if self.reader.is_strict || count.load(Relaxed) > most_objects =>
+                {
                     return Err(anyhow!(one_line(&format!("{error:#}"))));
                 }
-                Err(error) => {
+                Err(Unusable { error, is_manifest }) => {
                     self.summary.skipped += 1;
+                    self.summary.broken += usize::from(is_manifest);
                     self.progress.suspend(|| warn(format_args!("skipped {error:#}")));
                 }
             }

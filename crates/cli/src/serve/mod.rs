@@ -27,6 +27,7 @@ use tower::ServiceExt;
 use tower::util::Either;
 
 use crate::input::{self, Located, Reader, Summary};
+use crate::output::warn;
 use crate::release::Kubernetes;
 use crate::{BadUsage, listen};
 
@@ -115,11 +116,16 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     let collections = loader.finish(&settings, is_strict)?;
     let logs = Arc::new(Logs::new(std::mem::take(&mut summary.logs)));
-    let loaded = welcome::what_was_loaded(&collections, &logs, &summary);
 
     crate::block_on(async {
+        let mut counts = welcome::Counts::of(&collections);
         let server = if has_storage {
-            Server::Right(start_cluster(arguments, settings, collections).await?)
+            let cluster = start_cluster(arguments, settings, collections).await?;
+            for error in cluster.skipped() {
+                warn(format_args!("skipped {error}"));
+            }
+            counts.skipped = cluster.skipped().len();
+            Server::Right(cluster)
         } else {
             Server::Left(file_server(&settings, collections, &logs)?)
         };
@@ -129,6 +135,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         if has_samples {
             _ = io::stderr().write_all(welcome::samples(&url, kubeconfig).as_bytes());
         } else if summary.has_members || (summary.files > 0 && io::stderr().is_terminal()) {
+            let loaded = welcome::what_was_loaded(&counts, &logs, &summary);
             _ = io::stderr().write_all(welcome::files(&loaded, &url, kubeconfig).as_bytes());
         }
         let own_hosts = is_loopback.then(|| arguments.allow_host.as_slice().into());
@@ -163,8 +170,13 @@ async fn start_cluster(
         if BuiltinResource::all().iter().all(|builtin| builtin.group() != collection.resource().group()) {
             cluster = cluster.custom_kind(collection.builder().clone());
         }
-        for entry in collection.entries() {
-            cluster = cluster.object(entry.object().clone(), entry.place());
+        // The cluster makes the namespaces that it needs.
+        for entry in collection.entries().filter(|entry| !entry.is_implied()) {
+            cluster = if entry.is_named() || arguments.reading.strict {
+                cluster.object(entry.object().clone(), entry.place())
+            } else {
+                cluster.optional_object(entry.object().clone(), entry.place())
+            };
         }
     }
     arguments.etcd.apply_to(cluster).start().await.map_err(|error| match error {

@@ -22,16 +22,33 @@ Press Ctrl-C to stop.
     )
 }
 
-pub fn what_was_loaded(collections: &[Collection], logs: &Logs, summary: &Summary) -> String {
-    let count = |collection: &Collection| collection.entries().filter(|entry| !entry.is_implied()).count();
-    let counts: Vec<_> = collections.iter().map(count).filter(|&count| count > 0).collect();
-    let objects = counted(counts.iter().sum(), "object");
-    let kinds = counted(counts.len(), "kind");
+pub struct Counts {
+    objects: usize,
+    kinds: usize,
+    /// Those of the objects that could not be stored.
+    pub skipped: usize,
+}
+
+impl Counts {
+    pub fn of(collections: &[Collection]) -> Self {
+        let count =
+            |collection: &Collection| collection.entries().filter(|entry| !entry.is_implied()).count();
+        let counts: Vec<_> = collections.iter().map(count).filter(|&count| count > 0).collect();
+        Self { objects: counts.iter().sum(), kinds: counts.len(), skipped: 0 }
+    }
+}
+
+pub fn what_was_loaded(counts: &Counts, logs: &Logs, summary: &Summary) -> String {
+    let objects = counted(counts.objects - counts.skipped, "object");
+    let kinds = match counts.skipped {
+        0 => format!("of {}", counted(counts.kinds, "kind")),
+        skipped => format!("({skipped} more skipped)"),
+    };
     let logs = match logs.pods() {
         0 => String::new(),
         pods => format!(", and the logs of {}", counted(pods, "pod")),
     };
-    format!("Serving {objects} of {kinds} from {}{logs}", summary.describe())
+    format!("Serving {objects} {kinds} from {}{logs}", summary.describe())
 }
 
 pub fn files(loaded: &str, url: &str, kubeconfig: Option<&Path>) -> String {

@@ -77,7 +77,7 @@ fn every_form_gives_the_same_objects_and_names_what_it_skips() {
     for path in &paths {
         let output = run(&["convert", path], "");
         let said = String::from_utf8(output.stderr).unwrap();
-        assert_eq!((output.status.code(), &output.stdout), (Some(0), &expected), "{said}");
+        assert_eq!((output.status.code(), &output.stdout), (Some(1), &expected), "{said}");
         for (line, name) in said.lines().zip([
             "README.md: invalid YAML",
             "half.yaml: invalid YAML",
@@ -85,10 +85,7 @@ fn every_form_gives_the_same_objects_and_names_what_it_skips() {
         ]) {
             assert!(line.contains(&format!("skipped {path}/{name}")), "{said}");
         }
-        assert!(
-            said.ends_with("converted 4 files (3 more skipped)\n") && said.lines().count() == 4,
-            "{said}"
-        );
+        assert!(said.contains("converted 4 files (3 more skipped)\n") && said.lines().count() == 5, "{said}");
         assert_fails(&["convert", "--strict", path], "", 1, "README.md: invalid YAML");
     }
     for archive in &paths[1..] {
@@ -99,6 +96,49 @@ fn every_form_gives_the_same_objects_and_names_what_it_skips() {
     assert_eq!(text(&["convert", &comments, &secret], ""), TRIMMED_SECRET);
     assert_fails(&["convert", &comments], "", 1, "the input is empty");
     assert_fails(&["convert", &secret, &notes], "", 1, "README.md: invalid YAML");
+}
+
+#[test]
+fn convert_fails_for_a_broken_manifest_but_not_for_a_file_that_is_none() {
+    for (name, text, code) in [
+        ("z.yaml", "kind: [Pod", 1),
+        ("z.YML", "apiVersion:v1\nkind:Pod", 1),
+        ("z.json", r#"{"kind": "Po"#, 1),
+        ("z.yaml", "apiVersion: v1\nmetadata: {name: a}", 1),
+        ("z.yaml", "size: 1\n---\nkind: Pod", 1),
+        ("z", "kind: Pod\n---\n[", 1),
+        ("z.yaml", "apiVersion: v2\nname: chart", 0),
+        ("z.yaml", "- {op: remove, path: /spec}", 0),
+        ("z.json", "[1, 2]", 0),
+        ("z.txt", "kind: [Pod", 0),
+    ] {
+        let (_root, paths) = every_form(&vec![("a.json", WIDGET.into()), (name, text.into())]);
+        for path in &paths {
+            let output = run(&["convert", path], "");
+            assert_eq!((output.status.code(), &*output.stdout), (Some(code), WIDGET.as_bytes()), "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_writable_server_skips_what_it_cannot_store_unless_that_is_named() {
+    for (api_version, kind, metadata) in [
+        ("policy/v1beta1", "PodSecurityPolicy", json!({"name": "a", "uid": "1"})),
+        ("v1", "ConfigMap", json!({"name": "a/b"})),
+        ("v1", "ConfigMap", json!({"name": "a", "namespace": "No good"})),
+    ] {
+        let object = json!({"apiVersion": api_version, "kind": kind, "metadata": metadata}).to_string();
+        let (_root, [folder, ..]) = every_form(&vec![("a.json", object.into()), ("b.json", SECRET.into())]);
+        let mut server = Server::start(&["--writable", &folder], "");
+        assert_eq!(server.get("/api/v1/secrets").names(), ["key"]);
+        server.process.kill();
+        let said = std::io::read_to_string(server.process.take_stderr()).unwrap();
+        assert!(said.contains(&format!("skipped {folder}/a.json: ")), "{said}");
+        assert!(said.contains("Serving 1 object (1 more skipped)"), "{said}");
+        for rest in [&["--strict", &folder][..], &[&format!("{folder}/a.json")]] {
+            assert_fails(&[&["serve", "--listen=0", "--writable"], rest].concat(), "", 1, "a.json: ");
+        }
+    }
 }
 
 #[test]
