@@ -159,6 +159,14 @@ impl Error {
         }
     }
 
+    /// The line of the fault in YAML, counted from 1.
+    pub fn line(&self) -> Option<usize> {
+        match self.0.position? {
+            Position::Line { line, .. } => Some(line),
+            Position::Byte(_) => None,
+        }
+    }
+
     /// The field at fault, as in `spec.containers[0].image`, where that is known.
     /// The middle of a very long path or name is replaced with `…`.
     pub fn path(&self) -> Option<String> {

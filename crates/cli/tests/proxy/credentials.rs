@@ -43,6 +43,18 @@ async fn the_usual_files_are_merged_and_a_context_can_be_chosen() {
 }
 
 #[tokio::test]
+async fn a_malformed_kubeconfig_gets_its_place_and_is_not_quoted() {
+    for (text, said) in
+        [("users:\n- user:\n    token: *hidden", "at line 3"), ("users: [{name: a}, {name: a}]", "two users")]
+    {
+        let config = file(text);
+        let output = in_time(command(&["--kubeconfig"]).arg(config.path()).output()).await.unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(message.contains(said) && !message.contains("hidden"), "{message}");
+    }
+}
+
+#[tokio::test]
 async fn a_token_file_is_trimmed_and_read_again() {
     let (mut cluster, token) = (Cluster::with_json(b"{}").await, file("first\r\n"));
     let config = kubeconfig_with(&cluster.url, json!({"tokenFile": token.path()}));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use kubecodec::Codec;
 use kubecodec::object::Document;
 use serde_json::{Map, Value};
@@ -32,7 +32,7 @@ impl Kubeconfig {
     }
 
     fn overlay(&mut self, file: &Path) -> Result<()> {
-        let mut config = parse(std::fs::read(file)?).context("it is not a valid kubeconfig")?;
+        let mut config = parse(std::fs::read(file)?)?;
         drop_unstated(&mut config);
         let file = std::path::absolute(file)?;
         let folder = file.parent().unwrap_or(&file);
@@ -47,11 +47,16 @@ impl Kubeconfig {
 }
 
 /// Only the first document counts, and there may be none.
-fn parse(bytes: Vec<u8>) -> Option<Value> {
-    match Codec::new().file_reader([Ok(bytes.into())]).ok()?.next() {
-        Some(Ok(Document::Object(object))) => object.to_serde().ok(),
-        Some(_) => None,
-        None => Some(Value::Null),
+fn parse(bytes: Vec<u8>) -> Result<Value> {
+    let invalid = |error: kubecodec::Error| match error.line() {
+        Some(line) => anyhow!("it is not a valid kubeconfig, at line {line}"),
+        None => anyhow!("it is not a valid kubeconfig"),
+    };
+    let mut documents = Codec::new().file_reader([Ok(bytes.into())]).map_err(invalid)?;
+    match documents.next().transpose().map_err(invalid)? {
+        Some(Document::Object(object)) => object.to_serde().map_err(invalid),
+        Some(_) => bail!("it is a list"),
+        None => Ok(Value::Null),
     }
 }
 
