@@ -30,10 +30,13 @@ struct Identity {
 impl Identity {
     /// With no signer, it signs itself.
     fn new(name: &str, signer: Option<&Self>, adjust: impl FnOnce(&mut CertificateParams)) -> Self {
-        let (mut params, key) =
-            (CertificateParams::new(["localhost".to_owned()]).unwrap(), KeyPair::generate().unwrap());
+        let mut params = CertificateParams::new(["localhost".to_owned()]).unwrap();
         params.distinguished_name.push(DnType::CommonName, name);
         adjust(&mut params);
+        // So that both families of keys sign certificates and handshakes.
+        let algorithm =
+            if params.is_ca == CA { &rcgen::PKCS_RSA_SHA256 } else { &rcgen::PKCS_ECDSA_P256_SHA256 };
+        let key = KeyPair::generate_for(algorithm).unwrap();
         let own = match signer {
             Some(signer) => params.signed_by(&key, &Issuer::from_params(&signer.params, &signer.key)),
             None => params.self_signed(&key),
