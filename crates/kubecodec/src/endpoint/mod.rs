@@ -20,7 +20,7 @@ pub(crate) mod request;
 pub(crate) mod resource;
 pub(crate) mod url;
 
-pub use broadcast::{Broadcaster, Change, Subscription};
+pub use broadcast::{Broadcaster, Change, QueueBudget, Subscription};
 pub use discovery::Discovery;
 pub use fallback::Fallbacks;
 pub use negotiated::{At, ListSource, Page, ResourceRequest, Run};

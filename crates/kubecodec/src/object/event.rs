@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::fmt;
 use std::hash::{BuildHasher, Hash, RandomState};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use bytes::Bytes;
@@ -74,6 +76,16 @@ struct Shared {
     /// Watchers mostly agree on a few representations, and find those without a lock.
     common: [OnceLock<Box<(FrameKey, FrameSlot)>>; 8],
     others: Mutex<HashMap<FrameKey, Arc<FrameSlot>>>,
+    /// The count that has the object's bytes for as long as the event lives.
+    counted_in: OnceLock<Arc<AtomicUsize>>,
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        if let Some(count) = self.counted_in.get() {
+            count.fetch_sub(self.object.bytes().len(), Relaxed);
+        }
+    }
 }
 
 type FrameSlot = OnceLock<Result<Frame>>;
@@ -118,7 +130,13 @@ impl Event {
     }
 
     fn with_shared(event_type: EventType, object: Object, is_blank: bool) -> Self {
-        let shared = Shared { object, is_blank, common: Default::default(), others: Mutex::default() };
+        let shared = Shared {
+            object,
+            is_blank,
+            common: Default::default(),
+            others: Mutex::default(),
+            counted_in: OnceLock::new(),
+        };
         Self { event_type, shared: Arc::new(shared) }
     }
 
@@ -173,6 +191,20 @@ impl Event {
     /// The object that the event is about.
     pub fn object(&self) -> &Object {
         &self.shared.object
+    }
+
+    #[inline]
+    pub(crate) fn size(&self) -> usize {
+        self.shared.object.bytes().len()
+    }
+
+    /// Adds the size to `count` until the last clone is dropped. Only the first call does anything.
+    #[inline]
+    pub(crate) fn count_in(&self, count: &Arc<AtomicUsize>) {
+        self.shared.counted_in.get_or_init(|| {
+            count.fetch_add(self.size(), Relaxed);
+            count.clone()
+        });
     }
 
     pub(crate) fn is_blank(&self) -> bool {

@@ -12,6 +12,7 @@ mod prune;
 mod ratchet;
 mod scalars;
 mod scale;
+mod stored;
 #[cfg(test)]
 mod tests;
 mod validate;

@@ -85,3 +85,20 @@ fn a_list_that_waits_for_its_reader_holds_no_more_than_a_few_mib() {
         within(4 * MIB, || encoder.list(&list).unwrap().next().unwrap().unwrap());
     }
 }
+
+#[test]
+fn the_columns_of_a_row_share_one_work_limit() {
+    use kubecodec::{Column, ColumnType, Columns, Object, Resource, Shape};
+    let object = Object::from_json(format!(r#"{{"spec":[{}{{}}]}}"#, r#"{"a":1},"#.repeat(10_000))).unwrap();
+    let head = http::Request::get("/").header("accept", "application/json;as=Table;g=meta.k8s.io;v=v1");
+    let head = head.body(()).unwrap();
+    for (path, count, code) in [("..x", 3, 200), (".spec.x", 500, 200), ("..x", 500, 500)] {
+        let columns = Columns::from_paths(vec![(Column::new("X", ColumnType::String), path); count]).unwrap();
+        let resource = Resource::builder("example.com", "v1", "Kite").columns(columns).build();
+        assert_eq!(
+            resource.negotiate(&head, Shape::Object).unwrap().object(&object).status(),
+            code,
+            "{path}"
+        );
+    }
+}

@@ -9,3 +9,4 @@ mod nesting;
 mod output;
 mod size;
 mod support;
+mod watchers;

@@ -5,6 +5,7 @@ mod cost;
 mod hooks;
 mod ownership;
 mod properties;
+mod reading;
 mod replay;
 mod stages;
 mod support;

@@ -78,7 +78,8 @@ impl Columns {
     /// # Errors
     ///
     /// A path is malformed, or longer than 4,096 bytes. A path that multiplies its matches until it takes
-    /// more than 64 passes over an object is an error when that object's row is written.
+    /// more than 64 passes over an object is an error when that object's row is written, and so are columns that
+    /// together take more than four steps for each of its bytes.
     pub fn from_paths(columns: impl IntoIterator<Item = (Column, impl AsRef<str>)>) -> Result<Self, Error> {
         let mut all = vec![name_column()];
         let mut paths = Vec::new();

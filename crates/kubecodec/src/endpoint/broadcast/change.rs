@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::budget::QueueBudget;
 use crate::error::Error;
 use crate::object::status::Status;
 use crate::object::{Event, EventType, Object};
@@ -87,6 +88,10 @@ impl<'a> Events<'a> {
                 Some(self.deselected.get_or_insert_with(|| deselected(previous, object)).clone())
             }
         }
+    }
+
+    pub(super) fn count_in(&self, budget: &QueueBudget) {
+        self.current.iter().chain(&self.deselected).for_each(|event| budget.count(event));
     }
 
     #[inline]

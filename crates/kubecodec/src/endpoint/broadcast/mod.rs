@@ -1,5 +1,6 @@
 //! One change, handed to every watcher.
 
+mod budget;
 mod change;
 mod queue;
 mod registry;
@@ -11,15 +12,17 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+pub use budget::QueueBudget;
 pub use change::Change;
 use change::{Events, Predicate};
+use queue::Limit;
 use registry::Registry;
 pub(crate) use registry::{Field, Scope};
 pub use subscription::Subscription;
 
 use crate::object::{Event, Object};
 
-const DEFAULT_QUEUE_LIMIT: usize = 1000;
+const DEFAULT_QUEUE_LIMIT: Limit = Limit { events: 1000, bytes: 64 << 20 };
 
 /// Hands each change to any number of watchers, who share its encoded bytes. It needs no async runtime, and
 /// never waits for a watcher: one that falls behind is ended, never skipped ahead.
@@ -42,19 +45,32 @@ const DEFAULT_QUEUE_LIMIT: usize = 1000;
 /// ```
 pub struct Broadcaster {
     registry: Mutex<Registry>,
-    queue_limit: usize,
+    queue_limit: Limit,
+    budget: Option<QueueBudget>,
 }
 
 impl Broadcaster {
-    /// A broadcaster with no watchers, and a queue limit of 1,000 events.
+    /// A broadcaster with no watchers, and a queue limit of 1,000 events or 64 MiB.
     pub fn new() -> Self {
-        Self { registry: Mutex::default(), queue_limit: DEFAULT_QUEUE_LIMIT }
+        Self { registry: Mutex::default(), queue_limit: DEFAULT_QUEUE_LIMIT, budget: None }
     }
 
     /// Sets how many published events may wait for one watcher. One more ends its watch, and frees them.
     #[must_use]
     pub fn with_queue_limit(self, events: usize) -> Self {
-        Self { queue_limit: events, ..self }
+        Self { queue_limit: Limit { events, ..self.queue_limit }, ..self }
+    }
+
+    /// Sets the same in bytes of their objects. One event may always wait, however large it is.
+    #[must_use]
+    pub fn with_queue_bytes(self, bytes: usize) -> Self {
+        Self { queue_limit: Limit { bytes, ..self.queue_limit }, ..self }
+    }
+
+    /// Also counts the changes that wait against a limit that other broadcasters may share.
+    #[must_use]
+    pub fn with_budget(self, budget: QueueBudget) -> Self {
+        Self { budget: Some(budget), ..self }
     }
 
     /// Watches every change that is published from now on.
@@ -67,7 +83,7 @@ impl Broadcaster {
     ///
     /// The predicate runs for every change, inside [`publish`](Self::publish) but outside the broadcaster's
     /// lock. [`ResourceRequest::subscribe`](crate::endpoint::ResourceRequest::subscribe) does better: an index
-    /// finds its watchers by namespace, and by name or one exact field, and other changes cost them nothing.
+    /// finds its watchers by namespace, and by name or one exact field or label, and other changes cost them nothing.
     pub fn subscribe_where(&self, selects: impl Fn(&Object) -> bool + Send + Sync + 'static) -> Subscription {
         self.subscribe_within(Scope::default(), selects)
     }
@@ -99,6 +115,12 @@ impl Broadcaster {
         let mut registry = self.lock();
         registry.send_to_unselective(|| events.unselected(), self.queue_limit);
         selected.into_iter().for_each(|(id, event)| registry.send_to(id, event, self.queue_limit));
+        drop(registry);
+        if let Some(budget) = &self.budget {
+            events.count_in(budget);
+            drop(events);
+            budget.make_room();
+        }
     }
 
     /// Queues `event` as it is for every watcher, whatever its predicate: a [bookmark](Event::bookmark), an
@@ -118,7 +140,10 @@ impl Broadcaster {
     }
 
     fn register(&self, selection: Option<(Scope, Predicate)>) -> Subscription {
-        let (queue, receiver) = queue::channel();
+        let (queue, receiver) = queue::channel(self.budget.as_ref().map(QueueBudget::refusal));
+        if let Some(budget) = &self.budget {
+            budget.add(queue.handle());
+        }
         let predicate = selection.as_ref().map(|(_, predicate)| predicate.clone());
         self.lock().add(queue, selection);
         Subscription::new(receiver, predicate)

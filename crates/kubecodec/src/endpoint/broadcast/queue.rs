@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::task::{Context, Poll, Waker};
 
 use crate::object::Event;
@@ -14,6 +14,14 @@ use crate::object::Event;
 /// The room that a queue starts with, and the most that it keeps once a backlog is gone.
 const INITIAL_ROOM: usize = 4;
 const IDLE_ROOM: usize = 128;
+
+/// How much may wait for one watcher.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Limit {
+    pub events: usize,
+    /// An empty queue takes an event of any size.
+    pub bytes: usize,
+}
 
 struct Shared {
     state: Mutex<State>,
@@ -24,6 +32,9 @@ struct Shared {
 
 struct State {
     events: VecDeque<Event>,
+    bytes: usize,
+    /// The last event of a watcher that has fallen behind.
+    refusal: Option<Event>,
     /// On its way from the receiver to the sender, who keeps it and can then wake outside the lock.
     new_waker: Option<Waker>,
 }
@@ -39,8 +50,12 @@ pub(super) struct Receiver {
     registered: Option<Waker>,
 }
 
-pub(super) fn channel() -> (Sender, Receiver) {
-    let state = Mutex::new(State { events: VecDeque::with_capacity(INITIAL_ROOM), new_waker: None });
+/// Lets a budget end the queue.
+pub(super) struct Handle(Weak<Shared>);
+
+pub(super) fn channel(refusal: Option<Event>) -> (Sender, Receiver) {
+    let events = VecDeque::with_capacity(INITIAL_ROOM);
+    let state = Mutex::new(State { events, bytes: 0, refusal, new_waker: None });
     let shared = Arc::new(Shared { state, has_news: false.into(), is_ended: false.into() });
     (Sender { shared: shared.clone(), waker: None }, Receiver { shared, registered: None })
 }
@@ -53,12 +68,36 @@ impl Shared {
 
     #[cold]
     fn abandon(&self, state: &mut State) {
-        state.events = VecDeque::new();
+        state.events = VecDeque::from_iter(state.refusal.take());
+        state.bytes = state.events.iter().map(Event::size).sum();
         self.is_ended.store(true, Relaxed);
     }
 }
 
+impl Handle {
+    pub(super) fn is_open(&self) -> bool {
+        self.0.strong_count() > 0
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.0.upgrade().map_or(0, |shared| shared.lock().bytes)
+    }
+
+    /// A watcher for whom events wait has been woken already.
+    pub(super) fn end_if_behind(&self) {
+        let Some(shared) = self.0.upgrade() else { return };
+        let mut state = shared.lock();
+        if state.events.len() > 1 {
+            shared.abandon(&mut state);
+        }
+    }
+}
+
 impl Sender {
+    pub(super) fn handle(&self) -> Handle {
+        Handle(Arc::downgrade(&self.shared))
+    }
+
     #[inline]
     pub(super) fn is_open(&self) -> bool {
         !self.shared.is_ended.load(Relaxed)
@@ -66,9 +105,14 @@ impl Sender {
 
     /// Whether the queue is still open. If it was full, it is emptied and ended.
     #[inline]
-    pub(super) fn send(&mut self, event: Event, limit: usize) -> bool {
+    pub(super) fn send(&mut self, event: Event, limit: Limit) -> bool {
         self.notify(|shared, state| {
-            if state.events.len() < limit && !shared.is_ended.load(Relaxed) {
+            if shared.is_ended.load(Relaxed) {
+                return;
+            }
+            let bytes = state.bytes + event.size();
+            if state.events.len() < limit.events && (bytes <= limit.bytes || state.events.is_empty()) {
+                state.bytes = bytes;
                 state.events.push_back(event);
             } else {
                 shared.abandon(state);
@@ -109,6 +153,7 @@ impl Receiver {
         }
         let mut state = self.shared.lock();
         let event = state.events.pop_front();
+        state.bytes -= event.as_ref().map_or(0, Event::size);
         if self.shared.is_ended.load(Relaxed) || !state.events.is_empty() {
             return Poll::Ready(event);
         }

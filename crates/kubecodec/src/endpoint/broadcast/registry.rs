@@ -1,9 +1,10 @@
 //! The watchers, and an index that finds those whom a change may concern.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::change::{Change, Predicate};
-use super::queue::Sender;
+use super::queue::{Limit, Sender};
 use crate::endpoint::resource::Resource;
 use crate::object::{Event, Object};
 
@@ -11,21 +12,38 @@ use crate::object::{Event, Object};
 #[derive(Default)]
 pub(crate) struct Scope {
     pub namespace: Option<String>,
-    /// One field, which may be the name, and its value.
+    /// One field or label, and its value.
     pub field: Option<(Field, String)>,
 }
 
-pub(crate) struct Field {
-    pub resource: Resource,
-    pub path: String,
+pub(crate) enum Field {
+    Selectable { resource: Resource, path: String },
+    Label(String),
+}
+
+impl Field {
+    fn value_in<'a>(&self, object: &'a Object) -> Option<Cow<'a, str>> {
+        match self {
+            Self::Selectable { resource, path } => resource.selected_value(object, path),
+            Self::Label(key) => object.label(key),
+        }
+    }
 }
 
 impl PartialEq for Field {
     fn eq(&self, other: &Self) -> bool {
-        let (ours, theirs) = (&self.resource, &other.resource);
-        self.path == other.path
-            && ours.list_type() == theirs.list_type()
-            && ours.codec().schema().id() == theirs.codec().schema().id()
+        match (self, other) {
+            (
+                Self::Selectable { resource: ours, path },
+                Self::Selectable { resource: theirs, path: other },
+            ) => {
+                path == other
+                    && ours.list_type() == theirs.list_type()
+                    && ours.codec().schema().id() == theirs.codec().schema().id()
+            }
+            (Self::Label(ours), Self::Label(theirs)) => ours == theirs,
+            _ => false,
+        }
     }
 }
 
@@ -36,7 +54,7 @@ pub(super) struct Registry {
     /// Those who get every change.
     unselective: Vec<Sender>,
     selective: HashMap<WatcherId, Sender>,
-    /// One for each shape of scope. A server allows few fields, so there are few.
+    /// One for each shape of scope. Watchers go by few fields and keys of labels, so there are few.
     indexes: Vec<Index>,
     next_id: WatcherId,
     /// The number of watchers who may still be added before the dropped ones are forgotten.
@@ -54,7 +72,7 @@ struct Index {
 impl Index {
     fn key_of(&self, object: &Object) -> [String; 2] {
         let namespace = self.by_namespace.then(|| object.namespace()).flatten();
-        let value = self.field.as_ref().and_then(|field| field.resource.selected_value(object, &field.path));
+        let value = self.field.as_ref().and_then(|field| field.value_in(object));
         [namespace, value].map(|text| text.unwrap_or_default().into_owned())
     }
 }
@@ -97,17 +115,17 @@ impl Registry {
     }
 
     #[inline]
-    pub(super) fn send_to_unselective(&mut self, mut event: impl FnMut() -> Event, limit: usize) {
+    pub(super) fn send_to_unselective(&mut self, mut event: impl FnMut() -> Event, limit: Limit) {
         self.unselective.retain_mut(|queue| queue.send(event(), limit));
     }
 
-    pub(super) fn send_to(&mut self, id: WatcherId, event: Event, limit: usize) {
+    pub(super) fn send_to(&mut self, id: WatcherId, event: Event, limit: Limit) {
         if let Some(queue) = self.selective.get_mut(&id) {
             queue.send(event, limit);
         }
     }
 
-    pub(super) fn send_to_all(&mut self, event: &Event, limit: usize) {
+    pub(super) fn send_to_all(&mut self, event: &Event, limit: Limit) {
         self.send_to_unselective(|| event.clone(), limit);
         self.selective.values_mut().for_each(|queue| _ = queue.send(event.clone(), limit));
     }

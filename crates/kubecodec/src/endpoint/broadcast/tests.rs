@@ -141,7 +141,7 @@ fn a_change_is_shown_only_to_the_predicates_of_its_scopes() {
     let mut watchers = Vec::new();
     for value in (0..100).map(|number| number.to_string()) {
         for path in ["metadata.name", "spec.nodeName", "namespace"] {
-            let field = Field { resource: resource.clone(), path: path.into() };
+            let field = Field::Selectable { resource: resource.clone(), path: path.into() };
             let scope = match path {
                 "namespace" => Scope { namespace: Some(value.clone()), field: None },
                 _ => Scope { namespace: None, field: Some((field, value.clone())) },

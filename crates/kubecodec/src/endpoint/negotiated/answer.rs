@@ -7,7 +7,7 @@ use http::Response;
 use super::{Inner, ResourceRequest};
 use crate::endpoint::broadcast::{Broadcaster, Field, Scope, Subscription};
 use crate::endpoint::reply::Body;
-use crate::endpoint::request::ResourceVersionMatch;
+use crate::endpoint::request::{LabelOperator, ResourceVersionMatch};
 use crate::endpoint::url::Verb;
 use crate::object::status::Status;
 use crate::object::{Event, ListMeta, Object};
@@ -54,10 +54,18 @@ impl ResourceRequest {
         let name = path.name().or(fields.required_value(NAME)).map(|name| (NAME, name));
         let exact = fields.terms().iter().filter(|term| term.is_equal() && term.field() != NAMESPACE);
         let field = name.or(exact.map(|term| (term.field(), term.value())).next());
+        let field = field.map(|(path, value)| {
+            (Field::Selectable { resource: resource.clone(), path: path.into() }, value.into())
+        });
+        let label = options.label_selector().terms().iter().find_map(|term| match term.operator() {
+            LabelOperator::In(values) if let [value] = &values[..] => {
+                Some((Field::Label(term.key().into()), value.clone()))
+            }
+            _ => None,
+        });
         Scope {
             namespace: self.namespace().or(fields.required_value(NAMESPACE)).map(str::to_owned),
-            field: field
-                .map(|(path, value)| (Field { resource: resource.clone(), path: path.into() }, value.into())),
+            field: field.or(label),
         }
     }
 

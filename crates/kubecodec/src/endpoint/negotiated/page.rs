@@ -8,6 +8,9 @@ use crate::endpoint::request::{ListOptions, ResourceVersionMatch};
 use crate::object::{ListMeta, Object, Reason, Status};
 use crate::steps::Pace;
 
+/// Spares a small page with a selector many short reads.
+const LEAST_SELECTED_FROM: usize = 1000;
+
 /// Which revision of a store a read may show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum At {
@@ -132,10 +135,14 @@ impl ResourceRequest {
         let limit = limit.unwrap_or(usize::MAX);
         let mut objects = Vec::new();
         let mut pace = Pace::default();
+        let mut read = 0;
         loop {
-            let wanted = (limit != usize::MAX && !has_selectors).then(|| limit - objects.len());
+            // Nobody knows how many it takes to fill a page that has a selector, so each read doubles the count.
+            let least = if has_selectors { read.max(LEAST_SELECTED_FROM) } else { 0 };
+            let wanted = (limit != usize::MAX).then(|| least.max(limit - objects.len()));
             let run = source.read(self, at, &start, wanted).await?;
             let count = run.objects.len();
+            read += count;
             let mut taken = 0;
             for object in run.objects {
                 if objects.len() == limit {

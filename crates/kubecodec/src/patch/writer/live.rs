@@ -7,6 +7,7 @@ use kubecodec_negotiation::Format;
 use serde_json::Value;
 
 use super::Writer;
+use crate::decode::Decoder;
 use crate::object::{Object, Status};
 use crate::patch::kind::failure;
 use crate::patch::ownership::Entries;
@@ -28,9 +29,12 @@ impl Writer {
     /// # Errors
     /// Those of the conversion, and 500 for an object that cannot be read.
     pub fn read(&self, stored: &Object) -> Result<Object, Status> {
+        if let Some(served) = self.read_unchanged(stored) {
+            return Ok(served);
+        }
         let Live { value, managed_fields, .. } = self.read_live(stored)?;
         let entries = Entries::read(&managed_fields).unwrap_or_default();
-        let encoded = self.kind.decoder.encode(value.into(), &entries.in_order());
+        let encoded = self.stored_decoder().encode(value.into(), &entries.in_order());
         Ok(encoded.map_err(|error| failure("the stored object", error))?.json)
     }
 
@@ -41,16 +45,28 @@ impl Writer {
             return Err(unusable(format_args!("expected {own}, found {stated}")));
         }
         let mut unknown = Vec::new();
-        let (value, managed_fields) = self.kind.decoder.stored(stored, &mut unknown).map_err(unusable)?;
+        let decoder = self.stored_decoder();
+        let (value, managed_fields) = decoder.stored(stored, &mut unknown).map_err(unusable)?;
         let mut value = self.versions.convert(value, &self.kind)?;
+        if let Some(structural) = self.kind.structural() {
+            unknown.extend(structural.drop_malformed(&mut value));
+        }
         // Protobuf has been through Go's types. JSON may come from a file, or from before the schema changed.
         let is_decoded =
             self.kind.has_go_type() && stored.stored_format() == Format::Protobuf && stated == *own;
         if !is_decoded {
-            value = self.kind.decoder.as_stored(value.into(), &mut unknown).map_err(unusable)?.value;
+            value = decoder.as_stored(value.into(), &mut unknown).map_err(unusable)?.value;
         }
         self.apply_defaults(&mut value)?;
         Ok(Live { stored: stored.clone(), value, managed_fields, unknown })
+    }
+
+    /// The size limit is for what comes in. Once stored, an object gains a resourceVersion, and perhaps defaults.
+    fn stored_decoder(&self) -> Decoder {
+        let mut decoder = self.kind.decoder.clone();
+        let limits = decoder.codec.limits;
+        decoder.codec.limits = limits.with_object_size(limits.object_size().max(limits.output_size()));
+        decoder
     }
 
     /// Whether the live object has fields that the schema lacks, and that a write may not drop.

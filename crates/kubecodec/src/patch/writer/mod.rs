@@ -7,6 +7,7 @@ mod metadata;
 mod propose;
 mod scale;
 mod strategy;
+mod unchanged;
 mod validate;
 
 use std::fmt;

@@ -11,6 +11,8 @@ const PASSES_BEFORE_INDEXING: usize = 32;
 pub(crate) struct Document<'a> {
     root: Value<'a>,
     skipped: Cell<usize>,
+    /// How many values all paths together have looked at.
+    pub(super) visits: Cell<usize>,
     containers: OnceCell<Containers>,
 }
 
@@ -23,7 +25,7 @@ pub(super) struct Child<'a> {
 
 impl<'a> Document<'a> {
     pub(crate) fn new(root: Value<'a>) -> Self {
-        Self { root, skipped: Cell::new(0), containers: OnceCell::new() }
+        Self { root, skipped: Cell::new(0), visits: Cell::new(0), containers: OnceCell::new() }
     }
 
     pub(super) fn root(&self) -> Value<'a> {

@@ -10,9 +10,18 @@ use crate::format::json::compact::{Kind, Value};
 const MAX_PASSES: usize = 64;
 /// Small objects count as this large.
 const MIN_SIZE: usize = 1 << 16;
+/// For all columns of a row together, and for each byte of its object.
+const MAX_ROW_VISITS: usize = 4;
+/// Passing over this many bytes of text takes as long as a visit.
+const BYTES_PER_VISIT: usize = 64;
 
 pub(super) fn first<'a>(steps: &'a [Segment], document: &Document<'a>) -> Result<Option<Found<'a>>> {
     let size = document.root().bytes().len().max(MIN_SIZE);
+    if document.visits.get() / MAX_ROW_VISITS > size {
+        let cause =
+            format!("over the JSONPath work limit: {MAX_ROW_VISITS} steps a byte for all columns together");
+        return Err(Error::new(ErrorKind::Limit, cause));
+    }
     let mut run = Run { document, work_left: size.saturating_mul(MAX_PASSES), max_matches: size };
     match run.steps(steps, vec![Match::Json(document.root())]) {
         Ok(matches) => Ok(matches.first().map(|first| first.found())),
@@ -82,6 +91,7 @@ struct Run<'a, 'd> {
 
 impl<'a> Run<'a, '_> {
     fn spend(&mut self, work: usize) -> Result<(), Halt> {
+        self.document.visits.update(|visits| visits + 1 + work / BYTES_PER_VISIT);
         self.work_left = self.work_left.checked_sub(work).ok_or(Halt::Spent)?;
         Ok(())
     }

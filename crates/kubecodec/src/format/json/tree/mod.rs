@@ -1,6 +1,8 @@
 //! Compact JSON to a tree of values and back, for the one object that a write changes.
 
 #[cfg(feature = "patch")]
+mod canonical;
+#[cfg(feature = "patch")]
 mod identity;
 #[cfg(feature = "patch")]
 mod location;
@@ -10,6 +12,7 @@ mod measure;
 use serde_json::{Map, Value};
 #[cfg(feature = "patch")]
 pub(crate) use {
+    canonical::{all_elements, all_members, is_canonical},
     identity::Identity,
     location::Location,
     measure::{depth, memory, size},
