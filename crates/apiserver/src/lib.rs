@@ -31,6 +31,7 @@ mod budget;
 mod hooks;
 mod kind;
 pub mod listen;
+mod ranked;
 mod server;
 pub mod storage;
 mod store;

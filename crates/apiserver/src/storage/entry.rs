@@ -110,6 +110,11 @@ impl Change {
     pub fn previous(&self) -> Option<&Entry> {
         self.previous.as_ref()
     }
+
+    /// The bytes of both values.
+    pub(crate) fn size(&self) -> usize {
+        self.entry.value.len() + self.previous.as_ref().map_or(0, |previous| previous.value.len())
+    }
 }
 
 /// The next changes of a watch, and how far it has come. Without changes, it only reports progress.
@@ -117,12 +122,36 @@ impl Change {
 pub struct Batch {
     changes: Vec<Change>,
     revision: u64,
+    connection: Connection,
+}
+
+/// What has become of a watch's connection. While it has none, the storage may be restored from a backup, or
+/// another take its address, so a watch that goes on by itself must say so.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Connection {
+    /// It is as before.
+    Kept,
+    /// It broke. The next batch tells that it is back.
+    Lost,
+    /// It is back. The next changes follow on only if a list at this revision gives what the watcher has.
+    Regained,
 }
 
 impl Batch {
     /// With `changes`, the watch has given all of its changes up to and including `revision`.
     pub fn new(changes: Vec<Change>, revision: u64) -> Self {
-        Self { changes, revision }
+        Self { changes, revision, connection: Connection::Kept }
+    }
+
+    /// No changes, but news of the connection.
+    pub fn of_connection(connection: Connection, revision: u64) -> Self {
+        Self { changes: Vec::new(), revision, connection }
+    }
+
+    /// What has become of the connection.
+    pub fn connection(&self) -> Connection {
+        self.connection
     }
 
     /// The changes, oldest first.

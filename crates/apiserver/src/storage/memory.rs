@@ -1,8 +1,7 @@
 //! A storage in this process's memory.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::fmt;
-use std::ops::Bound;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, SystemTime};
 
@@ -15,10 +14,13 @@ use super::{
     WatchOptions,
 };
 use crate::lock;
+use crate::ranked::RankedMap;
 
 const HISTORY_CHANGES: usize = 100_000;
 const HISTORY_BYTES: usize = 64 << 20;
 const BATCH_CHANGES: usize = 256;
+/// How many lists can go on to their next page without undoing the changes since they began.
+const SNAPSHOTS: usize = 16;
 
 /// A storage in this process's memory, which is gone when the process ends. Clones share the data.
 ///
@@ -28,7 +30,9 @@ const BATCH_CHANGES: usize = 256;
 pub struct Memory(Arc<Mutex<State>>);
 
 struct State {
-    entries: BTreeMap<String, Entry>,
+    entries: RankedMap<Entry>,
+    /// The most recently used comes last.
+    snapshots: Vec<Snapshot>,
     revision: u64,
     /// One change for each of the latest revisions.
     history: VecDeque<Change>,
@@ -48,6 +52,13 @@ impl Drop for Expiry {
     }
 }
 
+/// The keys that start with `prefix`, as they were at `revision`.
+struct Snapshot {
+    prefix: String,
+    revision: u64,
+    entries: RankedMap<Entry>,
+}
+
 struct Watcher {
     prefix: String,
     wake: Notify,
@@ -61,7 +72,8 @@ impl Memory {
     pub fn new() -> Self {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         Self(Arc::new(Mutex::new(State {
-            entries: BTreeMap::new(),
+            entries: RankedMap::default(),
+            snapshots: Vec::new(),
             revision: (now.as_micros() as u64).max(1),
             history: VecDeque::new(),
             history_bytes: 0,
@@ -119,6 +131,35 @@ impl State {
         Ok(self.history.range(known.ok_or_else(|| Error::compacted(revision))? as usize..))
     }
 
+    /// Only those that start with `prefix` are sure to be as they were.
+    fn entries_at(&mut self, prefix: &str, revision: u64) -> Result<RankedMap<Entry>, Error> {
+        if revision == self.revision {
+            return Ok(self.entries.clone());
+        }
+        let is_wanted = |snapshot: &mut Snapshot| snapshot.revision == revision && snapshot.prefix == prefix;
+        let kept = self.snapshots.extract_if(.., is_wanted).next();
+        let entries = match kept {
+            Some(snapshot) => snapshot.entries,
+            None => self.undo(prefix, revision)?,
+        };
+        if self.snapshots.len() == SNAPSHOTS {
+            self.snapshots.remove(0);
+        }
+        self.snapshots.push(Snapshot { prefix: prefix.to_owned(), revision, entries: entries.clone() });
+        Ok(entries)
+    }
+
+    fn undo(&self, prefix: &str, revision: u64) -> Result<RankedMap<Entry>, Error> {
+        let mut entries = self.entries.clone();
+        for change in self.changes_after(revision)?.rev().filter(|change| change.key().starts_with(prefix)) {
+            match change.previous() {
+                Some(previous) => entries.insert(change.key(), previous.clone()),
+                None => entries.remove(change.key()),
+            };
+        }
+        Ok(entries)
+    }
+
     fn record(&mut self, change: Change) -> u64 {
         let (before, after) = (self.revision, change.revision());
         self.watchers.retain(|watcher| {
@@ -140,6 +181,8 @@ impl State {
         {
             self.history_bytes -= self.history.pop_front().as_ref().map_or(0, replaced_bytes);
         }
+        let oldest = self.oldest();
+        self.snapshots.retain(|snapshot| snapshot.revision >= oldest);
         after
     }
 }
@@ -152,31 +195,16 @@ impl Storage for Memory {
     }
 
     async fn list(&self, prefix: &str, options: ListOptions) -> Result<Page, Error> {
-        let state = lock(&self.0);
+        let mut state = lock(&self.0);
         let revision = options.revision().unwrap_or(state.revision);
         if revision > state.revision {
             return Err(Error::future(revision));
         }
-        let start = options.start().map_or(prefix, |start| start.max(prefix));
-        // What each key held before its first change since then.
-        let mut earlier = BTreeMap::new();
-        for change in state.changes_after(revision)?.rev() {
-            if change.key() >= start && change.key().starts_with(prefix) {
-                earlier.insert(change.key(), change.previous());
-            }
-        }
-        let present = state.entries.range::<str, _>((Bound::Included(start), Bound::Unbounded));
-        let present = present.map(|(_, entry)| entry).take_while(|entry| entry.key().starts_with(prefix));
-        let mut unchanged = present.filter(|entry| entry.revision() <= revision).peekable();
-        let mut earlier = earlier.into_values().flatten().peekable();
-        let mut merged = std::iter::from_fn(|| {
-            let next = unchanged.peek();
-            earlier
-                .next_if(|entry| next.is_none_or(|next| entry.key() < next.key()))
-                .or_else(|| unchanged.next())
-        });
-        let entries = merged.by_ref().take(options.limit().unwrap_or(usize::MAX)).cloned().collect();
-        Ok(Page::new(entries, revision, merged.count() as u64))
+        let all = state.entries_at(prefix, revision)?;
+        drop(state);
+        let mut found = all.range(prefix, options.start().unwrap_or_default());
+        let entries = found.by_ref().take(options.limit().unwrap_or(usize::MAX)).cloned().collect();
+        Ok(Page::new(entries, revision, found.len() as u64))
     }
 
     async fn put(&self, key: &str, value: Bytes, options: PutOptions) -> Result<u64, Error> {

@@ -23,7 +23,7 @@ mod shared;
 pub mod suite;
 
 use bytes::Bytes;
-pub use entry::{Batch, Change, Entry, Page};
+pub use entry::{Batch, Change, Connection, Entry, Page};
 pub use error::{Error, ErrorKind, is_full};
 #[cfg(feature = "etcd")]
 pub use etcd::{Etcd, EtcdBuilder, EtcdWatch};

@@ -7,9 +7,18 @@ use bytes::Bytes;
 use kubecodec::patch::{Writer, Written};
 use kubecodec::schema::{BuiltinResource, Strategy};
 use kubecodec::{Format, Object, Representation, Resource, Status};
+use tokio::sync::Semaphore;
+use tokio::task::coop::consume_budget;
+use tokio::task::{spawn_blocking, yield_now};
 
 use crate::hooks::Hooks;
 use crate::storage::Entry;
+
+/// Others get their turn after a value of this many bytes was read.
+const LARGE_VALUE: usize = 64 << 10;
+/// A tree is many times its object, so few are built at once. Small objects do not wait for large ones.
+static SMALL_TREES: Semaphore = Semaphore::const_new(16);
+static LARGE_TREES: Semaphore = Semaphore::const_new(2);
 
 /// How the objects of a kind are stored, as one of its versions sees them.
 #[derive(Clone)]
@@ -106,7 +115,11 @@ impl Layout {
             [0xd9, 0xd9, 0xf7, ..] => Format::Cbor,
             _ => Format::Json,
         };
-        let object = self.resource().codec().read_object(entry.value().clone(), format);
+        // The size limit is for what comes in: it must not make anything unreadable that is stored.
+        let codec = self.resource().codec().clone();
+        let limits =
+            codec.limits().with_object_size(codec.limits().output_size().max(codec.limits().object_size()));
+        let object = codec.with_limits(limits).read_object(entry.value().clone(), format);
         let object = object.map_err(|error| unreadable(entry, error))?;
         if !self.kind.resources.iter().any(|resource| is_of(&object, resource)) {
             let [version, kind] = [object.api_version(), object.kind()].map(Option::unwrap_or_default);
@@ -123,10 +136,42 @@ impl Layout {
         self.served(self.stored(entry)?).map_err(|status| unreadable(entry, status.message()))
     }
 
-    /// Converts, prunes and defaults. A built-in kind in its own version needs none of that.
+    /// As [`decode`](Self::decode), but leaves the runtime's thread if that takes a tree.
+    pub(crate) async fn read(&self, entry: &Entry) -> Result<Object, Status> {
+        let is_large = entry.value().len() > LARGE_VALUE;
+        if is_large {
+            yield_now().await
+        } else {
+            consume_budget().await
+        }
+        let stored = self.stored(entry)?;
+        if self.is_plain(&stored) {
+            return Ok(stored);
+        }
+        if let Some(served) = self.writer().read_unchanged(&stored) {
+            return Ok(served);
+        }
+        let trees = if is_large { &LARGE_TREES } else { &SMALL_TREES };
+        let permit = trees.acquire().await.map_err(Status::internal)?;
+        let layout = self.clone();
+        let served = spawn_blocking(move || {
+            let _permit = permit;
+            layout.served(stored)
+        });
+        let served = served.await.map_err(|_| unreadable(entry, "a hook panicked"))?;
+        served.map_err(|status| unreadable(entry, status.message()))
+    }
+
+    /// Converts, prunes and defaults.
     pub(crate) fn served(&self, object: Object) -> Result<Object, Status> {
-        let is_plain = self.kind.format == Format::Protobuf && self.hooks().defaults.is_none();
-        if is_plain && is_of(&object, self.resource()) { Ok(object) } else { self.writer().read(&object) }
+        if self.is_plain(&object) { Ok(object) } else { self.writer().read(&object) }
+    }
+
+    /// A built-in kind in its own version is served as it is stored.
+    fn is_plain(&self, object: &Object) -> bool {
+        self.kind.format == Format::Protobuf
+            && self.hooks().defaults.is_none()
+            && is_of(object, self.resource())
     }
 
     pub(crate) fn is_in_storage_version(&self, object: &Object) -> bool {

@@ -1,13 +1,10 @@
 //! Lists: from the cache if it can vouch for the revision, and otherwise from the storage.
 
-use std::sync::Arc;
-
 use kubecodec::endpoint::{At, ListSource, ResourceRequest, Run};
 use kubecodec::{Object, Status};
-use tokio::task::coop::consume_budget;
 
 use super::Store;
-use super::cache::{Item, Items};
+use super::cache::{Item, Items, Query};
 use crate::storage::{Error, ListOptions, PAGE};
 
 impl ListSource for Store {
@@ -19,9 +16,15 @@ impl ListSource for Store {
         wanted: Option<usize>,
     ) -> Result<Run, Status> {
         let range = self.layout.range(request.namespace())?;
-        let prefix = self.only_key(request).unwrap_or_else(|| range.clone());
-        let Items { items, revision, remaining } =
-            self.items(&prefix, &format!("{range}{start}"), at, wanted).await?;
+        let start = &format!("{range}{start}");
+        let Items { items, revision, remaining } = match self.only_key(request) {
+            Some(key) => self.only_item(&key, start, at).await?,
+            None => {
+                let exact = request.options().field_selector().terms().iter().filter(|term| term.is_equal());
+                let fields = Vec::from_iter(exact.map(|term| (term.field(), term.value())));
+                self.items(Query { prefix: &range, start, fields: &fields, wanted }, at).await?
+            }
+        };
         let objects = items.iter().map(|item| item.object.clone()).collect();
         let start_after = move |index: usize| format!("{}\0", &items[index].key[range.len()..]);
         Ok(Run { revision, objects, remaining, start_after: Box::new(start_after) })
@@ -33,27 +36,38 @@ impl Store {
     pub(crate) async fn all(&self, namespace: Option<&str>) -> Result<Vec<Object>, Status> {
         let range = self.layout.range(namespace)?;
         let mut objects = Vec::new();
-        let mut page = self.items(&range, &range, At::Latest, None).await?;
+        let query = Query { prefix: &range, start: &range, fields: &[], wanted: None };
+        let mut page = self.items(query, At::Latest).await?;
         loop {
             for item in &page.items {
                 objects.push(item.object.clone()?);
             }
             let Some(last) = page.items.last().filter(|_| page.remaining > 0) else { return Ok(objects) };
-            page = self.items(&range, &format!("{}\0", last.key), At::Exactly(page.revision), None).await?;
+            page = self
+                .items(Query { start: &format!("{}\0", last.key), ..query }, At::Exactly(page.revision))
+                .await?;
         }
     }
 
     /// A kubelet lists each of its Secrets by name, and should not cost a scan.
-    fn only_key(&self, request: &ResourceRequest) -> Option<String> {
+    pub(super) fn only_key(&self, request: &ResourceRequest) -> Option<String> {
         let name = request.options().field_selector().required_value("metadata.name")?;
         let is_known = request.namespace().is_some() || !self.layout.resource().is_namespaced();
         self.layout.key(request.namespace(), name).ok().filter(|_| is_known)
     }
 
-    async fn items(&self, prefix: &str, start: &str, at: At, wanted: Option<usize>) -> Result<Items, Status> {
-        if let Some(items) = self.cache().items(prefix, start.max(prefix), at, wanted).await? {
+    /// A key comes first among those that start with it.
+    async fn only_item(&self, key: &str, start: &str, at: At) -> Result<Items, Status> {
+        let mut found = self.items(Query { prefix: key, start, fields: &[], wanted: Some(1) }, at).await?;
+        found.items.retain(|item| *item.key == *key);
+        Ok(Items { remaining: 0, ..found })
+    }
+
+    async fn items(&self, query: Query<'_>, at: At) -> Result<Items, Status> {
+        if let Some(items) = self.cache().items(query, at).await? {
             return Ok(items);
         }
+        let Query { prefix, start, wanted, .. } = query;
         let options = ListOptions::new().with_start(start).with_limit(wanted.unwrap_or(PAGE).min(PAGE));
         let options = if let At::Exactly(revision) = at { options.with_revision(revision) } else { options };
         let page = self.storage().list(prefix, options).await?;
@@ -64,8 +78,7 @@ impl Store {
         }
         let mut items = Vec::new();
         for entry in page.entries() {
-            consume_budget().await;
-            items.push(Arc::new(Item::new(entry, self.served(entry))));
+            items.push(Item::new(entry, self.served(entry).await));
         }
         Ok(Items { items, revision: page.revision(), remaining: page.remaining() })
     }

@@ -9,10 +9,11 @@ mod write;
 
 use std::sync::{Arc, OnceLock};
 
-use cache::Cache;
+use cache::{Cache, WatchBudget};
 pub(crate) use encryption::Encryption;
 use kubecodec::{Format, Object, Status};
 pub(crate) use layout::Layout;
+use tokio::task::coop::consume_budget;
 pub(crate) use write::{Change, Effect, Outcome, Reservation, Target};
 use write::{KeyLocks, Workers};
 
@@ -26,6 +27,7 @@ pub(crate) struct Backend {
     pub budget: Budget,
     /// Only if the storage is another server's.
     pub encryption: Option<Encryption>,
+    watches: Arc<WatchBudget>,
     key_locks: KeyLocks,
     pub workers: Workers,
 }
@@ -37,6 +39,7 @@ impl Backend {
             key_prefix,
             budget,
             encryption: None,
+            watches: Arc::new(WatchBudget::new(budget)),
             key_locks: KeyLocks::default(),
             workers: Workers::new(budget),
         }
@@ -66,12 +69,19 @@ impl Store {
     /// Always asks the storage.
     pub(crate) async fn get(&self, namespace: Option<&str>, name: &str) -> Result<Option<Object>, Status> {
         let entry = self.storage().get(&self.layout.key(namespace, name)?).await?;
-        entry.map(|entry| self.served(&entry)).transpose()
+        match entry {
+            Some(entry) => self.served(&entry).await.map(Some),
+            None => Ok(None),
+        }
     }
 
     /// The cached object if it is the same, whose encodings are then shared.
-    fn served(&self, entry: &Entry) -> Result<Object, Status> {
-        self.cached(entry).unwrap_or_else(|| self.layout.decode(entry))
+    async fn served(&self, entry: &Entry) -> Result<Object, Status> {
+        consume_budget().await;
+        match self.cached(entry) {
+            Some(object) => object,
+            None => self.layout.read(entry).await,
+        }
     }
 
     /// As it was written, and from the cache too if that has it so: whatever is converted is held as JSON.
@@ -83,10 +93,12 @@ impl Store {
     }
 
     fn cached(&self, entry: &Entry) -> Option<Result<Object, Status>> {
-        self.cache.get()?.known(entry)
+        Some(self.cache.get()?.known(entry)?.object.clone())
     }
 
     fn cache(&self) -> &Cache {
-        self.cache.get_or_init(|| Cache::start(self.storage().clone(), self.layout.clone()))
+        self.cache.get_or_init(|| {
+            Cache::start(self.storage().clone(), self.layout.clone(), self.backend.watches.clone())
+        })
     }
 }

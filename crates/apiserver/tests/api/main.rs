@@ -2,6 +2,7 @@
 
 mod answers;
 mod budget;
+mod cache;
 mod deletes;
 mod kinds;
 mod layout;

@@ -2,6 +2,7 @@
 
 mod convert;
 mod inputs;
+mod reads;
 mod serve;
 mod watchers;
 
@@ -13,6 +14,8 @@ use crate::report::Report;
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Part {
     Lists,
+    Pages,
+    CustomObjects,
     Cache,
     StartUp,
     Watchers,
@@ -26,6 +29,8 @@ pub async fn run(parts: &[Part]) -> Result<Report> {
     for part in if parts.is_empty() { clap::ValueEnum::value_variants() } else { parts } {
         match part {
             Part::Lists => serve::lists(&mut report, &inputs).await?,
+            Part::Pages => reads::pages(&mut report).await?,
+            Part::CustomObjects => reads::custom_objects(&mut report).await?,
             Part::Cache => serve::cache(&mut report, &inputs).await?,
             Part::StartUp => serve::start_up(&mut report, &inputs).await?,
             Part::Watchers => watchers::run(&mut report)?,

@@ -13,18 +13,19 @@ const CHANGES: usize = 1000;
 pub fn run(report: &mut Report) -> Result<()> {
     report.table("µs to publish a change, with watchers of other | 1 watcher | 100 | 5,000");
     let mut most = 0.0_f64;
-    for (name, path, is_indexed) in [
-        ("Namespaces", "namespaces/other-#/pods?watch", true),
-        ("Names", "pods?watch&fieldSelector=metadata.name=other-#", true),
-        ("Nodes", "pods?watch&fieldSelector=spec.nodeName=other-#", true),
-        ("Labels", "pods?watch&labelSelector=app=other-#", false),
+    for (name, path) in [
+        ("Namespaces", "namespaces/other-#/pods?watch"),
+        ("Names", "pods?watch&fieldSelector=metadata.name=other-#"),
+        ("Nodes", "pods?watch&fieldSelector=spec.nodeName=other-#"),
+        ("Labels", "pods?watch&labelSelector=app=other-#"),
     ] {
         let (one, hundred, many) =
             (microseconds(path, 1)?, microseconds(path, 100)?, microseconds(path, 5000)?);
         report.row(format!("{name} | {one:.1} | {hundred:.1} | {many:.1}"));
-        most = most.max(if is_indexed { many / one } else { 0.0 });
+        most = most.max(many / one);
     }
-    let target = "5,000 watchers of other namespaces, names or nodes cost under 3 times as much as one";
+    let target =
+        "5,000 watchers of other namespaces, names, nodes or labels cost under 3 times as much as one";
     report.target(target, format!("at most {most:.1} times"), most < 3.0);
     Ok(())
 }

@@ -183,6 +183,9 @@ pub(super) struct WatchCreate {
     pub progress_notify: bool,
     #[prost(bool, tag = "6")]
     pub prev_kv: bool,
+    /// Lets etcd split a large answer.
+    #[prost(bool, tag = "8")]
+    pub fragment: bool,
 }
 
 #[derive(Clone, Message)]
@@ -197,6 +200,9 @@ pub(super) struct WatchResponse {
     pub compact_revision: u64,
     #[prost(string, tag = "6")]
     pub cancel_reason: String,
+    /// More of this answer follows.
+    #[prost(bool, tag = "7")]
+    pub fragment: bool,
     #[prost(message, repeated, tag = "11")]
     pub events: Vec<Event>,
 }

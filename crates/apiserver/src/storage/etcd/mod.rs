@@ -99,6 +99,9 @@ impl Etcd {
         // In kine, the delete of an absent key succeeds.
         let has_deleted_nothing = response.delete.is_some_and(|delete| delete.deleted == 0);
         if succeeded && !has_deleted_nothing {
+            for watch in lock(&self.0.watches).iter().filter_map(Weak::upgrade) {
+                watch.note_write(key, header.revision);
+            }
             return Ok(header.revision);
         }
         let present = response.range.and_then(|mut range| range.kvs.pop());

@@ -1,8 +1,9 @@
 //! A watch that outlasts its connections.
 
+use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
@@ -13,18 +14,25 @@ use super::channel::{Channel, Link};
 use super::grpc::{self, Answers};
 use super::messages::{Event, WatchCreate, WatchRequest, WatchResponse};
 use super::{entry, range_of};
-use crate::storage::{Batch, Change, Error, ErrorKind, Watch};
+use crate::lock;
+use crate::storage::{Batch, Change, Connection, Error, ErrorKind, Watch};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+/// How many writes may be answered ahead of an earlier one.
+const MOST_OUT_OF_ORDER: usize = 64;
 
-/// A watch of an [`Etcd`](super::Etcd). If the connection breaks, it goes on from where it was.
+/// A watch of an [`Etcd`](super::Etcd). If the connection breaks, it [says so](Connection) and goes on from
+/// where it was.
 pub struct EtcdWatch {
     channel: Arc<Channel>,
     progress: Arc<Progress>,
     /// Every change up to here has been given.
     position: u64,
     call: Option<Call>,
+    /// Those of a revision that etcd has yet to send the rest of.
+    unfinished: Vec<Change>,
+    is_lost: bool,
     pause: Duration,
 }
 
@@ -33,6 +41,25 @@ pub(super) struct Progress {
     pub prefix: String,
     is_sound: AtomicBool,
     wanted: Notify,
+    quiet: Mutex<Quiet>,
+}
+
+/// Revisions at which nothing happened that a watch has yet to give. A watch that resumes after them does not
+/// need them, so a compaction may have taken them.
+struct Quiet {
+    /// All up to here.
+    until: u64,
+    later: BTreeSet<u64>,
+}
+
+impl Quiet {
+    fn reach(&mut self, revision: u64) {
+        self.until = self.until.max(revision);
+        while let Some(&next) = self.later.first().filter(|&&next| next - 1 <= self.until) {
+            self.until = self.until.max(next);
+            self.later.pop_first();
+        }
+    }
 }
 
 struct Call {
@@ -47,16 +74,39 @@ impl Progress {
         self.wanted.notify_one();
         self.is_sound.load(Relaxed)
     }
+
+    /// This client has changed `key` at `revision`, and no other key.
+    pub(super) fn note_write(&self, key: &str, revision: u64) {
+        if key.starts_with(&self.prefix) || revision == 0 {
+            return;
+        }
+        let mut quiet = lock(&self.quiet);
+        quiet.later.insert(revision);
+        quiet.reach(0);
+        if quiet.later.len() > MOST_OUT_OF_ORDER {
+            quiet.later.pop_first();
+        }
+    }
 }
 
 impl EtcdWatch {
     pub(super) fn new(channel: Arc<Channel>, prefix: &str, after: u64) -> (Self, Arc<Progress>) {
-        let progress = Progress { prefix: prefix.to_owned(), is_sound: false.into(), wanted: Notify::new() };
-        let progress = Arc::new(progress);
-        (
-            Self { channel, progress: progress.clone(), position: after, call: None, pause: Duration::ZERO },
-            progress,
-        )
+        let progress = Arc::new(Progress {
+            prefix: prefix.to_owned(),
+            is_sound: false.into(),
+            wanted: Notify::new(),
+            quiet: Mutex::new(Quiet { until: after, later: BTreeSet::new() }),
+        });
+        let watch = Self {
+            channel,
+            progress: progress.clone(),
+            position: after,
+            call: None,
+            unfinished: Vec::new(),
+            is_lost: false,
+            pause: Duration::ZERO,
+        };
+        (watch, progress)
     }
 
     async fn open(channel: &Channel, progress: Arc<Progress>, position: u64) -> Result<Call, Error> {
@@ -64,7 +114,15 @@ impl EtcdWatch {
         let ((key, range_end), is_sound) = (range_of(&progress.prefix), link.has_sound_progress);
         // One revision early: if etcd has compacted exactly the next, it would skip a deletion there and not say so.
         let start_revision = position.clamp(1, i64::MAX as u64);
-        let create = WatchCreate { key, range_end, start_revision, progress_notify: is_sound, prev_kv: true };
+        // The progress that etcd reports unasked is sound in every release.
+        let create = WatchCreate {
+            key,
+            range_end,
+            start_revision,
+            progress_notify: true,
+            prev_kv: true,
+            fragment: true,
+        };
         let asks = stream::unfold(progress, move |progress| async move {
             progress.wanted.notified().await;
             is_sound.then_some((WatchRequest { create: None, progress: Some(()) }, progress))
@@ -82,7 +140,13 @@ impl EtcdWatch {
     async fn read(&mut self) -> Result<Option<Batch>, Error> {
         let call = match &mut self.call {
             Some(call) => call,
-            None => self.call.insert(Self::open(&self.channel, self.progress.clone(), self.position).await?),
+            None => {
+                if self.is_lost {
+                    sleep(self.pause).await;
+                    self.position = lock(&self.progress.quiet).until;
+                }
+                self.call.insert(Self::open(&self.channel, self.progress.clone(), self.position).await?)
+            }
         };
         let answer: WatchResponse = call.answers.next().await?;
         let is_sound = call.link.has_sound_progress;
@@ -94,14 +158,23 @@ impl EtcdWatch {
         }
         self.pause = Duration::ZERO;
         self.progress.is_sound.store(is_sound, Relaxed);
-        let is_progress = is_sound && !answer.created && answer.events.is_empty();
-        let events = answer.events.into_iter().filter(|event| event.kv.mod_revision > self.position);
-        let changes = events.map(change).collect::<Result<Vec<_>, _>>()?;
+        // The first answer of a call only says that the watch was created.
+        if std::mem::take(&mut self.is_lost) {
+            return Ok(Some(Batch::of_connection(Connection::Regained, self.position)));
+        }
+        let is_progress = !answer.created && answer.events.is_empty();
+        let mut changes = std::mem::take(&mut self.unfinished);
+        for event in answer.events.into_iter().filter(|event| event.kv.mod_revision > self.position) {
+            changes.push(change(event)?);
+        }
+        if let Some(last) = changes.last().map(Change::revision).filter(|_| answer.fragment) {
+            self.unfinished = changes.split_off(changes.partition_point(|change| change.revision() < last));
+        }
         let reached = changes.last().map(Change::revision).or(is_progress.then_some(answer.header.revision));
-        Ok(reached.filter(|&reached| reached > self.position).map(|reached| {
-            self.position = reached;
-            Batch::new(changes, reached)
-        }))
+        let Some(reached) = reached.filter(|&reached| reached > self.position) else { return Ok(None) };
+        self.position = reached;
+        lock(&self.progress.quiet).reach(reached);
+        Ok(Some(Batch::new(changes, reached)))
     }
 }
 
@@ -125,8 +198,11 @@ impl Watch for EtcdWatch {
                     tracing::debug!(%error, prefix = self.progress.prefix, "resuming a watch of etcd");
                     self.progress.is_sound.store(false, Relaxed);
                     self.call.take().inspect(|call| self.channel.give_up(&call.link));
+                    self.unfinished.clear();
                     self.pause = (self.pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
-                    sleep(self.pause).await;
+                    if !std::mem::replace(&mut self.is_lost, true) {
+                        return Ok(Batch::of_connection(Connection::Lost, self.position));
+                    }
                 }
                 Err(error) => return Err(error),
             }

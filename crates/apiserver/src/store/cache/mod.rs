@@ -1,122 +1,184 @@
 //! Follows the storage and holds the `Object`s, so that lists and watches share their encodings.
 
-mod state;
+mod budget;
+mod follower;
+mod history;
+mod snapshot;
 
-use std::convert::Infallible;
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use futures_util::{FutureExt, StreamExt};
+pub(super) use budget::WatchBudget;
+use follower::{Follower, Phase, State};
+pub(super) use follower::{change_of, other_history};
 use kubecodec::endpoint::{At, ResourceRequest, Subscription};
-use kubecodec::{Change, Object, Status};
-use state::State;
-pub(super) use state::{Item, Items};
-use tokio::sync::{Notify, watch};
+use kubecodec::{Change, Status};
+pub(super) use snapshot::{Item, Items, Query};
 use tokio::task::AbortHandle;
-use tokio::task::coop::consume_budget;
-use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep, timeout};
+use tokio::time::timeout;
 
 use super::layout::Layout;
-use crate::storage::{self, Batch, Entry, Error, ErrorKind, ListOptions, PAGE, SharedStorage};
+use crate::lock;
+use crate::storage::{Entry, Error, ListOptions, SharedStorage};
 
-const BOOKMARK_INTERVAL: Duration = Duration::from_secs(60);
-const RELOAD_PAUSE: Duration = Duration::from_secs(1);
 /// A read waits this often, this long each, for the cache to catch up. Then it goes to the storage.
 const PROGRESS_REQUESTS: usize = 30;
 const PROGRESS_WAIT: Duration = Duration::from_millis(100);
+/// A watcher takes this many bytes of the history at a time, so that one that stalls keeps little of it alive.
+const HISTORY_PART: usize = 256 << 10;
 
 pub(super) struct Cache {
-    shared: Arc<Shared>,
+    follower: Arc<Follower>,
     task: AbortHandle,
 }
 
-struct Shared {
-    storage: SharedStorage,
-    layout: Layout,
-    phase: watch::Sender<Phase>,
-    is_wrong: Notify,
-}
-
-enum Phase {
-    FirstLoad,
-    Following(Box<State>),
-    /// Until it has loaded again, everyone reads the storage.
-    Broken,
-}
-
-impl Phase {
-    fn state(&self) -> Option<&State> {
-        if let Self::Following(state) = self { Some(state) } else { None }
-    }
-
-    /// Whether waiting for `revision` is over, one way or the other.
-    fn is_settled(&self, revision: u64) -> bool {
-        self.state().map_or(matches!(self, Self::Broken), |state| state.position >= revision)
-    }
+/// Where a watcher gets its next changes.
+pub(super) enum Next {
+    /// All that are left, and those to come.
+    Live(Subscription),
+    /// Those up to this revision.
+    History(Vec<Change>, u64),
+    Storage,
 }
 
 impl Cache {
-    pub(super) fn start(storage: SharedStorage, layout: Layout) -> Self {
-        let phase = watch::Sender::new(Phase::FirstLoad);
-        let shared = Arc::new(Shared { storage, layout, phase, is_wrong: Notify::new() });
-        Self { task: tokio::spawn(shared.clone().run()).abort_handle(), shared }
+    pub(super) fn start(storage: SharedStorage, layout: Layout, budget: Arc<WatchBudget>) -> Self {
+        let follower = Arc::new(Follower::new(storage, layout, budget));
+        Self { task: tokio::spawn(follower.clone().run()).abort_handle(), follower }
     }
 
-    /// The object of an entry, if the cache has it.
-    pub(super) fn known(&self, entry: &Entry) -> Option<Result<Object, Status>> {
-        self.shared.known(entry)
-    }
-
-    pub(super) fn decode_change(&self, change: &storage::Change) -> Result<Change, Status> {
-        self.shared.decode_change(change, change.current().map(|entry| self.shared.decode(entry)))
+    /// The item of an entry, if the cache has it.
+    pub(super) fn known(&self, entry: &Entry) -> Option<Arc<Item>> {
+        self.follower.known(entry)
     }
 
     /// `None` if only the storage can answer.
-    pub(super) async fn items(
-        &self,
-        prefix: &str,
-        start: &str,
-        at: At,
-        wanted: Option<usize>,
-    ) -> Result<Option<Items>, Error> {
-        let mut phase = self.shared.phase.subscribe();
+    pub(super) async fn items(&self, query: Query<'_>, at: At) -> Result<Option<Items>, Error> {
+        let Follower { storage, phase, is_suspect, .. } = &*self.follower;
         let least = match at {
-            At::Exactly(revision) => {
-                return Ok(phase
-                    .borrow()
-                    .state()
-                    .and_then(|state| state.items(prefix, start, revision, wanted)));
-            }
+            At::Exactly(revision) => return self.items_at(query, revision).await,
             At::NotBefore(revision) => revision,
             At::Latest => {
                 let known = phase.borrow().state().map_or(0, |state| state.position);
-                let latest = self.shared.storage.revision().await?;
-                // The storage was restored from a backup.
+                let latest = storage.revision().await?;
                 if latest < known {
-                    self.shared.is_wrong.notify_one();
+                    is_suspect.notify_one();
                     return Ok(None);
                 }
                 latest
             }
         };
-        _ = phase.wait_for(|phase| phase.is_settled(0)).await;
-        for _ in 0..PROGRESS_REQUESTS {
-            let is_settled = phase.borrow().is_settled(least);
-            if is_settled || !self.shared.storage.request_progress(self.shared.layout.prefix()) {
-                break;
-            }
-            _ = timeout(PROGRESS_WAIT, phase.wait_for(|phase| phase.is_settled(least))).await;
+        self.wait_for(least).await;
+        for (field, _) in query.fields {
+            self.index(field).await;
         }
-        let phase = phase.borrow();
-        let fresh = phase.state().filter(|state| state.position >= least);
-        Ok(fresh.and_then(|state| state.items(prefix, start, state.position, wanted)))
+        // Whoever takes any version is served while the storage is out of reach, too.
+        let is_fresh = |state: &State| least == 0 || (state.position >= least && !state.is_in_doubt);
+        Ok(self.follower.state().filter(is_fresh).map(|state| state.snapshot.select(query, state.position)))
     }
 
-    /// Waits until the cache has come as far as `revision`. `None` if it lacks the changes since then.
-    pub(super) async fn subscribe(&self, request: &ResourceRequest, revision: u64) -> Option<Subscription> {
-        let mut phase = self.shared.phase.subscribe();
-        phase.wait_for(|phase| phase.is_settled(revision)).await.ok()?.state()?.subscribe(request, revision)
+    async fn items_at(&self, query: Query<'_>, revision: u64) -> Result<Option<Items>, Error> {
+        let Follower { storage, layout, phase, history, .. } = &*self.follower;
+        let snapshot = phase.borrow().state().and_then(|state| {
+            let history = lock(history);
+            let snapshot = history.after(revision)?.next().map_or(&state.snapshot, |record| &record.before);
+            (revision <= state.position && !state.is_in_doubt).then(|| snapshot.clone())
+        });
+        let Some(snapshot) = snapshot else { return Ok(None) };
+        // The storage says which revisions have expired. No name has a %, so it reads nothing for that.
+        storage.list(&format!("{}%", layout.prefix()), ListOptions::new().with_revision(revision)).await?;
+        Ok(Some(snapshot.select(query, revision)))
+    }
+
+    async fn wait_for(&self, revision: u64) {
+        let Follower { storage, layout, phase, .. } = &*self.follower;
+        let is_over =
+            |phase: &Phase| phase.state().is_none_or(|state| state.position >= revision || state.is_in_doubt);
+        let mut phase = phase.subscribe();
+        _ = phase.wait_for(|phase| !matches!(phase, Phase::FirstLoad)).await;
+        for _ in 0..PROGRESS_REQUESTS {
+            if is_over(&phase.borrow()) {
+                return;
+            }
+            if !storage.request_progress(layout.prefix()) {
+                return;
+            }
+            _ = timeout(PROGRESS_WAIT, phase.wait_for(is_over)).await;
+        }
+    }
+
+    /// The first list that asks for a field's value makes its index, which then follows the changes.
+    async fn index(&self, field: &str) {
+        let without_index = || self.follower.state().filter(|state| !state.snapshot.has_index(field));
+        if without_index().is_none() {
+            return;
+        }
+        let _no_changes = self.follower.watchers.lock().await;
+        if let Some(State { mut snapshot, .. }) = without_index() {
+            snapshot.add_index(self.follower.layout.resource(), field).await;
+            self.follower.update(|state| state.snapshot = snapshot);
+        }
+    }
+
+    /// How often the storage has turned out to have another history.
+    pub(super) fn losses(&self) -> u64 {
+        self.follower.losses.load(SeqCst)
+    }
+
+    pub(super) fn is_following(&self) -> bool {
+        self.follower.phase.borrow().state().is_some()
+    }
+
+    /// Waits until the cache has come as far as `revision`. `losses` is from when the watch began.
+    pub(super) async fn next(
+        &self,
+        request: &ResourceRequest,
+        revision: u64,
+        losses: u64,
+    ) -> Result<Next, Status> {
+        let Follower { storage, phase, history, watchers, lost_at, .. } = &*self.follower;
+        if losses > 0 && !(lost_at.load(SeqCst)..=storage.revision().await?).contains(&revision) {
+            return Err(other_history());
+        }
+        let is_ready = |phase: &Phase| match phase {
+            _ if self.losses() != losses => true,
+            Phase::FirstLoad => false,
+            Phase::Following(state) => state.position >= revision && !state.is_in_doubt,
+            Phase::Broken => true,
+        };
+        _ = phase.subscribe().wait_for(is_ready).await;
+        let watchers = watchers.lock().await;
+        if self.losses() != losses {
+            return Err(other_history());
+        }
+        let is_reached = phase.borrow().state().is_some_and(|state| state.position >= revision);
+        let history = lock(history);
+        let Some(records) = history.after(revision).filter(|_| is_reached) else {
+            return if revision < history.horizon {
+                Err(too_far_behind(revision))
+            } else {
+                Ok(Next::Storage)
+            };
+        };
+        let mut changes = Vec::new();
+        let (mut reached, mut bytes) = (revision, 0);
+        for record in records {
+            if bytes > HISTORY_PART && record.revision > reached {
+                return Ok(Next::History(changes, reached));
+            }
+            changes.push(record.change.clone());
+            bytes += record.bytes;
+            reached = record.revision;
+        }
+        Ok(Next::Live(request.subscribe_to_changes(&watchers).with_history(changes)))
+    }
+
+    /// A watcher from `revision` had too much to read. Others from there are refused before they try.
+    pub(super) fn refuse_from(&self, revision: u64) -> Status {
+        let mut history = lock(&self.follower.history);
+        history.horizon = history.horizon.max(revision.saturating_add(1));
+        too_far_behind(revision)
     }
 }
 
@@ -126,93 +188,9 @@ impl Drop for Cache {
     }
 }
 
-impl Shared {
-    async fn run(self: Arc<Self>) {
-        loop {
-            let failure = |why| Err(Error::new(ErrorKind::Other, why));
-            let Err(error) = tokio::select! {
-                ended = AssertUnwindSafe(self.follow()).catch_unwind() => ended.unwrap_or(failure("a hook panicked")),
-                () = self.is_wrong.notified() => failure("the storage's revision has fallen"),
-            };
-            if !matches!(self.phase.send_replace(Phase::Broken), Phase::Broken) {
-                tracing::warn!(%error, prefix = self.layout.prefix(), "a watch cache must load again");
-            }
-            sleep(RELOAD_PAUSE).await;
-        }
-    }
-
-    async fn follow(&self) -> Result<Infallible, Error> {
-        let state = self.load().await?;
-        let mut batches = self.storage.watch(self.layout.prefix(), state.position);
-        self.phase.send_replace(Phase::Following(Box::new(state)));
-        let mut bookmarks = interval_at(Instant::now() + BOOKMARK_INTERVAL, BOOKMARK_INTERVAL);
-        bookmarks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        loop {
-            tokio::select! {
-                Some(batch) = batches.next() => self.apply(&batch?).await,
-                _ = bookmarks.tick() => {
-                    self.phase.borrow().state().inspect(|state| state.send_bookmark());
-                    self.storage.request_progress(self.layout.prefix());
-                }
-            }
-        }
-    }
-
-    async fn load(&self) -> Result<State, Error> {
-        let (mut items, mut options) = (Vec::new(), ListOptions::new().with_limit(PAGE));
-        loop {
-            let page = self.storage.list(self.layout.prefix(), options.clone()).await?;
-            for entry in page.entries() {
-                consume_budget().await;
-                items.push(Item::new(entry, self.layout.decode(entry)));
-            }
-            let Some(last) = page.entries().last().filter(|_| page.remaining() > 0) else {
-                return Ok(State::new(items, page.revision()));
-            };
-            options = options.with_revision(page.revision()).with_start(format!("{}\0", last.key()));
-        }
-    }
-
-    /// All at once, since several changes can have one revision.
-    async fn apply(&self, batch: &Batch) {
-        let mut decoded = Vec::new();
-        for made in batch.changes() {
-            consume_budget().await;
-            let item = made.current().map(|entry| Item::new(entry, self.layout.decode(entry)));
-            decoded.push((
-                made,
-                self.decode_change(made, item.as_ref().map(|item| item.object.clone())),
-                item,
-            ));
-        }
-        self.phase.send_modify(|phase| {
-            if let Phase::Following(state) = phase {
-                decoded.into_iter().for_each(|(made, change, item)| state.apply(made, change, item));
-                state.position = batch.revision();
-            }
-        });
-    }
-
-    fn known(&self, entry: &Entry) -> Option<Result<Object, Status>> {
-        self.phase.borrow().state()?.known(entry)
-    }
-
-    fn decode(&self, entry: &Entry) -> Result<Object, Status> {
-        self.known(entry).unwrap_or_else(|| self.layout.decode(entry))
-    }
-
-    fn decode_change(
-        &self,
-        made: &storage::Change,
-        current: Option<Result<Object, Status>>,
-    ) -> Result<Change, Status> {
-        match (made.previous().map(|entry| self.decode(entry)).transpose()?, current.transpose()?) {
-            (None, Some(current)) => Ok(Change::added(current)),
-            (Some(previous), Some(current)) => Ok(Change::modified(previous, current)),
-            (Some(previous), None) => {
-                Change::deleted_at(&previous, &made.revision().to_string()).map_err(Status::internal)
-            }
-            (None, None) => Err(Status::internal("a change has no value")),
-        }
-    }
+fn too_far_behind(revision: u64) -> Status {
+    Status::expired(format!(
+        "too old resource version: the changes since {revision} are more than the server's memory budget lets a \
+         watcher catch up on"
+    ))
 }
