@@ -24,7 +24,6 @@ use crate::storage::{Entry, Error, SharedStorage};
 pub(crate) struct Backend {
     pub storage: SharedStorage,
     pub key_prefix: String,
-    pub budget: Budget,
     /// Only if the storage is another server's.
     pub encryption: Option<Encryption>,
     watches: Arc<WatchBudget>,
@@ -37,7 +36,6 @@ impl Backend {
         Self {
             storage,
             key_prefix,
-            budget,
             encryption: None,
             watches: Arc::new(WatchBudget::new(budget)),
             key_locks: KeyLocks::default(),

@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use bytes::Bytes;
 use kubecodec::{Codec, Limits, Resource};
 use kubecodec_apiserver::storage::{
-    Batch, Connection, DeleteOptions, Entry, Error, GetOptions, ListOptions, Memory, MemoryWatch, Page,
-    PutOptions, Storage, Watch, WatchOptions,
+    Batch, Change, Connection, DeleteOptions, Entry, Error, GetOptions, ListOptions, Memory, MemoryWatch,
+    Page, PutOptions, Storage, Watch, WatchOptions,
 };
 use kubecodec_apiserver::{ApiServer, Kind};
 use serde_json::{Value, json};
@@ -90,7 +90,6 @@ impl Storage for Rewritable {
 
 impl Watch for RewritableWatch {
     async fn next(&mut self) -> Result<Batch, Error> {
-        use kubecodec_apiserver::storage::Change;
         let batch = tokio::select! {
             biased;
             _ = self.reconnects.changed() => return Ok(Batch::of_connection(Connection::Regained, self.position)),
@@ -239,8 +238,9 @@ async fn a_stalled_or_late_watcher_is_refused_and_a_healthy_one_goes_on() {
     let client = Client(server.without_authentication().build());
     let start = format!("resourceVersion={}", version(&client.create("a").await));
     let (mut healthy, mut stalled) = (client.watch("").await, client.watch("").await);
-    healthy.expect(&["ADDED a"]).await;
-    stalled.expect(&["ADDED a"]).await;
+    client.create("b").await;
+    healthy.expect(&["ADDED a", "ADDED b"]).await;
+    stalled.expect(&["ADDED a", "ADDED b"]).await;
     for round in 0..40 {
         client.patch("/a", json!({"spec": {"note": format!("{round:20000}")}})).await;
         healthy.expect(&["MODIFIED a"]).await;

@@ -120,3 +120,31 @@ impl Drop for History {
         self.used.fetch_sub(self.weight(), Relaxed);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_busy_kind_gives_way_and_a_quiet_one_keeps_its_history() {
+        let histories = Histories::new(1 << 20);
+        let (quiet, busy) = (histories.add(), histories.add());
+        let change = Change::added(kubecodec::Object::from_json("{}").unwrap());
+        for (history, changes) in [(&quiet, 10), (&busy, 1000)] {
+            lock(history).restart(0);
+            for revision in 1..=changes {
+                lock(history).push(Record {
+                    revision,
+                    bytes: 10_000,
+                    change: change.clone(),
+                    before: Snapshot::default(),
+                });
+                histories.make_room();
+                assert!(lock(&quiet).weight() + lock(&busy).weight() <= 1 << 20);
+            }
+        }
+        assert_eq!(lock(&quiet).after(0).map(Iterator::count), Some(10));
+        assert_eq!(lock(&busy).after(950).map(Iterator::count), Some(50));
+        assert!(lock(&busy).after(0).is_none());
+    }
+}

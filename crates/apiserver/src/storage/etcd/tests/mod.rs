@@ -27,6 +27,13 @@ async fn create(etcd: &Etcd, key: &str) -> Result<u64, Error> {
     etcd.put(key, "1".into(), PutOptions::if_absent()).await
 }
 
+async fn after_reconnection(watch: &mut EtcdWatch) -> Batch {
+    for news in [Connection::Lost, Connection::Regained] {
+        assert_eq!(watch.next().await.unwrap().connection(), news);
+    }
+    watch.next().await.unwrap()
+}
+
 async fn await_calls(member: &Member, method: &str, count: usize) {
     let mut calls = member.calls.subscribe();
     let enough = calls.wait_for(|calls| calls.iter().filter(|&called| called == method).count() >= count);
@@ -75,7 +82,30 @@ async fn calls_and_watches_pass_over_a_learner_and_a_member_that_fails() {
     failing.stop.cancel();
     data.put("/keys/c", "1".into(), PutOptions::if_absent()).await.unwrap();
     assert!(etcd.get("/keys/c", GetOptions::new()).await.unwrap().is_some());
-    assert_eq!(watch.next().await.unwrap().changes()[0].key(), "/keys/c");
+    assert_eq!(after_reconnection(&mut watch).await.changes()[0].key(), "/keys/c");
+}
+
+#[tokio::test]
+async fn a_quiet_watch_resumes_after_what_this_client_wrote_to_other_keys() {
+    for is_ours in [true, false] {
+        let data = Memory::new().with_history_limit(2);
+        let (failing, first) = Member::start(&data, Fault::None).await;
+        let (_, second) = Member::start(&data, Fault::None).await;
+        let etcd = builder([first, second]).connect().await.unwrap();
+        let mut watch = etcd.watch("/keys/", WatchOptions::after(create(&etcd, "/a").await.unwrap()));
+        create(&etcd, "/keys/a").await.unwrap();
+        watch.next().await.unwrap();
+        if !is_ours {
+            data.put("/b", "1".into(), PutOptions::if_absent()).await.unwrap();
+        }
+        for key in ["/c", "/d", "/e"] {
+            create(&etcd, key).await.unwrap();
+        }
+        failing.stop.cancel();
+        while watch.next().await.unwrap().connection() != Connection::Regained {}
+        create(&etcd, "/keys/b").await.unwrap();
+        assert_eq!(watch.next().await.is_ok(), is_ours);
+    }
 }
 
 #[tokio::test]
@@ -87,9 +117,13 @@ async fn requests_wait_for_an_election_and_only_watches_ask_for_a_leader() {
         await_calls(&member, "Watch", 3).await;
         member.fault.send_replace(Fault::None);
     };
-    let (written, read, batch, ()) =
-        tokio::join!(create(&etcd, "/keys/b"), etcd.get("/a", GetOptions::new()), watch.next(), elect);
-    assert_eq!(batch.unwrap().revision(), written.unwrap());
+    let (written, read, batch, ()) = tokio::join!(
+        create(&etcd, "/keys/b"),
+        etcd.get("/a", GetOptions::new()),
+        after_reconnection(&mut watch),
+        elect
+    );
+    assert_eq!(batch.revision(), written.unwrap());
     assert!(read.unwrap().is_some());
     assert_eq!(member.count("Txn"), 2);
 }
