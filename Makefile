@@ -42,7 +42,7 @@ e2e:
 
 # Those of them that store in etcd. `make e2e-storage ETCD=/path/to/etcd` runs them on another release.
 e2e-storage:
-	scripts/e2e writable::etcd writable::replicas writable::shared on_etcd
+	scripts/e2e writable::etcd writable::replicas writable::shared
 
 # The manual's examples that need kube-rs. With these packages it shares the build of `make e2e`.
 kube-examples:
