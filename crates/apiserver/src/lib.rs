@@ -38,6 +38,7 @@ mod store;
 mod verbs;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 pub use access::User;
 pub use hooks::Admission;
@@ -53,4 +54,9 @@ struct Manual;
 /// No lock here is held while an author's code runs, so a panic leaves nothing half done.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// 503 for a request that has had no effect. Only with Retry-After does client-go send it again.
+fn unavailable(message: impl Into<String>) -> kubecodec::Status {
+    kubecodec::Status::service_unavailable(message).with_retry_after(Duration::from_secs(1))
 }

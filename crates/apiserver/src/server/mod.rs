@@ -97,7 +97,7 @@ impl ApiServer {
     async fn readiness(&self) -> Result<(), Status> {
         let failed = |part, cause: Status| {
             tracing::warn!(%cause, "the {part} is not ready");
-            Status::service_unavailable(format!("the {part} does not answer"))
+            crate::unavailable(format!("the {part} does not answer"))
         };
         self.0.backend.storage.revision().await.map_err(|error| failed("storage", error.into()))?;
         self.0.access.readiness().await.map_err(|status| failed("cluster", status))

@@ -1,13 +1,11 @@
 //! Why a storage did not do as asked.
 
 use std::fmt;
-use std::time::Duration;
 
 use kubecodec::{Cause, Status};
 
 use super::Entry;
 
-const RETRY_AFTER: Duration = Duration::from_secs(1);
 const FULL: &str = "StorageFull";
 
 /// Why a storage did not do as asked.
@@ -96,7 +94,7 @@ impl From<Error> for Status {
             ErrorKind::Conflict => Self::new(StatusCode::CONFLICT, Reason::Conflict, message),
             ErrorKind::Compacted => Self::expired(message),
             ErrorKind::FutureRevision => Self::too_large_resource_version(message),
-            ErrorKind::Unavailable => Self::service_unavailable(message).with_retry_after(RETRY_AFTER),
+            ErrorKind::Unavailable => crate::unavailable(message),
             // Without Retry-After, on which client-go would send a write again.
             ErrorKind::Timeout => Self::new(StatusCode::GATEWAY_TIMEOUT, Reason::Timeout, message),
             ErrorKind::TooLarge => Self::request_entity_too_large(message),

@@ -17,8 +17,9 @@ use tower::BoxError;
 
 pub const GEARS: &str = "/apis/example.com/v1/namespaces/shop/gears";
 
-/// A token is `valid:USER`, or `valid:USER:GROUP`. `reader` may get and list, `editor` may do all but create,
-/// and others anything. Of the namespaces, `shop` is active and `closing` is being deleted.
+/// A token is `valid:USER`, or `valid:USER:GROUP`. `reader` may get and list, `editor` may do all but create
+/// and delete unsafely, and others anything.
+/// Of the namespaces, `shop` is active and `closing` is being deleted.
 #[derive(Clone, Default)]
 pub struct Cluster(Arc<State>);
 
@@ -83,7 +84,7 @@ impl Cluster {
                 let verb = &spec["resourceAttributes"]["verb"];
                 let allowed = match spec["user"].as_str().unwrap() {
                     "reader" => verb == "get" || verb == "list",
-                    "editor" => verb != "create",
+                    "editor" => verb != "create" && verb != "unsafe-delete-ignore-read-errors",
                     _ => true,
                 };
                 json!({"status": {"allowed": allowed, "reason": "by the rules"}})

@@ -44,6 +44,18 @@ async fn the_cluster_says_who_calls_and_whether_they_may() {
     assert!(!is_logged("old-secret"));
 }
 
+#[tokio::test]
+async fn an_unsafe_delete_needs_a_verb_of_its_own() {
+    let server = Cluster::default().server(Kind::new(gears()));
+    let unsafely = "?ignoreStoreReadErrorWithClusterBreakingPotential=true";
+    for (token, query, code) in
+        [("valid:editor", "", 404), ("valid:editor", unsafely, 403), ("valid:admin", unsafely, 404)]
+    {
+        let delete = request(token, "DELETE", &format!("{GEARS}/a{query}"));
+        assert_eq!(send(&server, delete, "").await.0, code, "{token}{query}");
+    }
+}
+
 #[tokio::test(start_paused = true)]
 async fn answers_last_ten_seconds_and_a_cluster_that_is_down_admits_nobody_new() {
     let cluster = Cluster::default();

@@ -207,7 +207,7 @@ fn log_refusal(head: &Parts, cause: &str) {
 /// The caller may be nobody, so the cause goes to the log alone.
 fn unanswered(path: &str, cause: impl fmt::Display) -> Status {
     tracing::warn!(path, %cause, "cannot ask the cluster");
-    Status::service_unavailable("the server cannot ask its cluster about this request; its log tells why")
+    crate::unavailable("the server cannot ask its cluster about this request; its log tells why")
 }
 
 impl fmt::Debug for Delegation {

@@ -88,6 +88,8 @@ pub(super) struct DeleteRequest {
 
 #[derive(Clone, Message)]
 pub(super) struct DeleteResponse {
+    #[prost(message, required, tag = "1")]
+    pub header: Header,
     #[prost(uint64, tag = "2")]
     pub deleted: u64,
 }

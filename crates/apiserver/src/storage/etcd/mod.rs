@@ -20,8 +20,8 @@ use channel::{Channel, Settings};
 use endpoint::Endpoint;
 use leases::Leases;
 use messages::{
-    CompactionRequest, Compare, DeleteRequest, KeyValue, RangeRequest, RangeResponse, RequestOp, TxnRequest,
-    TxnResponse,
+    CompactionRequest, Compare, DeleteRequest, DeleteResponse, KeyValue, RangeRequest, RangeResponse,
+    RequestOp, TxnRequest, TxnResponse,
 };
 pub use watch::EtcdWatch;
 use watch::Progress;
@@ -106,6 +106,18 @@ impl Etcd {
         }
         let present = response.range.and_then(|mut range| range.kvs.pop());
         Err(Error::conflict(key).with_present(present.map(entry)))
+    }
+
+    /// Over its quota, etcd 3.4 refuses every transaction, but takes a plain delete. No put can come between the
+    /// two calls, since it refuses those too until it has been defragmented and its alarm disarmed.
+    async fn delete_while_full(&self, key: &str, expected: u64) -> Result<u64, Error> {
+        let found = self.read(key).await?.1.map(entry);
+        if found.as_ref().map(Entry::revision) != Some(expected) {
+            return Err(Error::conflict(key).with_present(found));
+        }
+        let DeleteResponse { header, deleted } =
+            self.0.channel.unary("KV/DeleteRange", DeleteRequest { key: key.into() }, false).await?;
+        if deleted == 0 { Err(Error::conflict(key)) } else { Ok(header.revision) }
     }
 }
 
@@ -203,7 +215,12 @@ impl Storage for Etcd {
 
     async fn delete(&self, key: &str, options: DeleteOptions) -> Result<u64, Error> {
         let delete = RequestOp { delete: Some(DeleteRequest { key: key.into() }), ..RequestOp::default() };
-        self.write(key, Compare::has_revision(key, present(options.expected())), delete).await
+        match self.write(key, Compare::has_revision(key, present(options.expected())), delete).await {
+            Err(error) if error.kind() == ErrorKind::Full => {
+                self.delete_while_full(key, options.expected()).await
+            }
+            outcome => outcome,
+        }
     }
 
     async fn compact(&self, revision: u64) -> Result<bool, Error> {

@@ -40,6 +40,7 @@ pub(super) enum Fault {
     /// Writes are made, and then the stream is reset.
     LosesAnswers,
     LimitedTo(&'static str),
+    /// As etcd 3.4, which then takes no transaction at all.
     Full,
 }
 
@@ -128,6 +129,12 @@ impl Member {
             "Range" => one(self.range(Message::decode(sent).unwrap()).await?),
             "Txn" => one(self.transaction(Message::decode(sent).unwrap()).await?),
             "Watch" => self.watch(WatchRequest::decode(sent).unwrap().create.unwrap(), body)?,
+            "DeleteRange" if fault == Fault::Full => {
+                let key = self.allowed(&DeleteRequest::decode(sent).unwrap().key)?;
+                let found = self.data.get(&key, GetOptions::new()).await.unwrap().unwrap();
+                let revision = self.data.delete(&key, DeleteOptions::if_revision(found.revision())).await;
+                one(DeleteResponse { header: header(revision.unwrap()), deleted: 1 })
+            }
             "Compact" => {
                 self.data.compact(CompactionRequest::decode(sent).unwrap().revision).await.unwrap();
                 one(())
@@ -176,7 +183,7 @@ impl Member {
         {
             return Err(UNSUPPORTED);
         }
-        if success.put.is_some() && *self.fault.borrow() == Fault::Full {
+        if *self.fault.borrow() == Fault::Full {
             return Err((8, "etcdserver: mvcc: database space exceeded"));
         }
         let mut answer = TxnResponse::default();
@@ -197,7 +204,7 @@ impl Member {
                 self.data.put(&key, put.value, options).await
             }
             None if self.data.get(&key, GetOptions::new()).await.unwrap().is_none() => {
-                answer.response.delete = Some(DeleteResponse { deleted: 0 });
+                answer.response.delete = Some(DeleteResponse::default());
                 Ok(0)
             }
             None => self.data.delete(&key, DeleteOptions::if_revision(expected)).await,

@@ -163,7 +163,9 @@ async fn a_full_member_is_read_deleted_from_and_compacted() {
     let revision = create(&etcd, "/a").await.unwrap();
     member.fault.send_replace(Fault::Full);
     assert!(is_full(&create(&etcd, "/b").await.unwrap_err().into()));
-    etcd.delete("/a", DeleteOptions::if_revision(revision)).await.unwrap();
+    let stale = etcd.delete("/a", DeleteOptions::if_revision(revision - 1)).await;
+    assert_eq!(stale.unwrap_err().kind(), ErrorKind::Conflict);
+    assert!(etcd.delete("/a", DeleteOptions::if_revision(revision)).await.unwrap() > revision);
     assert_eq!(etcd.get("/a", GetOptions::new()).await.unwrap(), None);
     await_calls(&member, "Compact", member.count("Compact") + 2).await;
 }
