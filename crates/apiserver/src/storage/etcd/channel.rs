@@ -72,14 +72,15 @@ impl Channel {
         self.settings.timeout
     }
 
-    /// A read is tried on the members in turn, until the timeout. A write goes to the next only if it surely was not made.
+    /// A read is tried on the members in turn. A write goes to the next only if it surely was not made.
     pub(super) async fn unary<A: Message + Default>(
         &self,
         method: &str,
         request: impl Message + Clone + 'static,
         is_read: bool,
     ) -> Result<A, Error> {
-        let deadline = Instant::now() + self.timeout();
+        // A read has time for a second try. etcd 3.4 can hold one for seven seconds after an election has ended.
+        let deadline = Instant::now() + self.timeout() * if is_read { 2 } else { 1 };
         let mut failures = 0;
         loop {
             let late = |kind| Error::new(kind, format_args!("no answer within {:?}", self.timeout()));
@@ -87,7 +88,7 @@ impl Channel {
                 timeout_at(deadline, self.link()).await.map_err(|_| late(ErrorKind::Unavailable))??;
             let call =
                 async { grpc::call(&link, method, stream::iter([request.clone()])).await?.only().await };
-            let error = match timeout_at(deadline, call).await {
+            let error = match timeout_at(deadline.min(Instant::now() + self.timeout()), call).await {
                 Ok(Ok(answer)) => return Ok(answer),
                 Ok(Err(error)) => error,
                 Err(_) => late(ErrorKind::Timeout),

@@ -134,7 +134,7 @@ impl EtcdBuilder {
         self
     }
 
-    /// Sets how long a call may take. The default is ten seconds.
+    /// Sets how long a member may take to answer. A read has twice that in all. The default is ten seconds.
     pub fn timeout(mut self, limit: Duration) -> Self {
         self.settings.timeout = limit.min(Duration::from_secs(u32::MAX.into()));
         self

@@ -37,6 +37,7 @@ pub(super) enum Fault {
     None,
     Learner,
     NoLeader,
+    Frozen,
     /// Writes are made, and then the stream is reset.
     LosesAnswers,
     LimitedTo(&'static str),
@@ -120,6 +121,7 @@ impl Member {
             }
             (Fault::LimitedTo(_), "Status" | "Compact") => return Err(DENIED),
             (_, "Status") => return Ok(one(StatusResponse { version: "3.4.0".into() })),
+            (Fault::Frozen, _) => future::pending().await,
             (Fault::Learner, _) => return Err((9, "etcdserver: rpc not supported for learner")),
             _ => drop(self.fault.subscribe().wait_for(|&fault| fault != Fault::NoLeader).await),
         }

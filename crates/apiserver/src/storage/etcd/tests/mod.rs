@@ -40,6 +40,13 @@ async fn await_calls(member: &Member, method: &str, count: usize) {
     tokio::time::timeout(Duration::from_secs(60), enough).await.expect(method).unwrap();
 }
 
+/// Time runs otherwise, since paused time would jump whenever a test waits for a socket.
+async fn pass(time: Duration) {
+    tokio::time::pause();
+    tokio::time::advance(time).await;
+    tokio::time::resume();
+}
+
 async fn send(etcd: &Etcd, method: &str, path: &str, body: &str) -> Response<Body> {
     let events = Kind::new(Resource::builtin("", "v1", "events").unwrap());
     let server = ApiServer::builder(etcd.clone()).key_prefix("/ours").kind(events);
@@ -106,6 +113,20 @@ async fn a_quiet_watch_resumes_after_what_this_client_wrote_to_other_keys() {
         create(&etcd, "/keys/b").await.unwrap();
         assert_eq!(watch.next().await.is_ok(), is_ours);
     }
+}
+
+#[tokio::test]
+async fn a_read_that_a_member_never_answers_goes_to_the_next() {
+    let data = Memory::new();
+    let (frozen, first) = Member::start(&data, Fault::Frozen).await;
+    let (_, second) = Member::start(&data, Fault::None).await;
+    let etcd = builder([first, second]).connect().await.unwrap();
+    let time_out = async {
+        await_calls(&frozen, "Range", 1).await;
+        pass(Duration::from_secs(61)).await;
+    };
+    let (read, ()) = tokio::join!(etcd.get("/a", GetOptions::new()), time_out);
+    assert_eq!(read.unwrap(), None);
 }
 
 #[tokio::test]
@@ -181,9 +202,7 @@ async fn keys_share_a_lease_for_a_while_and_get_another_if_it_is_lost() {
     put("/b", Some(HOUR)).await;
     lock(&member.leases)[0] = None;
     put("/c", Some(HOUR)).await;
-    tokio::time::pause();
-    tokio::time::advance(Duration::from_secs(60)).await;
-    tokio::time::resume();
+    pass(Duration::from_secs(60)).await;
     put("/d", Some(HOUR)).await;
     assert_eq!(*lock(&member.used_leases), [1, 0, 1, 2, 3]);
 }
