@@ -1,5 +1,6 @@
 //! Finds the unknown and the repeated members of JSON, and cuts them out.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt::Write;
 
@@ -45,13 +46,46 @@ enum Position<'a> {
     Elements(usize),
 }
 
+/// Where each key of the open objects starts, by the start of its object.
+#[derive(Default)]
+struct Seen<'a> {
+    /// The first keys of each, innermost last. Most objects have no more, and are not worth hashing.
+    first: Vec<(usize, Cow<'a, [u8]>, usize)>,
+    later: HashMap<(usize, Cow<'a, [u8]>), usize>,
+}
+
+impl<'a> Seen<'a> {
+    const SEARCHED: usize = 24;
+
+    /// Tells where the key was before.
+    fn insert(&mut self, object: usize, key: Cow<'a, [u8]>, start: usize) -> Option<usize> {
+        let mut count = 0;
+        for (_, known, earlier) in self.first.iter_mut().rev().take_while(|(owner, ..)| *owner == object) {
+            if *known == key {
+                return Some(std::mem::replace(earlier, start));
+            }
+            count += 1;
+        }
+        if count == Self::SEARCHED {
+            return self.later.insert((object, key), start);
+        }
+        self.first.push((object, key, start));
+        None
+    }
+
+    fn leave(&mut self, object: usize) {
+        while self.first.pop_if(|(owner, ..)| *owner == object).is_some() {}
+    }
+}
+
 /// Reports the members of compact `json` that are unknown, or whose key comes again later.
 pub(super) fn inspect(json: &[u8], expected: Expected, schema: &Schema, faults: &mut Warnings) -> Findings {
     let (mut cursor, mut open, mut findings) = (Cursor::new(json), Vec::new(), Findings::default());
-    let mut seen = HashMap::new();
+    let mut seen = Seen::default();
     enter(&mut cursor, expected, schema, &mut open);
     while let Some(container) = open.last_mut() {
         if !cursor.next_element() {
+            seen.leave(container.start);
             open.pop();
             continue;
         }
@@ -63,12 +97,12 @@ pub(super) fn inspect(json: &[u8], expected: Expected, schema: &Schema, faults: 
         let (start, key) = (cursor.position(), cursor.string());
         cursor.eat(b":");
         container.position = Position::Member(Some(key));
-        let Some(expected) = container.expected.of_member(&key.text(), schema) else {
+        let Some(expected) = container.expected.of_member(&key.bytes(), schema) else {
             findings.reject(start, "unknown", &open, faults);
             cursor.value();
             continue;
         };
-        if let Some(earlier) = seen.insert((container.start, key.bytes()), start) {
+        if let Some(earlier) = seen.insert(container.start, key.bytes(), start) {
             findings.has_duplicates = true;
             findings.reject(earlier, "duplicate", &open, faults);
         }
@@ -108,15 +142,15 @@ impl Expected {
     }
 
     /// `None` if there is no such member.
-    fn of_member(self, name: &str, schema: &Schema) -> Option<Self> {
+    fn of_member(self, name: &[u8], schema: &Schema) -> Option<Self> {
         match self {
-            Self::WithMetadata(id) if name == "metadata" => Some(Self::One(ValueType::Message(id))),
+            Self::WithMetadata(id) if name == b"metadata" => Some(Self::One(ValueType::Message(id))),
             Self::One(ValueType::Message(id)) => {
                 let message = &schema[id];
-                if message.has_type_fields() && matches!(name, "kind" | "apiVersion") {
+                if message.has_type_fields() && matches!(name, b"kind" | b"apiVersion") {
                     return Some(Self::One(ValueType::String));
                 }
-                json_field(schema, message, name.as_bytes()).map(Self::of_field)
+                json_field(schema, message, name).map(Self::of_field)
             }
             _ => Some(self.of_elements()),
         }
@@ -173,6 +207,21 @@ mod tests {
 
     use super::*;
     use crate::testing::{any_object_text, seeded};
+
+    #[test]
+    fn a_repeat_is_found_however_many_keys_come_between() {
+        let keys = String::from_iter((0..40).map(|index| format!(r#""k{index}":{{"k{index}":0}},"#)));
+        for repeated in [0, 23, 24, 39] {
+            let mut faults = Warnings::new();
+            inspect(
+                format!(r#"{{{keys}"k{repeated}":1}}"#).as_bytes(),
+                Expected::Anything,
+                &Default::default(),
+                &mut faults,
+            );
+            assert_eq!(Vec::from_iter(faults.iter()), [format!(r#"duplicate field "k{repeated}""#)]);
+        }
+    }
 
     proptest! {
         #![proptest_config(seeded(300))]

@@ -6,7 +6,7 @@ use super::go_types::Typed;
 use crate::error::Result;
 use crate::fieldset::Entry;
 use crate::format::go::time::{self, Instant, Precision};
-use crate::format::json::compact::{self, Member, write_integer, write_string};
+use crate::format::json::compact::{self, write_integer, write_string};
 use crate::format::json::edit::{Editor, close};
 use crate::format::json::tree;
 use crate::format::protobuf::metadata::{CREATION_TIMESTAMP, GENERATION, MANAGED_FIELDS, METADATA};
@@ -15,26 +15,52 @@ use crate::format::protobuf::wire::{Fields, with_field, write_bytes_field, write
 /// The texts with which ObjectMeta starts, in JSON and by their numbers alike.
 const TEXTS: [&str; 6] = ["name", "generateName", "namespace", "selfLink", "uid", "resourceVersion"];
 
-/// `typed` with the start of the metadata of `value`, up to `creationTimestamp`, and without managedFields.
-/// `None` if the two differ in anything else.
+fn is_identity(name: &str) -> bool {
+    TEXTS.contains(&name) || matches!(name, "generation" | "creationTimestamp")
+}
+
+/// Whether the two differ in nothing but managedFields and the identity, which is the metadata up to
+/// `creationTimestamp`, and `value` has that as Go would write it.
+pub(super) fn is_same(typed: &Typed, value: &Value) -> bool {
+    let Some((members, metadata)) = value.as_object().zip(value["metadata"].as_object()) else {
+        return false;
+    };
+    let has_same = |old: compact::Value<'_>, new: &Map<String, Value>, is_left_out: &dyn Fn(&str) -> bool| {
+        let mut count = 0;
+        let are_equal = old.members().filter(|member| !is_left_out(&member.key.text())).all(|member| {
+            count += 1;
+            new.get(&*member.key.text()).is_some_and(|new| tree::parses_as(member.value.bytes(), new))
+        });
+        are_equal && count == new.keys().filter(|name| !is_left_out(name)).count()
+    };
+    let old = compact::Value::new(&typed.json);
+    write_identity(metadata, &mut Vec::new(), &mut Vec::new()).is_some()
+        && has_same(old, members, &|name| name == "metadata")
+        && old
+            .get("metadata")
+            .is_some_and(|old| has_same(old, metadata, &|name| is_identity(name) || name == "managedFields"))
+}
+
+/// `typed` with the identity of `value`, and without managedFields. `None` if Go would write that otherwise.
 pub(super) fn with_identity(typed: &Typed, value: &Value) -> Option<Typed> {
-    let (members, metadata) = (value.as_object()?, value.get("metadata")?.as_object()?);
-    let (mut json, mut identity, mut count) = (Vec::with_capacity(typed.json.len() + 128), Vec::new(), 0);
+    let mut json = Vec::with_capacity(typed.json.len() + 128);
+    let mut identity = Vec::new();
     json.push(b'{');
     for member in compact::Value::new(&typed.json).members() {
         if member.key.is("metadata") {
             json.extend_from_slice(br#""metadata":{"#);
-            write_identity(metadata, &mut json, &mut identity)?;
-            copy_other_metadata(member.value, metadata, &mut json)?;
+            write_identity(value["metadata"].as_object()?, &mut json, &mut identity)?;
+            for other in member.value.members() {
+                if !is_identity(&other.key.text()) && !other.key.is("managedFields") {
+                    json.extend_from_slice(other.text);
+                    json.push(b',');
+                }
+            }
             close(&mut json, b'}');
-            json.push(b',');
         } else {
-            copy_if_unchanged(member, members, &mut json)?;
+            json.extend_from_slice(member.text);
         }
-        count += 1;
-    }
-    if count != members.len() {
-        return None;
+        json.push(b',');
     }
     close(&mut json, b'}');
 
@@ -81,31 +107,6 @@ fn write_identity(metadata: &Map<String, Value>, json: &mut Vec<u8>, protobuf: &
     }
     write_time(protobuf, CREATION_TIMESTAMP, seconds);
     write_text_member("creationTimestamp", created, json);
-    Some(())
-}
-
-fn copy_other_metadata(old: compact::Value<'_>, new: &Map<String, Value>, json: &mut Vec<u8>) -> Option<()> {
-    let is_identity =
-        |name: &str| TEXTS.contains(&name) || matches!(name, "generation" | "creationTimestamp");
-    let mut count = 0;
-    for member in old.members() {
-        if !is_identity(&member.key.text()) && !member.key.is("managedFields") {
-            copy_if_unchanged(member, new, json)?;
-            count += 1;
-        }
-    }
-    (count == new.keys().filter(|name| !is_identity(name)).count()).then_some(())
-}
-
-fn copy_if_unchanged(old: Member<'_>, new: &Map<String, Value>, json: &mut Vec<u8>) -> Option<()> {
-    let name = old.key.text();
-    if !tree::parses_as(old.value.bytes(), new.get(&*name)?) {
-        return None;
-    }
-    write_string(json, name.as_bytes());
-    json.push(b':');
-    json.extend_from_slice(old.value.bytes());
-    json.push(b',');
     Some(())
 }
 
@@ -239,7 +240,7 @@ mod tests {
             for (name, change) in &changes {
                 value["metadata"][name] = change.clone();
             }
-            let Some(spliced) = with_identity(&typed, &value) else {
+            let Some(spliced) = with_identity(&typed, &value).filter(|_| is_same(&typed, &value)) else {
                 prop_assert!(replicas != 2 || !changes.is_empty());
                 return Ok(());
             };

@@ -26,6 +26,8 @@ pub(crate) struct Tree {
     pub value: Value,
     /// What it last was in Go's types. While the value stays so, it need not be converted again.
     typed: Option<Typed>,
+    /// Set while nothing but its identity can have changed since it was found to be so.
+    is_settled: bool,
 }
 
 /// One object, held in both forms.
@@ -37,7 +39,7 @@ pub(crate) struct Encoded {
 
 impl From<Value> for Tree {
     fn from(value: Value) -> Self {
-        Self { value, typed: None }
+        Self { value, typed: None, is_settled: false }
     }
 }
 
@@ -68,7 +70,7 @@ impl Decoder {
                 entries = Bytes::from_static(b"[]");
             }
         }
-        Ok((Tree { value, typed: Some(typed) }, entries))
+        Ok((Tree { value, typed: Some(typed), is_settled: false }, entries))
     }
 
     /// A stored object as it is without its managedFields, and their JSON. It gets the type that it lacks.
@@ -134,7 +136,7 @@ impl Decoder {
                 value = tree::parse(&typed.json)?;
                 restore_empty(self.root(message), &mut value, compact::Value::new(&sent), false);
             }
-            return Ok(Tree { value, typed: Some(typed) });
+            return Ok(Tree { value, typed: Some(typed), is_settled: false });
         }
         if let Some(metadata) = value.get_mut("metadata") {
             let sent = if metadata.is_null() { b"{}".into() } else { tree::to_vec(metadata) };
@@ -148,13 +150,15 @@ impl Decoder {
     /// What would be read back if the object were stored now. Protobuf has no empty list.
     pub(crate) fn as_stored(&self, object: Tree, unknown: &mut Vec<String>) -> Result<Tree> {
         let Some(message) = self.go_type() else { return self.decode(object.value, unknown) };
-        if let Some(typed) = object.spliced() {
-            return Ok(Tree { typed: Some(typed), ..object });
+        if object.is_settled
+            || object.typed.as_ref().is_some_and(|typed| splice::is_same(typed, &object.value))
+        {
+            return Ok(Tree { is_settled: true, ..object });
         }
         let typed = self.converted(message, &object.value, unknown)?;
         let is_unchanged = tree::parses_as(&typed.json, &object.value);
         let value = if is_unchanged { object.value } else { tree::parse(&typed.json)? };
-        Ok(Tree { value, typed: Some(typed) })
+        Ok(Tree { value, typed: Some(typed), is_settled: true })
     }
 
     /// The object with these entries, with kube-apiserver's bytes.
@@ -215,9 +219,16 @@ impl Decoder {
 }
 
 impl Tree {
+    /// For whoever changes more than its identity, once it has been made [as stored](Decoder::as_stored).
+    pub(crate) fn unsettle(&mut self) {
+        self.is_settled = false;
+    }
+
     /// The value in Go's types, if it has changed no more than a splice can follow.
     fn spliced(&self) -> Option<Typed> {
-        splice::with_identity(self.typed.as_ref()?, &self.value)
+        let typed =
+            self.typed.as_ref().filter(|typed| self.is_settled || splice::is_same(typed, &self.value))?;
+        splice::with_identity(typed, &self.value)
     }
 }
 

@@ -53,10 +53,35 @@ pub(crate) enum Identity {
 /// A struct, a map, or both at once.
 #[derive(Default)]
 pub(crate) struct Map {
-    pub fields: BTreeMap<String, TypeId>,
+    pub fields: Fields,
     /// The type of all other members, if there may be any.
     pub others: Option<TypeId>,
     pub is_atomic: bool,
+}
+
+/// Sorted by the length of the name first, so that a search compares hardly any text.
+#[derive(Default)]
+pub(crate) struct Fields(Vec<(String, TypeId)>);
+
+impl Fields {
+    fn get(&self, name: &str) -> Option<TypeId> {
+        let found = self.0.binary_search_by(|(known, _)| {
+            known.len().cmp(&name.len()).then_with(|| known.bytes().cmp(name.bytes()))
+        });
+        found.ok().map(|index| self.0[index].1)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl From<BTreeMap<String, TypeId>> for Fields {
+    fn from(fields: BTreeMap<String, TypeId>) -> Self {
+        let mut fields = Vec::from_iter(fields);
+        fields.sort_by_key(|(name, _)| name.len());
+        Self(fields)
+    }
 }
 
 impl Definition {
@@ -76,7 +101,7 @@ impl Definition {
         Self {
             scalar: Some(Scalar::Any),
             list: Some(List { element: ATOMIC, identity: Identity::None }),
-            map: Some(Map { fields: BTreeMap::new(), others: Some(others), is_atomic }),
+            map: Some(Map { fields: Fields::default(), others: Some(others), is_atomic }),
         }
     }
 }
@@ -142,12 +167,12 @@ impl<'a> Type<'a> {
     /// `None` if there is no such member.
     pub(crate) fn member(self, name: &str) -> Option<Self> {
         let map = self.definition().map.as_ref()?;
-        Some(Self { id: map.fields.get(name).copied().or(map.others)?, ..self })
+        Some(Self { id: map.fields.get(name).or(map.others)?, ..self })
     }
 
     /// Whether the member is a field of a struct, and not an entry of a map.
     pub(crate) fn declares(self, name: &str) -> bool {
-        self.definition().map.as_ref().is_some_and(|map| map.fields.contains_key(name))
+        self.definition().map.as_ref().is_some_and(|map| map.fields.get(name).is_some())
     }
 
     /// The type of a member that the object is known to have rightly.
@@ -177,6 +202,14 @@ impl<'a> Type<'a> {
 }
 
 impl List {
+    /// Whether [`step`](Self::step) finds a key, which is quicker to tell than to make.
+    #[cfg(feature = "patch")]
+    pub(crate) fn has_key(&self, element: &Value) -> bool {
+        let Identity::Keys(keys) = &self.identity else { return false };
+        element.is_object()
+            && keys.iter().any(|(name, default)| default.is_some() || element.get(name).is_some())
+    }
+
     pub(crate) fn is_atomic(&self) -> bool {
         matches!(self.identity, Identity::None)
     }

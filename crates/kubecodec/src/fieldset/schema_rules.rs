@@ -57,7 +57,7 @@ impl Compiler<'_> {
             fields.extend(["apiVersion", "kind"].map(|name| (name.to_owned(), text)));
         }
         let others = fields.is_empty().then_some(FREE_FORM);
-        self.rules.definitions[type_id] = Definition::map(Map { fields, others, is_atomic });
+        self.rules.definitions[type_id] = Definition::map(Map { fields: fields.into(), others, is_atomic });
         type_id
     }
 

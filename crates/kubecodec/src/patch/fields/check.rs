@@ -69,13 +69,18 @@ pub(crate) fn check(value_type: Type<'_>, value: &Value, repeats: Repeats) -> Re
 fn check_list(list_type: Type<'_>, list: &List, elements: &[Value], repeats: Repeats) -> Result<(), Misfit> {
     let mut seen = BTreeSet::new();
     for (index, element) in (0..).zip(elements) {
-        let step = if list.is_atomic() { Ok(PathElement::Index(index)) } else { list.step(element) };
-        let step = step.map_err(|cause| Misfit::new(cause).within(PathElement::Index(index)))?;
+        let step = || match list.is_atomic() {
+            true => Ok(PathElement::Index(index)),
+            false => list.step(element).map_err(|cause| Misfit::new(cause).within(PathElement::Index(index))),
+        };
+        // Only a fault or a search for repeats needs the step.
+        let is_needed = !list.is_atomic() && (repeats == Repeats::Refused || !list.has_key(element));
+        let needed = is_needed.then(step).transpose()?;
         if let Err(misfit) = check(list_type.element(), element, repeats) {
-            return Err(misfit.within(step));
+            return Err(misfit.within(step()?));
         }
         if repeats == Repeats::Refused
-            && let Some(step) = seen.replace(step)
+            && let Some(step) = needed.and_then(|step| seen.replace(step))
         {
             return Err(Misfit::new(format!("duplicate entries for key {step}")));
         }

@@ -1,5 +1,6 @@
 //! The rules of a custom kind, as kube-openapi's schemaconv derives them from its structural schema.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use kubecodec_schema::Schema;
@@ -17,7 +18,11 @@ pub(crate) fn custom_rules(structural: Option<&Structural>, schema: &Schema) -> 
     let mut compiler = Compiler { rules, identity };
     let map = match structural.map(Structural::root) {
         Some(root) => compiler.map(root, root.preserve_unknown_fields, true),
-        None => Map { fields: compiler.identity().collect(), others: Some(FREE_FORM), is_atomic: false },
+        None => Map {
+            fields: BTreeMap::from_iter(compiler.identity()).into(),
+            others: Some(FREE_FORM),
+            is_atomic: false,
+        },
     };
     compiler.rules.root = compiler.rules.add(Definition::map(map));
     Arc::new(compiler.rules)
@@ -58,10 +63,11 @@ impl Compiler {
     fn map(&mut self, node: &Node, is_open: bool, is_resource: bool) -> Map {
         let fields =
             node.properties.iter().map(|(name, property)| (name.clone(), self.node(property, is_open)));
-        let mut map = Map { fields: fields.collect(), others: None, is_atomic: node.atomic_map };
+        let mut fields = BTreeMap::from_iter(fields);
         if is_resource {
-            map.fields.extend(self.identity());
+            fields.extend(self.identity());
         }
+        let mut map = Map { fields: fields.into(), others: None, is_atomic: node.atomic_map };
         map.others = match &node.additional {
             Additional::Schema(values) => Some(self.node(values, is_open)),
             Additional::Allowed(is_allowed) => is_allowed.then_some(FREE_FORM),

@@ -114,12 +114,13 @@ impl Writer {
         self.propose(live, &self.decode(write)?, now)?.validate()?.encode()
     }
 
-    fn apply_defaults(&self, value: &mut Value) -> Result<(), Status> {
-        self.kind.apply_defaults(value).map_err(unstorable)?;
+    /// Tells whether it may have changed anything.
+    fn apply_defaults(&self, value: &mut Value) -> Result<bool, Status> {
+        let is_changed = self.kind.apply_defaults(value).map_err(unstorable)?;
         if let Some(fill) = &self.defaults {
             fill(value);
         }
-        Ok(())
+        Ok(is_changed || self.defaults.is_some())
     }
 }
 

@@ -94,6 +94,7 @@ impl Draft {
         if is_mutated {
             new = attempt.as_stored(new)?;
             attempt.check_name(&mut new.value, old)?;
+            new.unsettle();
         }
 
         let mut causes = Vec::new();
@@ -141,7 +142,9 @@ impl Draft {
 impl Attempt {
     fn as_stored(&self, new: Tree) -> Result<Tree, Status> {
         let mut new = self.writer.kind.decoder.as_stored(new, &mut Vec::new()).map_err(unstorable)?;
-        self.writer.apply_defaults(&mut new.value)?;
+        if self.writer.apply_defaults(&mut new.value)? {
+            new.unsettle();
+        }
         Ok(new)
     }
 
