@@ -23,12 +23,14 @@ pub(crate) fn patch_fault(is_apply: bool, name: &str, states_force: bool) -> Opt
 }
 
 pub(crate) fn faults(name: &str) -> Vec<Cause> {
-    let too_long = (name.len() > MAX_BYTES).then(|| {
-        Cause::new("FieldValueTooLong", "fieldManager", format!("Too long: over {MAX_BYTES} bytes"))
-    });
+    let too_long = (name.len() > MAX_BYTES).then(|| Cause::too_long("fieldManager", MAX_BYTES));
     let unprintable = name.char_indices().find(|&(_, character)| !is_printable(character));
     let unprintable = unprintable.map(|(at, character)| {
-        Cause::invalid("fieldManager", format!("{character:?} at byte {at} is not printable"))
+        Cause::invalid_value(
+            "fieldManager",
+            &name.into(),
+            format!("{character:?} at byte {at} is not printable"),
+        )
     });
     too_long.into_iter().chain(unprintable).collect()
 }

@@ -65,7 +65,7 @@ pub(super) fn validate(value: &Value, node: &Node, place: &Location<'_>, causes:
 fn check_type(resource: &Value, place: &Location<'_>, causes: &mut Causes) {
     for name in ["apiVersion", "kind"] {
         let Some(value) = resource.get(name) else {
-            causes.push(cause::required(place.field(name)));
+            causes.push(Cause::required(place.field(name).to_string(), ""));
             continue;
         };
         let rule = match (name, value.as_str()) {
@@ -161,6 +161,6 @@ fn check_metadata(metadata: &Value, place: &Location<'_>, causes: &mut Causes) {
         "orphan and foregroundDeletion exclude each other",
     );
     if annotation_bytes > MAX_ANNOTATION_BYTES {
-        causes.push(cause::too_long(place.field("annotations"), MAX_ANNOTATION_BYTES as i64));
+        causes.push(Cause::too_long(place.field("annotations").to_string(), MAX_ANNOTATION_BYTES));
     }
 }

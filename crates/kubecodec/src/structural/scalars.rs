@@ -39,7 +39,7 @@ pub(super) fn check_type(value: &Value, node: &Node, at: At<'_>) -> Option<Cause
 
 fn wrong_type(expected: &str, found: &str, at: At<'_>) -> Cause {
     let detail = format_args!("{} in body must be of type {expected}: {}", at.place, quoted(found));
-    cause::wrong_type(at.field(), found, detail)
+    Cause::wrong_type(at.field(), &found.into(), detail)
 }
 
 /// Whether a float holds an integer exactly, or is above one by no more than rounding explains.
@@ -53,7 +53,7 @@ fn is_whole(value: f64) -> bool {
 pub(super) fn check_string(text: &str, rules: &Rules, at: At<'_>) -> impl Iterator<Item = Cause> {
     let length = text.chars().count();
     let shape = if let Some(max) = rules.length.passed_max(length) {
-        Some(cause::too_long(at.field(), max))
+        Some(Cause::too_long(at.field(), usize::try_from(max).unwrap_or(0)))
     } else if let Some(min) = rules.length.missed_min(length) {
         Some(at.invalid(&text.into(), format_args!("should be at least {min} chars long")))
     } else {

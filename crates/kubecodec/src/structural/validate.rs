@@ -46,6 +46,10 @@ impl At<'_> {
         cause::invalid(self.field(), value, format_args!("{} in body {rule}", self.place))
     }
 
+    fn too_many(self, count: usize, max: i64) -> Cause {
+        Cause::too_many(self.field(), count, usize::try_from(max).unwrap_or(0))
+    }
+
     /// A failure of `allOf`, `anyOf`, `oneOf` or `not` has its path in the message alone.
     fn unmatched(self, rule: impl Display) -> Cause {
         let detail = format_args!("{} {rule}", quoted(&self.place.to_string()));
@@ -133,7 +137,7 @@ fn check_array(elements: &[Value], old: Option<&Value>, node: &Node, at: At<'_>,
     let (count, allowed) = (elements.len(), node.rules.items);
     let too_few = |min| at.invalid(&count.into(), format_args!("should have at least {min} items"));
     outcome.note(allowed.missed_min(count).map(too_few));
-    outcome.note(allowed.passed_max(count).map(|max| cause::too_many(at.field(), count, max)));
+    outcome.note(allowed.passed_max(count).map(|max| at.too_many(count, max)));
 }
 
 fn check_object(
@@ -148,7 +152,7 @@ fn check_object(
     let (count, allowed) = (members.len(), node.rules.properties);
     let too_few = |min| at.invalid(&count.into(), format_args!("should have at least {min} properties"));
     outcome.note(allowed.missed_min(count).map(too_few));
-    outcome.note(allowed.passed_max(count).map(|max| cause::too_many(at.field(), count, max)));
+    outcome.note(allowed.passed_max(count).map(|max| at.too_many(count, max)));
     for (name, member) in sorted(members) {
         let place = at.place.field(name);
         match node.member(name) {
@@ -166,7 +170,7 @@ fn check_object(
         }
     }
     let missing = node.rules.required.iter().filter(|name| !members.contains_key(*name));
-    outcome.note(missing.map(|name| cause::required(At { place: &at.place.field(name), ..at }.field())));
+    outcome.note(missing.map(|name| Cause::required(At { place: &at.place.field(name), ..at }.field(), "")));
 }
 
 /// Nothing inside these is excused for being unchanged, unless all of `value` is.

@@ -187,8 +187,8 @@ impl UncheckedOptions {
     /// Follows apimachinery's `ValidateDeleteOptions`.
     fn validate(self) -> Result<DeleteOptions, Status> {
         let invalid = |cause| Status::invalid("meta.k8s.io", KIND, "", [cause]);
-        if let Some(stage) = self.dry_run.iter().find(|&stage| stage != "All") {
-            return Err(invalid(Cause::not_supported("dryRun", stage, &["All"])));
+        if self.dry_run.iter().any(|stage| stage != "All") {
+            return Err(invalid(Cause::unsupported("dryRun", &self.dry_run.into(), ["All"])));
         }
         let propagation_policy = match (self.propagation_policy.as_deref(), self.orphan_dependents) {
             (None, None) => None,
@@ -196,14 +196,15 @@ impl UncheckedOptions {
             (Some("Background"), None) | (None, Some(false)) => Some(PropagationPolicy::Background),
             (Some("Foreground"), None) => Some(PropagationPolicy::Foreground),
             (Some(other), None) => {
-                return Err(invalid(Cause::not_supported(
+                return Err(invalid(Cause::unsupported(
                     POLICY,
-                    other,
-                    &["Foreground", "Background", "Orphan"],
+                    &other.into(),
+                    ["Foreground", "Background", "Orphan", "nil"],
                 )));
             }
-            (Some(_), Some(_)) => {
-                return Err(invalid(Cause::invalid(POLICY, "it cannot be combined with orphanDependents")));
+            (Some(policy), Some(_)) => {
+                let why = "it cannot be combined with orphanDependents";
+                return Err(invalid(Cause::invalid_value(POLICY, &policy.into(), why)));
             }
         };
         let seconds = self.grace_period_seconds.map(|seconds| seconds.try_into().unwrap_or(1));

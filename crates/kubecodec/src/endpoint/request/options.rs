@@ -131,7 +131,7 @@ impl ListOptions {
             }
             causes.extend(self.match_with_continue());
             if self.resource_version_match.is_none() {
-                causes.push(Cause::not_supported(MATCH, version_match, &["Exact", "NotOlderThan", ""]));
+                causes.push(Cause::unsupported(MATCH, &version_match.into(), ["Exact", "NotOlderThan", ""]));
             }
             if version_match == "Exact" && self.resource_version() == Some("0") {
                 causes.push(Cause::forbidden(MATCH, "resourceVersion 0 cannot be matched exactly"));
@@ -153,7 +153,7 @@ impl ListOptions {
                 causes.push(Cause::forbidden(MATCH, "in a watch it needs sendInitialEvents"));
             }
             if version_match != "NotOlderThan" {
-                causes.push(Cause::not_supported(MATCH, version_match, &["NotOlderThan"]));
+                causes.push(Cause::unsupported(MATCH, &version_match.into(), ["NotOlderThan"]));
             }
             causes.extend(self.match_with_continue());
         }

@@ -64,18 +64,19 @@ impl WriteOptions {
         let mut causes = field_manager.as_deref().map(manager::faults).unwrap_or_default();
 
         let dry_runs = query.values("dryRun").collect::<Result<Vec<_>, _>>()?;
-        let unknown = dry_runs.iter().find(|&stage| stage != "All");
-        causes.extend(unknown.map(|stage| Cause::not_supported("dryRun", stage, &["All"])));
+        if dry_runs.iter().any(|stage| stage != "All") {
+            causes.push(Cause::unsupported("dryRun", &dry_runs.as_slice().into(), ["All"]));
+        }
 
         let field_validation = match query.non_empty("fieldValidation")?.as_deref() {
             None | Some("Warn") => FieldValidation::Warn,
             Some("Ignore") => FieldValidation::Ignore,
             Some("Strict") => FieldValidation::Strict,
             Some(other) => {
-                causes.push(Cause::not_supported(
+                causes.push(Cause::unsupported(
                     "fieldValidation",
-                    other,
-                    &["", "Ignore", "Strict", "Warn"],
+                    &other.into(),
+                    ["", "Ignore", "Strict", "Warn"],
                 ));
                 FieldValidation::default()
             }

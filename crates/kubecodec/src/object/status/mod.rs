@@ -1,5 +1,6 @@
 //! The Status that reports a failure, or the success of a delete.
 
+pub(crate) mod cause;
 mod json;
 mod read;
 mod reason;
@@ -18,7 +19,8 @@ use serde::{Deserialize, Serialize};
 /// Of all causes together, and of the message that repeats them.
 pub(crate) const MAX_CAUSES_BYTES: usize = 1 << 20;
 
-pub use reason::{Cause, Reason};
+pub use cause::Cause;
+pub use reason::Reason;
 
 /// The outcome of a request that has no object to show: a failure, or the success of a delete.
 ///
@@ -79,7 +81,7 @@ impl Status {
         Self(Box::new(Inner {
             code,
             reason: reason.as_str().into(),
-            message: reason::within(MAX_CAUSES_BYTES, message.into()),
+            message: cause::within(MAX_CAUSES_BYTES, message.into()),
             metadata: Metadata::default(),
             details: None,
             representation: None,

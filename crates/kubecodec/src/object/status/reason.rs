@@ -1,13 +1,6 @@
-//! The machine-readable parts of a Status.
+//! Why a request failed.
 
 use std::fmt;
-
-use serde::{Deserialize, Serialize};
-
-use crate::error::shortened;
-
-const MAX_FIELD_BYTES: usize = 4 << 10;
-const MAX_MESSAGE_BYTES: usize = 16 << 10;
 
 /// Why a request failed, as clients test it: the `reason` of a [`Status`](super::Status).
 ///
@@ -99,87 +92,4 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.as_str())
     }
-}
-
-/// One thing that is wrong with a request, usually with one field. kubectl prints each on a line of its own.
-///
-/// ```
-/// let cause = kubecodec::Cause::required("spec.size", "a widget needs a size");
-/// assert_eq!(cause.reason(), "FieldValueRequired");
-/// assert_eq!(cause.to_string(), "spec.size: Required value: a widget needs a size");
-/// ```
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
-pub struct Cause {
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    reason: String,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    message: String,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    field: String,
-}
-
-impl Cause {
-    /// A cause with any reason, such as `FieldManagerConflict`. A part that is empty is left out.
-    pub fn new(reason: impl Into<String>, field: impl Into<String>, message: impl Into<String>) -> Self {
-        Self {
-            reason: reason.into(),
-            field: within(MAX_FIELD_BYTES, field.into()),
-            message: within(MAX_MESSAGE_BYTES, message.into()),
-        }
-    }
-
-    pub(crate) fn size(&self) -> usize {
-        self.reason.len() + self.field.len() + self.message.len()
-    }
-
-    /// `field` is missing.
-    pub fn required(field: impl Into<String>, detail: impl fmt::Display) -> Self {
-        Self::new("FieldValueRequired", field, format!("Required value: {detail}"))
-    }
-
-    /// `field` has a value that is malformed or out of range.
-    pub fn invalid(field: impl Into<String>, detail: impl fmt::Display) -> Self {
-        Self::new("FieldValueInvalid", field, format!("Invalid value: {detail}"))
-    }
-
-    /// `field` may not be set here.
-    pub fn forbidden(field: impl Into<String>, detail: impl fmt::Display) -> Self {
-        Self::new("FieldValueForbidden", field, format!("Forbidden: {detail}"))
-    }
-
-    /// `field` has a `value` that is not one of those `supported`.
-    pub fn not_supported(field: impl Into<String>, value: &str, supported: &[&str]) -> Self {
-        let supported: Vec<_> = supported.iter().map(|value| format!("{value:?}")).collect();
-        let message = format!("Unsupported value: {value:?}: supported values: {}", supported.join(", "));
-        Self::new("FieldValueNotSupported", field, message)
-    }
-
-    /// The kind of fault, such as `FieldValueInvalid`.
-    pub fn reason(&self) -> &str {
-        &self.reason
-    }
-
-    /// The field at fault, such as `spec.ports[0].name`.
-    pub fn field(&self) -> &str {
-        &self.field
-    }
-
-    /// The fault, for people.
-    pub fn message(&self) -> &str {
-        &self.message
-    }
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.field() {
-            "" => f.write_str(&self.message),
-            field => write!(f, "{field}: {}", self.message),
-        }
-    }
-}
-
-/// A text may repeat what the client sent. Its middle goes, since the explanation comes last.
-pub(super) fn within(max: usize, text: String) -> String {
-    if text.len() > max { shortened(&text, max).into_owned() } else { text }
 }
