@@ -6,16 +6,19 @@ use std::sync::Arc;
 
 pub use admission::Admission;
 use admission::Admit;
-use kubecodec::{Object, Status};
+use kubecodec::patch::Rules;
+use kubecodec::{Object, Resource, Status};
 use serde_json::Value;
 
 type Convert = Arc<dyn Fn(Value, &str) -> Result<Value, Status> + Send + Sync>;
 type Defaults = Arc<dyn Fn(&mut Value) + Send + Sync>;
+type RulesOf = Arc<dyn Fn(&Resource) -> Arc<dyn Rules> + Send + Sync>;
 type Holds = Arc<dyn Fn(&Object) -> bool + Send + Sync>;
 
 #[derive(Clone, Default)]
 pub(crate) struct Hooks {
     pub convert: Option<Convert>,
+    pub rules: Option<RulesOf>,
     pub defaults: Option<Defaults>,
     pub admit: Vec<Admit>,
     pub admit_delete: Vec<Admit>,

@@ -11,7 +11,8 @@ pub(crate) use call::Received;
 use futures_util::FutureExt;
 use http::Response;
 use kubecodec::endpoint::CustomResourceDefinition;
-use kubecodec::{Body, Error, ListMeta, Object, ResourceBuilder, Status, Subresource, Verb};
+use kubecodec::patch::Rules;
+use kubecodec::{Body, Error, ListMeta, Object, Resource, ResourceBuilder, Status, Subresource, Verb};
 use serde::Serialize;
 use serde_json::Value;
 pub(crate) use version::{Handler, Source, Version};
@@ -132,6 +133,13 @@ impl Kind {
         convert: impl Fn(Value, &str) -> Result<Value, Status> + Send + Sync + 'static,
     ) -> Self {
         self.hooks.convert = Some(Arc::new(convert));
+        self
+    }
+
+    /// Gives each version the defaults, strategy and validation that `of` makes for it, such as those of
+    /// `kubecodec-builtin`. They run after the hooks of [`defaults`](Self::defaults) and [`admit`](Self::admit).
+    pub fn rules<R: Rules + 'static>(mut self, of: impl Fn(&Resource) -> R + Send + Sync + 'static) -> Self {
+        self.hooks.rules = Some(Arc::new(move |version| Arc::new(of(version))));
         self
     }
 

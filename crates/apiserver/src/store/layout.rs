@@ -167,10 +167,11 @@ impl Layout {
         if self.is_plain(&object) { Ok(object) } else { self.writer().read(&object) }
     }
 
-    /// A built-in kind in its own version is served as it is stored.
+    /// A built-in kind in its own version is served as it is stored, unless it may lack defaults.
     fn is_plain(&self, object: &Object) -> bool {
         self.kind.format == Format::Protobuf
             && self.hooks().defaults.is_none()
+            && self.hooks().rules.is_none()
             && is_of(object, self.resource())
     }
 
@@ -208,7 +209,7 @@ impl Versions {
     fn writers(&self) -> &[Writer] {
         self.writers.get_or_init(|| {
             let (hooks, plain) = (&self.hooks, Vec::from_iter(self.resources.iter().map(Resource::writer)));
-            let complete = |writer: &Writer| {
+            let complete = |(writer, resource): (&Writer, &Resource)| {
                 let mut writer = writer
                     .clone()
                     .with_create_on_update(self.strategy.creates_on_update)
@@ -219,12 +220,15 @@ impl Versions {
                 if let Some(convert) = hooks.convert.clone() {
                     writer = writer.with_conversion(move |object, version| convert(object, version));
                 }
+                if let Some(rules_of) = &hooks.rules {
+                    writer = writer.with_rules(rules_of(resource));
+                }
                 if let Some(fill) = hooks.defaults.clone() {
                     writer = writer.with_defaults(move |object| fill(object));
                 }
                 writer
             };
-            plain.iter().map(complete).collect()
+            plain.iter().zip(&self.resources).map(complete).collect()
         })
     }
 }

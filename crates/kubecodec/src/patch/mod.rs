@@ -38,10 +38,20 @@ mod fields;
 pub(crate) mod json;
 pub(crate) mod kind;
 mod ownership;
+mod rules;
 pub(crate) mod strategic;
+pub mod syntax {
+    //! The syntax of Kubernetes' names and quantities, for [`Rules`](super::Rules) and admission hooks.
+
+    pub use crate::format::go::names::{
+        is_dns_label, is_dns_subdomain, is_label_key, is_label_value, is_letter_label,
+    };
+    pub use crate::format::go::quantity::quantity_in_nanos;
+}
 mod write;
 mod writer;
 
 pub use crate::budget::Budget;
+pub use rules::{Context, Rules};
 pub use write::Write;
 pub use writer::{Decoded, Proposed, Validated, Writer, Written};

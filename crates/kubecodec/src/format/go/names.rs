@@ -1,30 +1,32 @@
 //! The shapes that Kubernetes allows a name.
 
-/// The key of a label or an annotation, or a finalizer.
-pub(crate) fn is_label_key(key: &str) -> bool {
+/// Whether this can be the key of a label or an annotation, or a finalizer.
+pub fn is_label_key(key: &str) -> bool {
     match key.split_once('/') {
         Some((prefix, name)) => is_dns_subdomain(prefix) && is_name(name),
         None => is_name(key),
     }
 }
 
-pub(crate) fn is_label_value(value: &str) -> bool {
+/// Whether this can be the value of a label.
+pub fn is_label_value(value: &str) -> bool {
     value.is_empty() || is_name(value)
 }
 
-/// As in RFC 1123, in lower case.
+/// Whether this is a DNS label as in RFC 1123, in lower case.
 #[cfg(feature = "patch")]
-pub(crate) fn is_dns_label(label: &str) -> bool {
+pub fn is_dns_label(label: &str) -> bool {
     label.len() <= 63 && is_joined(label, is_lower_or_digit, b"-")
 }
 
-/// A DNS label that starts with a letter, as in RFC 1035.
+/// Whether this is a DNS label that starts with a letter, as in RFC 1035.
 #[cfg(feature = "patch")]
-pub(crate) fn is_letter_label(label: &str) -> bool {
+pub fn is_letter_label(label: &str) -> bool {
     is_dns_label(label) && label.starts_with(|first: char| first.is_ascii_lowercase())
 }
 
-pub(crate) fn is_dns_subdomain(domain: &str) -> bool {
+/// Whether this is a DNS subdomain as in RFC 1123, in lower case.
+pub fn is_dns_subdomain(domain: &str) -> bool {
     domain.len() <= 253 && domain.split('.').all(|label| is_joined(label, is_lower_or_digit, b"-"))
 }
 

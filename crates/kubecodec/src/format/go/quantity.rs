@@ -44,6 +44,21 @@ pub(crate) fn write_canonical(out: &mut Vec<u8>, text: &[u8]) -> Option<()> {
     write_any(out, text)
 }
 
+/// The amount of a quantity such as `500m` or `2Gi` in billionths, or `None` if `text` is no quantity. An amount
+/// that is too large gives the largest that fits.
+#[cfg(feature = "patch")]
+pub fn quantity_in_nanos(text: &str) -> Option<i128> {
+    let spelling = Spelling::parse(text.as_bytes())?;
+    let Decimal { digits, exponent } = spelling.amount();
+    let mut nanos = 0_i128;
+    for digit in digits {
+        nanos = nanos.saturating_mul(10).saturating_add((digit - b'0').into());
+    }
+    let scale = 10_i128.saturating_pow(u32::try_from(exponent - NANO).unwrap_or(u32::MAX));
+    nanos = nanos.saturating_mul(scale);
+    Some(if spelling.negative { -nanos } else { nanos })
+}
+
 /// The usual case: up to three digits and a suffix that cannot overflow.
 #[inline]
 fn is_plainly_canonical(text: &[u8]) -> bool {

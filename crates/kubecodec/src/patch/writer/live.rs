@@ -7,6 +7,7 @@ use kubecodec_negotiation::Format;
 use serde_json::Value;
 
 use super::Writer;
+use super::unchanged::QUICK_BYTES;
 use crate::decode::Decoder;
 use crate::object::{Object, Status};
 use crate::patch::kind::failure;
@@ -31,6 +32,9 @@ impl Writer {
     pub fn read(&self, stored: &Object) -> Result<Object, Status> {
         if let Some(served) = self.read_unchanged(stored) {
             return Ok(served);
+        }
+        if stored.bytes().len() > QUICK_BYTES && self.is_served_as_stored(stored) {
+            return Ok(stored.clone());
         }
         let Live { value, managed_fields, .. } = self.read_live(stored)?;
         let entries = Entries::read(&managed_fields).unwrap_or_default();
@@ -62,7 +66,7 @@ impl Writer {
     }
 
     /// The size limit is for what comes in. Once stored, an object gains a resourceVersion, and perhaps defaults.
-    fn stored_decoder(&self) -> Decoder {
+    pub(super) fn stored_decoder(&self) -> Decoder {
         let mut decoder = self.kind.decoder.clone();
         let limits = decoder.codec.limits;
         decoder.codec.limits = limits.with_object_size(limits.object_size().max(limits.output_size()));

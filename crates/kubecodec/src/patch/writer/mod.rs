@@ -20,6 +20,7 @@ use serde_json::Value;
 pub use validate::Proposed;
 
 use super::kind::{Kind, Versions, failure};
+use super::rules::Rules;
 use super::write::Write;
 use crate::error::{Error, ErrorKind};
 use crate::object::{Object, Status};
@@ -34,6 +35,7 @@ type Admission = dyn Fn(&mut Value, Option<&Value>) -> Result<(), Status> + Send
 pub struct Writer {
     kind: Arc<Kind>,
     versions: Versions,
+    rules: Option<Arc<dyn Rules>>,
     defaults: Option<Arc<Defaults>>,
     admission: Option<Arc<Admission>>,
     creates_on_update: bool,
@@ -46,6 +48,7 @@ impl Writer {
             creates_on_update: kind.strategy.creates_on_update,
             kind: Arc::new(kind),
             versions: Versions::default(),
+            rules: None,
             defaults: None,
             admission: None,
             prunes_live: true,
@@ -63,6 +66,12 @@ impl Writer {
     /// a schema that may be older than the object.
     pub fn with_pruning(self, prunes: bool) -> Self {
         Self { prunes_live: prunes, ..self }
+    }
+
+    /// Gives the kind its own defaults, strategy and validation. They run after the hooks of
+    /// [`with_defaults`](Self::with_defaults) and [`with_admission`](Self::with_admission), which so add to them.
+    pub fn with_rules(self, rules: Arc<dyn Rules>) -> Self {
+        Self { rules: Some(rules), ..self }
     }
 
     /// Adds defaults to those of the schema. As in kube-apiserver, an update owns the defaults that it
@@ -116,9 +125,12 @@ impl Writer {
 
     /// Tells whether it may have changed anything.
     fn apply_defaults(&self, value: &mut Value) -> Result<bool, Status> {
-        let is_changed = self.kind.apply_defaults(value).map_err(unstorable)?;
+        let mut is_changed = self.kind.apply_defaults(value).map_err(unstorable)?;
         if let Some(fill) = &self.defaults {
             fill(value);
+        }
+        if let Some(rules) = &self.rules {
+            is_changed |= rules.fill_defaults(value);
         }
         Ok(is_changed || self.defaults.is_some())
     }

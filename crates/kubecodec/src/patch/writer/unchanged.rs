@@ -1,5 +1,6 @@
-//! Reading a stored object that is already as it is served, without a tree of it.
+//! Reading a stored object that is already as it is served.
 
+use kubecodec_negotiation::Format;
 use serde_json::json;
 
 use super::Writer;
@@ -14,15 +15,21 @@ use crate::patch::ownership::Entries;
 
 /// Above a field set are the object, its metadata, the list of entries and one entry.
 const FIELD_SET_LEVELS: usize = tree::MAX_DEPTH - 4;
+/// A tree of a message up to this size is quickly made.
+pub(super) const QUICK_BYTES: usize = 32 << 10;
 
 impl Writer {
     /// What [`read`](Self::read) gives, if that takes only one quick pass: the object is a custom resource that
-    /// a writer made, and no pruning, default or conversion function changes it.
+    /// a writer made, or small and in protobuf, and no pruning, default or conversion function changes it.
     pub fn read_unchanged(&self, stored: &Object) -> Option<Object> {
+        if stored.bytes().len() <= QUICK_BYTES && self.is_served_as_stored(stored) {
+            return Some(stored.clone());
+        }
         let (own, stated) = (self.kind.type_meta(), stored.type_meta());
         let is_converted = stated != own;
         if self.kind.has_go_type()
             || self.defaults.is_some()
+            || self.rules.as_ref().is_some_and(|rules| rules.has_defaults())
             || stored.api_version().and(stored.kind()).is_none()
             || (is_converted && self.versions.conversion.is_some())
             || !matches!(stored.content(), Content::Json { states_type: true, .. })
@@ -57,6 +64,25 @@ impl Writer {
         }
         close(&mut served, b'}');
         Object::from_compact(served.into_boxed_slice(), own).ok()
+    }
+
+    /// Protobuf has been through Go's types, so it can lack only the defaults of the kind's rules. One that has
+    /// fields of a later release would lose them on its way to those defaults.
+    pub(super) fn is_served_as_stored(&self, stored: &Object) -> bool {
+        let is_decoded = self.kind.has_go_type()
+            && stored.stored_format() == Format::Protobuf
+            && stored.type_meta() == self.kind.type_meta();
+        let Some(rules) = self.rules.as_ref().filter(|_| is_decoded && self.defaults.is_none()) else {
+            return false;
+        };
+        if !rules.has_defaults() {
+            return true;
+        }
+        let mut unknown = Vec::new();
+        match self.stored_decoder().stored(stored, &mut unknown) {
+            Ok((mut value, _)) => !unknown.is_empty() || !rules.fill_defaults(&mut value),
+            Err(_) => false,
+        }
     }
 
     /// Without managedFields it is small, and takes the way of any object.

@@ -10,6 +10,7 @@ use crate::budget::Meter;
 use crate::decode::Tree;
 use crate::encode::filter::guard;
 use crate::object::{Cause, Object, Status};
+use crate::patch::rules::Context;
 
 /// The most that a name may have, for it to be a DNS label.
 const MAX_GENERATED_NAME: usize = 63;
@@ -123,6 +124,14 @@ impl Draft {
                 admit(&mut new.value, old)?;
             }
             new = attempt.as_stored(new)?;
+        }
+        if let Some(rules) = attempt.writer.rules.clone().filter(|_| attempt.verb != Verb::Delete) {
+            let write = Context { old, subresource: &attempt.options.subresource, now: attempt.now };
+            if rules.prepare(&mut new.value, &write) {
+                new.unsettle();
+            }
+            new = attempt.as_stored(new)?;
+            causes.extend(rules.validate(&new.value, &write, &mut attempt.warnings));
         }
         causes.extend(attempt.faults(&new.value, old).into_iter().filter(|cause| !excused.contains(cause)));
         if !causes.is_empty() {
