@@ -4,6 +4,12 @@ use kubecodec::Status;
 use serde_json::Value;
 
 use crate::fields::take;
+use crate::form::*;
+
+pub(crate) const KINDS: &[Kind] = &[
+    kind("v1", "Event", &[]).conversion(convert),
+    kind("events.k8s.io/v1", "Event", &[]).conversion(convert),
+];
 
 /// In the core group, and in `events.k8s.io`.
 const RENAMED: [[&str; 2]; 7] = [
@@ -16,7 +22,7 @@ const RENAMED: [[&str; 2]; 7] = [
     ["source", "deprecatedSource"],
 ];
 
-pub(crate) fn convert(mut event: Value, api_version: &str) -> Result<Value, Status> {
+fn convert(mut event: Value, api_version: &str) -> Result<Value, Status> {
     for [core, grouped] in RENAMED {
         let (from, to) = if api_version == "v1" { (grouped, core) } else { (core, grouped) };
         if let Some(value) = take(&mut event, &[from]) {

@@ -1,13 +1,6 @@
-//! Changes to one field of an object.
+//! Moving a field, as conversions do.
 
 use serde_json::Value;
-
-/// Sets a field that is absent or empty.
-pub(crate) fn fill(field: &mut Value, default: impl Into<Value>) {
-    if field.is_null() || field == "" {
-        *field = default.into();
-    }
-}
 
 /// Removes the field at `path`, and gives its value.
 pub(crate) fn take(object: &mut Value, path: &[&str]) -> Option<Value> {

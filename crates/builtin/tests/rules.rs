@@ -26,12 +26,8 @@ fn tree(object: Object) -> Value {
 
 #[test]
 fn replicas_default_to_one_and_zero_stays() {
-    for (group, plural) in [
-        ("apps", "deployments"),
-        ("apps", "replicasets"),
-        ("apps", "statefulsets"),
-        ("", "replicationcontrollers"),
-    ] {
+    for (group, plural) in [("apps", "replicasets"), ("apps", "statefulsets"), ("", "replicationcontrollers")]
+    {
         let writer = writer(group, "v1", plural);
         assert_eq!(tree(create(&writer, json!({})))["spec"]["replicas"], 1, "{plural}");
         assert_eq!(
@@ -44,7 +40,10 @@ fn replicas_default_to_one_and_zero_stays() {
 
 #[test]
 fn a_new_pod_is_pending() {
-    let pod = create(&writer("", "v1", "pods"), json!({"status": {"phase": "Running"}}));
+    let pod = create(
+        &writer("", "v1", "pods"),
+        json!({"spec": {"containers": [{"name": "a", "image": "a"}]}, "status": {"phase": "Running"}}),
+    );
     assert_eq!(tree(pod)["status"]["phase"], "Pending");
 }
 

@@ -43,20 +43,14 @@ fn unstored(resource: ResourceBuilder, is_writable: bool) -> Kind {
 }
 
 fn with_rules(mut kind: Kind, resource: &BuiltinResource, settings: &Settings) -> Kind {
-    let rules = Rules::of(resource);
-    if let Some(convert) = rules.conversion {
+    if let Some(convert) = kubecodec_builtin::conversion(resource) {
         kind = kind.convert(convert);
     }
     // A server that only reads gives what is stored, with no defaults.
     if !settings.is_writable {
         return kind;
     }
-    if let Some(defaults) = rules.defaults {
-        kind = kind.defaults(defaults);
-    }
-    if let Some(admit) = rules.admission {
-        kind = kind.admit(move |object, write| admit(object, write.old()));
-    }
+    kind = kind.rules(Rules::of);
     match resource.kind() {
         "CustomResourceDefinition" => definitions::with_rules(kind),
         "Namespace" => namespaces::with_rules(kind),

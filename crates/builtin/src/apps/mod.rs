@@ -1,11 +1,14 @@
-//! The kinds that run replicas of a pod.
+//! The group `apps`, whose kinds run replicas of a pod.
 
-use kubecodec::Status;
-use serde_json::Value;
+mod deployment;
+mod workload;
 
-use crate::fields::fill;
+use crate::form::*;
 
-pub(crate) fn admit_replicated(workload: &mut Value, _old: Option<&Value>) -> Result<(), Status> {
-    fill(&mut workload["spec"]["replicas"], 1);
-    Ok(())
-}
+pub(crate) const KINDS: &[Kind] = &[
+    kind("apps/v1", "Deployment", deployment::DEPLOYMENT),
+    kind("apps/v1", "ReplicaSet", REPLICATED),
+    kind("apps/v1", "StatefulSet", REPLICATED),
+];
+
+const REPLICATED: &[Rule] = &[field("spec").fields(&[pointer("replicas").default_number(1)])];

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use kubecodec::{Cause, Codec, Format, Object, Representation, Status};
+use kubecodec::{Codec, Format, Object, Representation, Status};
 use serde_json::{Map, Value, json};
 
 use crate::fields::take;
+use crate::form::At;
 
 const KIND: &str = "HorizontalPodAutoscaler";
 /// Carries through v1 what only v2 can say, so that a write in v1 loses none of it.
@@ -18,7 +19,7 @@ const CPU_FIELDS: [[&str; 4]; 2] = [
     ["status", "currentMetrics", "current", "currentCPUUtilizationPercentage"],
 ];
 
-pub(crate) fn convert(mut autoscaler: Value, api_version: &str) -> Result<Value, Status> {
+pub(super) fn convert(mut autoscaler: Value, api_version: &str) -> Result<Value, Status> {
     if api_version == "autoscaling/v1" {
         to_v1(&mut autoscaler)
     } else {
@@ -29,18 +30,18 @@ pub(crate) fn convert(mut autoscaler: Value, api_version: &str) -> Result<Value,
 
 /// Refuses a new annotation that a conversion would drop. The conversion itself never fails, so that whatever
 /// is stored can be read.
-pub(crate) fn admit(autoscaler: &mut Value, old: Option<&Value>) -> Result<(), Status> {
-    let Some(text) = annotation(autoscaler).filter(|&text| Some(text) != old.and_then(annotation)) else {
-        return Ok(());
-    };
-    let why = match carried(text) {
-        Err(why) => why,
-        Ok(rest) if repeats_a_condition(&rest) => "status.conditions: two have the same type".into(),
-        Ok(_) => return Ok(()),
-    };
-    let name = autoscaler["metadata"]["name"].as_str().unwrap_or_default();
-    let cause = Cause::invalid(format!("metadata.annotations[{V2_ANNOTATION}]"), why);
-    Err(Status::invalid("autoscaling", KIND, name, [cause]))
+pub(super) fn annotation_is_convertible(autoscaler: At<'_>) {
+    let annotation = autoscaler.get("metadata.annotations").key(V2_ANNOTATION);
+    if !annotation.exists() {
+        return;
+    }
+    match carried(annotation.text()) {
+        Err(why) => annotation.invalid(why),
+        Ok(rest) if repeats_a_condition(&rest) => {
+            annotation.invalid("status.conditions: two have the same type")
+        }
+        Ok(_) => {}
+    }
 }
 
 fn annotation(autoscaler: &Value) -> Option<&str> {

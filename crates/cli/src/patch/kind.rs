@@ -77,7 +77,7 @@ pub fn describe(
             }
         });
     let resource = builder.codec(codec.clone()).build();
-    Ok(Kind { writer: resource.writer(), resource, has_schema })
+    Ok(Kind { writer: kubecodec_builtin::writer(&resource), resource, has_schema })
 }
 
 /// Conflicts with fields that another version has in other places would go unnoticed.

@@ -1,0 +1,5 @@
+//! The group `apiregistration.k8s.io`.
+
+use crate::form::*;
+
+pub(crate) const KINDS: &[Kind] = &[];

@@ -1,0 +1,66 @@
+//! Deployments.
+
+use super::workload::{at_most, never_decreases, selector_selects_template};
+use crate::form::*;
+use crate::pod::LASTING_TEMPLATE;
+use crate::shared::*;
+
+pub(super) const DEPLOYMENT: &[Rule] = &[field("spec").fields(SPEC), field("status").fields(STATUS)];
+
+const SPEC: &[Rule] = &[
+    pointer("replicas").default_number(1).min(0),
+    pointer("selector").required().immutable().fields(LABEL_SELECTOR),
+    field("template").fields(LASTING_TEMPLATE),
+    field("strategy").fields(STRATEGY),
+    field("minReadySeconds").min(0),
+    pointer("revisionHistoryLimit").default_number(10).min(0),
+    pointer("progressDeadlineSeconds").default_number(600).min(0),
+    check(selector_selects_template),
+    check(deadline_is_after_readiness),
+];
+
+const STRATEGY: &[Rule] = &[
+    field("type").default("RollingUpdate").one_of(&["Recreate", "RollingUpdate"]).at(""),
+    pointer("rollingUpdate").when("type", &["RollingUpdate"]).default_empty().fields(ROLLING_UPDATE),
+    pointer("rollingUpdate").when("type", &["Recreate"]).forbidden("the type is Recreate"),
+];
+
+const ROLLING_UPDATE: &[Rule] = &[
+    pointer("maxUnavailable").default("25%").check(count_or_share),
+    pointer("maxSurge").default("25%").check(count_or_percent),
+    check(can_make_progress),
+];
+
+const STATUS: &[Rule] = &[
+    field("observedGeneration").min(0),
+    field("replicas").min(0),
+    field("updatedReplicas").min(0),
+    field("readyReplicas").min(0),
+    field("availableReplicas").min(0),
+    field("unavailableReplicas").min(0),
+    pointer("terminatingReplicas").disabled().min(0),
+    pointer("collisionCount").min(0),
+    pointer("collisionCount").always().check(never_decreases),
+    check(counts_agree),
+];
+
+fn deadline_is_after_readiness(spec: At<'_>) {
+    let deadline = spec.get("progressDeadlineSeconds");
+    if deadline.number() <= spec.get("minReadySeconds").number() {
+        deadline.invalid("must be more than minReadySeconds");
+    }
+}
+
+fn can_make_progress(update: At<'_>) {
+    let unavailable = update.get("maxUnavailable");
+    if count_or_percent_value(unavailable) == 0 && count_or_percent_value(update.get("maxSurge")) == 0 {
+        unavailable.invalid("must not be 0 if maxSurge is 0");
+    }
+}
+
+fn counts_agree(status: At<'_>) {
+    at_most(status, "updatedReplicas", "replicas");
+    at_most(status, "readyReplicas", "replicas");
+    at_most(status, "availableReplicas", "replicas");
+    at_most(status, "availableReplicas", "readyReplicas");
+}

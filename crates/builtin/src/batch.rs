@@ -1,0 +1,5 @@
+//! The group `batch`.
+
+use crate::form::*;
+
+pub(crate) const KINDS: &[Kind] = &[];

@@ -1,0 +1,89 @@
+//! Holds every table to the schema, and every rule to values of any shape.
+
+use std::sync::LazyLock;
+
+use kubecodec::Warnings;
+use kubecodec::schema::{Field, Layout, MessageId, Schema, ValueType};
+use serde_json::{Value, json};
+
+use super::Rule;
+use crate::kinds;
+
+static SCHEMA: LazyLock<Schema> = LazyLock::new(Schema::builtin);
+
+fn field_of(message: MessageId, name: &str) -> Option<&'static Field> {
+    let fields = SCHEMA[message].fields();
+    fields.iter().find_map(|field| match (field.layout(), field.value_type()) {
+        (Layout::Inline, ValueType::Message(inner)) => field_of(inner, name),
+        _ => Some(field).filter(|field| field.name() == name),
+    })
+}
+
+fn find_misfits(table: &[Rule], value_type: ValueType, path: &str, misfits: &mut Vec<String>) {
+    let find = |name: &str| match value_type {
+        ValueType::Message(message) => field_of(message, name),
+        _ => None,
+    };
+    for rule in table {
+        let sibling = rule.condition.and_then(|condition| condition.sibling.split('.').next());
+        let named = rule.alternatives.iter().copied().chain(sibling).chain([rule.name]);
+        for name in named.filter(|name| !name.is_empty() && find(name).is_none()) {
+            misfits.push(format!("{path} has no field {name}"));
+        }
+        if rule.name.is_empty() {
+            [rule.fields, rule.each].iter().for_each(|table| find_misfits(table, value_type, path, misfits));
+        }
+        let Some(field) = find(rule.name) else { continue };
+        let path = format!("{path}.{}", rule.name);
+        if rule.is_pointer != (field.layout() == Layout::Optional) {
+            misfits.push(format!("{path} is a {}", if rule.is_pointer { "field" } else { "pointer" }));
+        }
+        let is_collection = matches!(field.layout(), Layout::Repeated | Layout::Map);
+        let is_element_table = |table: &[Rule]| table.iter().any(|rule| !rule.name.is_empty());
+        if is_collection && is_element_table(rule.fields) {
+            misfits.push(format!("{path} needs each, and not fields"));
+        }
+        [rule.fields, rule.each]
+            .iter()
+            .for_each(|table| find_misfits(table, field.value_type(), &path, misfits));
+    }
+}
+
+#[test]
+fn each_line_names_a_field_of_the_schema_and_knows_whether_it_is_a_pointer() {
+    let mut misfits = Vec::new();
+    for kind in kinds() {
+        let message = SCHEMA.kind(kind.api_version, kind.name).expect(kind.name);
+        find_misfits(kind.table, ValueType::Message(message), kind.name, &mut misfits);
+    }
+    assert!(misfits.is_empty(), "{}", misfits.join("\n"));
+}
+
+/// Every field that the table names, down to `depth`, with `leaf` below that.
+fn filled(table: &[Rule], depth: usize, leaf: &Value) -> Value {
+    let mut members = serde_json::Map::new();
+    for rule in table.iter().filter(|_| depth > 0) {
+        if rule.name.is_empty() {
+            members.extend(filled(rule.fields, depth, leaf).as_object().cloned().unwrap_or_default());
+        } else if !rule.each.is_empty() {
+            members.insert(rule.name.into(), json!([filled(rule.each, depth - 1, leaf), leaf]));
+        } else if !rule.fields.is_empty() || !members.contains_key(rule.name) {
+            members.insert(rule.name.into(), filled(rule.fields, depth - 1, leaf));
+        }
+    }
+    if members.is_empty() { leaf.clone() } else { members.into() }
+}
+
+#[test]
+fn any_shape_gets_a_bounded_answer_and_is_no_fault_once_it_is_stored() {
+    let leaves =
+        [json!(null), json!("é"), json!(i64::MIN), json!(i64::MAX), json!([[], 1]), json!({"a": {}})];
+    for kind in kinds() {
+        for (depth, leaf) in (0..10).flat_map(|depth| leaves.iter().map(move |leaf| (depth, leaf))) {
+            let mut object = filled(kind.table, depth, leaf);
+            kind.fill_defaults(&mut object);
+            assert!(kind.validate(&object, None, "", &mut Warnings::new()).len() <= 100);
+            assert_eq!(kind.validate(&object, Some(&object), "", &mut Warnings::new()), []);
+        }
+    }
+}

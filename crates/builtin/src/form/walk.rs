@@ -1,0 +1,232 @@
+//! The passes over a table: defaults, disabled fields and validation.
+
+use std::collections::HashSet;
+
+use serde_json::{Map, Value};
+
+use super::at::{is_zero, lookup};
+use super::rule::Literal;
+use super::{At, Edit, Format, Rule};
+
+impl Rule {
+    fn counts_in(&self, parent: &Value) -> bool {
+        let Some(condition) = self.condition else { return true };
+        let sibling = match lookup(parent, condition.sibling) {
+            Value::Null => "",
+            Value::String(text) => text,
+            Value::Bool(true) => "true",
+            Value::Bool(false) => "false",
+            _ => "(set)",
+        };
+        condition.values.contains(&sibling) == condition.is_met_by_them
+    }
+
+    fn is_unset(&self, value: &Value) -> bool {
+        if self.is_pointer { value.is_null() } else { is_zero(value) }
+    }
+
+    /// Such a struct is there even if the JSON lacks it.
+    fn is_plain_struct(&self) -> bool {
+        !self.is_pointer && !self.fields.is_empty()
+    }
+
+    pub(super) fn has_defaults(&self) -> bool {
+        self.default.is_some()
+            || self.fill.is_some()
+            || self.fields.iter().chain(self.each).any(Self::has_defaults)
+    }
+}
+
+impl Edit<'_> {
+    /// Fills in the defaults of a table.
+    pub(crate) fn apply(&mut self, table: &[Rule]) {
+        for rule in table {
+            let has_tables = !rule.fields.is_empty() || !rule.each.is_empty();
+            if !(has_tables || rule.default.is_some() || rule.fill.is_some()) || !rule.counts_in(self) {
+                continue;
+            }
+            if let Some(default) = rule.default.filter(|_| rule.is_unset(lookup(self, rule.name))) {
+                self.set(rule.name, default);
+            }
+            let Some(mut value) = self.at(rule.name) else { continue };
+            if let Some(fill) = rule.fill {
+                fill(&mut value);
+            }
+            value.apply(rule.fields);
+            if !rule.each.is_empty() {
+                value.each("").for_each(|mut element| element.apply(rule.each));
+            }
+        }
+    }
+
+    /// Drops the disabled fields whose names are not `in_use`.
+    pub(super) fn drop_disabled(&mut self, table: &[Rule], in_use: &HashSet<&str>) {
+        for rule in table {
+            if rule.is_disabled && !in_use.contains(rule.name) {
+                self.take(rule.name);
+            }
+            if !rule.fields.is_empty()
+                && let Some(mut value) = self.at(rule.name)
+            {
+                value.drop_disabled(rule.fields, in_use);
+            }
+            if !rule.each.is_empty() {
+                self.each(rule.name).for_each(|mut element| element.drop_disabled(rule.each, in_use));
+            }
+        }
+    }
+}
+
+/// Collects the names of the disabled fields that are set anywhere.
+pub(super) fn find_disabled(parent: &Value, table: &[Rule], in_use: &mut HashSet<&str>) {
+    for rule in
+        table.iter().filter(|rule| rule.is_disabled || !rule.fields.is_empty() || !rule.each.is_empty())
+    {
+        let value = lookup(parent, rule.name);
+        if rule.is_unset(value) {
+            continue;
+        }
+        if rule.is_disabled {
+            in_use.insert(rule.name);
+        }
+        find_disabled(value, rule.fields, in_use);
+        elements(value).for_each(|element| find_disabled(element, rule.each, in_use));
+    }
+}
+
+impl<'a> At<'a> {
+    /// Validates the value by a table.
+    pub(crate) fn apply(self, table: &[Rule]) {
+        for rule in table {
+            let is_for_verb = if self.is_create() { rule.is_for_creates } else { rule.is_for_updates };
+            if !is_for_verb || !rule.counts_in(self.value) {
+                continue;
+            }
+            let value = lookup(self.value, rule.name);
+            let is_unset = rule.is_unset(value);
+            let is_checked = !is_unset || rule.is_always_checked || rule.is_plain_struct();
+            if !(is_checked || rule.is_required || rule.is_immutable) {
+                continue;
+            }
+            let mut at = self.get(rule.reported_at.unwrap_or(rule.name)).with(value);
+            at.old = lookup(self.old, rule.name);
+            let own = at.with_reason(rule.reason);
+            // A stored object that lacks a required field must be able to get it.
+            let was_unset = rule.is_unset(at.old);
+            if rule.is_immutable && !(was_unset && (is_unset || rule.is_required)) {
+                own.immutable();
+            }
+            if is_unset && rule.is_required {
+                own.required("");
+            } else if is_checked {
+                own.check_value(rule, is_unset);
+                own.check_collection(rule);
+                at.descend(rule);
+            }
+        }
+    }
+
+    fn check_value(self, rule: &Rule, is_unset: bool) {
+        if let Some(why) = rule.forbidden.filter(|_| !is_unset) {
+            self.forbidden(why);
+        }
+        if let Some(text) = rule.warning.filter(|_| !is_unset) {
+            self.warn(text);
+        }
+        if !rule.choices.is_empty() && !rule.choices.contains(&self.text()) {
+            self.not_supported(rule.choices);
+        }
+        match rule.range {
+            Some((min, max)) if (min..=max).contains(&self.number()) => {}
+            Some((min, i64::MAX)) => self.invalid(format_args!("must be at least {min}")),
+            Some((min, max)) => self.invalid(format_args!("must be from {min} to {max}")),
+            None => {}
+        }
+        if let Some(max) = rule.max_length.filter(|&max| self.text().len() > max) {
+            self.too_long(max);
+        }
+        if let Some(format) = rule.format {
+            self.must_be(format);
+        }
+        if !rule.alternatives.is_empty() {
+            self.check_alternatives(rule);
+        }
+    }
+
+    fn check_alternatives(self, rule: &Rule) {
+        let is_there = |name: &&&str| !self.value[**name].is_null() && self.value[**name] != "";
+        let mut present = rule.alternatives.iter().filter(is_there);
+        match present.next() {
+            Some(first) => {
+                present.for_each(|name| self.get(name).forbidden(format_args!("{first} is set already")));
+            }
+            None if rule.needs_an_alternative => {
+                self.required(format_args!("must have one of {}", rule.alternatives.join(", ")));
+            }
+            None => {}
+        }
+    }
+
+    fn check_collection(self, rule: &Rule) {
+        if let Some(max) = rule.max_items.filter(|&max| self.len() > max) {
+            self.too_many(max);
+        }
+        if let Some(format) = rule.keys {
+            self.keys_must_be(format);
+        }
+        if let Some(format) = rule.values {
+            for element in elements(self.value) {
+                self.with(element).must_be(format);
+            }
+        }
+        if let Some(keys) = rule.unique_by.filter(|_| self.len() > 1) {
+            self.check_unique(keys);
+        }
+    }
+
+    fn keys_must_be(self, format: Format) {
+        for (key, _) in self.entries().filter(|(key, _)| !(format.test)(key)) {
+            self.with(&key.into()).must_be(format);
+        }
+    }
+
+    fn check_unique(self, keys: &[&'a str]) {
+        let mut seen = HashSet::new();
+        for element in self.items() {
+            let identity = match keys {
+                [] => vec![element.value],
+                keys => Vec::from_iter(keys.iter().map(|key| lookup(element.value, key))),
+            };
+            let has_key = keys.is_empty() || !identity.iter().all(|key| is_zero(key));
+            if has_key && !seen.insert(identity) {
+                element.get(if let [only] = keys { only } else { "" }).duplicate();
+            }
+        }
+    }
+
+    fn descend(self, rule: &Rule) {
+        self.apply(rule.fields);
+        if !rule.each.is_empty() {
+            self.items().for_each(|element| element.apply(rule.each));
+            self.entries().for_each(|(_, entry)| entry.apply(rule.each));
+        }
+        if let Some(check) = rule.check {
+            check(self);
+        }
+    }
+}
+
+fn elements(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(Map::values))
+}
+
+impl From<Literal> for Value {
+    fn from(literal: Literal) -> Self {
+        match literal {
+            Literal::Text(text) => text.into(),
+            Literal::Number(number) => number.into(),
+            Literal::Flag(flag) => flag.into(),
+            Literal::Empty => Map::new().into(),
+        }
+    }
+}

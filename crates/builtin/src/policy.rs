@@ -1,0 +1,5 @@
+//! The group `policy`.
+
+use crate::form::*;
+
+pub(crate) const KINDS: &[Kind] = &[];

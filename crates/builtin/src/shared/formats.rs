@@ -1,0 +1,98 @@
+//! The syntax of names, paths and addresses.
+
+use std::net::{IpAddr, Ipv4Addr};
+
+use kubecodec::patch::syntax::{
+    is_dns_label, is_dns_subdomain, is_label_key, is_label_value, is_letter_label,
+};
+
+use crate::form::Format;
+
+pub(crate) const DNS_LABEL: Format = Format { expected: "a DNS label in lower case", test: is_dns_label };
+pub(crate) const LETTER_LABEL: Format =
+    Format { expected: "a DNS label in lower case that starts with a letter", test: is_letter_label };
+pub(crate) const DNS_SUBDOMAIN: Format =
+    Format { expected: "a DNS subdomain in lower case", test: is_dns_subdomain };
+/// Go's `IsQualifiedName`.
+pub(crate) const QUALIFIED_NAME: Format = Format {
+    expected: "a name of up to 63 letters, digits, '-', '_' and '.', with an optional DNS subdomain and '/' before it",
+    test: is_label_key,
+};
+pub(crate) const LABEL_VALUE: Format = Format {
+    expected: "up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end",
+    test: is_label_value,
+};
+pub(crate) const ANNOTATION_KEY: Format =
+    Format { test: |key| is_label_key(&key.to_lowercase()), ..QUALIFIED_NAME };
+pub(crate) const PATH_SEGMENT: Format = Format {
+    expected: "a name other than '.' and '..', without '/' and '%'",
+    test: |name| !matches!(name, "." | "..") && !name.contains(['/', '%']),
+};
+/// The key of a ConfigMap or a Secret.
+pub(crate) const CONFIG_KEY: Format = Format {
+    expected: "up to 253 letters, digits, '-', '_' and '.', and neither be '.' nor start with '..'",
+    test: |key| {
+        let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+        (1..=253).contains(&key.len()) && key.bytes().all(is_allowed) && key != "." && !key.starts_with("..")
+    },
+};
+pub(crate) const PORT_NAME: Format = Format {
+    expected: "up to 15 lower-case letters, digits and single inner hyphens, with at least one letter",
+    test: |name| {
+        let has_letter = name.bytes().any(|byte| byte.is_ascii_lowercase());
+        name.len() <= 15 && is_dns_label(name) && has_letter && !name.contains("--")
+    },
+};
+pub(crate) const CSI_DRIVER: Format =
+    Format { expected: "a DNS subdomain", test: |name| is_dns_subdomain(&name.to_lowercase()) };
+pub(crate) const NO_BACKSTEPS: Format =
+    Format { expected: "a path without '..'", test: |path| !has_backstep(path) };
+pub(crate) const DESCENDING_PATH: Format = Format {
+    expected: "a relative path without '..'",
+    test: |path| !path.starts_with('/') && !has_backstep(path),
+};
+/// As in the fields that are older than strict parsing, where a number may have leading zeros.
+pub(crate) const IP: Format = Format { expected: "an IP address", test: |text| parse_ip(text).is_some() };
+pub(crate) const CIDR: Format = Format {
+    expected: "a range such as 10.0.0.0/8 or 2001:db8::/64",
+    test: |text| parse_cidr(text).is_some(),
+};
+
+pub(crate) const PROTOCOLS: &[&str] = &["SCTP", "TCP", "UDP"];
+
+fn has_backstep(path: &str) -> bool {
+    path.split('/').any(|step| step == "..")
+}
+
+/// Go's `ParseIPSloppy`. An IPv4 address in the form of IPv6 counts as IPv4.
+pub(crate) fn parse_ip(text: &str) -> Option<IpAddr> {
+    if !text.contains(':') {
+        return parse_ipv4(text).map(IpAddr::V4);
+    }
+    let mut groups = Vec::new();
+    for group in text.splitn(10, ':') {
+        groups.push(match parse_ipv4(group) {
+            Some(address) => address.to_string(),
+            None if group.len() > 4 => format!("{:0>4}", group.trim_start_matches('0')),
+            None => group.to_owned(),
+        });
+    }
+    groups.join(":").parse().ok().map(|address: IpAddr| address.to_canonical())
+}
+
+fn parse_ipv4(text: &str) -> Option<Ipv4Addr> {
+    let octets: Option<Vec<u8>> = text.splitn(5, '.').map(parse_byte).collect();
+    <[u8; 4]>::try_from(octets?).ok().map(Ipv4Addr::from)
+}
+
+fn parse_byte(digits: &str) -> Option<u8> {
+    digits.parse().ok().filter(|_| !digits.starts_with('+'))
+}
+
+/// Go's `ParseCIDRSloppy`: the address as it is written, and the length of the prefix.
+pub(crate) fn parse_cidr(text: &str) -> Option<(IpAddr, u8)> {
+    let (address, length) = text.split_once('/')?;
+    let (max, length) = (if address.contains(':') { 128 } else { 32 }, parse_byte(length)?);
+    let address = parse_ip(address).filter(|_| length <= max)?;
+    Some((address, if max == 128 && address.is_ipv4() { length.saturating_sub(96) } else { length }))
+}
