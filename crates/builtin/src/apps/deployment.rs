@@ -5,7 +5,11 @@ use crate::form::*;
 use crate::pod::LASTING_TEMPLATE;
 use crate::shared::*;
 
-pub(super) const DEPLOYMENT: &[Rule] = &[field("spec").fields(SPEC), field("status").fields(STATUS)];
+pub(super) const DEPLOYMENT: &[Rule] = &[
+    field("metadata").check(warn_of_dotted_name),
+    field("spec").fields(SPEC),
+    field("status").fields(STATUS),
+];
 
 const SPEC: &[Rule] = &[
     pointer("replicas").default_number(1).min(0),

@@ -13,6 +13,8 @@ pub(crate) struct Rule {
     pub(super) is_for_creates: bool,
     pub(super) is_for_updates: bool,
     pub(super) reported_at: Option<&'static str>,
+    pub(super) reports_index: bool,
+    pub(super) reports_alternative: bool,
     pub(super) reason: Option<Reason>,
     pub(super) default: Option<Literal>,
     pub(super) fill: Option<fn(&mut Edit<'_>)>,
@@ -79,6 +81,8 @@ pub(crate) const fn field(name: &'static str) -> Rule {
         is_for_creates: true,
         is_for_updates: true,
         reported_at: None,
+        reports_index: true,
+        reports_alternative: true,
         reason: None,
         default: None,
         fill: None,
@@ -286,8 +290,25 @@ impl Rule {
         Self { reported_at: Some(name), ..self }
     }
 
+    /// Go reports the faults of the elements as those of the list.
+    pub(crate) const fn without_index(self) -> Self {
+        Self { reports_index: false, ..self }
+    }
+
+    /// Go reports a second alternative as a fault of the struct.
+    pub(crate) const fn as_a_whole(self) -> Self {
+        Self { reports_alternative: false, ..self }
+    }
+
     /// The type of each fault of this line, but not of its tables and code.
     pub(crate) const fn reason(self, reason: Reason) -> Self {
         Self { reason: Some(reason), ..self }
+    }
+}
+
+impl Rule {
+    /// For code that needs the fields of a table, such as its alternatives.
+    pub(crate) fn pointer_name(&self) -> Option<&'static str> {
+        self.is_pointer.then_some(self.name)
     }
 }

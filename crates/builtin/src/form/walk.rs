@@ -62,7 +62,7 @@ impl Edit<'_> {
     /// Drops the disabled fields whose names are not `in_use`.
     pub(super) fn drop_disabled(&mut self, table: &[Rule], in_use: &HashSet<&str>) {
         for rule in table {
-            if rule.is_disabled && !in_use.contains(rule.name) {
+            if rule.is_disabled && rule.counts_in(self) && !in_use.contains(rule.name) {
                 self.take(rule.name);
             }
             if !rule.fields.is_empty()
@@ -86,7 +86,7 @@ pub(super) fn find_disabled(parent: &Value, table: &[Rule], in_use: &mut HashSet
         if rule.is_unset(value) {
             continue;
         }
-        if rule.is_disabled {
+        if rule.is_disabled && rule.counts_in(parent) {
             in_use.insert(rule.name);
         }
         find_disabled(value, rule.fields, in_use);
@@ -158,7 +158,10 @@ impl<'a> At<'a> {
         let mut present = rule.alternatives.iter().filter(is_there);
         match present.next() {
             Some(first) => {
-                present.for_each(|name| self.get(name).forbidden(format_args!("{first} is set already")));
+                for name in present {
+                    let at = if rule.reports_alternative { self.get(name) } else { self };
+                    at.forbidden(format_args!("{name} and {first} must not both be set"));
+                }
             }
             None if rule.needs_an_alternative => {
                 self.required(format_args!("must have one of {}", rule.alternatives.join(", ")));
@@ -207,7 +210,10 @@ impl<'a> At<'a> {
     fn descend(self, rule: &Rule) {
         self.apply(rule.fields);
         if !rule.each.is_empty() {
-            self.items().for_each(|element| element.apply(rule.each));
+            for element in self.items() {
+                let at = if rule.reports_index { element } else { self.with(element.value) };
+                at.apply(rule.each);
+            }
             self.entries().for_each(|(_, entry)| entry.apply(rule.each));
         }
         if let Some(check) = rule.check {

@@ -1,21 +1,37 @@
 //! Pods, and the template of one that other kinds have.
 
+mod annotations;
 mod container;
+mod env;
+mod image;
+mod parts;
+mod placement;
+mod probe;
+mod resources;
+mod security;
 mod spec;
-
-use kubecodec::patch::Context;
+mod status;
+mod strategy;
+mod update;
+mod volume;
+mod warnings;
 
 use crate::form::*;
 use crate::shared::*;
 
 pub(crate) const KINDS: &[Kind] = &[
-    kind("v1", "Pod", POD).strategy(prepare),
+    kind("v1", "Pod", POD).strategy(strategy::prepare),
     kind("v1", "PodTemplate", &[field("template").fields(TEMPLATE)]),
 ];
 
 /// A `PodTemplateSpec`.
-pub(crate) const TEMPLATE: &[Rule] =
-    &[field("metadata").at("").fields(TEMPLATE_METADATA), field("spec").fields(spec::SPEC)];
+pub(crate) const TEMPLATE: &[Rule] = &[
+    field("metadata").at("").fields(TEMPLATE_METADATA),
+    field("spec").fields(spec::SPEC),
+    field("spec").fields(&[field("ephemeralContainers").forbidden("a template cannot have them")]),
+    check(annotations::of_template),
+    check(warnings::of_template),
+];
 
 /// The template of a kind that keeps its pods running.
 pub(crate) const LASTING_TEMPLATE: &[Rule] = &[include(TEMPLATE), field("spec").fields(LASTING_SPEC)];
@@ -25,10 +41,12 @@ const LASTING_SPEC: &[Rule] = &[
     pointer("activeDeadlineSeconds").forbidden("the pods of this kind have no deadline"),
 ];
 
-const POD: &[Rule] = &[field("spec").fields(spec::SPEC)];
-
-fn prepare(pod: &mut Edit<'_>, write: &Context<'_>) {
-    if write.old().is_none() {
-        pod.set("status.phase", "Pending");
-    }
-}
+const POD: &[Rule] = &[
+    field("metadata").check(warn_of_dotted_name),
+    field("spec").fields(spec::SPEC),
+    field("spec").fields(spec::ONLY_IN_A_POD),
+    field("status").fields(status::STATUS),
+    check(annotations::of_pod),
+    check(update::changes_are_allowed).on_update(),
+    check(warnings::of_pod).on_create(),
+];

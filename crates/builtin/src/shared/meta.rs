@@ -3,13 +3,21 @@
 use kubecodec::LabelSelector;
 use serde_json::Value;
 
-use super::{ANNOTATION_KEY, LABEL_VALUE, QUALIFIED_NAME};
+use super::{ANNOTATION_KEY, DNS_LABEL, LABEL_VALUE, QUALIFIED_NAME};
 use crate::form::*;
 
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
 pub(crate) const LABELS: &[Rule] = &[this().keys(QUALIFIED_NAME).values(LABEL_VALUE)];
 pub(crate) const ANNOTATIONS: &[Rule] = &[this().keys(ANNOTATION_KEY).check(annotations_fit)];
+
+/// For the `metadata` of a kind whose name becomes part of host names.
+pub(crate) fn warn_of_dotted_name(metadata: At<'_>) {
+    let name = metadata.get("name");
+    if name.is_create() && !name.is_zero() && !(DNS_LABEL.test)(name.text()) {
+        name.warn("it becomes part of host names, so a DNS label is recommended");
+    }
+}
 
 /// Go reports these without `metadata`, so the line is `field("metadata").at("").fields(TEMPLATE_METADATA)`.
 pub(crate) const TEMPLATE_METADATA: &[Rule] =

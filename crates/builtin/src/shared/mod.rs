@@ -3,10 +3,15 @@
 // A kind needs only some of them.
 #![allow(dead_code)]
 
+mod claim;
 mod formats;
 mod meta;
 mod numbers;
+pub(crate) mod plugins;
+mod scheduling;
 
+pub(crate) use claim::*;
 pub(crate) use formats::*;
 pub(crate) use meta::*;
 pub(crate) use numbers::*;
+pub(crate) use scheduling::*;

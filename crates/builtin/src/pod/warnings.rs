@@ -1,0 +1,145 @@
+//! What is valid in a pod, but probably not meant.
+
+use std::collections::HashSet;
+
+use super::annotations::{APP_ARMOR, POD_SECCOMP, SECCOMP};
+use super::parts::all_containers;
+use super::placement::{PREFERRED, REQUIRED};
+use crate::form::*;
+use crate::shared::*;
+
+const REMOVED_PLUGINS: [&str; 8] =
+    ["cephfs", "flocker", "glusterfs", "photonPersistentDisk", "quobyte", "rbd", "scaleIO", "storageos"];
+
+/// Each with the label that has replaced it.
+const OLD_NODE_LABELS: [(&str, &str); 6] = [
+    ("beta.kubernetes.io/arch", "kubernetes.io/arch"),
+    ("beta.kubernetes.io/instance-type", "node.kubernetes.io/instance-type"),
+    ("beta.kubernetes.io/os", "kubernetes.io/os"),
+    ("failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"),
+    ("failure-domain.beta.kubernetes.io/zone", "topology.kubernetes.io/zone"),
+    ("node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane"),
+];
+
+/// An update that leaves the template alone, as scaling does, is not warned again.
+pub(super) fn of_template(template: At<'_>) {
+    if template.is_create() || template.is_changed() {
+        of_pod(template);
+    }
+}
+
+pub(super) fn of_pod(pod: At<'_>) {
+    let spec = pod.get("spec");
+    of_annotations(pod.get("metadata.annotations"));
+    of_placement(spec);
+    of_volumes(spec.get("volumes"));
+    of_ports(spec);
+    all_containers(spec).for_each(of_container);
+    of_repeats(spec.get("hostAliases"), "ip");
+    of_repeats(spec.get("imagePullSecrets"), "name");
+    for name in
+        spec.get("imagePullSecrets").items().map(|secret| secret.get("name")).filter(|name| name.is_zero())
+    {
+        name.warn("it is empty");
+    }
+    if spec.get("terminationGracePeriodSeconds").number() < 0 {
+        spec.get("terminationGracePeriodSeconds").warn("a negative period counts as 1");
+    }
+}
+
+fn of_annotations(annotations: At<'_>) {
+    for (key, value) in annotations.entries() {
+        if key == "scheduler.alpha.kubernetes.io/critical-pod" {
+            value.warn("it has no effect; use the field priorityClassName");
+        } else if key == POD_SECCOMP || key.starts_with(SECCOMP) {
+            value.warn("it has no effect; use the field seccompProfile");
+        } else if key.starts_with(APP_ARMOR) {
+            value.warn("it is deprecated; use the field appArmorProfile");
+        }
+    }
+}
+
+fn of_placement(spec: At<'_>) {
+    let of_label = |label: &str, at: At<'_>| {
+        if let Some((_, new)) = OLD_NODE_LABELS.iter().find(|(old, _)| *old == label) {
+            at.warn(format_args!("{label} is deprecated; use {new}"));
+        }
+    };
+    let of_selector = |term: At<'_>| {
+        if !term.get("labelSelector").exists() {
+            term.get("labelSelector").warn("without one, no pod matches");
+        }
+    };
+    spec.get("nodeSelector").entries().for_each(|(label, at)| of_label(label, at));
+    let nodes = spec.get("affinity.nodeAffinity");
+    let preferred = nodes.get(PREFERRED).items().map(|weighted| weighted.get("preference"));
+    for term in nodes.get(REQUIRED).get("nodeSelectorTerms").items().chain(preferred) {
+        for key in term.get("matchExpressions").items().map(|requirement| requirement.get("key")) {
+            of_label(key.text(), key);
+        }
+    }
+    for constraint in spec.get("topologySpreadConstraints").items() {
+        of_label(constraint.get("topologyKey").text(), constraint.get("topologyKey"));
+        of_selector(constraint);
+    }
+    for pods in [spec.get("affinity.podAffinity"), spec.get("affinity.podAntiAffinity")] {
+        let preferred = pods.get(PREFERRED).items().map(|weighted| weighted.get("podAffinityTerm"));
+        pods.get(REQUIRED).items().chain(preferred).for_each(of_selector);
+    }
+}
+
+fn of_volumes(volumes: At<'_>) {
+    for volume in volumes.items() {
+        for (name, _) in volume.entries() {
+            if REMOVED_PLUGINS.contains(&name) {
+                volume.get(name).warn("this plugin has been removed, and no longer works");
+            } else if name == "gitRepo" {
+                volume.get(name).warn("this plugin is deprecated");
+            }
+        }
+    }
+}
+
+fn of_container(container: At<'_>) {
+    for amounts in [container.get("resources.limits"), container.get("resources.requests")] {
+        for bytes in [amounts.key("memory"), amounts.key("ephemeral-storage")] {
+            if bytes.quantity() % UNIT != 0 {
+                bytes.warn(format_args!("{} is no whole number of bytes", bytes.value));
+            }
+        }
+    }
+    let mut seen = HashSet::new();
+    for variable in container.get("env").items() {
+        let (name, value) = (variable.get("name").text(), variable.get("value").text());
+        if !seen.insert(name) {
+            let reference = format!("$({name})");
+            if value == reference || !value.contains(&reference) {
+                variable.warn(format_args!("it hides an earlier {name:?}, which an apply may drop"));
+            }
+        }
+    }
+}
+
+fn of_ports(spec: At<'_>) {
+    let (mut definitions, mut names) = (HashSet::new(), HashSet::new());
+    for port in all_containers(spec).flat_map(|container| container.get("ports").items()) {
+        if !port.get("hostIP").is_zero() && port.get("hostPort").is_zero() {
+            port.warn("it has a hostIP, but no hostPort");
+        }
+        if !definitions
+            .insert(["containerPort", "protocol", "hostIP", "hostPort"].map(|name| &port.value[name]))
+        {
+            port.warn("an earlier port is the same");
+        }
+        if !port.get("name").is_zero() && !names.insert(port.get("name").text()) {
+            port.warn("an earlier port has the same name, and Services and probes will use that one");
+        }
+    }
+}
+
+fn of_repeats<'a>(list: At<'a>, key: &'a str) {
+    let mut seen = HashSet::new();
+    for repeated in list.items().map(|element| element.get(key)).filter(|at| !seen.insert(at.text())) {
+        repeated.warn(format_args!("{} is there twice", repeated.value));
+    }
+}
