@@ -28,9 +28,12 @@ impl ApiServer {
             _ => self.0.access.is_terminating(namespace).await?,
         };
         if is_terminating.ok_or_else(|| Status::not_found("", "namespaces", namespace))? {
-            let why = format!("the namespace {namespace} is being deleted");
-            // Controllers look for this cause, and give up quietly.
-            let cause = Cause::new("NamespaceTerminating", "metadata.namespace", &why);
+            // Controllers look for this cause or these words, and give up quietly.
+            let state = format!("namespace {namespace} is being terminated");
+            let cause = Cause::new("NamespaceTerminating", "metadata.namespace", state);
+            let why = format!(
+                "unable to create new content in namespace {namespace} because it is being terminated"
+            );
             return Err(resource.forbidden(&name, why).with_causes([cause]));
         }
         Ok(())

@@ -220,6 +220,6 @@ fn allowed_methods(version: &Version, path: &ResourcePath) -> Option<HeaderValue
 }
 
 fn no_such_path() -> Status {
-    let message = "nothing is served at this path; /api and /apis list what is";
+    let message = "the server could not find the requested resource";
     Status::new(StatusCode::NOT_FOUND, Reason::NotFound, message)
 }

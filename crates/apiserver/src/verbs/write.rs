@@ -60,7 +60,11 @@ pub(crate) async fn delete(
 pub(crate) async fn delete_collection(call: &Call, store: &Arc<Store>) -> Result<Response<Body>, Status> {
     let options = call.body().await?.delete_options()?;
     if options.ignores_read_errors() {
-        let cause = Cause::invalid(DeleteOptions::IGNORE_READ_ERRORS, "true: it is for one object at a time");
+        let cause = Cause::invalid_value(
+            DeleteOptions::IGNORE_READ_ERRORS,
+            &true.into(),
+            "it is for one object at a time",
+        );
         return Err(Status::invalid("meta.k8s.io", "DeleteOptions", "", [cause]));
     }
     let Page { objects, meta, .. } = call.request().page(&**store).await?;

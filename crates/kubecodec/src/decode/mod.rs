@@ -6,6 +6,7 @@
 mod fields;
 mod go_types;
 pub(crate) mod patch;
+mod refusal;
 mod serde_types;
 #[cfg(feature = "patch")]
 mod splice;
@@ -14,7 +15,6 @@ mod tree;
 mod validation;
 mod warnings;
 
-use std::fmt::Display;
 #[cfg(feature = "patch")]
 use std::sync::Arc;
 
@@ -23,6 +23,7 @@ use fields::{Expected, inspect};
 use go_types::Typed;
 use kubecodec_negotiation::Format;
 use kubecodec_schema::{MessageId, ValueType};
+pub(crate) use refusal::{malformed, undecodable, unknown_format};
 pub(crate) use serde_types::deserialize;
 #[cfg(feature = "patch")]
 pub(crate) use tree::{Encoded, NO_ENTRIES, Tree};
@@ -94,18 +95,6 @@ pub(crate) fn parse(
         .map_err(|error| malformed(error.without_offset()))
 }
 
-pub(crate) fn malformed(cause: impl Display) -> Status {
-    Status::bad_request(format!("the body cannot be decoded: {cause}"))
-}
-
-/// An object may leave out its type, but not state another.
-pub(crate) fn check_type(stated: &TypeMeta, expected: &TypeMeta) -> Result<()> {
-    match stated.or(expected) {
-        stated if stated == *expected => Ok(()),
-        stated => Err(Error::invalid(format!("expected {expected}, found {stated}"))),
-    }
-}
-
 impl Decoder {
     pub(crate) fn new(codec: Codec, type_meta: TypeMeta) -> Self {
         // A custom resource may share its name with one of the options kinds, which have no metadata.
@@ -118,6 +107,24 @@ impl Decoder {
             #[cfg(feature = "patch")]
             structural: None,
         }
+    }
+
+    /// An object may leave out its type, but not state another.
+    pub(crate) fn check_type(&self, body: &Object) -> Result<(), Status> {
+        let (stated, expected) = (body.type_meta().or(&self.type_meta), &self.type_meta);
+        if stated == *expected {
+            return Ok(());
+        }
+        #[cfg(feature = "patch")]
+        if self.structural.is_some() {
+            return Err(refusal::of_custom_type(&stated, expected, &body.name().unwrap_or_default()));
+        }
+        Err(undecodable(&stated, expected, format_args!("expected {expected}, found {stated}")))
+    }
+
+    /// For a body of the right type.
+    pub(crate) fn refusal(&self, error: Error) -> Status {
+        undecodable(&self.type_meta, &self.type_meta, error)
     }
 
     /// The object as JSON that states its type. Only a structural schema makes this build a tree.

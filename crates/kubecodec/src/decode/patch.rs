@@ -4,10 +4,10 @@ use bytes::Bytes;
 use kubecodec_negotiation::{Format, PatchType};
 
 use super::fields::{Expected, inspect};
-use super::{Warnings, check_type, malformed, parse};
+use super::{Warnings, malformed, parse};
 use crate::codec::Codec;
 use crate::encode::filter::guard;
-use crate::error::{Error, Result};
+use crate::error::Error;
 use crate::format::json;
 use crate::format::json::compact::{Kind, Value};
 use crate::object::{Status, TypeMeta};
@@ -36,17 +36,17 @@ pub(crate) fn check(
     faults: &mut Warnings,
 ) -> Result<Bytes, Status> {
     let mut json = Vec::with_capacity(text.len());
-    json::compact(text, &codec.limits, &mut json).map_err(malformed)?;
+    json::compact(text, &codec.limits, &mut json).map_err(bad_patch)?;
     let patch = Value::new(&json);
     let expected = if patch_type == PatchType::Json { Kind::Array } else { Kind::Object };
     if patch.kind() != expected {
-        return Err(malformed(patch.kind().instead_of(expected.described())));
+        return Err(bad_patch(patch.kind().instead_of(expected.described())));
     }
     if guard::is_in_json(patch) {
         return Err(guard::refusal_for(target, ""));
     }
     if is_apply(patch_type) {
-        check_configuration(patch, target).map_err(malformed)?;
+        check_configuration(patch, target)?;
     }
     Ok(inspect(&json, Expected::Anything, &codec.schema, faults).prune(json.into()))
 }
@@ -55,16 +55,20 @@ pub(crate) fn is_apply(patch_type: PatchType) -> bool {
     matches!(patch_type, PatchType::ApplyYaml | PatchType::ApplyCbor)
 }
 
-fn check_configuration(applied: Value<'_>, target: Option<&TypeMeta>) -> Result<()> {
-    let stated = TypeMeta::from_json(applied.get("apiVersion"), applied.get("kind"))?;
-    if let Some(target) = target {
-        check_type(&stated, target)?;
+fn bad_patch(error: Error) -> Status {
+    Status::bad_request(format!("error decoding patch: {error}"))
+}
+
+fn check_configuration(applied: Value<'_>, target: Option<&TypeMeta>) -> Result<(), Status> {
+    let stated = TypeMeta::from_json(applied.get("apiVersion"), applied.get("kind")).map_err(malformed)?;
+    if let Some(target) = target.filter(|&target| stated.or(target) != *target) {
+        return Err(Status::bad_request(format!("invalid object type: expected {target}, found {stated}")));
     }
     if !stated.is_complete() {
-        return Err(Error::invalid("an apply must state its kind and apiVersion"));
+        return Err(Status::bad_request("invalid object type: an apply must state its kind and apiVersion"));
     }
     if super::managed_fields_in(applied.bytes()).is_some_and(|entries| entries.kind() != Kind::Null) {
-        return Err(Error::invalid("an apply may not have metadata.managedFields"));
+        return Err(Status::bad_request("metadata.managedFields must be nil"));
     }
     Ok(())
 }

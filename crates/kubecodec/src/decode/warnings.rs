@@ -3,6 +3,9 @@
 use http::header::WARNING;
 use http::{HeaderValue, Response};
 
+use crate::format::go::quote::Quoted;
+use crate::object::Status;
+
 /// HTTP libraries and proxies refuse a response with a hundred headers, or with more than a few KiB of them.
 const MAX_WARNINGS: usize = 24;
 const MAX_TEXT_BYTES: usize = 256;
@@ -62,7 +65,20 @@ impl Warnings {
 
     pub(crate) fn push_field(&mut self, fault: &str, path: &str) {
         let path = &path[..path.ceil_char_boundary(MAX_TEXT_BYTES)];
-        self.push(&format!("{fault} field {path:?}"));
+        self.push(&format!("{fault} field {}", Quoted(path)));
+    }
+}
+
+impl Status {
+    /// Sends `warnings` with the response. An unknown field is often why a known one is missing.
+    #[must_use]
+    pub fn with_warnings(self, warnings: &Warnings) -> Self {
+        self.with_warning_texts(warnings.0.clone())
+    }
+
+    /// What is sent with the response as `Warning` headers.
+    pub fn warnings(&self) -> Warnings {
+        Warnings(self.warning_texts().to_vec())
     }
 }
 

@@ -16,9 +16,9 @@ pub(crate) fn from_user_agent(agent: &[u8]) -> String {
 
 pub(crate) fn patch_fault(is_apply: bool, name: &str, states_force: bool) -> Option<Cause> {
     if is_apply {
-        name.is_empty().then(|| Cause::required("fieldManager", "an apply must name its manager"))
+        name.is_empty().then(|| Cause::required("fieldManager", "is required for apply patch"))
     } else {
-        states_force.then(|| Cause::forbidden("force", "only an apply can be forced"))
+        states_force.then(|| Cause::forbidden("force", "may not be specified for non-apply patch"))
     }
 }
 

@@ -6,6 +6,8 @@ mod embedded;
 mod formats;
 mod invariants;
 mod lists;
+mod metadata;
+mod names;
 mod node;
 mod parse;
 mod prune;
@@ -17,7 +19,7 @@ mod stored;
 mod tests;
 mod validate;
 
-pub(crate) use embedded::{MAX_ANNOTATION_BYTES, metadata_faults};
+pub(crate) use metadata::{MAX_ANNOTATION_BYTES, metadata_faults};
 pub(crate) use node::{Additional, ListType, Node, Type};
 pub(crate) use scale::ScalePaths;
 use serde_json::Value;

@@ -39,32 +39,37 @@ impl ScalePaths {
     pub(super) fn validate_status(&self, object: &Value, causes: &mut Causes) {
         validate_replicas(object, &self.status_replicas, causes);
         if let Some(path) = &self.label_selector
-            && let Some(found) = find(object, path).filter(|found| !found.is_ok_and(Value::is_string))
+            && find(object, path).is_some_and(|found| !found.is_string())
         {
-            causes.push(cause::invalid(path, found.unwrap_or_else(|parent| parent), "should be a string"));
+            causes.push(cause::invalid(
+                path,
+                &"".into(),
+                format_args!("{path} accessor error: expected a string"),
+            ));
         }
     }
 }
 
 fn validate_replicas(object: &Value, path: &str, causes: &mut Causes) {
     let Some(found) = find(object, path) else { return };
-    let rule = match found.ok().and_then(Value::as_i64) {
+    let (replicas, rule) = match found.as_i64() {
         Some(0..=0x7fff_ffff) => return,
-        Some(0..) => "should be less than or equal to 2147483647",
-        _ => "should be a non-negative integer",
+        Some(replicas @ 0..) => (replicas, "should be less than or equal to 2147483647".to_owned()),
+        Some(replicas) => (replicas, "should be a non-negative integer".to_owned()),
+        None => (0, format!("{path} accessor error: expected an integer")),
     };
-    causes.push(cause::invalid(path, found.unwrap_or_else(|parent| parent), rule));
+    causes.push(cause::invalid(path, &replicas.into(), rule));
 }
 
-/// `Err` holds a value on the way that is no object.
-fn find<'a>(object: &'a Value, path: &str) -> Option<Result<&'a Value, &'a Value>> {
+/// A value on the way that is no object counts as null, which is no count and no selector.
+fn find<'a>(object: &'a Value, path: &str) -> Option<&'a Value> {
     let mut value = object;
     for name in path.split('.').skip(1) {
         value = match value {
             Value::Object(members) => members.get(name)?,
             Value::Null => return None,
-            _ => return Some(Err(value)),
+            _ => return Some(&Value::Null),
         };
     }
-    Some(Ok(value))
+    Some(value)
 }

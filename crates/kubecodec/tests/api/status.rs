@@ -80,3 +80,36 @@ fn a_resource_names_itself_by_its_plural_or_for_invalid_its_kind() {
         assert_eq!(sent(made), sent(expected));
     }
 }
+
+#[test]
+fn a_cause_is_spelt_as_in_apimachinery() {
+    let none: [&str; 0] = [];
+    #[rustfmt::skip]
+    let cases = [
+        (Cause::required("f", ""), "FieldValueRequired", "Required value"),
+        (Cause::invalid_value("f", &json!(null), "no"), "FieldValueInvalid", "Invalid value: null: no"),
+        (Cause::invalid_value("f", &json!("\u{1}é"), ""), "FieldValueInvalid", r#"Invalid value: "\x01é""#),
+        (Cause::immutable("f", &json!(2e6)), "FieldValueInvalid", "Invalid value: 2e+06: field is immutable"),
+        (Cause::wrong_type("f", &json!(true), "no"), "FieldValueTypeInvalid", "Invalid value: true: no"),
+        (Cause::unsupported("f", &json!(3), ["a", ""]), "FieldValueNotSupported", r#"Unsupported value: 3: supported values: "a", """#),
+        (Cause::unsupported("f", &json!([]), none), "FieldValueNotSupported", "Unsupported value: []"),
+        (Cause::duplicate("f", &json!({"b": "<", "a": 1})), "FieldValueDuplicate", r#"Duplicate value: {"a":1,"b":"\u003c"}"#),
+        (Cause::forbidden("f", "no"), "FieldValueForbidden", "Forbidden: no"),
+        (Cause::not_found("f", &json!("a")).with_detail("gone"), "FieldValueNotFound", r#"Not found: "a": gone"#),
+        (Cause::too_long("f", 1), "FieldValueTooLong", "Too long: may not be more than 1 byte"),
+        (Cause::too_many("f", 3, 2), "FieldValueTooMany", "Too many: 3: must have at most 2 items"),
+        (Cause::internal("f", "lost"), "InternalError", "Internal error: lost"),
+    ];
+    for (cause, reason, message) in cases {
+        assert_eq!((cause.reason(), cause.field(), cause.message()), (reason, "f", message));
+    }
+}
+
+#[test]
+fn a_message_has_each_cause_once_and_brackets_around_several() {
+    let message = |fields: &[&str]| {
+        Status::invalid("", "Pod", "p", fields.iter().map(|&field| Cause::required(field, ""))).to_string()
+    };
+    assert_eq!(message(&["a", "a"]), r#"Pod "p" is invalid: a: Required value"#);
+    assert_eq!(message(&["b", "a", "b"]), r#"Pod "p" is invalid: [b: Required value, a: Required value]"#);
+}

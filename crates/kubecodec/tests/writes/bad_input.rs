@@ -19,7 +19,7 @@ fn json_patch(operations: Value) -> Write {
 fn an_apply_that_does_not_fit_names_the_place() {
     for (spec, mention) in [
         (json!({"size": "big"}), ".spec.size: expected a number, found a string"),
-        (json!({"hue": "red"}), ".spec.hue: the schema has no such field"),
+        (json!({"hue": "red"}), ".spec.hue: field not declared in schema"),
         (json!({"tags": ["a", "a"]}), r#".spec.tags: duplicate entries for key [="a"]"#),
         (json!({"lines": [{"id": 1}, {"id": 1, "side": "left"}]}), r#"key [id=1,side="left"]"#),
         (json!({"lines": [{"id": 1, "knots": [null]}]}), r#".spec.lines[id=1,side="left"].knots[0]: "#),
@@ -32,14 +32,14 @@ fn an_apply_that_does_not_fit_names_the_place() {
 #[test]
 fn a_bad_request_has_kube_apiservers_code() {
     let mut store = with_kite();
-    store.assert_refuses(Write::patch(PatchType::Merge, r#"{"spec":"#), 400, "cannot be decoded");
+    store.assert_refuses(Write::patch(PatchType::Merge, r#"{"spec":"#), 400, "error decoding patch");
     store.assert_refuses(merge("me", json!([])), 400, "expected an object");
     store.assert_refuses(apply("me", &config_map(json!({}))), 400, "apiVersion");
     store.assert_refuses(apply("me", &store.value()), 400, "managedFields");
-    store.assert_refuses(merge("me", json!({"metadata": {"name": "blue"}})), 400, "metadata.name");
+    store.assert_refuses(merge("me", json!({"metadata": {"name": "blue"}})), 400, "name on the URL");
     store.assert_refuses(merge("me", json!({})).with_subresource("status"), 404, "kites/status");
     store.assert_refuses(Write::create(object(&kite(json!({})))), 409, "already exists");
-    store.assert_refuses(Write::patch(PatchType::Strategic, "{}"), 415, "custom kind");
+    store.assert_refuses(Write::patch(PatchType::Strategic, "{}"), 415, "unknown format");
     store.assert_refuses(apply("", &kite(json!({}))), 422, "fieldManager");
     store.assert_refuses(merge("me", json!({})).with_force(true), 422, "force");
     store.assert_refuses(merge("me", json!({"metadata": {"labels": {"a": 1}}})), 422, "metadata.labels");

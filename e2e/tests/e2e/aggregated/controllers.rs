@@ -53,7 +53,7 @@ async fn a_namespace_finishes_deleting_once_finalizers_are_gone() {
     await_gadgets(&workshop, "held").await;
     assert_ne!(workshop.field("gadget/held", ".metadata.deletionTimestamp").await, "");
     let late = kubectl.try_run_with_stdin(&["create", "--filename=-"], &gadget("late", 1).to_string()).await;
-    assert!(late.unwrap_err().contains("is being deleted"));
+    assert!(late.unwrap_err().contains("is being terminated"));
 
     kubectl
         .run(&["patch", "gadget/held", "--type=merge", r#"--patch={"metadata":{"finalizers":null}}"#])

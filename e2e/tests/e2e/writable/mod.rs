@@ -4,6 +4,7 @@ mod clients;
 mod controllers;
 mod etcd;
 mod gzip;
+mod messages;
 mod replicas;
 mod shared;
 

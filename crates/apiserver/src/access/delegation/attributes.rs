@@ -1,8 +1,6 @@
 //! What a request does, as an authorizer is asked about it.
 
-use http::StatusCode;
 use http::request::Parts;
-use kubecodec::object::Reason;
 use kubecodec::{ListOptions, ResourcePath, Status, Verb};
 use serde_json::{Value, json};
 
@@ -60,13 +58,22 @@ impl<'a> Attributes<'a> {
         spec
     }
 
+    /// In kube-apiserver's words, from which programs read the right that they lack.
     pub(super) fn refusal(&self, reason: &str) -> Status {
-        let who = &self.user.name;
+        let cannot = format!("User {:?} cannot {}", self.user.name, self.verb);
         let reason = if reason.is_empty() { String::new() } else { format!(": {reason}") };
-        let why = format!("user {who:?} may not {} {}{reason}", self.verb, self.url_path);
-        match &self.resource {
-            Some(path) => Status::forbidden(path.group(), path.resource(), self.name(), why),
-            None => Status::new(StatusCode::FORBIDDEN, Reason::Forbidden, why),
-        }
+        let Some(path) = &self.resource else {
+            return Status::forbidden("", "", "", format!("{cannot} path {:?}{reason}", self.url_path));
+        };
+        let resource = match path.subresource() {
+            Some(subresource) => format!("{}/{subresource}", path.resource()),
+            None => path.resource().to_owned(),
+        };
+        let scope = match path.namespace() {
+            Some(namespace) => format!("in the namespace {namespace:?}"),
+            None => "at the cluster scope".to_owned(),
+        };
+        let why = format!("{cannot} resource {resource:?} in API group {:?} {scope}{reason}", path.group());
+        Status::forbidden(path.group(), path.resource(), self.name(), why)
     }
 }

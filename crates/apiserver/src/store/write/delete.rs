@@ -22,13 +22,17 @@ pub(super) fn check_preconditions(
     options: &DeleteOptions,
 ) -> Result<(), Status> {
     for (field, required, found) in [
-        ("uid", options.required_uid(), stored.uid()),
-        ("resourceVersion", options.required_resource_version(), stored.resource_version()),
+        ("UID", options.required_uid(), stored.uid()),
+        ("ResourceVersion", options.required_resource_version(), stored.resource_version()),
     ] {
         let found = found.unwrap_or_default();
         if let Some(required) = required.filter(|&required| required != found) {
-            let why = format_args!("a precondition failed: its {field} is {found:?}, not {required:?}");
-            return Err(layout.resource().conflict(&stored.name().unwrap_or_default(), why));
+            let why = format!(
+                "the {field} in the precondition ({required}) does not match the {field} in record ({found})"
+            );
+            // Here alone, kube-apiserver names the kind and not the resource.
+            let (group, kind) = (layout.resource().group(), layout.resource().kind());
+            return Err(Status::conflict(group, kind, &stored.name().unwrap_or_default(), why));
         }
     }
     Ok(())

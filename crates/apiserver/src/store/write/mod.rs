@@ -106,11 +106,19 @@ impl Store {
                 Commit::Lost(found) => present = found,
             }
             if key.is_none() && !job.generates_name() {
-                return Err(self.layout.resource().already_exists(&name));
+                return Err(self.name_taken(&name, present));
             }
         }
         let why = "the object has been modified again and again while this request was tried";
         Err(self.layout.resource().conflict(job.name(), why))
+    }
+
+    fn name_taken(&self, name: &str, holder: Option<Entry>) -> Status {
+        let resource = self.layout.resource();
+        match holder.and_then(|entry| self.stored(&entry).ok()) {
+            Some(holder) => Status::name_taken(resource.group(), resource.plural(), &holder),
+            None => resource.already_exists(name),
+        }
     }
 
     async fn commit(&self, job: &Job, prepared: Prepared, expected: Option<u64>) -> Result<Commit, Status> {
@@ -120,8 +128,11 @@ impl Store {
             (_, Some(_)) => Effect::Kept,
             (_, None) => Effect::Created,
         };
-        if job.target.is_dry_run && expected.is_none() && self.storage().get(&key).await?.is_some() {
-            return Ok(Commit::Lost(None));
+        if job.target.is_dry_run
+            && expected.is_none()
+            && let Some(present) = self.storage().get(&key).await?
+        {
+            return Ok(Commit::Lost(Some(present)));
         }
         if matches!(action, Action::Put(_)) {
             self.refuse_if_encrypted(&answer).await?;

@@ -101,7 +101,7 @@ impl Workers {
         }
         if !last.is_small && last.bytes == self.large.memory.bytes {
             let share = "which is half of the server's memory budget";
-            return Err(Status::request_entity_too_large(format!("{}, {share}", refusal.message())));
+            return Err(Status::new(refusal.code(), refusal.reason(), format!("{refusal}, {share}")));
         }
         let bytes = (last.bytes * GROWTH).max(last.budget.memory_used());
         drop(last);

@@ -42,7 +42,7 @@ impl From<Status> for Response<Body> {
         if let Some(delay) = status.retry_after() {
             response.headers_mut().insert(RETRY_AFTER, delay.as_secs().into());
         }
-        response
+        status.warnings().attach(response)
     }
 }
 

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use super::collect::collect;
 use super::write_options::WriteOptions;
 use crate::codec::Codec;
-use crate::decode::{self, Decoder, Members, Warnings, malformed};
+use crate::decode::{self, Decoder, Members, Warnings, malformed, undecodable, unknown_format};
 use crate::encode::filter::guard;
 use crate::endpoint::resource::Resource;
 use crate::object::status::Status;
@@ -146,7 +146,11 @@ impl RequestBody<'_> {
             let mut faults = Warnings::new();
             let decoded = decode(&mut faults)?;
             let validation = WriteOptions::from_request(self.head)?.field_validation();
-            Ok((decoded, validation.judge(faults).map_err(malformed)?))
+            let warnings = validation.judge(faults).map_err(|error| match self.type_meta() {
+                Some(own) if self.head.method != http::Method::PATCH => undecodable(&own, &own, error),
+                _ => malformed(error),
+            })?;
+            Ok((decoded, warnings))
         };
         attempt().map_err(|status: Status| status.for_request(self.head))
     }
@@ -157,7 +161,7 @@ impl RequestBody<'_> {
             Some(resource) => resource.decoder(),
             None => Decoder::new(self.codec.clone(), sent.type_meta().clone()),
         };
-        let object = decoder.object(&sent, members, faults).map_err(malformed)?;
+        let object = decoder.object(&sent, members, faults).map_err(|error| decoder.refusal(error))?;
         if sent.is_partial() || object.is_partial() {
             return Err(guard::refusal_for(self.type_meta().as_ref(), &object.name().unwrap_or_default()));
         }
@@ -168,9 +172,11 @@ impl RequestBody<'_> {
     pub(super) fn parse(&self, faults: &mut Warnings) -> Result<Object, Status> {
         let format = self.format()?;
         let sent = decode::parse(self.codec, &self.bytes, format, faults)?;
-        let type_meta = self.type_meta().unwrap_or_else(|| sent.type_meta().clone());
-        decode::check_type(sent.type_meta(), &type_meta).map_err(malformed)?;
+        if let Some(resource) = self.resource {
+            resource.decoder().check_type(&sent)?;
+        }
         if format == Format::Protobuf {
+            let type_meta = self.type_meta().unwrap_or_else(|| sent.type_meta().clone());
             self.codec
                 .message(&type_meta)
                 .map_err(|error| Status::unsupported_media_type(error.to_string()))?;
@@ -188,18 +194,13 @@ impl RequestBody<'_> {
         if reads(&format) {
             return Ok(format);
         }
-        Err(unsupported(format.media_type(), Format::all().filter(reads).map(Format::media_type)))
+        Err(unknown_format(format.media_type(), Format::all().filter(reads).map(Format::media_type)))
     }
 
     /// `None` if the body may be of any type.
     pub(super) fn type_meta(&self) -> Option<TypeMeta> {
         self.resource.map(|resource| TypeMeta::new(resource.api_version(), resource.kind()))
     }
-}
-
-pub(super) fn unsupported(sent: &str, accepted: impl Iterator<Item = &'static str>) -> Status {
-    let accepted = accepted.collect::<Vec<_>>().join(", ");
-    Status::unsupported_media_type(format!("this resource does not take {sent}; it takes: {accepted}"))
 }
 
 /// Shows no content, which may be secret.

@@ -89,7 +89,7 @@ fn a_missing_type_is_filled_in_and_another_is_refused() {
 #[test]
 fn protobuf_needs_a_kind_with_that_form() {
     let protobuf = Format::Protobuf.media_type();
-    assert_refused(post(&widgets(), "", protobuf, b"anything"), 415, "it takes: application/json");
+    assert_refused(post(&widgets(), "", protobuf, b"anything"), 415, "include: application/json");
     assert_refused(post(&widgets(), "", "text/plain", b"{}"), 415, "text/plain");
 
     let (codec, head) = (Codec::new(), head("POST", "", &[("content-type", protobuf)]));
@@ -252,7 +252,7 @@ fn patches_become_json() {
     assert_eq!(patch(PatchType::ApplyYaml, &encoded(applied, Format::Yaml)).unwrap(), applied);
     let cbor = patch(PatchType::ApplyCbor, &encoded(applied, Format::Cbor)).unwrap();
     assert_eq!(serde_json::from_slice::<Value>(&cbor).unwrap(), applied.parse::<Value>().unwrap());
-    assert_refused(patch(PatchType::Strategic, b"{}"), 415, "it takes: application/json-patch+json");
+    assert_refused(patch(PatchType::Strategic, b"{}"), 415, "include: application/json-patch+json");
     assert_refused(patch(PatchType::Json, b"{}"), 400, "expected an array");
     assert_refused(patch(PatchType::ApplyYaml, b"kind: Pod"), 400, "Pod");
 }

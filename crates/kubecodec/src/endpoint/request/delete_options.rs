@@ -217,9 +217,10 @@ impl UncheckedOptions {
             ignores_read_errors: false,
         };
         if self.ignores_read_errors && options != DeleteOptions::default() {
-            return Err(invalid(Cause::invalid(
+            return Err(invalid(Cause::invalid_value(
                 DeleteOptions::IGNORE_READ_ERRORS,
-                "true: it cannot be combined with another option",
+                &true.into(),
+                "it cannot be combined with another option",
             )));
         }
         Ok(DeleteOptions { ignores_read_errors: self.ignores_read_errors, ..options })

@@ -6,8 +6,8 @@ use bytes::Bytes;
 use http::header::CONTENT_TYPE;
 use kubecodec_negotiation::PatchType;
 
-use super::body::{RequestBody, unsupported};
-use crate::decode::{Warnings, patch};
+use super::body::RequestBody;
+use crate::decode::{Warnings, patch, unknown_format};
 use crate::object::status::Status;
 
 /// A patch as JSON, whatever format it came in. Applying it is up to you. Made by [`RequestBody::patch`].
@@ -71,7 +71,7 @@ impl RequestBody<'_> {
             let patch_type = PatchType::from_content_type(self.head.headers.get(CONTENT_TYPE))?;
             if !accepted.contains(&patch_type) {
                 let accepted = accepted.iter().map(|accepted| accepted.media_type());
-                return Err(unsupported(patch_type.media_type(), accepted));
+                return Err(unknown_format(patch_type.media_type(), accepted));
             }
             let json = patch::to_json(self.codec, patch_type, &self.bytes, faults)?;
             Ok((patch_type, patch::check(self.codec, self.type_meta().as_ref(), patch_type, &json, faults)?))

@@ -15,7 +15,7 @@ pub(crate) fn is_label_value(value: &str) -> bool {
 /// As in RFC 1123, in lower case.
 #[cfg(feature = "patch")]
 pub(crate) fn is_dns_label(label: &str) -> bool {
-    label.len() <= 63 && is_joined(label, is_lower_or_digit, b"-")
+    label.len() <= 63 && has_label_shape(label)
 }
 
 /// A DNS label that starts with a letter, as in RFC 1035.
@@ -25,11 +25,24 @@ pub(crate) fn is_letter_label(label: &str) -> bool {
 }
 
 pub(crate) fn is_dns_subdomain(domain: &str) -> bool {
-    domain.len() <= 253 && domain.split('.').all(|label| is_joined(label, is_lower_or_digit, b"-"))
+    domain.len() <= 253 && has_subdomain_shape(domain)
 }
 
 fn is_name(name: &str) -> bool {
-    name.len() <= 63 && is_joined(name, u8::is_ascii_alphanumeric, b"-_.")
+    name.len() <= 63 && has_name_shape(name)
+}
+
+/// This and the next two leave the length aside.
+pub(crate) fn has_label_shape(label: &str) -> bool {
+    is_joined(label, is_lower_or_digit, b"-")
+}
+
+pub(crate) fn has_subdomain_shape(domain: &str) -> bool {
+    domain.split('.').all(has_label_shape)
+}
+
+pub(crate) fn has_name_shape(name: &str) -> bool {
+    is_joined(name, u8::is_ascii_alphanumeric, b"-_.")
 }
 
 fn is_lower_or_digit(byte: &u8) -> bool {

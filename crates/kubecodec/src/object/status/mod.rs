@@ -49,6 +49,7 @@ struct Inner {
     details: Option<Details>,
     /// The form that was negotiated for the body.
     representation: Option<Representation>,
+    warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -85,6 +86,7 @@ impl Status {
             metadata: Metadata::default(),
             details: None,
             representation: None,
+            warnings: Vec::new(),
         }))
     }
 
@@ -174,6 +176,15 @@ impl Status {
 
     pub(crate) fn with_representation(mut self, representation: Option<Representation>) -> Self {
         self.0.representation = representation;
+        self
+    }
+
+    pub(crate) fn warning_texts(&self) -> &[String] {
+        &self.0.warnings
+    }
+
+    pub(crate) fn with_warning_texts(mut self, warnings: Vec<String>) -> Self {
+        self.0.warnings = warnings;
         self
     }
 

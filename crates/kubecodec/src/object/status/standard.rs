@@ -1,5 +1,6 @@
 //! The statuses that apimachinery has constructors for.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::time::Duration;
 
@@ -7,6 +8,8 @@ use http::StatusCode;
 
 use super::{Cause, Reason, Status};
 use crate::error::{Error, ErrorKind};
+use crate::format::go::quote::Quoted;
+use crate::object::Object;
 
 /// The usual statuses. `group` is empty for the core group, and `resource` is the plural, such as `pods`.
 impl Status {
@@ -30,20 +33,23 @@ impl Status {
         let message = match (resource, name) {
             ("", _) => format!("forbidden: {why}"),
             (_, "") => format!("{} is forbidden: {why}", qualified(group, resource)),
-            _ => format!("{} {name:?} is forbidden: {why}", qualified(group, resource)),
+            _ => format!("{} is forbidden: {why}", named(group, resource, name)),
         };
         Self::new(StatusCode::FORBIDDEN, Reason::Forbidden, message).with_object(group, resource, name)
     }
 
     /// 404: there is no such object.
     pub fn not_found(group: &str, resource: &str, name: &str) -> Self {
-        let message = format!("{} {name:?} not found", qualified(group, resource));
+        let message = format!("{} not found", named(group, resource, name));
         Self::new(StatusCode::NOT_FOUND, Reason::NotFound, message).with_object(group, resource, name)
     }
 
     /// 405: the resource does not have `verb`.
     pub fn method_not_allowed(group: &str, resource: &str, verb: impl Display) -> Self {
-        let message = format!("{verb} is not supported on {}", qualified(group, resource));
+        let message = format!(
+            "the server does not allow this method on the requested resource: {verb} is not supported on {}",
+            qualified(group, resource)
+        );
         Self::new(StatusCode::METHOD_NOT_ALLOWED, Reason::MethodNotAllowed, message)
             .with_object(group, resource, "")
     }
@@ -55,14 +61,22 @@ impl Status {
 
     /// 409: the name is taken.
     pub fn already_exists(group: &str, resource: &str, name: &str) -> Self {
-        let message = format!("{} {name:?} already exists", qualified(group, resource));
+        let message = format!("{} already exists", named(group, resource, name));
         Self::new(StatusCode::CONFLICT, Reason::AlreadyExists, message).with_object(group, resource, name)
+    }
+
+    /// As [`already_exists`](Self::already_exists), and says so if `holder`, which has the name, is being deleted.
+    pub fn name_taken(group: &str, resource: &str, holder: &Object) -> Self {
+        let mut status = Self::already_exists(group, resource, &holder.name().unwrap_or_default());
+        if holder.deletion_timestamp().is_some() {
+            status.0.message.insert_str(0, "object is being deleted: ");
+        }
+        status
     }
 
     /// 409: the write clashes with the object's present state.
     pub fn conflict(group: &str, resource: &str, name: &str, why: impl Display) -> Self {
-        let message =
-            format!("Operation cannot be fulfilled on {} {name:?}: {why}", qualified(group, resource));
+        let message = format!("Operation cannot be fulfilled on {}: {why}", named(group, resource, name));
         Self::new(StatusCode::CONFLICT, Reason::Conflict, message).with_object(group, resource, name)
     }
 
@@ -79,6 +93,7 @@ impl Status {
 
     /// 413: the body is too large.
     pub fn request_entity_too_large(message: impl Into<String>) -> Self {
+        let message = format!("Request entity too large: {}", message.into());
         Self::new(StatusCode::PAYLOAD_TOO_LARGE, Reason::RequestEntityTooLarge, message)
     }
 
@@ -90,12 +105,14 @@ impl Status {
     /// 422: the object fails validation. This one takes the `kind`, such as `Pod`, and not the resource.
     pub fn invalid(group: &str, kind: &str, name: &str, causes: impl IntoIterator<Item = Cause>) -> Self {
         let causes = super::bounded(causes);
-        let faults = match &causes[..] {
+        let mut seen = HashSet::new();
+        let distinct = causes.iter().map(Cause::to_string).filter(|fault| seen.insert(fault.clone()));
+        let faults = match &Vec::from_iter(distinct)[..] {
             [] => String::new(),
             [only] => format!(": {only}"),
-            many => format!(": [{}]", many.iter().map(Cause::to_string).collect::<Vec<_>>().join(", ")),
+            many => format!(": [{}]", many.join(", ")),
         };
-        let message = format!("{} {name:?} is invalid{faults}", qualified(group, kind));
+        let message = format!("{} is invalid{faults}", named(group, kind, name));
         Self::new(StatusCode::UNPROCESSABLE_ENTITY, Reason::Invalid, message)
             .with_object(group, kind, name)
             .with_causes(causes)
@@ -112,7 +129,7 @@ impl Status {
         Self::new(
             StatusCode::INTERNAL_SERVER_ERROR,
             Reason::InternalError,
-            format!("internal error: {error}"),
+            format!("Internal error occurred: {error}"),
         )
         .with_causes([Cause::new("", "", error.to_string())])
     }
@@ -136,6 +153,10 @@ impl Status {
     pub fn timeout(message: impl Into<String>, retry_after: Duration) -> Self {
         Self::new(StatusCode::GATEWAY_TIMEOUT, Reason::Timeout, message).with_retry_after(retry_after)
     }
+}
+
+fn named(group: &str, resource: &str, name: &str) -> String {
+    format!("{} {}", qualified(group, resource), Quoted(name))
 }
 
 fn qualified(group: &str, name: &str) -> String {

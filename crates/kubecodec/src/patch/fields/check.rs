@@ -50,7 +50,7 @@ pub(crate) fn check(value_type: Type<'_>, value: &Value, repeats: Repeats) -> Re
         (Form::Map(_), Value::Object(members)) => {
             return tree::sorted(members).try_for_each(|(name, member)| {
                 let member_type =
-                    value_type.member(name).ok_or_else(|| Misfit::new("the schema has no such field"));
+                    value_type.member(name).ok_or_else(|| Misfit::new("field not declared in schema"));
                 member_type
                     .and_then(|member_type| check(member_type, member, repeats))
                     .map_err(|misfit| misfit.within(PathElement::field(name)))

@@ -14,6 +14,8 @@ use crate::error::{Error, Result};
 use crate::format::json::tree::{depth, memory, size};
 use crate::object::status::{Reason, Status};
 
+/// All that kube-apiserver says of a failed operation, and so what programs match on.
+const REJECTED: &str = "the server rejected our request due to an error in our request";
 const MAX_OPERATIONS: usize = 10_000;
 /// A move adds no bytes, but takes time in step with them.
 const MOVED_PER_COPIED_BYTE: usize = 16;
@@ -60,7 +62,7 @@ pub(crate) fn json_patch(
 ) -> Result<Value, Status> {
     let operations = patch.as_array().ok_or_else(|| Status::bad_request("a JSON patch must be an array"))?;
     let malformed = |index, error: Error| {
-        Status::bad_request(format!("the JSON patch cannot be decoded: {}", error.in_element(index)))
+        Status::bad_request(format!("error decoding patch: {}", error.in_element(index)))
     };
     let operations = (operations.iter().enumerate())
         .map(|(index, operation)| Operation::read(operation).map_err(|error| malformed(index, error)))
@@ -74,7 +76,7 @@ pub(crate) fn json_patch(
     let mut target = Target { document: live, copied: 0, moved: 0, max_copy_bytes, max_depth };
     for (index, operation) in operations.iter().enumerate() {
         target.apply(operation).map_err(|error| {
-            let message = format!("operation {index} of the JSON patch failed: {error}");
+            let message = format!("{REJECTED}: operation {index} of the JSON patch failed: {error}");
             Status::new(StatusCode::UNPROCESSABLE_ENTITY, Reason::Invalid, message)
         })?;
     }

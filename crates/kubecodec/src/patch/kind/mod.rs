@@ -11,7 +11,6 @@ use std::sync::{Arc, OnceLock};
 use http::StatusCode;
 use kubecodec_schema::Strategy;
 use serde_json::Value;
-pub(super) use strategy::name_fault;
 pub(crate) use structural_rules::custom_rules;
 pub(super) use versions::Versions;
 
@@ -101,9 +100,15 @@ impl Kind {
         self.subresources.iter().any(|subresource| subresource == name)
     }
 
-    /// `what` names the value for the client.
+    /// `what` is kube-apiserver's name for the value, such as `patch object`.
     pub(super) fn check(&self, value: &Value, repeats: Repeats, what: &str) -> Result<(), Status> {
-        check(self.root(), value, repeats).map_err(|misfit| failure(what, misfit))
+        check(self.root(), value, repeats).map_err(|misfit| {
+            let text = |field| value["metadata"][field].as_str().unwrap_or_default();
+            let (namespace, name, kind) = (text("namespace"), text("name"), self.type_meta().kind());
+            let core = if self.group().is_empty() { "/" } else { "" };
+            let object = format!("{namespace}/{name}; {core}{}, Kind={kind}", self.api_version());
+            unexplained(format!("failed to create typed {what} ({object}): {misfit}"))
+        })
     }
 
     pub(super) fn invalid(&self, name: &str, causes: impl IntoIterator<Item = Cause>) -> Status {
@@ -111,7 +116,12 @@ impl Kind {
     }
 }
 
-/// kube-apiserver has no better code than 500, with no reason, for a value that it cannot merge.
+/// For a value that cannot be merged.
 pub(super) fn failure(what: &str, cause: impl Display) -> Status {
-    Status::new(StatusCode::INTERNAL_SERVER_ERROR, Reason::Unknown, format!("{what} cannot be used: {cause}"))
+    unexplained(format!("{what} cannot be used: {cause}"))
+}
+
+/// The 500 with no reason that kube-apiserver gives where it has no better code.
+pub(super) fn unexplained(message: impl Into<String>) -> Status {
+    Status::new(StatusCode::INTERNAL_SERVER_ERROR, Reason::Unknown, message)
 }

@@ -30,8 +30,8 @@ impl Tracker<'_> {
     ) -> Result<(Value, Entries), Status> {
         let root = self.kind.root();
         let mut entries = Entries::read(stored).map_err(|error| failure("the live object", error))?;
-        self.kind.check(applied, Repeats::Refused, "the applied configuration")?;
-        self.kind.check(live, Repeats::Allowed, "the live object")?;
+        self.kind.check(applied, Repeats::Refused, "patch object")?;
+        self.kind.check(live, Repeats::Allowed, "live object")?;
         if entries.0.is_empty() {
             self.record_update(BEFORE_FIRST_APPLY, self.kind.empty()?, live, &mut entries)?;
         }

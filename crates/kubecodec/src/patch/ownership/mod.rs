@@ -90,8 +90,8 @@ impl Tracker<'_> {
         new: &Value,
         entries: &mut Entries,
     ) -> Result<(), Status> {
-        self.kind.check(new, Repeats::Allowed, "the new object")?;
-        self.kind.check(old, Repeats::Allowed, "the live object")?;
+        self.kind.check(new, Repeats::Allowed, "new object")?;
+        self.kind.check(old, Repeats::Allowed, "live object")?;
         self.reconcile(entries)?;
         let differences = self.differences(old, new, entries)?;
         release(entries, &differences, None);

@@ -10,11 +10,11 @@ use serde_json::Value;
 use super::{Writer, scale};
 use crate::budget::Meter;
 use crate::decode::patch::{self, is_apply};
-use crate::decode::{Tree, Warnings, check_type, malformed};
+use crate::decode::{Tree, Warnings, malformed, unknown_format};
 use crate::encode::filter::guard;
 use crate::fieldset::manager;
 use crate::format::json::tree;
-use crate::object::{Object, Status};
+use crate::object::{Cause, Object, Status};
 use crate::patch::kind::Kind;
 use crate::patch::write::{Body, Edit, Options, Write};
 
@@ -87,7 +87,15 @@ impl Writer {
             Body::Edit(edit) => Request::Edit(edit.clone()),
             Body::Delete(finalizers) => Request::Delete(finalizers.clone()),
         };
-        Ok((request, write.options.validation.judge(faults).map_err(malformed)?))
+        let warnings = write.options.validation.judge(faults).map_err(|error| match request {
+            Request::Create(_) | Request::Update(_) => kind.decoder.refusal(error),
+            Request::Patch(..) => {
+                let name = write.options.name.as_deref().unwrap_or_default();
+                kind.invalid(name, [Cause::invalid("patch", error)])
+            }
+            _ => malformed(error),
+        })?;
+        Ok((request, warnings))
     }
 
     fn check_options(&self, Write { body, options, .. }: &Write) -> Result<(), Status> {
@@ -121,8 +129,9 @@ impl Writer {
 }
 
 fn decode_object(kind: &Kind, body: &Object, faults: &mut Warnings) -> Result<Sent, Status> {
-    check_type(body.type_meta(), kind.type_meta()).map_err(malformed)?;
-    let (object, managed_fields) = kind.decoder.body(body, faults).map_err(malformed)?;
+    kind.decoder.check_type(body)?;
+    let (object, managed_fields) =
+        kind.decoder.body(body, faults).map_err(|error| kind.decoder.refusal(error))?;
     if body.is_partial() {
         return Err(guard::refusal_for(Some(kind.type_meta()), &body.name().unwrap_or_default()));
     }
@@ -130,9 +139,6 @@ fn decode_object(kind: &Kind, body: &Object, faults: &mut Warnings) -> Result<Se
 }
 
 pub(super) fn unsupported(patch_type: PatchType) -> Status {
-    let advice = "use a merge patch, a JSON patch or an apply";
-    Status::unsupported_media_type(format!(
-        "a custom kind does not take {}; {advice}",
-        patch_type.media_type()
-    ))
+    let accepted = [PatchType::Json, PatchType::Merge, PatchType::ApplyYaml, PatchType::ApplyCbor];
+    unknown_format(patch_type.media_type(), accepted.into_iter().map(PatchType::media_type))
 }

@@ -89,6 +89,7 @@ impl Attempt {
             self.drop_repeated_owners(&mut new.value);
         }
         if live.is_none() {
+            self.check_uid(&new.value, None)?;
             metadata::clear_system_fields(&mut new.value);
         }
         target.apply_defaults(&mut new.value)?;

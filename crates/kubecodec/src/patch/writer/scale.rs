@@ -105,7 +105,8 @@ impl Attempt {
         }
         // A structural schema has a check of its own.
         if replicas < 0 && writer.kind.structural().is_none() {
-            let cause = Cause::invalid("spec.replicas", format_args!("{replicas}: must not be negative"));
+            let cause =
+                Cause::invalid_value("spec.replicas", &replicas.into(), "must be greater than or equal to 0");
             return Err(scale_writer.kind.invalid(metadata::text(&scale, "name"), [cause]));
         }
         let mut new = live.value.clone();

@@ -1,6 +1,7 @@
-//! What a client may not choose, as in apiserver's `rest.BeforeCreate` and `rest.BeforeUpdate`.
+//! What a client may not choose, as in apiserver's `rest.BeforeCreate` and `rest.BeforeUpdate`. Programs
+//! match on the words of these refusals, so they are kube-apiserver's.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use kubecodec_schema::NameRule;
 use serde_json::Value;
@@ -10,10 +11,11 @@ use super::decode::Request;
 use super::live::{Live, differs_outside};
 use super::metadata::{at, clear_system_fields, is_deleted, set, set_at, take, text};
 use crate::decode::{Tree, Warnings};
+use crate::format::go::quote::Quoted;
 use crate::format::go::time;
 use crate::format::json::tree;
 use crate::object::{Cause, Object, Status};
-use crate::patch::kind::name_fault;
+use crate::patch::kind::unexplained;
 use crate::patch::ownership::Entries;
 use crate::patch::write::Options;
 use crate::structural;
@@ -69,7 +71,7 @@ impl Attempt {
         };
         match live {
             Some(live) if self.verb == Verb::Create => {
-                Err(Status::already_exists(kind.group(), &kind.plural, &live.name().unwrap_or_default()))
+                Err(Status::name_taken(kind.group(), &kind.plural, live))
             }
             None if !may_create => Err(Status::not_found(
                 kind.group(),
@@ -124,20 +126,24 @@ impl Attempt {
     pub(super) fn check_name(&self, new: &mut Value, live: Option<&Value>) -> Result<(), Status> {
         let wanted =
             |stated: &Option<String>, field| stated.clone().or_else(|| Some(text(live?, field).to_owned()));
-        let differs = |field, found: &str, wanted: &str| {
-            Err(Status::bad_request(format!(
-                "metadata.{field}: the object has {found:?}, but the request is for {wanted:?}"
-            )))
-        };
         match (wanted(&self.options.namespace, "namespace"), text(new, "namespace")) {
             _ if !self.writer.kind.is_namespaced => _ = take(new, "namespace"),
             (Some(wanted), _) if wanted.is_empty() => {}
             (Some(wanted), "") => set(new, "namespace", wanted.into()),
-            (Some(wanted), found) if wanted != found => return differs("namespace", found, &wanted),
+            (Some(wanted), found) if wanted != found => {
+                return Err(Status::bad_request(
+                    "the namespace of the provided object does not match the namespace sent on the request",
+                ));
+            }
             _ => {}
         }
         match (wanted(&self.options.name, "name"), text(new, "name")) {
-            (Some(wanted), found) if wanted != found => differs("name", found, &wanted),
+            (Some(wanted), "") if !wanted.is_empty() => Err(Status::bad_request(format!(
+                "the name of the object ({wanted} based on URL) was undeterminable: name must be provided"
+            ))),
+            (Some(wanted), found) if wanted != found => Err(Status::bad_request(format!(
+                "the name of the object ({found}) does not match the name on the URL ({wanted})"
+            ))),
             (None, "") if self.verb == Verb::Apply => {
                 Err(Status::bad_request("metadata.name: an apply must have it"))
             }
@@ -154,28 +160,45 @@ impl Attempt {
         let (kind, name) = (&self.writer.kind, text(new, "name"));
         let conflict = |why: &str| Err(Status::conflict(kind.group(), &kind.plural, name, why));
         let (uid, version) = (text(new, "uid"), text(new, "resourceVersion"));
+        self.check_uid(new, live)?;
         let Some(live) = live else {
             if self.verb == Verb::Create && !matches!(version, "" | "0") {
-                return Err(Status::internal("metadata.resourceVersion: a new object must not have one"));
+                return Err(unexplained("resourceVersion should not be set on objects to be created"));
             }
-            return if uid.is_empty() { Ok(()) } else { conflict(&format!("no object has the uid {uid:?}")) };
+            if uid.is_empty() {
+                return Ok(());
+            }
+            return conflict(&format!(
+                "uid mismatch: the provided object specified uid {uid}, and no existing object was found"
+            ));
         };
-        if matches!(self.verb, Verb::Update | Verb::Edit) && !uid.is_empty() && uid != text(live, "uid") {
-            return conflict(&format!("its uid is {:?}, not {uid:?}", text(live, "uid")));
-        }
         match (version, text(live, "resourceVersion")) {
             (_, "") => Ok(()),
             ("" | "0", _) if kind.strategy.needs_resource_version => {
-                Err(kind
-                    .invalid(name, [Cause::invalid("metadata.resourceVersion", "an update must state it")]))
+                let why = "must be specified for an update";
+                let cause = Cause::invalid_value("metadata.resourceVersion", &0.into(), why);
+                // Here alone, kube-apiserver names the resource and not the kind.
+                Err(Status::invalid(kind.group(), &kind.plural, name, [cause]))
             }
             ("" | "0", _) => Ok(()),
             (stated, current) if stated == current => Ok(()),
-            // Programs match on these words.
             _ => conflict(
                 "the object has been modified; please apply your changes to the latest version and try again",
             ),
         }
+    }
+
+    /// The uid in an update says which object is meant, so that one that has gone is not made again.
+    pub(super) fn check_uid(&self, new: &Value, live: Option<&Value>) -> Result<(), Status> {
+        let (uid, live_uid) = (text(new, "uid"), live.map_or("", |live| text(live, "uid")));
+        if !matches!(self.verb, Verb::Update | Verb::Edit) || uid.is_empty() || uid == live_uid {
+            return Ok(());
+        }
+        let why = format!(
+            "StorageError: invalid object, Code: 4, \
+             Precondition failed: UID in precondition: {uid}, UID in object meta: {live_uid}"
+        );
+        Err(Status::conflict(self.writer.kind.group(), &self.writer.kind.plural, text(new, "name"), why))
     }
 
     /// Sets what the server sets, and tells what the client tried to change of it.
@@ -193,10 +216,7 @@ impl Attempt {
             let (old, sent) = (&live["metadata"][name], take(new, name));
             let is_overruled = overruled.contains(&name) || (name == "deletionTimestamp" && is_deleted(live));
             if !is_overruled && !sent.is_null() && sent != *old {
-                causes.push(Cause::invalid(
-                    format!("metadata.{name}"),
-                    format_args!("{sent}: field is immutable"),
-                ));
+                causes.push(Cause::immutable(format!("metadata.{name}"), &sent));
             }
             set(new, name, old.clone());
         }
@@ -205,28 +225,22 @@ impl Attempt {
 
     /// What holds for the metadata of every kind.
     pub(super) fn metadata_faults(&self, new: &Value, live: Option<&Value>) -> Vec<Cause> {
-        let mut causes = structural::metadata_faults(&new["metadata"]);
-        if live.is_none() {
-            let fields = [("name", self.writer.kind.strategy.names), ("namespace", NameRule::Label)];
-            for (field, rule) in fields {
-                let name = text(new, field);
-                if let Some(rule) = name_fault(rule, name).filter(|_| !name.is_empty()) {
-                    causes
-                        .push(Cause::invalid(format!("metadata.{field}"), format_args!("{name:?}: {rule}")));
-                }
-            }
-        }
+        let names = if live.is_none() { self.writer.kind.strategy.names } else { NameRule::PathSegment };
+        let mut causes = structural::metadata_faults(&new["metadata"], names);
         // A delete may change its policy, whose finalizer it then adds.
         if let Some(live) = live.filter(|live| self.verb != Verb::Delete && is_deleted(live)) {
             let [old, new] = [live, new].map(|object| {
                 let finalizers = object["metadata"]["finalizers"].as_array().into_iter().flatten();
-                finalizers.filter_map(Value::as_str).collect::<HashSet<_>>()
+                finalizers.filter_map(Value::as_str).collect::<BTreeSet<_>>()
             });
-            if !new.is_subset(&old) {
-                causes.push(Cause::forbidden(
-                    "metadata.finalizers",
-                    "none can be added while the object is being deleted",
-                ));
+            let added = Vec::from_iter(new.difference(&old).map(|name| Quoted(name).to_string()));
+            if !added.is_empty() {
+                let why = format!(
+                    "no new finalizers can be added if the object is being deleted, \
+                     found new finalizers []string{{{}}}",
+                    added.join(", ")
+                );
+                causes.push(Cause::forbidden("metadata.finalizers", why));
             }
         }
         causes
@@ -237,7 +251,8 @@ impl Attempt {
         let (mut seen, count) = (HashSet::new(), owners.len());
         owners.retain(|owner| seen.insert(tree::to_vec(owner)));
         if owners.len() < count {
-            self.warnings.push("repeated entries of metadata.ownerReferences were dropped");
+            self.warnings
+                .push(".metadata.ownerReferences contains duplicate entries; the repeats were dropped");
         }
     }
 }

@@ -126,7 +126,8 @@ impl Draft {
         }
         causes.extend(attempt.faults(&new.value, old).into_iter().filter(|cause| !excused.contains(cause)));
         if !causes.is_empty() {
-            return Err(attempt.writer.kind.invalid(metadata::text(&new.value, "name"), causes));
+            let refusal = attempt.writer.kind.invalid(metadata::text(&new.value, "name"), causes);
+            return Err(refusal.with_warnings(&attempt.warnings));
         }
 
         // An apply is validated before it is pruned, as in kube-apiserver.
