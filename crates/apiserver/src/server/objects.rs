@@ -63,7 +63,7 @@ impl ApiServer {
         let name = object.name().unwrap_or_default();
         let namespace = layout.resource().is_namespaced().then(|| object.namespace().unwrap_or_default());
         let key = layout.key(namespace.as_deref(), &name)?;
-        let value = layout.served(object.clone()).and_then(|_| layout.encode(object));
+        let value = layout.served(object.clone()).await.and_then(|_| layout.encode(object));
         let value = value.map_err(|status| Status::bad_request(status.message()))?;
         store.refuse_if_encrypted(object).await?;
         match store.storage().put(&key, value, PutOptions::if_absent()).await {

@@ -1,24 +1,24 @@
 //! kube-apiserver's keys and values. What this file writes is a stored format: see `docs/storage.md`.
 
 use std::fmt::Display;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use bytes::Bytes;
 use kubecodec::patch::{Writer, Written};
 use kubecodec::schema::{BuiltinResource, Strategy};
 use kubecodec::{Format, Object, Representation, Resource, Status};
-use tokio::sync::Semaphore;
 use tokio::task::coop::consume_budget;
-use tokio::task::{spawn_blocking, yield_now};
+use tokio::task::yield_now;
 
+use super::threads::Threads;
 use crate::hooks::Hooks;
 use crate::storage::Entry;
 
 /// Others get their turn after a value of this many bytes was read.
 const LARGE_VALUE: usize = 64 << 10;
 /// A tree is many times its object, so few are built at once. Small objects do not wait for large ones.
-static SMALL_TREES: Semaphore = Semaphore::const_new(16);
-static LARGE_TREES: Semaphore = Semaphore::const_new(2);
+static SMALL_TREES: LazyLock<Threads> = LazyLock::new(|| Threads::any(16));
+static LARGE_TREES: LazyLock<Threads> = LazyLock::new(Threads::always_the_same);
 
 /// How the objects of a kind are stored, as one of its versions sees them.
 #[derive(Clone)]
@@ -132,39 +132,35 @@ impl Layout {
     }
 
     /// The object as this version serves it.
-    pub(crate) fn decode(&self, entry: &Entry) -> Result<Object, Status> {
-        self.served(self.stored(entry)?).map_err(|status| unreadable(entry, status.message()))
-    }
-
-    /// As [`decode`](Self::decode), but leaves the runtime's thread if that takes a tree.
     pub(crate) async fn read(&self, entry: &Entry) -> Result<Object, Status> {
-        let is_large = entry.value().len() > LARGE_VALUE;
-        if is_large {
+        if entry.value().len() > LARGE_VALUE {
             yield_now().await
         } else {
             consume_budget().await
         }
-        let stored = self.stored(entry)?;
-        if self.is_plain(&stored) {
-            return Ok(stored);
-        }
-        if let Some(served) = self.writer().read_unchanged(&stored) {
-            return Ok(served);
-        }
-        let trees = if is_large { &LARGE_TREES } else { &SMALL_TREES };
-        let permit = trees.acquire().await.map_err(Status::internal)?;
-        let layout = self.clone();
-        let served = spawn_blocking(move || {
-            let _permit = permit;
-            layout.served(stored)
-        });
-        let served = served.await.map_err(|_| unreadable(entry, "a hook panicked"))?;
-        served.map_err(|status| unreadable(entry, status.message()))
+        self.served(self.stored(entry)?).await.map_err(|status| unreadable(entry, status.message()))
     }
 
     /// Converts, prunes and defaults.
-    pub(crate) fn served(&self, object: Object) -> Result<Object, Status> {
-        if self.is_plain(&object) { Ok(object) } else { self.writer().read(&object) }
+    pub(crate) async fn served(&self, object: Object) -> Result<Object, Status> {
+        if self.is_plain(&object) {
+            return Ok(object);
+        }
+        match self.writer().read_unchanged(&object) {
+            Some(served) => Ok(served),
+            None => self.with_tree(object, |layout, object| layout.writer().read(object)).await,
+        }
+    }
+
+    /// Runs work that builds the tree of an object, off the runtime's thread.
+    pub(crate) async fn with_tree<T: Send + 'static>(
+        &self,
+        object: Object,
+        work: fn(&Self, &Object) -> Result<T, Status>,
+    ) -> Result<T, Status> {
+        let threads = if object.stored_len() > LARGE_VALUE { &LARGE_TREES } else { &SMALL_TREES };
+        let layout = self.clone();
+        threads.run(move || work(&layout, &object)).await?
     }
 
     /// A built-in kind in its own version is served as it is stored.

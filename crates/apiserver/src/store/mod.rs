@@ -4,6 +4,7 @@ mod cache;
 mod encryption;
 mod layout;
 mod list;
+mod threads;
 mod watch;
 mod write;
 

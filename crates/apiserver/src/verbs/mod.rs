@@ -5,20 +5,15 @@ pub(crate) mod read;
 mod websocket;
 pub(crate) mod write;
 
-use http::Response;
-use kubecodec::{Body, Object, Status};
+use kubecodec::{Object, Status};
 
 use crate::kind::Call;
 use crate::store::Store;
 
 /// The object, or its Scale if the request is for that.
-fn reply_with(call: &Call, store: &Store, object: &Object) -> Result<Response<Body>, Status> {
-    Ok(call.reply().object(&shown(call, store, object)?))
-}
-
-fn shown(call: &Call, store: &Store, object: &Object) -> Result<Object, Status> {
+async fn shown(call: &Call, store: &Store, object: Object) -> Result<Object, Status> {
     match call.request().path().subresource() {
-        Some("scale") => store.layout.writer().scale(object),
-        _ => Ok(object.clone()),
+        Some("scale") => store.layout.with_tree(object, |layout, object| layout.writer().scale(object)).await,
+        _ => Ok(object),
     }
 }

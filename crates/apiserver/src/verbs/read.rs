@@ -7,7 +7,7 @@ use http::Response;
 use kubecodec::endpoint::{At, Page};
 use kubecodec::{Body, Status};
 
-use super::reply_with;
+use super::shown;
 use crate::kind::Call;
 use crate::storage::Error;
 use crate::store::Store;
@@ -21,7 +21,8 @@ pub(crate) async fn get(call: &Call, store: &Store, name: &str) -> Result<Respon
         return Err(Error::future(least).into());
     }
     let object = store.get(call.request().namespace(), name).await?;
-    reply_with(call, store, &object.ok_or_else(|| call.resource().not_found(name))?)
+    let object = object.ok_or_else(|| call.resource().not_found(name))?;
+    Ok(call.reply().object(&shown(call, store, object).await?))
 }
 
 pub(crate) async fn list(call: &Call, store: &Store) -> Result<Response<Body>, Status> {

@@ -32,7 +32,7 @@ where
     };
     let Outcome { object, effect, warnings } = store.write(target, change, allow_creation).await?;
     let code = if effect == Effect::Created { StatusCode::CREATED } else { StatusCode::OK };
-    Ok(warnings.attach(acknowledge(call, code, shown(call, store, &object))))
+    Ok(warnings.attach(acknowledge(call, code, shown(call, store, object).await)))
 }
 
 /// `allow_unsafe` is awaited before a value that cannot be read is removed.
@@ -54,7 +54,7 @@ pub(crate) async fn delete(
             .reply()
             .status(call.resource().success(name).with_uid(object.uid().unwrap_or_default())));
     }
-    Ok(acknowledge(call, StatusCode::OK, store.layout.served(object)))
+    Ok(acknowledge(call, StatusCode::OK, store.layout.served(object).await))
 }
 
 pub(crate) async fn delete_collection(call: &Call, store: &Arc<Store>) -> Result<Response<Body>, Status> {

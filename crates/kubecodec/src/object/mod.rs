@@ -151,6 +151,11 @@ impl Object {
         }
     }
 
+    /// How many bytes the object takes in that format, by which to judge the cost of work on it.
+    pub fn stored_len(&self) -> usize {
+        self.0.bytes.len()
+    }
+
     pub(crate) fn bytes(&self) -> &Bytes {
         &self.0.bytes
     }

@@ -159,7 +159,7 @@ impl Store {
             Action::Remove(_) if !job.is_delete() => answer,
             // The way to the storage version and back may have changed it. If it fails, the write is still made.
             Action::Put(value) if !job.is_delete() && !self.layout.is_in_storage_version(&answer) => {
-                let read_back = self.layout.decode(&Entry::new(key, value, revision));
+                let read_back = self.layout.read(&Entry::new(key, value, revision)).await;
                 read_back
                     .or_else(|_| answer.with_resource_version(&revision.to_string()))
                     .map_err(Status::internal)?

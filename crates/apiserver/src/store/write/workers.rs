@@ -12,6 +12,7 @@ use kubecodec::{Status, patch};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::budget::Budget;
+use crate::store::threads::Threads;
 
 /// More than the cores, so that a few blocking hooks do not hold up the other small writes.
 const SMALL_WRITES_PER_CORE: usize = 8;
@@ -21,6 +22,8 @@ const SMALL_STEPS: usize = 3_000_000;
 const SMALL_BODY: usize = 64 << 10;
 /// Each allowance is this many times the last, so little of the work is done twice.
 const GROWTH: usize = 8;
+/// Writes that may take more run one at a time.
+const LARGE_MEMORY: usize = SMALL_MEMORY * GROWTH;
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
 /// Semaphores count in this unit, so that any budget fits them.
 const UNIT: usize = 4 << 10;
@@ -28,12 +31,13 @@ const UNIT: usize = 4 << 10;
 pub(crate) struct Workers {
     small: Lane,
     large: Lane,
+    largest: Threads,
     bodies: Pool,
 }
 
 struct Lane {
     memory: Pool,
-    threads: Arc<Semaphore>,
+    threads: Threads,
 }
 
 struct Pool {
@@ -50,18 +54,18 @@ pub(super) struct Allowance {
     pub budget: patch::Budget,
     bytes: usize,
     is_small: bool,
-    threads: Arc<Semaphore>,
+    threads: Threads,
     memory: Reservation,
 }
 
 impl Workers {
     pub(crate) fn new(budget: Budget) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        let lane =
-            |bytes, threads| Lane { memory: Pool::new(bytes), threads: Arc::new(Semaphore::new(threads)) };
+        let lane = |bytes, threads| Lane { memory: Pool::new(bytes), threads: Threads::any(threads) };
         Self {
             small: lane(budget.small_writes(), cores * SMALL_WRITES_PER_CORE),
             large: lane(budget.large_writes(), cores),
+            largest: Threads::always_the_same(),
             bodies: Pool::new(budget.bodies()),
         }
     }
@@ -88,7 +92,7 @@ impl Workers {
 
     pub(super) async fn first_allowance(&self, body_bytes: usize) -> Result<Allowance, Status> {
         if body_bytes > SMALL_BODY {
-            return self.allowance(false, SMALL_MEMORY * GROWTH).await;
+            return self.allowance(false, LARGE_MEMORY).await;
         }
         self.allowance(true, SMALL_MEMORY).await
     }
@@ -116,13 +120,8 @@ impl Workers {
         };
         let bytes = bytes.min(lane.memory.bytes);
         let memory = lane.memory.reserve(bytes).await?;
-        Ok(Allowance {
-            budget: budget.with_memory(bytes),
-            bytes,
-            is_small,
-            threads: lane.threads.clone(),
-            memory,
-        })
+        let threads = if bytes > LARGE_MEMORY { &self.largest } else { &lane.threads };
+        Ok(Allowance { budget: budget.with_memory(bytes), bytes, is_small, threads: threads.clone(), memory })
     }
 }
 
@@ -162,17 +161,9 @@ impl Allowance {
         &mut self,
         work: impl FnOnce() -> Result<T, Status> + Send + 'static,
     ) -> Result<T, Status> {
-        let thread = self.threads.clone().acquire_owned().await.map_err(Status::internal)?;
-        // The work goes on for a moment after its request has gone, so it is the work that holds both.
+        // The work goes on for a moment after its request has gone, so it is the work that holds the memory.
         let memory = std::mem::take(&mut self.memory);
-        let task = tokio::task::spawn_blocking(move || {
-            let _thread = thread;
-            (work(), memory)
-        });
-        let (outcome, memory) = task.await.map_err(|error| {
-            tracing::error!(%error, "a write failed");
-            Status::internal("the write could not be carried out; the server's log tells why")
-        })?;
+        let (outcome, memory) = self.threads.run(move || (work(), memory)).await?;
         self.memory = memory;
         self.memory.shrink_to(self.budget.memory_used());
         outcome

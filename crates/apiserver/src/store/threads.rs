@@ -1,0 +1,89 @@
+//! Computing that must not hold up the runtime.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock, mpsc};
+
+use kubecodec::Status;
+use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
+
+type Work = Box<dyn FnOnce() + Send>;
+
+/// A number of threads, for which work waits in turn.
+#[derive(Clone)]
+pub(super) struct Threads {
+    free: Arc<Semaphore>,
+    /// Started on first use. It ends with the last clone.
+    own: Option<Arc<OnceLock<mpsc::Sender<Work>>>>,
+}
+
+impl Threads {
+    /// So many of the runtime's blocking threads.
+    pub(super) fn any(count: usize) -> Self {
+        Self { free: Arc::new(Semaphore::new(count)), own: None }
+    }
+
+    /// For work that takes much memory. Allocators keep what a thread has freed for that thread, so on
+    /// changing threads the process would soon hold the largest job once for each of them.
+    pub(super) fn always_the_same() -> Self {
+        Self { own: Some(Arc::default()), ..Self::any(1) }
+    }
+
+    /// A panic is a 500. Work that has begun keeps its thread even if the caller goes.
+    pub(super) async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, Status> {
+        let turn = self.free.clone().acquire_owned().await.map_err(Status::internal)?;
+        let own = self.own.clone();
+        // A blocking thread also waits for our own, so that a runtime with paused time knows of the work.
+        let task = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            match own {
+                Some(own) => run_on(own.get_or_init(start_thread), work),
+                None => Some(work()),
+            }
+        });
+        let outcome = task.await.ok().flatten();
+        outcome
+            .ok_or_else(|| Status::internal("a hook or the server has panicked; the server's log tells why"))
+    }
+}
+
+fn start_thread() -> mpsc::Sender<Work> {
+    let (sender, queue) = mpsc::channel::<Work>();
+    std::thread::spawn(move || {
+        for work in queue {
+            // The caller learns of a panic by getting no result.
+            drop(catch_unwind(AssertUnwindSafe(work)));
+        }
+    });
+    sender
+}
+
+fn run_on<T: Send + 'static>(
+    thread: &mpsc::Sender<Work>,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Option<T> {
+    let runtime = Handle::current();
+    let (sender, result) = mpsc::channel();
+    let work = move || {
+        let _context = runtime.enter();
+        drop(sender.send(work()));
+    };
+    thread.send(Box::new(work)).ok()?;
+    result.recv().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn keeps_its_thread_through_a_panic() {
+        let threads = Threads::always_the_same();
+        let first = threads.run(|| std::thread::current().id()).await.unwrap();
+        assert_eq!(threads.run(|| panic!("in a hook")).await.map(|()| ()).unwrap_err().code(), 500);
+        assert_eq!(threads.run(|| std::thread::current().id()).await.unwrap(), first);
+    }
+}
