@@ -37,7 +37,7 @@ async fn the_cluster_says_who_calls_and_whether_they_may() {
     });
     assert_eq!(asked["resourceAttributes"], expected);
     for cause in
-        ["no bearer token", "the token has expired", "may not deletecollection", "does not impersonate"]
+        ["no bearer token", "the token has expired", "cannot deletecollection", "does not impersonate"]
     {
         assert!(is_logged(cause), "{cause}");
     }

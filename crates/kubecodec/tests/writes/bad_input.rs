@@ -36,7 +36,7 @@ fn a_bad_request_has_kube_apiservers_code() {
     store.assert_refuses(merge("me", json!([])), 400, "expected an object");
     store.assert_refuses(apply("me", &config_map(json!({}))), 400, "apiVersion");
     store.assert_refuses(apply("me", &store.value()), 400, "managedFields");
-    store.assert_refuses(merge("me", json!({"metadata": {"name": "blue"}})), 400, "name on the URL");
+    store.assert_refuses(merge("me", json!({"metadata": {"name": "blue"}})), 400, "metadata.name");
     store.assert_refuses(merge("me", json!({})).with_subresource("status"), 404, "kites/status");
     store.assert_refuses(Write::create(object(&kite(json!({})))), 409, "already exists");
     store.assert_refuses(Write::patch(PatchType::Strategic, "{}"), 415, "unknown format");

@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+#[cfg(feature = "patch")]
 use crate::budget;
 use crate::error::shortened;
 use crate::format::go::number::format_g;
@@ -185,11 +186,13 @@ pub(crate) fn shown(value: &Value) -> String {
 /// What Go's `json.Marshal` writes.
 pub(crate) fn json(value: &Value) -> String {
     let json = tree::to_vec(value);
-    _ = budget::spend(json.len());
+    #[cfg(feature = "patch")]
+    let _ = budget::spend(json.len());
     String::from_utf8_lossy(&json).into_owned()
 }
 
 pub(crate) fn quoted(text: &str) -> String {
-    _ = budget::spend(text.len());
+    #[cfg(feature = "patch")]
+    let _ = budget::spend(text.len());
     Quoted(text).to_string()
 }

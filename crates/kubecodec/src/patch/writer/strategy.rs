@@ -126,10 +126,17 @@ impl Attempt {
     pub(super) fn check_name(&self, new: &mut Value, live: Option<&Value>) -> Result<(), Status> {
         let wanted =
             |stated: &Option<String>, field| stated.clone().or_else(|| Some(text(live?, field).to_owned()));
+        // A write that comes by no URL is held to the live object.
+        let differs = |field, found: &str, live: &str| {
+            Err(Status::bad_request(format!("metadata.{field}: {found:?} is not the live object's {live:?}")))
+        };
         match (wanted(&self.options.namespace, "namespace"), text(new, "namespace")) {
             _ if !self.writer.kind.is_namespaced => _ = take(new, "namespace"),
             (Some(wanted), _) if wanted.is_empty() => {}
             (Some(wanted), "") => set(new, "namespace", wanted.into()),
+            (Some(wanted), found) if wanted != found && self.options.namespace.is_none() => {
+                return differs("namespace", found, &wanted);
+            }
             (Some(wanted), found) if wanted != found => {
                 return Err(Status::bad_request(
                     "the namespace of the provided object does not match the namespace sent on the request",
@@ -138,6 +145,9 @@ impl Attempt {
             _ => {}
         }
         match (wanted(&self.options.name, "name"), text(new, "name")) {
+            (Some(wanted), found) if wanted != found && self.options.name.is_none() => {
+                differs("name", found, &wanted)
+            }
             (Some(wanted), "") if !wanted.is_empty() => Err(Status::bad_request(format!(
                 "the name of the object ({wanted} based on URL) was undeterminable: name must be provided"
             ))),
