@@ -32,7 +32,7 @@ where
     };
     let Outcome { object, effect, warnings } = store.write(target, change, allow_creation).await?;
     let code = if effect == Effect::Created { StatusCode::CREATED } else { StatusCode::OK };
-    Ok(warnings.attach(acknowledge(call, code, shown(call, store, &object))))
+    Ok(warnings.attach(acknowledge(call, code, shown(call, store, object).await)))
 }
 
 /// `allow_unsafe` is awaited before a value that cannot be read is removed.
@@ -54,13 +54,17 @@ pub(crate) async fn delete(
             .reply()
             .status(call.resource().success(name).with_uid(object.uid().unwrap_or_default())));
     }
-    Ok(acknowledge(call, StatusCode::OK, store.layout.served(object)))
+    Ok(acknowledge(call, StatusCode::OK, store.layout.served(object).await))
 }
 
 pub(crate) async fn delete_collection(call: &Call, store: &Arc<Store>) -> Result<Response<Body>, Status> {
     let options = call.body().await?.delete_options()?;
     if options.ignores_read_errors() {
-        let cause = Cause::invalid(DeleteOptions::IGNORE_READ_ERRORS, "true: it is for one object at a time");
+        let cause = Cause::invalid_value(
+            DeleteOptions::IGNORE_READ_ERRORS,
+            &true.into(),
+            "it is for one object at a time",
+        );
         return Err(Status::invalid("meta.k8s.io", "DeleteOptions", "", [cause]));
     }
     let Page { objects, meta, .. } = call.request().page(&**store).await?;
