@@ -1,6 +1,7 @@
 //! The defaults, strategy and validation of Kubernetes' built-in kinds, with no I/O and no runtime.
 //!
-//! [`writer`] gives a [`Writer`] that has them. They are those of Kubernetes 1.34 with its default feature gates.
+//! [`writer`] gives a [`Writer`] that has them. They are those of Kubernetes 1.34 with its default feature
+//! gates.
 //!
 //! ```
 //! use std::time::SystemTime;
@@ -20,7 +21,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! - An invalid object gets a 422 with up to 100 causes, which have kube-apiserver's reasons and fields.
+//! - An invalid object gets a 422, with kube-apiserver's reason and field for each of its first 100 faults.
 //! - An update is compared with the defaulted old object, and is never refused for a fault that this has too.
 //! - A field whose gate is off is dropped, unless the old object uses it.
 //! - Alpha and beta versions have no rules, and neither have the kinds and fields of later releases.
@@ -28,8 +29,9 @@
 //!
 //! # How a rule is written
 //!
-//! Each API group is a module with a list of its kinds, and each struct of a kind is a table. A default, a required
-//! field, an enum, a range, a format, a choice of one, uniqueness and immutability are each one line:
+//! Each API group is a module with a list of its kinds, and each struct of a kind is a table. A default, a
+//! required field, an enum, a range, a format, a choice of one, uniqueness and immutability are each one
+//! line:
 //!
 //! ```text
 //! const PORT: &[Rule] = &[
@@ -39,8 +41,8 @@
 //! ];
 //! ```
 //!
-//! Only rules between fields are code. The source of the module `form` describes the rest, and `shared` has the
-//! formats and tables that several kinds use.
+//! Only rules between fields are code. The source of the module `form` describes the rest, and `shared` has
+//! the formats and tables that several kinds use.
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
@@ -58,6 +60,7 @@ mod events;
 mod fields;
 mod flowcontrol;
 mod form;
+mod metadata;
 mod networking;
 mod node;
 mod pod;
@@ -106,8 +109,8 @@ pub type Conversion = fn(Value, &str) -> Result<Value, Status>;
 
 /// The resource's [writer](Resource::writer), with its [`Rules`] and its [`conversion`] if it is built in.
 ///
-/// Your own [defaults](Writer::with_defaults) and [admission](Writer::with_admission) add to the rules, and what
-/// they change is validated.
+/// Your own [defaults](Writer::with_defaults) and [admission](Writer::with_admission) add to the rules, and
+/// what they change is validated.
 pub fn writer(resource: &Resource) -> Writer {
     let Some(kind) = find(resource.group(), resource.version(), resource.kind()) else {
         return resource.writer();
@@ -119,7 +122,8 @@ pub fn writer(resource: &Resource) -> Writer {
     }
 }
 
-/// How an object of this resource becomes one of another version. Events and HorizontalPodAutoscalers have that.
+/// How an object of this resource becomes one of another version. Events and HorizontalPodAutoscalers have
+/// that.
 pub fn conversion(resource: &BuiltinResource) -> Option<Conversion> {
     find(resource.group(), resource.version(), resource.kind())?.conversion
 }
@@ -154,7 +158,12 @@ impl patch::Rules for Rules {
     }
 
     fn validate(&self, object: &Value, write: &Context<'_>, warnings: &mut Warnings) -> Vec<Cause> {
-        self.kind.validate(object, write.old(), write.subresource(), warnings)
+        let mut causes = self.kind.validate(object, write.old(), write.subresource(), warnings);
+        if !self.kind.name.is_empty() {
+            let common = form::kind("", "", metadata::METADATA);
+            causes.extend(common.validate(object, write.old(), write.subresource(), warnings));
+        }
+        causes
     }
 }
 

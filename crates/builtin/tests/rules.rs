@@ -39,15 +39,6 @@ fn replicas_default_to_one_and_zero_stays() {
 }
 
 #[test]
-fn a_new_pod_is_pending() {
-    let pod = create(
-        &writer("", "v1", "pods"),
-        json!({"spec": {"containers": [{"name": "a", "image": "a"}]}, "status": {"phase": "Running"}}),
-    );
-    assert_eq!(tree(pod)["status"]["phase"], "Pending");
-}
-
-#[test]
 fn string_data_overrides_data() {
     let sent = json!({"data": {"kept": "YQ==", "both": "YQ=="}, "stringData": {"both": "b"}});
     let secret = tree(create(&writer("", "v1", "secrets"), sent));

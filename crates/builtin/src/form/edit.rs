@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 
 use super::at::{is_zero, lookup};
 
-/// Reads as its value, and notes whether that was changed. A path is names with dots, and empty for the value itself.
+/// Reads as its value, and notes whether that was changed. A path is names with dots, and empty for the value
+/// itself.
 pub(crate) struct Edit<'a> {
     value: &'a mut Value,
     is_changed: &'a Cell<bool>,
@@ -72,6 +73,16 @@ impl Edit<'_> {
         match self.make(path) {
             Value::Array(elements) => elements.push(element.into()),
             other => *other = Value::Array(vec![element.into()]),
+        }
+    }
+
+    /// Removes the elements of the list at `path` that are not to be kept.
+    pub(crate) fn retain(&mut self, path: &str, is_kept: impl Fn(&Value) -> bool) {
+        if let Some(Edit { value: Value::Array(elements), is_changed }) = self.at(path)
+            && !elements.iter().all(&is_kept)
+        {
+            elements.retain(is_kept);
+            is_changed.set(true);
         }
     }
 

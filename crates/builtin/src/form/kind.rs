@@ -21,14 +21,15 @@ pub(crate) struct Kind {
     strategy: Option<fn(&mut Edit<'_>, &Context<'_>)>,
 }
 
-/// The writer itself checks names and the rest of the metadata, resets the status and counts generations, as the
-/// kind's [`Strategy`](kubecodec::schema::Strategy) says.
+/// The writer itself checks names and the rest of the metadata, resets the status and counts generations, as
+/// the kind's [`Strategy`](kubecodec::schema::Strategy) says.
 pub(crate) const fn kind(api_version: &'static str, name: &'static str, table: &'static [Rule]) -> Kind {
     Kind { api_version, name, conversion: None, table, strategy: None }
 }
 
 impl Kind {
-    /// What Go's `PrepareForCreate` and `PrepareForUpdate` do beyond that, for the object and each subresource.
+    /// What Go's `PrepareForCreate` and `PrepareForUpdate` do beyond that, for the object and each
+    /// subresource.
     pub(crate) const fn strategy(self, prepare: fn(&mut Edit<'_>, &Context<'_>)) -> Self {
         Self { strategy: Some(prepare), ..self }
     }

@@ -14,13 +14,13 @@
 //! ];
 //! ```
 //!
-//! As in Go, a [`field`] is unset if it is absent, null, `""`, 0, false or empty, and a [`pointer`] only if it is
-//! absent or null. An unset value gets its default, fails `required`, and passes everything else unless the line
-//! says `always`. A struct that is no pointer is always there. A test holds each line to the schema.
+//! As in Go, a [`field`] is unset if it is absent, null, `""`, 0, false or empty, and a [`pointer`] only if
+//! it is absent or null. An unset value gets its default, fails `required`, and passes everything else unless
+//! the line says `always`. A struct that is no pointer is always there. A test holds each line to the schema.
 //!
-//! Only rules between fields are code: [`check`] validates through an [`At`], and [`fill`] defaults through an
-//! [`Edit`]. Neither can panic on a value of the wrong shape. No rule needs to spare an old object, since the
-//! walker drops each fault that the stored object has too.
+//! Only rules between fields are code: [`check`] validates through an [`At`], and [`fill`] defaults through
+//! an [`Edit`]. Neither can panic on a value of the wrong shape. No rule needs to spare an old object, since
+//! the walker drops each fault that the stored object has too.
 
 // A kind needs only some of the form.
 #![allow(dead_code, unused_imports)]

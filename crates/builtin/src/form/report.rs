@@ -8,7 +8,7 @@ use kubecodec::{Cause, Warnings};
 use serde_json::Value;
 
 /// The most causes that a refusal has.
-const MAX_CAUSES: usize = 100;
+pub(super) const MAX_CAUSES: usize = 100;
 
 pub(super) struct Report<'a> {
     pub root: &'a Value,

@@ -17,8 +17,9 @@ pub(crate) struct Rule {
     pub(super) reports_alternative: bool,
     pub(super) reason: Option<Reason>,
     pub(super) default: Option<Literal>,
-    pub(super) fill: Option<fn(&mut Edit<'_>)>,
+    pub(super) fill: Option<Change>,
     pub(super) is_disabled: bool,
+    pub(super) drop_with: Option<(&'static str, Change)>,
     pub(super) is_required: bool,
     pub(super) is_immutable: bool,
     pub(super) forbidden: Option<&'static str>,
@@ -37,6 +38,8 @@ pub(crate) struct Rule {
     pub(super) each: &'static [Rule],
     pub(super) check: Option<fn(At<'_>)>,
 }
+
+type Change = fn(&mut Edit<'_>);
 
 /// A syntax of strings.
 #[derive(Clone, Copy)]
@@ -87,6 +90,7 @@ pub(crate) const fn field(name: &'static str) -> Rule {
         default: None,
         fill: None,
         is_disabled: false,
+        drop_with: None,
         is_required: false,
         is_immutable: false,
         forbidden: None,
@@ -130,6 +134,12 @@ pub(crate) const fn check(rule: fn(At<'_>)) -> Rule {
 /// A default that depends on other fields of this struct. Defaults are filled in the order of their lines.
 pub(crate) const fn fill(rule: fn(&mut Edit<'_>)) -> Rule {
     this().fill(rule)
+}
+
+/// Code that drops what goes with the [disabled](Rule::disabled) field `name`, unless the stored object uses
+/// that.
+pub(crate) const fn drop_with(name: &'static str, rule: Change) -> Rule {
+    Rule { drop_with: Some((name, rule)), ..this() }
 }
 
 /// Each of these fields after the first that is there is Forbidden.
@@ -234,7 +244,8 @@ impl Rule {
         self.unique_by(&[])
     }
 
-    /// Duplicate, at `list[i].key` for one key and at `list[i]` for more. Elements with no key set are passed over.
+    /// Duplicate, at `list[i].key` for one key and at `list[i]` for more. Elements with no key set are passed
+    /// over.
     pub(crate) const fn unique_by(self, keys: &'static [&'static str]) -> Self {
         Self { unique_by: Some(keys), ..self }
     }
@@ -285,7 +296,8 @@ impl Rule {
         Self { is_for_creates: false, ..self }
     }
 
-    /// The name that Go gives the field in faults, those below it included. `""` names the struct that has it.
+    /// The name that Go gives the field in faults, those below it included. `""` names the struct that has
+    /// it.
     pub(crate) const fn at(self, name: &'static str) -> Self {
         Self { reported_at: Some(name), ..self }
     }

@@ -7,6 +7,7 @@ use kubecodec::schema::{Field, Layout, MessageId, Schema, ValueType};
 use serde_json::{Value, json};
 
 use super::Rule;
+use super::report::MAX_CAUSES;
 use crate::kinds;
 
 static SCHEMA: LazyLock<Schema> = LazyLock::new(Schema::builtin);
@@ -82,7 +83,7 @@ fn any_shape_gets_a_bounded_answer_and_is_no_fault_once_it_is_stored() {
         for (depth, leaf) in (0..10).flat_map(|depth| leaves.iter().map(move |leaf| (depth, leaf))) {
             let mut object = filled(kind.table, depth, leaf);
             kind.fill_defaults(&mut object);
-            assert!(kind.validate(&object, None, "", &mut Warnings::new()).len() <= 100);
+            assert!(kind.validate(&object, None, "", &mut Warnings::new()).len() <= MAX_CAUSES);
             assert_eq!(kind.validate(&object, Some(&object), "", &mut Warnings::new()), []);
         }
     }

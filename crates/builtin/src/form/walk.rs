@@ -62,6 +62,9 @@ impl Edit<'_> {
     /// Drops the disabled fields whose names are not `in_use`.
     pub(super) fn drop_disabled(&mut self, table: &[Rule], in_use: &HashSet<&str>) {
         for rule in table {
+            if let Some((_, drop)) = rule.drop_with.filter(|(name, _)| !in_use.contains(name)) {
+                drop(self);
+            }
             if rule.is_disabled && rule.counts_in(self) && !in_use.contains(rule.name) {
                 self.take(rule.name);
             }

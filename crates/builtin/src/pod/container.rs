@@ -1,5 +1,7 @@
 //! Containers of every type.
 
+use std::collections::HashSet;
+
 use super::env::{ENV_FROM, ENV_VAR};
 use super::image::default_pull_policy;
 use super::probe::PROBES_AND_HOOKS;
@@ -76,7 +78,7 @@ const NOT_EPHEMERAL: &str = "an ephemeral container cannot have it";
 const ONLY_SIDECARS: &str = "an init container needs the restartPolicy Always for it";
 
 fn resize_policies_differ(policies: At<'_>) {
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     for policy in policies.items() {
         let resource = policy.get("resourceName").value;
         if !seen.insert(resource) {

@@ -76,14 +76,16 @@ const ENV_NAME: Format = Format {
     test: |name| name.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'='),
 };
 
-/// Go checks such a name as a prefix, whose final dash and the character before it count as one letter.
-const NAME_PREFIX: Format = Format {
-    test: |name| match name.strip_suffix('-').and_then(|rest| rest.get(..rest.len().checked_sub(1)?)) {
-        Some(start) => (DNS_SUBDOMAIN.test)(&format!("{start}a")),
-        None => (DNS_SUBDOMAIN.test)(name),
-    },
-    ..DNS_SUBDOMAIN
-};
+/// Go checks such a name as if it were a `generateName`.
+const NAME_PREFIX: Format = Format { test: |name| (DNS_SUBDOMAIN.test)(&completed(name)), ..DNS_SUBDOMAIN };
+
+/// A prefix as Go checks it: a final dash and the character before it count as one letter.
+fn completed(prefix: &str) -> String {
+    match prefix.strip_suffix('-').and_then(|rest| rest.get(..rest.len().checked_sub(1)?)) {
+        Some(start) => format!("{start}a"),
+        None => prefix.to_owned(),
+    }
+}
 
 pub(super) fn field_is_among(reference: At<'_>, supported: &[&str]) {
     let at = reference.get("fieldPath");

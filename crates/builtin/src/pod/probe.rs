@@ -9,6 +9,7 @@ pub(super) const PROBES_AND_HOOKS: &[Rule] = &[
     pointer("livenessProbe").fields(DECISIVE_PROBE),
     pointer("startupProbe").fields(DECISIVE_PROBE),
     pointer("readinessProbe").fields(READINESS_PROBE),
+    drop_with("stopSignal", drop_lifecycle_of_a_signal),
     pointer("lifecycle").fields(LIFECYCLE),
 ];
 
@@ -53,6 +54,12 @@ const HEADER_NAME: Format = Format {
     expected: "letters, digits and '-'",
     test: |name| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-'),
 };
+
+fn drop_lifecycle_of_a_signal(container: &mut Edit<'_>) {
+    if container["lifecycle"].as_object().is_some_and(|lifecycle| lifecycle.keys().eq(["stopSignal"])) {
+        container.take("lifecycle");
+    }
+}
 
 pub(super) fn sleeps_fit_in_grace_period(spec: At<'_>) {
     let period = spec.get("terminationGracePeriodSeconds").number();

@@ -10,6 +10,7 @@ use crate::form::*;
 use crate::shared::*;
 
 pub(super) const SPEC: &[Rule] = &[
+    drop_with("image", volume::drop_image_volumes),
     field("volumes").unique_by(&["name"]).each(volume::VOLUME),
     field("containers").required().each(CONTAINER),
     field("initContainers").each(INIT_CONTAINER),

@@ -53,9 +53,7 @@ fn check_update(spec: At<'_>) {
         only_narrows_nodes(spec);
     }
     if !same(&fixed_part(spec.value, is_gated), &fixed_part(spec.old, is_gated)) {
-        spec.forbidden(
-            "pod updates may not change fields other than images, activeDeadlineSeconds and added tolerations",
-        );
+        spec.forbidden("pod updates may not change fields other than images, the deadline and tolerations");
     }
 }
 
@@ -139,7 +137,7 @@ fn check_resize(spec: At<'_>) {
             if container.get("name").is_changed() {
                 container.get("name").forbidden("a resize cannot rename or reorder containers");
             } else if list == "containers" || is_sidecar(container.value) {
-                only_changes_compute(container.get("resources"), spec);
+                only_changes_compute(container, spec);
             } else if container.is_changed() {
                 spec.forbidden("of the init containers, only sidecars can be resized");
             }
@@ -147,8 +145,10 @@ fn check_resize(spec: At<'_>) {
     }
 }
 
-fn only_changes_compute(resources: At<'_>, spec: At<'_>) {
-    let mut changes_others = resources.get("claims").is_changed();
+fn only_changes_compute(container: At<'_>, spec: At<'_>) {
+    let (resources, policy) = (container.get("resources"), container.get("resizePolicy"));
+    let mut changes_others =
+        resources.get("claims").is_changed() || (policy.is_zero() && policy.is_changed());
     for amounts in [resources.get("requests"), resources.get("limits")] {
         if COMPUTE.iter().any(|name| !amounts.old[name].is_null() && amounts.value[name].is_null()) {
             amounts.forbidden("a resize cannot remove any");

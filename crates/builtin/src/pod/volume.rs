@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::env::{FIELD_REF, FILE_FIELDS, RESOURCE_FIELD_REF, field_is_among};
-use super::parts::{all_containers, texts};
+use super::parts::{CONTAINER_LISTS, all_containers, texts};
 use crate::form::*;
 use crate::shared::plugins::*;
 use crate::shared::*;
@@ -43,8 +43,7 @@ pub(super) const VOLUME: &[Rule] = &[
     pointer("scaleIO").fields(SCALE_IO),
     pointer("csi").fields(CSI),
     pointer("ephemeral").fields(&[pointer("volumeClaimTemplate").required().fields(CLAIM_TEMPLATE)]),
-    // Go drops it, and then misses a source. Here the default would take its place.
-    pointer("image").at("").forbidden("image volumes are switched off").reason(Reason::Required),
+    pointer("image").disabled(),
     check(has_one_source),
 ];
 
@@ -89,7 +88,7 @@ const NO_TOKEN: &[Rule] = &[pointer("serviceAccountToken").forbidden("the pod ha
 
 const CSI: &[Rule] = &[
     field("driver").required().max_length(63).is(CSI_DRIVER),
-    pointer("nodePublishSecretRef").fields(&[field("name").required().is(DNS_SUBDOMAIN)]),
+    pointer("nodePublishSecretRef").at("").fields(&[field("name").required().is(DNS_SUBDOMAIN)]),
 ];
 
 const CLAIM_TEMPLATE: &[Rule] = &[
@@ -141,6 +140,20 @@ const FILE_PATH: Format = Format {
 fn default_to_empty_dir(volume: &mut Edit<'_>) {
     if volume.as_object().is_some_and(|members| members.keys().all(|name| name == "name")) {
         volume.set("emptyDir", json!({}));
+    }
+}
+
+pub(super) fn drop_image_volumes(spec: &mut Edit<'_>) {
+    let images = spec.each("volumes").filter(|volume| !volume["image"].is_null());
+    let names: HashSet<Value> = images.map(|volume| volume["name"].clone()).collect();
+    if names.is_empty() {
+        return;
+    }
+    spec.retain("volumes", |volume| volume["image"].is_null());
+    for list in CONTAINER_LISTS {
+        for mut container in spec.each(list) {
+            container.retain("volumeMounts", |mount| !names.contains(&mount["name"]));
+        }
     }
 }
 

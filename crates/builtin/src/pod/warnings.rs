@@ -30,7 +30,7 @@ pub(super) fn of_template(template: At<'_>) {
 
 pub(super) fn of_pod(pod: At<'_>) {
     let spec = pod.get("spec");
-    of_annotations(pod.get("metadata.annotations"));
+    of_annotations(pod.get("metadata.annotations"), spec);
     of_placement(spec);
     of_volumes(spec.get("volumes"));
     of_ports(spec);
@@ -47,15 +47,23 @@ pub(super) fn of_pod(pod: At<'_>) {
     }
 }
 
-fn of_annotations(annotations: At<'_>) {
-    for (key, value) in annotations.entries() {
-        if key == "scheduler.alpha.kubernetes.io/critical-pod" {
-            value.warn("it has no effect; use the field priorityClassName");
-        } else if key == POD_SECCOMP || key.starts_with(SECCOMP) {
-            value.warn("it has no effect; use the field seccompProfile");
-        } else if key.starts_with(APP_ARMOR) {
-            value.warn("it is deprecated; use the field appArmorProfile");
+fn of_annotations(annotations: At<'_>, spec: At<'_>) {
+    if annotations.is_zero() {
+        return;
+    }
+    let replaced = |key: &str, name: &str, is_set: bool| {
+        if annotations.key(key).exists() && !is_set {
+            annotations.key(key).warn(format_args!("it is deprecated; use the field {name}"));
         }
+    };
+    let has = |owner: At<'_>, profile: &str| !owner.value["securityContext"][profile].is_null();
+    replaced("scheduler.alpha.kubernetes.io/critical-pod", "priorityClassName", false);
+    replaced(POD_SECCOMP, "seccompProfile", has(spec, "seccompProfile"));
+    for container in all_containers(spec) {
+        let name = container.get("name").text();
+        replaced(&format!("{SECCOMP}{name}"), "seccompProfile", has(container, "seccompProfile"));
+        let has_app_armor = has(container, "appArmorProfile") || has(spec, "appArmorProfile");
+        replaced(&format!("{APP_ARMOR}{name}"), "appArmorProfile", has_app_armor);
     }
 }
 

@@ -15,7 +15,7 @@ pub(crate) const DNS_SUBDOMAIN: Format =
     Format { expected: "a DNS subdomain in lower case", test: is_dns_subdomain };
 /// Go's `IsQualifiedName`.
 pub(crate) const QUALIFIED_NAME: Format = Format {
-    expected: "a name of up to 63 letters, digits, '-', '_' and '.', with an optional DNS subdomain and '/' before it",
+    expected: "up to 63 letters, digits, '-', '_' and '.', after an optional DNS subdomain and '/'",
     test: is_label_key,
 };
 pub(crate) const LABEL_VALUE: Format = Format {

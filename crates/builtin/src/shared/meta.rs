@@ -62,7 +62,8 @@ fn annotations_fit(annotations: At<'_>) {
     }
 }
 
-/// Whether a label selector selects these labels, or `None` if it is malformed. An absent one selects nothing.
+/// Whether a label selector selects these labels, or `None` if it is malformed. An absent one selects
+/// nothing.
 pub(crate) fn selects(selector: &Value, labels: &Value) -> Option<bool> {
     if selector.is_null() {
         return Some(false);

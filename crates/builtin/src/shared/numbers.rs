@@ -14,7 +14,8 @@ pub(crate) const NOT_NEGATIVE: Format =
 pub(crate) const POSITIVE: Format =
     Format { expected: "more than 0", test: |text| quantity_in_nanos(text).unwrap_or(0) > 0 };
 
-/// The default of every `ResourceList`, as in `field("hard").fill(round_up)`: nothing is finer than a thousandth.
+/// The default of every `ResourceList`, as in `field("hard").fill(round_up)`: nothing is finer than a
+/// thousandth.
 pub(crate) fn round_up(resources: &mut Edit<'_>) {
     for mut quantity in resources.each("") {
         let text = quantity.as_str().unwrap_or_default();

@@ -1,5 +1,5 @@
-//! The volume plugins that both pods and PersistentVolumes have. Of the legacy ones, only the defaults, the required
-//! fields and the ranges are here.
+//! The volume plugins that both pods and PersistentVolumes have. Of the legacy ones, only the defaults, the
+//! required fields and the ranges are here.
 
 use super::NO_BACKSTEPS;
 use crate::form::*;

@@ -1,0 +1,27 @@
+//! What the metadata of a built-in kind must be, beyond what a writer asks of every kind.
+
+use crate::form::*;
+
+/// For the whole object.
+pub(crate) const METADATA: &[Rule] =
+    &[field("metadata").unless("kind", WITH_ANY_FINALIZER).fields(FINALIZERS)];
+
+const FINALIZERS: &[Rule] = &[field("finalizers").each(&[this().is(FINALIZER)])];
+
+const FINALIZER: Format = Format {
+    expected: "one of Kubernetes' own finalizers, or have a domain and '/' before it",
+    test: |name| name.contains('/') || matches!(name, "kubernetes" | "orphan" | "foregroundDeletion"),
+};
+
+const WITH_ANY_FINALIZER: &[&str] = &[
+    "APIService",
+    "CustomResourceDefinition",
+    "Event",
+    "Lease",
+    "MutatingWebhookConfiguration",
+    "PodDisruptionBudget",
+    "RuntimeClass",
+    "ValidatingAdmissionPolicy",
+    "ValidatingAdmissionPolicyBinding",
+    "ValidatingWebhookConfiguration",
+];

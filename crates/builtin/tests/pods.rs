@@ -1,0 +1,321 @@
+//! Pods and Deployments, and with them what holds for the rules of every kind.
+
+use std::time::SystemTime;
+
+use kubecodec::patch::{Write, Writer, Written};
+use kubecodec::{Format, Object, Representation, Resource, Status};
+use serde_json::{Value, json};
+
+fn resource(kind: &Value) -> Resource {
+    let (group, plural) = if kind == "Pod" { ("", "pods") } else { ("apps", "deployments") };
+    Resource::builtin(group, "v1", plural).unwrap().build()
+}
+
+fn writer(object: &Value) -> Writer {
+    kubecodec_builtin::writer(&resource(&object["kind"]))
+}
+
+fn object(value: &Value) -> Object {
+    Object::from_serde(value).unwrap()
+}
+
+/// As a merge patch, but the elements of a list are merged by their index.
+fn merged(mut base: Value, change: &Value) -> Value {
+    match (&mut base, change) {
+        (Value::Object(members), Value::Object(changes)) => {
+            for (name, change) in changes {
+                let member = merged(members.remove(name).unwrap_or_default(), change);
+                members.extend((!member.is_null()).then(|| (name.clone(), member)));
+            }
+            base
+        }
+        (Value::Array(_), Value::Array(changes)) => {
+            changes.iter().enumerate().map(|(index, change)| merged(base[index].clone(), change)).collect()
+        }
+        _ => change.clone(),
+    }
+}
+
+fn pod(spec: Value) -> Value {
+    let metadata = json!({"name": "till", "namespace": "shop", "labels": {"app": "till"}});
+    let spec = merged(json!({"containers": [{"name": "main", "image": "till:2"}]}), &spec);
+    json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
+}
+
+fn container(fields: Value) -> Value {
+    json!({"containers": [fields]})
+}
+
+fn deployment(spec: Value) -> Value {
+    let pod = pod(json!({}));
+    let template = json!({"metadata": {"labels": {"app": "till"}}, "spec": pod["spec"]});
+    let spec = merged(json!({"selector": {"matchLabels": {"app": "till"}}, "template": template}), &spec);
+    json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": pod["metadata"], "spec": spec})
+}
+
+fn create(sent: &Value) -> Result<Written, Status> {
+    writer(sent).write(None, &Write::create(object(sent)), SystemTime::now())
+}
+
+fn update(live: &Value, subresource: &str, change: Value) -> Result<Written, Status> {
+    let write = Write::update(object(&merged(live.clone(), &change))).with_subresource(subresource);
+    writer(live).write(Some(&object(live)), &write, SystemTime::now())
+}
+
+fn stored(written: Result<Written, Status>) -> Value {
+    written.unwrap().object().to_serde().unwrap()
+}
+
+/// Such as `Required spec.containers`.
+fn faults(written: Result<Written, Status>) -> String {
+    let Err(status) = written else { return String::new() };
+    assert_eq!(status.code(), 422, "{status}");
+    let causes = status.causes().iter();
+    Vec::from_iter(causes.map(|cause| format!("{} {}", &cause.reason()["FieldValue".len()..], cause.field())))
+        .join(", ")
+}
+
+#[test]
+fn a_new_pod_gets_what_the_server_sets() {
+    let sized = |resources| container(json!({"resources": resources}));
+    let whole = json!({
+        "resources": {"limits": {"memory": "4Gi"}},
+        "containers": [{"resources": {"requests": {"memory": "1Gi"}}}],
+        "initContainers": [
+            {"name": "side", "image": "a", "restartPolicy": "Always", "resources": {"limits": {"memory": "512Mi"}}},
+            {"name": "first", "image": "a", "resources": {"requests": {"memory": "2Gi"}}},
+        ],
+    });
+    let spread = json!({"topologySpreadConstraints": [{
+        "maxSkew": 1, "topologyKey": "rack", "whenUnsatisfiable": "DoNotSchedule",
+        "labelSelector": {}, "matchLabelKeys": ["app", "absent"],
+    }]});
+    let selected = json!([{"key": "app", "operator": "In", "values": ["till"]}]);
+    let on_host = json!({"hostNetwork": true, "containers": [{"ports": [{"containerPort": 81}]}]});
+    let policy = "/spec/containers/0/imagePullPolicy";
+    for (spec, path, expected) in [
+        (json!({}), "/status", json!({"phase": "Pending", "qosClass": "BestEffort"})),
+        (json!({}), policy, json!("IfNotPresent")),
+        (container(json!({"image": "localhost:5000/till"})), policy, json!("Always")),
+        (container(json!({"image": "Till:latest"})), policy, json!("IfNotPresent")),
+        (json!({"terminationGracePeriodSeconds": 0}), "/spec/terminationGracePeriodSeconds", json!(0)),
+        (json!({"terminationGracePeriodSeconds": -4}), "/spec/terminationGracePeriodSeconds", json!(1)),
+        (json!({"serviceAccount": "clerk"}), "/spec/serviceAccountName", json!("clerk")),
+        (json!({"volumes": [{"name": "v"}]}), "/spec/volumes/0/emptyDir", json!({})),
+        (json!({"volumes": [{"name": "v", "image": {"reference": "a"}}]}), "/spec/volumes", json!(null)),
+        (json!({"hostnameOverride": "other"}), "/spec/hostnameOverride", json!(null)),
+        (
+            json!({"schedulingGates": [{"name": "wait"}]}),
+            "/status/conditions/0/reason",
+            json!("SchedulingGated"),
+        ),
+        (
+            sized(json!({"limits": {"cpu": "1200u"}})),
+            "/spec/containers/0/resources/requests/cpu",
+            json!("2m"),
+        ),
+        (sized(json!({"limits": {"cpu": "1"}})), "/status/qosClass", json!("Burstable")),
+        (sized(json!({"limits": {"cpu": "1", "memory": "1M"}})), "/status/qosClass", json!("Guaranteed")),
+        (whole, "/spec/resources/requests/memory", json!("2560Mi")),
+        (spread, "/spec/topologySpreadConstraints/0/labelSelector/matchExpressions", selected),
+        (on_host, "/spec/containers/0/ports/0/hostPort", json!(81)),
+    ] {
+        let pod = stored(create(&pod(spec.clone())));
+        assert_eq!(pod.pointer(path).unwrap_or_default(), &expected, "{spec}");
+    }
+}
+
+#[test]
+fn a_fault_of_a_spec_is_the_same_in_a_pod_and_in_a_template() {
+    let mount = |name| container(json!({"volumeMounts": [{"name": name, "mountPath": "/till"}]}));
+    let resources = |resources| container(json!({"resources": resources}));
+    for (spec, reason, field) in [
+        (
+            container(json!({"ports": [{"containerPort": 0}]})),
+            "Required",
+            "containers[0].ports[0].containerPort",
+        ),
+        (container(json!({"env": [{"name": "A=B"}]})), "Invalid", "containers[0].env[0].name"),
+        (container(json!({"envFrom": [{}]})), "Invalid", "containers[0].envFrom"),
+        (container(json!({"livenessProbe": {}})), "Required", "containers[0].livenessProbe"),
+        (mount("absent"), "NotFound", "containers[0].volumeMounts[0].name"),
+        (resources(json!({"requests": {"gpu": "1"}})), "Invalid", "containers[0].resources.requests[gpu]"),
+        (
+            resources(json!({"requests": {"a.example/gpu": "1"}})),
+            "Required",
+            "containers[0].resources.limits",
+        ),
+        (resources(json!({"claims": [{"name": "gpu"}]})), "NotFound", "containers[0].resources.claims[0]"),
+        (json!({"initContainers": [{"name": "main", "image": "a"}]}), "Duplicate", "initContainers[0].name"),
+        (
+            json!({"volumes": [{"name": "v", "emptyDir": {}, "hostPath": {"path": "/"}}]}),
+            "Forbidden",
+            "volumes[0].hostPath",
+        ),
+        (json!({"tolerations": [{"key": "a", "tolerationSeconds": 0}]}), "Invalid", "tolerations[0].effect"),
+        (
+            json!({"os": {"name": "windows"}, "securityContext": {"fsGroup": 0}}),
+            "Forbidden",
+            "securityContext.fsGroup",
+        ),
+        (json!({"hostAliases": [{"ip": "1.2.3"}]}), "Invalid", "hostAliases[0].ip"),
+        (json!({"dnsPolicy": "Any"}), "NotSupported", "dnsPolicy"),
+        (json!({"runtimeClassName": ""}), "Invalid", "runtimeClassName"),
+    ] {
+        assert_eq!(faults(create(&pod(spec.clone()))), format!("{reason} spec.{field}"));
+        let template = deployment(json!({"template": {"spec": spec}}));
+        assert_eq!(faults(create(&template)), format!("{reason} spec.template.spec.{field}"));
+    }
+}
+
+#[test]
+fn each_endpoint_of_a_pod_takes_only_its_own_changes() {
+    let cpu = |amount| container(json!({"resources": {"requests": {"cpu": amount}}}));
+    let debugger = |image| json!({"ephemeralContainers": [{"name": "look", "image": image}]});
+    let first = json!({"activeDeadlineSeconds": 60, "restartPolicy": "Never", "tolerations": [{"key": "a"}]});
+    let live = stored(create(&pod(merged(cpu("1"), &first))));
+    let live = stored(update(
+        &live,
+        "ephemeralcontainers",
+        json!({"spec": debugger("sh"), "metadata": {"labels": null}}),
+    ));
+    assert_eq!(
+        [&live["metadata"]["labels"]["app"], &live["metadata"]["generation"]],
+        [&json!("till"), &json!(2)]
+    );
+    for (subresource, spec, expected) in [
+        ("", container(json!({"image": "till:3"})), ""),
+        ("", json!({"activeDeadlineSeconds": 59, "tolerations": [{}, {"key": "b"}]}), ""),
+        ("", json!({"activeDeadlineSeconds": 61}), "Invalid spec.activeDeadlineSeconds"),
+        ("", json!({"tolerations": [{"key": "b"}]}), "Forbidden spec.tolerations"),
+        ("", json!({"nodeName": "one"}), "Forbidden spec"),
+        ("", cpu("2"), "Forbidden spec"),
+        ("resize", cpu("2"), ""),
+        ("resize", cpu("0"), "Invalid spec"),
+        (
+            "resize",
+            container(json!({"resources": {"requests": {"ephemeral-storage": "1"}}})),
+            "Forbidden spec",
+        ),
+        ("ephemeralcontainers", debugger("bash"), "Forbidden spec.ephemeralContainers"),
+    ] {
+        assert_eq!(
+            faults(update(&live, subresource, json!({"spec": spec}))),
+            expected,
+            "{subresource} {spec}"
+        );
+    }
+
+    let state = |state| json!({"containerStatuses": [{"name": "main", "state": state}]});
+    let live =
+        stored(update(&live, "status", json!({"status": state(json!({"terminated": {"exitCode": 1}}))})));
+    for (status, expected) in [
+        (json!({"podIP": "192.0.2.1", "qosClass": null}), ""),
+        (json!({"qosClass": "Guaranteed"}), "Invalid status.qosClass"),
+        (json!({"podIPs": [{"ip": "192.0.2.1"}, {"ip": "192.0.2.2"}]}), "Invalid status.podIPs"),
+        (state(json!({"terminated": null, "running": {}})), "Forbidden status.containerStatuses[0].state"),
+    ] {
+        assert_eq!(faults(update(&live, "status", json!({"status": status}))), expected, "{status}");
+    }
+}
+
+#[test]
+fn a_deployment_is_defaulted_and_checked() {
+    let live = stored(create(&deployment(json!({"replicas": 0}))));
+    let rolling = json!({"maxSurge": "25%", "maxUnavailable": "25%"});
+    assert_eq!(
+        [&live["spec"]["replicas"], &live["spec"]["strategy"]["rollingUpdate"]],
+        [&json!(0), &rolling]
+    );
+    assert!(live["metadata"]["managedFields"][0]["fieldsV1"]["f:spec"]["f:revisionHistoryLimit"].is_object());
+    let stuck = json!({"strategy": {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": "0%"}}});
+    let narrower = json!({"selector": {"matchExpressions": [{"key": "app", "operator": "Exists"}]}});
+    for (subresource, change, expected) in [
+        ("", json!({"spec": stuck}), "Invalid spec.strategy.rollingUpdate.maxUnavailable"),
+        ("", json!({"spec": narrower}), "Invalid spec.selector"),
+        ("", json!({"spec": {"template": {"metadata": null}}}), "Invalid spec.template.metadata.labels"),
+        ("", json!({"metadata": {"finalizers": ["hold"]}}), "Invalid metadata.finalizers[0]"),
+        ("status", json!({"status": {"replicas": 1, "readyReplicas": 2}}), "Invalid status.readyReplicas"),
+    ] {
+        assert_eq!(faults(update(&live, subresource, change)), expected);
+    }
+}
+
+#[test]
+fn an_update_answers_only_for_the_faults_that_it_adds() {
+    let containers = |list| json!({"spec": {"template": {"spec": {"containers": list}}}});
+    let old = deployment(json!({"selector": null, "template": {"spec": container(json!({"image": ""}))}}));
+    let relabelled = stored(update(&old, "", json!({"metadata": {"labels": {"new": "yes"}}})));
+    assert_eq!(
+        [&relabelled["spec"]["replicas"], &relabelled["metadata"]["generation"]],
+        [&json!(1), &json!(null)]
+    );
+    assert_eq!(
+        faults(update(&old, "", containers(json!([{"name": "new", "image": "a"}, {"name": "main"}])))),
+        ""
+    );
+    assert_eq!(faults(update(&old, "", deployment(json!({})))), "");
+    let second = faults(update(&old, "", containers(json!([{}, {"name": "new"}]))));
+    assert_eq!(second, "Required spec.template.spec.containers[1].image");
+    let deleted = writer(&old).write(Some(&object(&old)), &Write::delete(Vec::new()), SystemTime::now());
+    assert!(stored(deleted)["metadata"]["deletionTimestamp"].is_string());
+}
+
+#[test]
+fn a_disabled_field_stays_where_the_old_object_uses_it() {
+    let old = deployment(json!({"template": {"spec": {"hostnameOverride": "one"}}}));
+    let new = stored(update(&old, "", json!({"spec": {"template": {"spec": {"hostnameOverride": "two"}}}})));
+    assert_eq!(new["spec"]["template"]["spec"]["hostnameOverride"], "two");
+}
+
+#[test]
+fn a_read_gives_defaults_and_leaves_alone_what_has_them() {
+    let bare = pod(json!({}));
+    let pods = resource(&bare["kind"]);
+    let as_message = |value: &Value| {
+        let bytes = pods.encoder(Representation::new(Format::Protobuf)).object(&object(value)).unwrap();
+        pods.codec().read_object(bytes, Format::Protobuf).unwrap()
+    };
+    assert!(writer(&bare).read_unchanged(&as_message(&bare)).is_none());
+    let read: Value = writer(&bare).read(&as_message(&bare)).unwrap().to_serde().unwrap();
+    assert_eq!(read["spec"]["dnsPolicy"], "ClusterFirst");
+    let unchanged = writer(&bare).read_unchanged(&as_message(&read)).unwrap();
+    assert_eq!(unchanged.stored_format(), Format::Protobuf);
+}
+
+#[test]
+fn an_authors_hooks_add_to_the_rules_and_are_validated() {
+    let sent = pod(json!({}));
+    let with_sidecar = |name: &'static str| {
+        let writer = writer(&sent).with_defaults(|pod| pod["spec"]["subdomain"] = "shop".into());
+        let writer = writer.with_admission(move |pod, _| {
+            pod["spec"]["initContainers"] = json!([{"name": name, "image": "a"}]);
+            Ok(())
+        });
+        writer.write(None, &Write::create(object(&sent)), SystemTime::now())
+    };
+    let spec = &stored(with_sidecar("side"))["spec"];
+    assert_eq!([&spec["subdomain"], &spec["initContainers"][0]["imagePullPolicy"]], ["shop", "Always"]);
+    assert_eq!(faults(with_sidecar("Side")), "Invalid spec.initContainers[0].name");
+}
+
+#[test]
+fn what_is_probably_a_mistake_gets_a_warning() {
+    for (spec, field) in [
+        (container(json!({"env": [{"name": "A"}, {"name": "A"}]})), "spec.containers[0].env[1]"),
+        (
+            json!({"nodeSelector": {"beta.kubernetes.io/os": "linux"}}),
+            "spec.nodeSelector[beta.kubernetes.io/os]",
+        ),
+        (json!({"imagePullSecrets": [{}]}), "spec.imagePullSecrets[0].name"),
+    ] {
+        let written = create(&pod(spec)).unwrap();
+        assert_eq!(Vec::from_iter(written.warnings().filter_map(|text| text.split(": ").next())), [field]);
+    }
+}
+
+#[test]
+fn the_causes_are_bounded() {
+    let nameless = pod(json!({"containers": vec![json!({}); 1000]}));
+    assert_eq!(create(&nameless).unwrap_err().causes().len(), 100);
+}
