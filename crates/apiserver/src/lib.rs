@@ -41,9 +41,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 pub use access::User;
-pub use hooks::Admission;
+pub use hooks::{Admission, Proposal};
 pub use kind::{Call, Kind};
-pub use server::{ApiServer, Builder, Objects};
+pub use server::{ApiServer, Builder, Objects, WeakApiServer};
 
 /// Compiles the examples of the manual.
 #[cfg(doctest)]

@@ -1,18 +1,25 @@
 //! An author's rules for a stored kind, as they are kept.
 
 mod admission;
+mod claims;
+mod proposal;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use admission::Admission;
 use admission::Admit;
+pub(crate) use claims::Claims;
 use kubecodec::patch::Rules;
 use kubecodec::{Object, Resource, Status};
+use proposal::Mutate;
+pub use proposal::Proposal;
 use serde_json::Value;
 
 type Convert = Arc<dyn Fn(Value, &str) -> Result<Value, Status> + Send + Sync>;
 type Defaults = Arc<dyn Fn(&mut Value) + Send + Sync>;
 type RulesOf = Arc<dyn Fn(&Resource) -> Arc<dyn Rules> + Send + Sync>;
+type GracePeriod = Arc<dyn Fn(&Object, Option<Duration>) -> Duration + Send + Sync>;
 type Holds = Arc<dyn Fn(&Object) -> bool + Send + Sync>;
 
 #[derive(Clone, Default)]
@@ -20,12 +27,16 @@ pub(crate) struct Hooks {
     pub convert: Option<Convert>,
     pub rules: Option<RulesOf>,
     pub defaults: Option<Defaults>,
+    pub mutate: Vec<Mutate>,
     pub admit: Vec<Admit>,
     pub admit_delete: Vec<Admit>,
+    pub grace_period: Option<GracePeriod>,
     pub keep_while: Option<Holds>,
     pub creates_on_update: Option<bool>,
     pub returns_deleted: Option<bool>,
     pub prunes_stored: bool,
+    /// Besides `status` and `scale`.
+    pub kept_subresources: Vec<String>,
 }
 
 impl Hooks {

@@ -5,10 +5,12 @@ mod version;
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use call::Call;
 pub(crate) use call::Received;
 use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use http::Response;
 use kubecodec::endpoint::CustomResourceDefinition;
 use kubecodec::patch::Rules;
@@ -17,7 +19,7 @@ use serde::Serialize;
 use serde_json::Value;
 pub(crate) use version::{Handler, Source, Version};
 
-use crate::hooks::{Admission, Hooks};
+use crate::hooks::{Admission, Hooks, Proposal};
 
 /// A kind that an [`ApiServer`](crate::ApiServer) serves, in one or more versions.
 ///
@@ -150,6 +152,17 @@ impl Kind {
         self
     }
 
+    /// Lets `mutate` change or refuse the object of each create, update and patch, but for those of `status` and
+    /// `scale`. Unlike [`admit`](Self::admit), it runs on the runtime and may await, as for a read of other
+    /// objects, and it comes before the server has set the uid or a generated name. Nobody owns what it sets.
+    pub fn mutate(
+        mut self,
+        mutate: impl Fn(&mut Proposal) -> BoxFuture<'_, Result<(), Status>> + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.mutate.push(Arc::new(mutate));
+        self
+    }
+
     /// Lets `admit` change or refuse the object of each create, update and patch, before the schema validates
     /// it. The object is in the version of the request, has its name and uid, and has no managedFields. Nobody
     /// owns what the hook sets. Several hooks run in the order in which they were added.
@@ -169,6 +182,16 @@ impl Kind {
         admit: impl Fn(&mut Value, &Admission<'_>) -> Result<(), Status> + Send + Sync + 'static,
     ) -> Self {
         self.hooks.admit_delete.push(Arc::new(admit));
+        self
+    }
+
+    /// Gives deleted objects time to shut down, as a Pod has. `period` gets the object and the period that the
+    /// client asks for. Unless it gives zero, the object is only marked, and stays until a delete for which it does.
+    pub fn grace_period(
+        mut self,
+        period: impl Fn(&Object, Option<Duration>) -> Duration + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.grace_period = Some(Arc::new(period));
         self
     }
 
@@ -198,6 +221,13 @@ impl Kind {
     /// CustomResourceDefinition. By default it fails, since a newer replica may have stored them.
     pub fn prune_stored(mut self, prunes: bool) -> Self {
         self.hooks.prunes_stored = prunes;
+        self
+    }
+
+    /// Keeps a subresource that the resource lists and that takes the object itself, such as a Pod's `resize`. It
+    /// is read and written as the object is, and the kind's hooks and rules say what it may change.
+    pub fn keep_subresource(mut self, name: &str) -> Self {
+        self.hooks.kept_subresources.push(name.to_owned());
         self
     }
 

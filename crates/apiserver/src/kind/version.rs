@@ -57,8 +57,11 @@ impl Kind {
     /// Lists only the subresources that something answers.
     fn describe(&self, builder: ResourceBuilder) -> Resource {
         let stated = builder.clone().build();
-        let is_answered =
-            |listed: &&Subresource| self.handler.is_some() || matches!(listed.name(), "status" | "scale");
+        let is_answered = |listed: &&Subresource| {
+            self.handler.is_some()
+                || matches!(listed.name(), "status" | "scale")
+                || self.hooks.kept_subresources.iter().any(|kept| kept == listed.name())
+        };
         let kept = stated.subresources().iter().filter(is_answered);
         let all = kept.chain(self.subresources.iter().map(|(added, _)| added)).cloned();
         all.fold(builder.without_subresources(), ResourceBuilder::subresource).build()

@@ -10,7 +10,7 @@ mod route;
 use std::collections::HashMap;
 use std::convert::Infallible;
 use std::fmt;
-use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, Weak};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
@@ -36,6 +36,17 @@ type Path = [String; 3];
 #[derive(Clone)]
 pub struct ApiServer(Arc<Inner>);
 
+/// Refers to an [`ApiServer`] without keeping it, for the hooks and handlers that the server itself holds.
+#[derive(Clone, Debug)]
+pub struct WeakApiServer(Weak<Inner>);
+
+impl WeakApiServer {
+    /// `None` once the server has been dropped.
+    pub fn upgrade(&self) -> Option<ApiServer> {
+        self.0.upgrade().map(ApiServer)
+    }
+}
+
 struct Inner {
     versions: RwLock<HashMap<Path, Arc<Version>>>,
     discovery: Discovery,
@@ -53,6 +64,11 @@ impl ApiServer {
             response.map(Body::vectored)
         });
         listener.with_authentication(self.0.access.client_certificates()).serve(service).await;
+    }
+
+    /// A reference that does not keep the server.
+    pub fn downgrade(&self) -> WeakApiServer {
+        WeakApiServer(Arc::downgrade(&self.0))
     }
 
     /// Adds a kind while the server runs, in place of all versions that it had of it. Their watches end.

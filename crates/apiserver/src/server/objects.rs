@@ -158,6 +158,21 @@ impl Objects {
         Ok(self.store.change(target, Change::Write(write)).await?.object)
     }
 
+    /// Changes an object as [the server itself](Write::amend) does, with no hook, strategy or validation.
+    ///
+    /// # Errors
+    /// Those of `edit` and of the storage, and 404 if there is no such object.
+    pub async fn amend(
+        &self,
+        namespace: Option<&str>,
+        name: &str,
+        is_dry_run: bool,
+        edit: impl Fn(&mut Value) -> Result<(), Status> + Send + Sync + 'static,
+    ) -> Result<Object, Status> {
+        let target = Target { is_dry_run, ..self.target(namespace, Some(name)) };
+        Ok(self.store.change(target, Change::Amend(Write::amend(edit).with_name(name))).await?.object)
+    }
+
     /// Removes an object, or marks it as deleted while something holds it back.
     ///
     /// # Errors
@@ -168,8 +183,21 @@ impl Objects {
         name: &str,
         policy: Option<PropagationPolicy>,
     ) -> Result<(), Status> {
-        let change = Change::Delete(DeleteOptions::default().with_propagation_policy(policy));
-        self.store.change(self.target(namespace, Some(name)), change).await.map(drop)
+        self.delete_with(namespace, name, DeleteOptions::default().with_propagation_policy(policy)).await
+    }
+
+    /// As [`delete`](Self::delete), with all options.
+    ///
+    /// # Errors
+    /// Those of a DELETE.
+    pub async fn delete_with(
+        &self,
+        namespace: Option<&str>,
+        name: &str,
+        options: DeleteOptions,
+    ) -> Result<(), Status> {
+        let target = Target { is_dry_run: options.is_dry_run(), ..self.target(namespace, Some(name)) };
+        self.store.change(target, Change::Delete(options)).await.map(drop)
     }
 
     fn scope<'a>(&self, namespace: Option<&'a str>) -> Option<&'a str> {

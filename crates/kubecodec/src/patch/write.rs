@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use kubecodec_negotiation::PatchType;
@@ -33,14 +34,16 @@ pub(super) enum Body {
     Update(Object),
     Patch(PatchType, Bytes),
     Edit(Arc<Edit>),
-    /// With the finalizers that hold the object back.
-    Delete(Vec<String>),
+    Amend(Arc<Edit>),
+    /// With the finalizers that hold the object back, and its grace period.
+    Delete(Vec<String>, Duration),
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Options {
     pub manager: String,
     pub force: bool,
+    pub is_dry_run: bool,
     pub subresource: String,
     pub name: Option<String>,
     pub namespace: Option<String>,
@@ -69,9 +72,16 @@ impl Write {
         Self::new(Body::Edit(Arc::new(edit)))
     }
 
-    /// Marks the live object as deleted, to be removed once these finalizers are gone.
-    pub fn delete(finalizers: Vec<String>) -> Self {
-        Self::new(Body::Delete(finalizers))
+    /// A change that the server itself makes to the live object, as when it binds a pod. No strategy undoes it,
+    /// nothing validates it, nobody owns it, and it is no new generation.
+    pub fn amend(edit: impl Fn(&mut Value) -> Result<(), Status> + Send + Sync + 'static) -> Self {
+        Self::new(Body::Amend(Arc::new(edit)))
+    }
+
+    /// Marks the live object as deleted, to be removed once these finalizers are gone and a delete has set its
+    /// grace period to zero. A grace period that it has already can only get shorter.
+    pub fn delete(finalizers: Vec<String>, grace_period: Duration) -> Self {
+        Self::new(Body::Delete(finalizers, grace_period))
     }
 
     fn new(body: Body) -> Self {
@@ -87,6 +97,12 @@ impl Write {
     /// Whether an apply takes over the fields that others own, where it would otherwise fail.
     pub fn with_force(mut self, force: bool) -> Self {
         self.options.force = force;
+        self
+    }
+
+    /// Whether the result will not be stored. As in kube-apiserver, a create may then state a `resourceVersion`.
+    pub fn with_dry_run(mut self, is_dry_run: bool) -> Self {
+        self.options.is_dry_run = is_dry_run;
         self
     }
 
@@ -135,7 +151,8 @@ impl fmt::Debug for Write {
             Body::Update(_) => "update",
             Body::Patch(patch_type, _) => patch_type.media_type(),
             Body::Edit(_) => "edit",
-            Body::Delete(_) => "delete",
+            Body::Amend(_) => "amend",
+            Body::Delete(..) => "delete",
         };
         f.debug_struct("Write").field("verb", &verb).field("options", &self.options).finish_non_exhaustive()
     }

@@ -1,5 +1,7 @@
 //! When an object goes, and what holds it back.
 
+use std::time::Duration;
+
 use kubecodec::endpoint::PropagationPolicy;
 use kubecodec::{DeleteOptions, Object, Status};
 
@@ -9,11 +11,23 @@ const POLICIES: [PropagationPolicy; 2] = [PropagationPolicy::Orphan, Propagation
 
 /// Whether an object is marked for deletion and nothing holds it back. A Pod's grace period does.
 pub(super) fn is_due(layout: &Layout, object: &Object) -> bool {
-    let grace =
-        || layout.resource().codec().field::<i64>(object, &["metadata", "deletionGracePeriodSeconds"]);
     object.deletion_timestamp().is_some()
         && !layout.hooks().holds(object)
-        && matches!(grace(), Ok(None | Some(0)))
+        && stated_grace_period(layout, object).is_zero()
+}
+
+fn stated_grace_period(layout: &Layout, object: &Object) -> Duration {
+    let seconds = layout.resource().codec().field(object, &["metadata", "deletionGracePeriodSeconds"]);
+    Duration::from_secs(seconds.ok().flatten().unwrap_or(0))
+}
+
+/// How long a delete lets the object stay. Once it has a period, only the client's own can shorten that.
+pub(super) fn grace_period(layout: &Layout, stored: &Object, options: &DeleteOptions) -> Duration {
+    match &layout.hooks().grace_period {
+        None => Duration::ZERO,
+        Some(period) if stored.deletion_timestamp().is_none() => period(stored, options.grace_period()),
+        Some(_) => stated_grace_period(layout, stored).min(options.grace_period().unwrap_or(Duration::MAX)),
+    }
 }
 
 pub(super) fn check_preconditions(

@@ -16,6 +16,7 @@ use workers::Allowance;
 pub(crate) use workers::{Reservation, Workers};
 
 use super::Store;
+use crate::hooks::Claims;
 use crate::storage::{DeleteOptions, Entry, ErrorKind, PutOptions};
 
 /// Each lost race means that another write was made, so this is only reached under a flood.
@@ -95,13 +96,19 @@ impl Store {
                 None => None,
             };
             let expected = live.as_ref().map(Entry::revision);
-            let attempt = job.clone();
-            let prepared = allowance.run(move || attempt.prepare(live)).await?;
-            let name = prepared.answer.name().unwrap_or_default().into_owned();
-            if expected.is_none() {
-                allow_creation(name.clone()).await?;
-            }
-            match self.commit(&job, prepared, expected).await? {
+            let claims = Claims::new(self.storage(), &self.backend.key_prefix);
+            let mut name = String::new();
+            let attempt = async {
+                let prepared = job.prepare(live, allowance, &claims).await?;
+                name = prepared.answer.name().unwrap_or_default().into_owned();
+                if expected.is_none() {
+                    allow_creation(name.clone()).await?;
+                }
+                claims.guard(self.commit(&job, prepared, expected)).await
+            };
+            let commit = attempt.await;
+            claims.release().await;
+            match commit? {
                 Commit::Done(outcome) => return Ok(outcome),
                 Commit::Lost(found) => present = found,
             }

@@ -4,13 +4,14 @@ use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use bytes::Bytes;
-use kubecodec::patch::{Budget, Decoded, Write, Writer, Written};
+use kubecodec::patch::{Budget, Decoded, Proposed, Write, Writer, Written};
 use kubecodec::{DeleteOptions, Format, Object, Status, Warnings};
 use uuid::Uuid;
 
 use super::delete;
+use super::workers::Allowance;
 use crate::access::User;
-use crate::hooks::Admission;
+use crate::hooks::{Admission, Claims, Proposal};
 use crate::storage::Entry;
 use crate::store::Store;
 
@@ -39,6 +40,8 @@ pub(crate) enum Change {
         bytes: usize,
         read: Box<dyn Fn() -> Result<Write, Status> + Send + Sync>,
     },
+    /// One of [`Write::amend`], which no hook is asked about.
+    Amend(Write),
     Delete(DeleteOptions),
 }
 
@@ -90,20 +93,66 @@ impl Job {
         matches!(self.decoded.get(), Some(Ok(decoded)) if decoded.generates_name())
     }
 
-    pub(super) fn prepare(&self, live: Option<Entry>) -> Result<Prepared, Status> {
-        let (layout, writer) = (&self.store.layout, self.store.layout.writer());
-        let decoded = match &*self.change {
-            Change::Write(write) => self.decoded.get_or_init(|| self.decode(writer, write.clone())),
-            Change::Request { read, .. } => self.decoded.get_or_init(|| self.decode(writer, read()?)),
-            Change::Delete(options) => {
-                return self
-                    .prepare_delete(&live.ok_or_else(|| layout.resource().not_found(self.name()))?, options);
-            }
+    /// One hand-over to a worker does it all, unless a hook has to be awaited on the way.
+    pub(super) async fn prepare(
+        self: &Arc<Self>,
+        live: Option<Entry>,
+        allowance: &mut Allowance,
+        claims: &Claims,
+    ) -> Result<Prepared, Status> {
+        let (job, hooks) = (self.clone(), &self.store.layout.hooks().mutate);
+        let is_mutable = !hooks.is_empty()
+            && matches!(*self.change, Change::Write(_) | Change::Request { .. })
+            && !matches!(self.target.subresource.as_deref(), Some("status" | "scale"));
+        if !is_mutable {
+            return allowance.run(move || job.prepare_at_once(live)).await;
+        }
+        let (proposed, live) = allowance.run_part(move || job.propose(live)).await?;
+        let mut proposal = Proposal {
+            proposed,
+            resource: self.store.layout.resource().clone(),
+            subresource: self.target.subresource.clone(),
+            claims: (!self.target.is_dry_run).then(|| claims.clone()),
+            refusal: None,
         };
+        for mutate in hooks {
+            mutate(&mut proposal).await?;
+        }
+        let (job, Proposal { proposed, refusal, .. }) = (self.clone(), proposal);
+        let prepared = allowance.run(move || job.finish(proposed, live)).await?;
+        refusal.map_or(Ok(prepared), Err)
+    }
+
+    fn prepare_at_once(&self, live: Option<Entry>) -> Result<Prepared, Status> {
+        if let Change::Delete(options) = &*self.change {
+            let live = live.ok_or_else(|| self.store.layout.resource().not_found(self.name()))?;
+            return self.prepare_delete(&live, options);
+        }
+        let (proposed, live) = self.propose(live)?;
+        self.finish(proposed, live)
+    }
+
+    /// Also gives the entry back, with its object.
+    fn propose(&self, live: Option<Entry>) -> Result<(Proposed, Option<(Entry, Object)>), Status> {
+        let writer = self.store.layout.writer();
+        let decoded = self.decoded.get_or_init(|| match &*self.change {
+            Change::Write(write) | Change::Amend(write) => self.decode(writer, write.clone()),
+            Change::Request { read, .. } => self.decode(writer, read()?),
+            Change::Delete(_) => Err(Status::internal("a delete has no body to decode")),
+        });
         let decoded = decoded.as_ref().map_err(Status::clone)?;
         let stored = live.as_ref().map(|entry| self.store.stored(entry)).transpose()?;
-        let written = self.run_stages(writer, stored.as_ref(), decoded)?;
-        let action = match live.zip(stored) {
+        let proposed = writer.propose(stored.as_ref(), decoded, SystemTime::now())?;
+        Ok((proposed, live.zip(stored)))
+    }
+
+    fn finish(&self, mut proposed: Proposed, live: Option<(Entry, Object)>) -> Result<Prepared, Status> {
+        let layout = &self.store.layout;
+        if live.is_none() {
+            proposed = proposed.with_identity(Uuid::new_v4().to_string(), name_suffix());
+        }
+        let written = self.validate_and_encode(proposed)?;
+        let action = match live {
             Some((entry, _)) if delete::is_due(layout, written.object()) => Action::Remove(entry.revision()),
             // A write that changes nothing is still how an object moves to the present storage version.
             Some((_, stored)) if !written.is_changed() && layout.is_in_storage_version(&stored) => {
@@ -128,13 +177,22 @@ impl Job {
             warnings: Warnings::new(),
             action,
         };
-        if finalizers.is_empty() && !layout.hooks().has_say_in_deleting(&stored) {
-            return Ok(prepared(stored, Action::Remove(entry.revision())));
+        let grace_period = delete::grace_period(layout, &stored, options);
+        let goes_at_once =
+            finalizers.is_empty() && grace_period.is_zero() && !layout.hooks().has_say_in_deleting(&stored);
+        let mark = || {
+            let writer = layout.writer_of(&stored);
+            let delete = self.decode(writer, Write::delete(finalizers, grace_period))?;
+            self.validate_and_encode(writer.propose(Some(&stored), &delete, SystemTime::now())?)
+        };
+        if goes_at_once {
+            // As in kube-apiserver, the answer of a kind with grace periods shows that there was none.
+            let marked = if layout.hooks().grace_period.is_some() { mark().ok() } else { None };
+            let answer = marked.map_or(stored, |marked| self.answer(&marked));
+            return Ok(prepared(answer, Action::Remove(entry.revision())));
         }
-        let writer = layout.writer_of(&stored);
-        let written =
-            self.run_stages(writer, Some(&stored), &self.decode(writer, Write::delete(finalizers))?)?;
-        Ok(if !layout.hooks().holds(written.object()) {
+        let written = mark()?;
+        Ok(if grace_period.is_zero() && !layout.hooks().holds(written.object()) {
             prepared(stored, Action::Remove(entry.revision()))
         } else if written.is_changed() {
             prepared(self.answer(&written), Action::Put(layout.encode_written(&written)?))
@@ -144,21 +202,16 @@ impl Job {
     }
 
     fn decode(&self, writer: &Writer, write: Write) -> Result<Decoded, Status> {
-        writer.decode(&write.with_budget(self.budget.clone()))
+        writer.decode(&write.with_budget(self.budget.clone()).with_dry_run(self.target.is_dry_run))
     }
 
-    fn run_stages(
-        &self,
-        writer: &Writer,
-        stored: Option<&Object>,
-        write: &Decoded,
-    ) -> Result<Written, Status> {
-        let mut proposed = writer.propose(stored, write, SystemTime::now())?;
-        if stored.is_none() {
-            proposed = proposed.with_identity(Uuid::new_v4().to_string(), name_suffix());
-        }
+    fn validate_and_encode(&self, proposed: Proposed) -> Result<Written, Status> {
         let hooks = self.store.layout.hooks();
-        let hooks = if self.is_delete() { &hooks.admit_delete } else { &hooks.admit };
+        let hooks = match *self.change {
+            Change::Write(_) | Change::Request { .. } => &hooks.admit[..],
+            Change::Amend(_) => &[],
+            Change::Delete(_) => &hooks.admit_delete,
+        };
         if hooks.is_empty() {
             return proposed.validate()?.encode();
         }

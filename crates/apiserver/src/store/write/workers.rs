@@ -156,8 +156,18 @@ impl Reservation {
 }
 
 impl Allowance {
-    /// Afterwards it holds only what `work` has used, which another try will need too. A panic is a 500.
+    /// Afterwards it holds only what the write has used, which another try will need too. A panic is a 500.
     pub(super) async fn run<T: Send + 'static>(
+        &mut self,
+        work: impl FnOnce() -> Result<T, Status> + Send + 'static,
+    ) -> Result<T, Status> {
+        let outcome = self.run_part(work).await;
+        self.memory.shrink_to(self.budget.memory_used());
+        outcome
+    }
+
+    /// The same for work that more will follow, so it gives nothing back.
+    pub(super) async fn run_part<T: Send + 'static>(
         &mut self,
         work: impl FnOnce() -> Result<T, Status> + Send + 'static,
     ) -> Result<T, Status> {
@@ -165,7 +175,6 @@ impl Allowance {
         let memory = std::mem::take(&mut self.memory);
         let (outcome, memory) = self.threads.run(move || (work(), memory)).await?;
         self.memory = memory;
-        self.memory.shrink_to(self.budget.memory_used());
         outcome
     }
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use http::header::CONTENT_TYPE;
 use kubecodec_negotiation::Format;
+use serde::Serialize;
 
 use super::RequestBody;
 use crate::decode::{self, Decoder, Members, Warnings, malformed};
@@ -66,6 +67,15 @@ pub struct DeleteOptions {
 impl DeleteOptions {
     /// The name of the option behind [`ignores_read_errors`](Self::ignores_read_errors).
     pub const IGNORE_READ_ERRORS: &str = "ignoreStoreReadErrorWithClusterBreakingPotential";
+
+    /// Converts a `metav1.DeleteOptions`, such as the one in an Eviction.
+    ///
+    /// # Errors
+    /// 400 if it cannot be serialized, and 422 for a bad option.
+    pub fn from_serde(options: &(impl Serialize + ?Sized)) -> Result<Self, Status> {
+        let json = serde_json::to_vec(options).map_err(malformed)?;
+        UncheckedOptions::from_json(Value::new(&json)).validate()
+    }
 
     /// The same with this policy.
     #[must_use]

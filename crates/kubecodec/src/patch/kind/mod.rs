@@ -91,6 +91,7 @@ impl Kind {
     pub(super) fn ignored_fields(&self, subresource: &str) -> &'static [&'static [&'static str]] {
         match subresource {
             "status" => self.strategy.status_ignores,
+            "approval" if self.has_go_type() => &[&["spec"], &["status", "certificate"]],
             _ if self.has_subresource("status") => &[&["status"]],
             _ => &[],
         }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use kubecodec_negotiation::PatchType;
@@ -32,7 +33,8 @@ pub(super) enum Request {
     Apply(Value),
     Patch(PatchType, Value),
     Edit(Arc<Edit>),
-    Delete(Vec<String>),
+    Amend(Arc<Edit>),
+    Delete(Vec<String>, Duration),
 }
 
 /// A whole object.
@@ -85,7 +87,8 @@ impl Writer {
                 if is_apply(*patch_type) { Request::Apply(patch) } else { Request::Patch(*patch_type, patch) }
             }
             Body::Edit(edit) => Request::Edit(edit.clone()),
-            Body::Delete(finalizers) => Request::Delete(finalizers.clone()),
+            Body::Amend(edit) => Request::Amend(edit.clone()),
+            Body::Delete(finalizers, grace_period) => Request::Delete(finalizers.clone(), *grace_period),
         };
         let warnings = write.options.validation.judge(faults).map_err(|error| match request {
             Request::Create(_) | Request::Update(_) => kind.decoder.refusal(error),
@@ -105,9 +108,9 @@ impl Writer {
         if !causes.is_empty() {
             let kind = match body {
                 Body::Create(_) => "CreateOptions",
-                Body::Update(_) | Body::Edit(_) => "UpdateOptions",
+                Body::Update(_) | Body::Edit(_) | Body::Amend(_) => "UpdateOptions",
                 Body::Patch(..) => "PatchOptions",
-                Body::Delete(_) => "DeleteOptions",
+                Body::Delete(..) => "DeleteOptions",
             };
             return Err(Status::invalid("meta.k8s.io", kind, "", causes));
         }

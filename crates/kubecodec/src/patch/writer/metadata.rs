@@ -1,5 +1,7 @@
 //! Reading and changing the metadata in a tree.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use crate::format::go::time;
@@ -47,14 +49,28 @@ pub(super) fn is_deleted(object: &Value) -> bool {
     !object["metadata"]["deletionTimestamp"].is_null()
 }
 
-pub(super) fn mark_deleted(object: &mut Value, finalizers: &[String], now: i64) {
-    if !is_deleted(object) {
-        set(object, "deletionTimestamp", time::format(now).into());
+/// Follows apiserver's `rest.BeforeDelete`.
+pub(super) fn mark_deleted(object: &mut Value, finalizers: &[String], grace_period: Duration, now: i64) {
+    // A longer one would end in a year that cannot be written.
+    let mut seconds = i64::from(u32::try_from(grace_period.as_secs()).unwrap_or(u32::MAX));
+    if is_deleted(object) {
+        let earlier = object["metadata"]["deletionGracePeriodSeconds"].as_i64().unwrap_or(0).max(0);
+        seconds = seconds.min(earlier);
+        let end = text(object, "deletionTimestamp").parse::<jiff::Timestamp>();
+        if let Some(end) = end.ok().filter(|_| seconds < earlier) {
+            let end = end.as_second().saturating_sub(earlier - seconds);
+            if end < now {
+                seconds = seconds.min(1);
+            }
+            set(object, "deletionTimestamp", time::format(end.max(now)).into());
+        }
+    } else {
+        set(object, "deletionTimestamp", time::format(now + seconds).into());
         // Controllers that act only on a new generation must see this too.
         if let Some(generation @ 1..) = object["metadata"]["generation"].as_i64() {
             set(object, "generation", generation.saturating_add(1).into());
         }
     }
-    set(object, "deletionGracePeriodSeconds", 0.into());
+    set(object, "deletionGracePeriodSeconds", seconds.into());
     set(object, "finalizers", if finalizers.is_empty() { Value::Null } else { finalizers.into() });
 }

@@ -67,6 +67,7 @@ impl Attempt {
             None => kind.empty()?,
         };
         let stored = live.map(|live| &*live.managed_fields);
+        let same_owners = || Entries::read(stored.unwrap_or(NO_ENTRIES)).unwrap_or_default();
         let Sent { object: mut new, managed_fields } = match request {
             Request::Create(sent) | Request::Update(sent) => sent.clone(),
             Request::Apply(applied) => return self.apply(target, old, stored, applied),
@@ -79,10 +80,15 @@ impl Attempt {
                 edit(&mut edited)?;
                 self.decode_again(target, edited)?
             }
-            Request::Delete(finalizers) => {
+            Request::Amend(edit) => {
+                let mut amended = old.clone();
+                edit(&mut amended)?;
+                return Ok((amended.into(), same_owners()));
+            }
+            Request::Delete(finalizers, grace_period) => {
                 let mut marked = old.clone();
-                metadata::mark_deleted(&mut marked, finalizers, self.now);
-                return Ok((marked.into(), Entries::read(stored.unwrap_or(NO_ENTRIES)).unwrap_or_default()));
+                metadata::mark_deleted(&mut marked, finalizers, *grace_period, self.now);
+                return Ok((marked.into(), same_owners()));
             }
         };
         if self.verb != Verb::Patch {

@@ -45,7 +45,8 @@ pub(super) enum Verb {
     Apply,
     Patch,
     Edit,
-    Delete,
+    /// A change that the server itself makes, the mark of a delete included.
+    Amend,
 }
 
 impl Verb {
@@ -56,7 +57,7 @@ impl Verb {
             Request::Apply(_) => Self::Apply,
             Request::Patch(..) => Self::Patch,
             Request::Edit(_) => Self::Edit,
-            Request::Delete(_) => Self::Delete,
+            Request::Amend(_) | Request::Delete(..) => Self::Amend,
         }
     }
 }
@@ -67,7 +68,7 @@ impl Attempt {
         let may_create = match self.verb {
             Verb::Create | Verb::Apply => self.options.subresource.is_empty(),
             Verb::Update => self.options.subresource.is_empty() && self.writer.creates_on_update,
-            Verb::Patch | Verb::Edit | Verb::Delete => false,
+            Verb::Patch | Verb::Edit | Verb::Amend => false,
         };
         match live {
             Some(live) if self.verb == Verb::Create => {
@@ -104,8 +105,7 @@ impl Attempt {
 
     pub(super) fn set_generation(&self, new: &mut Value, old: Option<&Value>) {
         let kind = &self.writer.kind;
-        if !kind.strategy.has_generation || self.options.subresource == "status" || self.verb == Verb::Delete
-        {
+        if !kind.strategy.has_generation || self.options.subresource == "status" || self.verb == Verb::Amend {
             return;
         }
         let Some(old) = old else { return set(new, "generation", 1.into()) };
@@ -172,7 +172,7 @@ impl Attempt {
         let (uid, version) = (text(new, "uid"), text(new, "resourceVersion"));
         self.check_uid(new, live)?;
         let Some(live) = live else {
-            if self.verb == Verb::Create && !matches!(version, "" | "0") {
+            if self.verb == Verb::Create && !self.options.is_dry_run && !matches!(version, "" | "0") {
                 return Err(unexplained("resourceVersion should not be set on objects to be created"));
             }
             if uid.is_empty() {
@@ -215,7 +215,9 @@ impl Attempt {
     pub(super) fn set_system_fields(&self, new: &mut Value, live: Option<&Value>) -> Vec<Cause> {
         let Some(live) = live else {
             clear_system_fields(new);
-            take(new, "resourceVersion");
+            if !(self.verb == Verb::Create && self.options.is_dry_run) {
+                take(new, "resourceVersion");
+            }
             set(new, "creationTimestamp", time::format(self.now).into());
             return Vec::new();
         };
@@ -238,7 +240,7 @@ impl Attempt {
         let names = if live.is_none() { self.writer.kind.strategy.names } else { NameRule::PathSegment };
         let mut causes = structural::metadata_faults(&new["metadata"], names);
         // A delete may change its policy, whose finalizer it then adds.
-        if let Some(live) = live.filter(|live| self.verb != Verb::Delete && is_deleted(live)) {
+        if let Some(live) = live.filter(|live| self.verb != Verb::Amend && is_deleted(live)) {
             let [old, new] = [live, new].map(|object| {
                 let finalizers = object["metadata"]["finalizers"].as_array().into_iter().flatten();
                 finalizers.filter_map(Value::as_str).collect::<BTreeSet<_>>()

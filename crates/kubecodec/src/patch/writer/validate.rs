@@ -99,7 +99,7 @@ impl Draft {
         }
 
         let mut causes = Vec::new();
-        if attempt.verb != Verb::Delete {
+        if attempt.verb != Verb::Amend {
             attempt.check_preconditions(&new.value, old)?;
             attempt.check_write_guard(&new.value)?;
             attempt.drop_repeated_owners(&mut new.value);
@@ -112,10 +112,10 @@ impl Draft {
 
         // Whatever is stored can be deleted, so a delete answers only for the faults that a hook adds.
         let excused = match attempt.verb {
-            Verb::Delete => attempt.faults(&new.value, old),
+            Verb::Amend => attempt.faults(&new.value, old),
             _ => Vec::new(),
         };
-        let own_hook = attempt.writer.admission.as_ref().filter(|_| attempt.verb != Verb::Delete);
+        let own_hook = attempt.writer.admission.as_ref().filter(|_| attempt.verb != Verb::Amend);
         if causes.is_empty() && (own_hook.is_some() || hook.is_some()) {
             if let Some(admit) = own_hook {
                 admit(&mut new.value, old)?;
@@ -125,7 +125,7 @@ impl Draft {
             }
             new = attempt.as_stored(new)?;
         }
-        if let Some(rules) = attempt.writer.rules.clone().filter(|_| attempt.verb != Verb::Delete) {
+        if let Some(rules) = attempt.writer.rules.clone().filter(|_| attempt.verb != Verb::Amend) {
             let write = Context { old, subresource: &attempt.options.subresource, now: attempt.now };
             if rules.prepare(&mut new.value, &write) {
                 new.unsettle();
