@@ -14,10 +14,11 @@ use tokio::task::JoinSet;
 
 use crate::definitions::Definitions;
 use crate::error::Error;
+use crate::lookup::Lookup;
 use crate::seed::{self, Seed};
 use crate::service::Cluster;
 use crate::settings::Settings;
-use crate::{kinds, marker, namespaces};
+use crate::{kinds, marker, namespaces, sweeper, system};
 
 /// Gives a server over the storage. It gets the key prefix, and whether the cluster is to own that.
 type OpenStorage =
@@ -39,7 +40,7 @@ pub struct Builder {
 }
 
 impl Cluster {
-    /// A writable cluster in memory, with the usual namespaces.
+    /// A writable cluster in memory, with the usual namespaces, PriorityClasses and Service.
     pub fn builder() -> Builder {
         Builder {
             storage: None,
@@ -107,7 +108,7 @@ impl Builder {
 
     /// Whether the storage is another server's, such as kube-apiserver's. Nothing is then written but what
     /// clients ask for: no marker, no seeds, and no cleaning up after a namespace or a CRD. A resource that
-    /// the other server encrypts is not written at all.
+    /// the other server encrypts is not written at all, nor is a Service that needs a cluster IP or a node port.
     pub fn shared(self, is_shared: bool) -> Self {
         Self { is_shared, ..self }
     }
@@ -115,8 +116,8 @@ impl Builder {
     /// Stores an object at the start, unless its name is taken. An error names `origin`, such as its file.
     ///
     /// One with a uid is from a cluster, and is stored as it is. Any other is created as kubectl would create
-    /// it. CRDs and namespaces come first, and missing namespaces are made. A cluster that is shared or not
-    /// writable stores nothing, but serves the kinds of the CRDs.
+    /// it. What others depend on comes first, such as CRDs, namespaces and classes, and missing namespaces are
+    /// made. A cluster that is shared or not writable stores nothing, but serves the kinds of the CRDs.
     pub fn object(mut self, object: Object, origin: impl Into<String>) -> Self {
         self.seeds.push(Seed { object, origin: origin.into(), is_optional: false });
         self
@@ -147,6 +148,7 @@ impl Builder {
             release: self.release.unwrap_or_default(),
             is_writable: self.is_writable,
             is_shared: self.is_shared,
+            lookup: Lookup::default(),
         };
         let is_owner = settings.owns_storage();
         let mut server = match self.storage {
@@ -157,6 +159,8 @@ impl Builder {
             server = server.memory_budget(bytes);
         }
         let server = with_builtin_kinds(server.shared_storage(self.is_shared), &settings);
+        let lookup = settings.lookup.clone();
+        lookup.connect(&server);
         let definitions = Arc::new(Definitions::new(server.clone(), settings));
 
         let (crds, objects): (Vec<_>, Vec<_>) = self.seeds.into_iter().partition(Seed::is_definition);
@@ -177,7 +181,9 @@ impl Builder {
 
         let mut tasks = JoinSet::new();
         if is_owner {
-            seed::store_with_namespaces(&server, &objects, &mut skipped).await?;
+            seed::store_with_namespaces(&server, objects, &mut skipped).await?;
+            tasks.spawn(sweeper::run(lookup.clone()));
+            tasks.spawn(system::keep_service(lookup));
             tasks.spawn(namespaces::follow(server.clone()));
         }
         tasks.spawn(definitions.clone().follow());

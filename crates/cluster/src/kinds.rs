@@ -7,7 +7,7 @@ use kubecodec_builtin::Rules;
 
 use crate::reviews::answer_review;
 use crate::settings::Settings;
-use crate::{definitions, namespaces};
+use crate::{definitions, namespaces, plugins, pods, services};
 
 /// Those that the release serves by default.
 pub(crate) fn builtin(settings: &Settings) -> Vec<Kind> {
@@ -16,6 +16,10 @@ pub(crate) fn builtin(settings: &Settings) -> Vec<Kind> {
     let describe = |version| Resource::from_builtin(version, settings.release);
     let mut kinds = Vec::new();
     for resource in served().filter(|resource| resource.stored_as().is_none()) {
+        if resource.kind() == "Binding" && settings.is_writable {
+            kinds.push(pods::bindings(settings.adjust(describe(resource)), &settings.lookup));
+            continue;
+        }
         let Some(prefix) = resource.storage_prefix() else {
             kinds.push(unstored(settings.adjust(describe(resource)), settings.is_writable));
             continue;
@@ -31,7 +35,7 @@ pub(crate) fn builtin(settings: &Settings) -> Vec<Kind> {
     kinds
 }
 
-/// The reviews, bindings and component statuses.
+/// The reviews and component statuses.
 fn unstored(resource: ResourceBuilder, is_writable: bool) -> Kind {
     Kind::custom(resource, move |call| async move {
         match (call.request().verb(), call.request().path().name()) {
@@ -50,10 +54,13 @@ fn with_rules(mut kind: Kind, resource: &BuiltinResource, settings: &Settings) -
     if !settings.is_writable {
         return kind;
     }
-    kind = kind.rules(Rules::of);
+    kind = plugins::add(kind.rules(Rules::of), resource.kind(), &settings.lookup);
     match resource.kind() {
         "CustomResourceDefinition" => definitions::with_rules(kind),
         "Namespace" => namespaces::with_rules(kind),
+        "CertificateSigningRequest" => kind.keep_subresource("approval"),
+        "Pod" => pods::add(kind, &settings.lookup),
+        "Service" => services::add(kind, &settings.lookup, settings.is_shared),
         _ => kind,
     }
 }

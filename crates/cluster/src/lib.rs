@@ -2,7 +2,8 @@
 //!
 //! A [`Cluster`] serves a custom kind as soon as its CRD is acknowledged, and deletes the objects of a
 //! namespace or a CRD that is deleted. It runs no other controller, and asks nobody who they are. Built-in
-//! kinds have the rules of [`kubecodec_builtin`].
+//! kinds have the rules of [`kubecodec_builtin`] and the usual admission plugins. Services get their addresses and
+//! ports, and pods can be bound and evicted.
 //!
 //! ```
 //! use kubecodec::Object;
@@ -28,13 +29,20 @@ mod builder;
 mod controller;
 mod definitions;
 mod error;
+mod json;
 mod kinds;
+mod lookup;
 mod marker;
 mod namespaces;
+mod plugins;
+mod pods;
 mod reviews;
 mod seed;
 mod service;
+mod services;
 mod settings;
+mod sweeper;
+mod system;
 
 pub use builder::Builder;
 pub use error::Error;

@@ -12,13 +12,24 @@ use serde_json::json;
 
 use crate::controller::ignoring;
 use crate::error::Error;
-use crate::namespaces;
+use crate::json::items;
+use crate::lookup::field;
+use crate::{namespaces, system};
 
 pub(crate) struct Seed {
     pub object: Object,
     pub origin: String,
     /// Whether the cluster starts without it, if it is refused.
     pub is_optional: bool,
+}
+
+/// The order in which objects are stored, so that the order of the files does not matter.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    Restored,
+    ReadByPlugins,
+    StatedAddresses,
+    Other,
 }
 
 impl Seed {
@@ -28,6 +39,24 @@ impl Seed {
 
     fn is_namespace(&self) -> bool {
         self.type_name() == ["v1", "Namespace"]
+    }
+
+    fn stage(&self) -> Stage {
+        let states_its_values = || {
+            let spec = field(&self.object, &["spec"]).unwrap_or_default();
+            let has_node_port = items(&spec["ports"]).iter().any(|port| !port["nodePort"].is_null());
+            has_node_port || !spec["clusterIP"].is_null() || !spec["healthCheckNodePort"].is_null()
+        };
+        match self.type_name() {
+            _ if self.object.uid().is_some() => Stage::Restored,
+            [
+                _,
+                "IngressClass" | "LimitRange" | "PriorityClass" | "RuntimeClass" | "ServiceCIDR"
+                | "StorageClass",
+            ] => Stage::ReadByPlugins,
+            ["v1", "Service"] if states_its_values() => Stage::StatedAddresses,
+            _ => Stage::Other,
+        }
     }
 
     fn type_name(&self) -> [&str; 2] {
@@ -72,13 +101,12 @@ impl Seed {
     /// An object from a cluster keeps its uid and status, and a manifest is created as kubectl would create it.
     async fn store_in(&self, server: &ApiServer, destination: &Objects) -> Result<(), Status> {
         let namespace = self.namespace(destination);
-        let has_its_namespace =
-            namespace.is_none() || namespace.as_deref() == self.object.namespace().as_deref();
-        let outcome = if self.object.uid().is_some() && has_its_namespace {
-            server.import(&self.object).await
-        } else {
-            let manifest = self.object.with_resource_version("").map_err(Status::internal)?;
-            destination.without_expiry().create(namespace.as_deref(), manifest).await.map(drop)
+        let outcome = match namespace.as_deref() {
+            namespace if self.object.uid().is_none() => self.create(destination, namespace).await,
+            Some(namespace) if self.object.namespace().as_deref() != Some(namespace) => {
+                server.import(&self.object.with_namespace(namespace).map_err(Status::internal)?).await
+            }
+            _ => server.import(&self.object).await,
         };
         // Clients need a running server to make room.
         if outcome.as_ref().is_err_and(is_full) {
@@ -90,14 +118,33 @@ impl Seed {
         }
         ignoring(Reason::AlreadyExists, outcome)
     }
+
+    async fn create(&self, destination: &Objects, namespace: Option<&str>) -> Result<(), Status> {
+        let manifest = self.object.with_resource_version("").map_err(Status::internal)?;
+        let Err(refusal) = destination.without_expiry().create(namespace, manifest).await else {
+            return Ok(());
+        };
+        // After a restart, a manifest may be refused for what it stored the first time, such as its node port.
+        match destination.get(namespace, &self.object.name().unwrap_or_default()).await {
+            Ok(Some(_)) => Ok(()),
+            _ => Err(refusal),
+        }
+    }
 }
 
 /// Stores the namespaces among `seeds`, then those that are usual or that the others need, and then the others.
+/// Those that every cluster has are among them, unless a seed has their name.
 pub(crate) async fn store_with_namespaces(
     server: &ApiServer,
-    seeds: &[Seed],
+    mut seeds: Vec<Seed>,
     skipped: &mut Vec<Error>,
 ) -> Result<(), Error> {
+    for object in system::objects() {
+        let origin =
+            format!("the {} {:?}", object.kind().unwrap_or_default(), object.name().unwrap_or_default());
+        seeds.push(Seed { object, origin, is_optional: true });
+    }
+    seeds.sort_by_cached_key(Seed::stage);
     let (stated, others): (Vec<_>, Vec<_>) = seeds.iter().partition(|seed| seed.is_namespace());
     for seed in stated {
         seed.settle(seed.store(server).await, skipped)?;

@@ -3,6 +3,8 @@
 use kubecodec::schema::Release;
 use kubecodec::{AllowedFilters, Codec, ResourceBuilder, Verb};
 
+use crate::lookup::Lookup;
+
 pub(crate) const READS: [Verb; 3] = [Verb::Get, Verb::List, Verb::Watch];
 
 #[derive(Clone, Debug)]
@@ -12,6 +14,7 @@ pub(crate) struct Settings {
     pub release: Release,
     pub is_writable: bool,
     pub is_shared: bool,
+    pub lookup: Lookup,
 }
 
 impl Settings {
