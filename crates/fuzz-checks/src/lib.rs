@@ -19,6 +19,7 @@ mod patch;
 pub mod protobuf;
 pub mod request_body;
 pub mod resource_path;
+pub mod rules;
 pub mod strategic_patch;
 pub mod transformer;
 mod tree;

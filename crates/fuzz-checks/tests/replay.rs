@@ -38,6 +38,7 @@ targets!(
     protobuf,
     request_body,
     resource_path,
+    rules,
     strategic_patch,
     transformer,
     watch,

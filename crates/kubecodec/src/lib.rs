@@ -45,6 +45,8 @@
 #![warn(missing_docs)]
 
 mod budget;
+#[cfg(feature = "patch")]
+mod cel;
 #[cfg(feature = "client")]
 pub mod client;
 mod codec;

@@ -15,6 +15,7 @@ mod patches;
 mod proxy;
 mod random;
 mod releases;
+mod rules;
 mod scheduler;
 mod serve;
 mod server_layer;

@@ -117,7 +117,7 @@ impl Definitions {
     ) -> Result<(), Status> {
         let unusable =
             |error| Status::internal(format_args!("CRD {:?}: {error}", object.name().unwrap_or_default()));
-        let definition = CustomResourceDefinition::from_object(object).map_err(unusable)?;
+        let definition = CustomResourceDefinition::from_stored(object).map_err(unusable)?;
         let mut kind = Kind::from_definition(&definition, |version| self.settings.adjust_stored(version))
             .map_err(unusable)?
             .prune_stored(generation.is_some());

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use kubecodec::endpoint::CustomResourceDefinition;
 use kubecodec::schema::BuiltinResource;
-use kubecodec::{Cause, Resource, Status};
+use kubecodec::{Cause, Object, Resource, Status};
 use kubecodec_apiserver::{Admission, Kind};
 use serde_json::{Value, json};
 
@@ -32,7 +32,13 @@ fn admit(object: &mut Value, write: &Admission<'_>) -> Result<(), Status> {
         return Ok(());
     }
     let refuse = |field: &str, why: &dyn Display| write.invalid([Cause::invalid(field, why)]);
-    let definition = CustomResourceDefinition::from_serde(object)
+    // A stored definition may have a rule that does not compile, and must still be able to lose its finalizers.
+    let read = match write.old() {
+        Some(old) if old["spec"] == object["spec"] => CustomResourceDefinition::from_stored,
+        _ => CustomResourceDefinition::from_object,
+    };
+    let definition = Object::from_serde(object)
+        .and_then(|object| read(&object))
         .map_err(|error| refuse(error.path().as_deref().unwrap_or("spec"), &error))?;
     let stored = definition.bare_builder(definition.storage_version()).build();
     let spec = &object["spec"];

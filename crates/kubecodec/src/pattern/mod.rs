@@ -4,6 +4,7 @@ mod alphabet;
 mod rewrite;
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
 
 use alphabet::Alphabet;
@@ -50,10 +51,40 @@ impl Pattern {
         &self.0.source
     }
 
+    /// The bytes that it takes.
+    pub(crate) fn memory(&self) -> usize {
+        self.0.regex.memory_usage()
+    }
+
     pub(crate) fn is_match(&self, text: &str) -> bool {
-        let Compiled { alphabet, regex, .. } = &*self.0;
-        let steps = text.len().saturating_mul(1 + regex.memory_usage() / BYTES_PER_STEP);
-        budget::spend(steps).is_ok() && regex.is_match(&*alphabet.translate(text))
+        self.can_afford(text) && self.0.regex.is_match(&*self.0.alphabet.translate(text))
+    }
+
+    /// Calls `visit` with the place of each match in `text`, up to `limit` times or until it fails.
+    pub(crate) fn visit_matches<E>(
+        &self,
+        text: &str,
+        limit: usize,
+        mut visit: impl FnMut(Range<usize>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        if !self.can_afford(text) {
+            return Ok(());
+        }
+        let translated = self.0.alphabet.translate(text);
+        // The two texts have the same characters in number, though not in width.
+        let mut starts = translated.char_indices().zip(text.char_indices()).peekable();
+        let mut original = |offset| {
+            while starts.next_if(|((start, _), _)| *start < offset).is_some() {}
+            starts.peek().map_or(text.len(), |(_, (start, _))| *start)
+        };
+        for found in self.0.regex.find_iter(&*translated).take(limit) {
+            visit(original(found.start())..original(found.end()))?;
+        }
+        Ok(())
+    }
+
+    fn can_afford(&self, text: &str) -> bool {
+        budget::spend(text.len().saturating_mul(1 + self.memory() / BYTES_PER_STEP)).is_ok()
     }
 }
 

@@ -3,7 +3,7 @@
 mod cause;
 mod defaults;
 mod embedded;
-mod formats;
+mod expressions;
 mod invariants;
 mod lists;
 mod metadata;
@@ -19,12 +19,14 @@ mod stored;
 mod tests;
 mod validate;
 
+pub(crate) use expressions::RuleCompiler;
 pub(crate) use metadata::{MAX_ANNOTATION_BYTES, metadata_faults};
 pub(crate) use node::{Additional, ListType, Node, Type};
 pub(crate) use scale::ScalePaths;
 use serde_json::Value;
 
 use self::cause::Causes;
+use self::expressions::Rules;
 use crate::error::Result;
 use crate::format::json::tree::Location;
 use crate::limits::Limits;
@@ -35,6 +37,7 @@ use crate::object::status::Cause;
 pub(crate) struct Structural {
     raw: Value,
     root: Node,
+    rules: Rules,
     scale: Option<ScalePaths>,
 }
 
@@ -43,7 +46,12 @@ impl Structural {
     pub(crate) fn parse(schema: &Value) -> Result<Self> {
         let root = parse::node(schema, parse::Role::Structure)?;
         invariants::check_root(&root)?;
-        Ok(Self { raw: schema.clone(), root, scale: None })
+        Ok(Self { raw: schema.clone(), root, rules: Rules::None, scale: None })
+    }
+
+    /// Compiles the CEL rules.
+    pub(crate) fn with_rules(self, compiler: &mut RuleCompiler) -> Result<Self> {
+        Ok(Self { rules: compiler.compile(&self.raw, &self.root)?, ..self })
     }
 
     /// Makes validation cover the fields behind the scale subresource.
@@ -91,7 +99,13 @@ impl Structural {
         causes.finish()
     }
 
-    /// The same for a write to the status subresource. Both arguments are whole objects.
+    /// Adds to the `causes` from all other checks those of the CEL rules, which see the whole object in a write to
+    /// the status too. It gives the failures that are only warnings, since their values have not changed.
+    pub(crate) fn run_rules(&self, new: &Value, old: Option<&Value>, causes: &mut Vec<Cause>) -> Vec<Cause> {
+        expressions::run(&self.rules, &self.root, new, old, causes)
+    }
+
+    /// As [`validate`](Self::validate), for a write to the status subresource. Both arguments are whole objects.
     pub(crate) fn validate_status(&self, new: &Value, old: Option<&Value>) -> Vec<Cause> {
         let mut causes = Causes::default();
         if let (Some(status), Some(node)) = (new.get("status"), self.root.properties.get("status")) {

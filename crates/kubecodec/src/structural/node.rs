@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::formats::Format;
+use crate::format::go::strfmt::Format;
 use crate::format::json::tree::Location;
 use crate::format::json::tree::sorted;
 use crate::pattern::Pattern;

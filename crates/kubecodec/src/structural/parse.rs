@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::formats::Format;
 use super::node::{Additional, Bound, Count, Node, Rules, Type};
 use crate::error::{Error, Result};
+use crate::format::go::strfmt::Format;
 use crate::format::json::tree::sorted;
 use crate::pattern::Pattern;
 

@@ -99,7 +99,7 @@ pub struct Definition(CustomResourceDefinition);
 impl Definition {
     pub fn read(object: &Object) -> Result<Self> {
         const COLUMNS: &str = "additionalPrinterColumns";
-        match CustomResourceDefinition::from_object(object) {
+        match CustomResourceDefinition::from_stored(object) {
             Ok(definition) => Ok(Self(definition)),
             Err(error) if error.path().is_some_and(|path| path.contains(COLUMNS)) => {
                 Err(anyhow::Error::new(error).context(COLUMNS))

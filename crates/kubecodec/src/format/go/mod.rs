@@ -5,6 +5,8 @@ pub(crate) mod names;
 pub(crate) mod number;
 pub(crate) mod quantity;
 pub(crate) mod quote;
+#[cfg(feature = "patch")]
+pub(crate) mod strfmt;
 pub(crate) mod time;
 
 /// Splits off the leading ASCII digits.

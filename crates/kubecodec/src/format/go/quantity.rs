@@ -34,6 +34,43 @@ struct Decimal {
     exponent: i64,
 }
 
+/// The value of a quantity: ASCII `digits`, with no zero at either end, times ten to the `exponent`.
+#[cfg(feature = "patch")]
+#[derive(Clone)]
+pub(crate) struct Amount {
+    pub is_negative: bool,
+    pub digits: Vec<u8>,
+    pub exponent: i64,
+    /// If Go holds it in an `int64`, the power of ten that this counts.
+    pub scale: Option<i64>,
+}
+
+#[cfg(feature = "patch")]
+impl Amount {
+    pub(crate) fn new(is_negative: bool, digits: Vec<u8>, exponent: i64, scale: Option<i64>) -> Self {
+        let mut decimal = Decimal { digits, exponent };
+        decimal.trim();
+        Self { is_negative, digits: decimal.digits, exponent: decimal.exponent, scale }
+    }
+}
+
+#[cfg(feature = "patch")]
+pub(crate) fn parse(text: &[u8]) -> Option<Amount> {
+    let spelling = Spelling::parse(text).filter(|spelling| spelling.is_small() || spelling.has_digits)?;
+    let Decimal { digits, exponent } = spelling.amount();
+    let scale = match spelling.suffix {
+        Suffix::Decimal(power) | Suffix::Exponent(power) => power - spelling.fraction.len() as i64,
+        Suffix::Binary(_) => {
+            let cap = i64::MAX.to_string().into_bytes();
+            if !digits.is_empty() && (digits.len() as i64 + exponent, &digits) > (cap.len() as i64, &cap) {
+                return Some(Amount::new(spelling.negative, cap, 0, None));
+            }
+            0
+        }
+    };
+    Some(Amount::new(spelling.negative, digits, exponent, spelling.is_small().then_some(scale)))
+}
+
 /// Appends the canonical form, which needs no escapes in JSON, or says that `text` is no quantity.
 #[inline]
 pub(crate) fn write_canonical(out: &mut Vec<u8>, text: &[u8]) -> Option<()> {

@@ -159,12 +159,17 @@ impl Attempt {
         }
     }
 
-    fn faults(&self, new: &Value, old: Option<&Value>) -> Vec<Cause> {
+    fn faults(&mut self, new: &Value, old: Option<&Value>) -> Vec<Cause> {
         let mut causes = self.metadata_faults(new, old);
         match (self.writer.kind.structural(), &*self.options.subresource) {
             (Some(schema), "status") => causes.extend(schema.validate_status(new, old)),
             (Some(schema), _) => causes.extend(schema.validate(new, old)),
             (None, _) => {}
+        }
+        if let Some(schema) = self.writer.kind.structural() {
+            for excused in schema.run_rules(new, old, &mut causes) {
+                self.warnings.push(&excused.to_string());
+            }
         }
         causes
     }

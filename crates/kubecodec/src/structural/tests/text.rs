@@ -1,4 +1,4 @@
-use super::super::formats::Format;
+use crate::format::go::strfmt::Format;
 use crate::pattern::Pattern;
 
 #[test]

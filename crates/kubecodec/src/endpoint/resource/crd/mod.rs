@@ -15,7 +15,7 @@ use super::{Resource, ResourceBuilder};
 use crate::error::{Error, Result};
 use crate::format::json::tree;
 use crate::object::{Object, TypeMeta};
-use crate::structural::Structural;
+use crate::structural::{RuleCompiler, Structural};
 
 /// A CustomResourceDefinition that has been read and checked. It gives a [`ResourceBuilder`] for each version,
 /// for when [`Resource::from_crd`] decides too much. Clones are cheap.
@@ -50,7 +50,7 @@ impl Resource {
     ///
     /// Each has the names, scope, columns, subresources and selectable fields of its version. The bodies that
     /// it [receives](Self::receive) are pruned and defaulted by the schema, and its
-    /// [`writer`](Self::writer) also merges and validates by it. CEL rules are not run.
+    /// [`writer`](Self::writer) also merges and validates by it and by its CEL rules.
     ///
     /// # Errors
     /// Those of [`CustomResourceDefinition::from_object`].
@@ -82,17 +82,31 @@ impl CustomResourceDefinition {
     /// keeps every field, as do all versions under the old `preserveUnknownFields: true`.
     ///
     /// # Errors
-    /// It is another kind, or has a bad name, column, path or schema. [`Error::path`] tells where.
+    /// It is another kind, or has a bad name, column, path, schema or CEL rule. [`Error::path`] tells where.
     pub fn from_object(crd: &Object) -> Result<Self, Error> {
+        Self::read(crd, RuleCompiler::default())
+    }
+
+    /// As [`from_object`](Self::from_object), for a definition that has been accepted before and must still be
+    /// served. If a CEL rule of a version does not compile, its objects can be read and deleted and their metadata
+    /// can change. Any other write is refused with the reason.
+    ///
+    /// # Errors
+    /// Those of [`from_object`](Self::from_object) that are not about CEL rules.
+    pub fn from_stored(crd: &Object) -> Result<Self, Error> {
+        Self::read(crd, RuleCompiler::lenient())
+    }
+
+    fn read(crd: &Object, mut rules: RuleCompiler) -> Result<Self, Error> {
         let expected = TypeMeta::new("apiextensions.k8s.io/v1", "CustomResourceDefinition");
         let stated = crd.type_meta().or(&expected);
         if stated != expected {
             return Err(Error::invalid(format!("expected {expected}, found {stated}")));
         }
         let crd = tree::parse(&crd.to_json()?)?;
-        let read = |written| {
+        let mut read = |written| {
             let spec = Spec::read(written)?;
-            let versions = version::read_all(&written["versions"], spec.preserve_unknown_fields);
+            let versions = version::read_all(&written["versions"], spec.preserve_unknown_fields, &mut rules);
             Ok(Inner { versions: versions.map_err(|error| error.in_field("versions"))?, spec })
         };
         read(&crd["spec"]).map(|inner| Self(Arc::new(inner))).map_err(|error: Error| error.in_field("spec"))

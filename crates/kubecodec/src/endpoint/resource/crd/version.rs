@@ -12,7 +12,7 @@ use crate::encode::table::Columns;
 use crate::endpoint::resource::Subresource;
 use crate::error::{Error, Result};
 use crate::format::json::tree;
-use crate::structural::{Node, ScalePaths, Structural, Type};
+use crate::structural::{Node, RuleCompiler, ScalePaths, Structural, Type};
 
 #[derive(Debug)]
 pub(super) struct Version {
@@ -54,11 +54,15 @@ struct SelectableField {
     json_path: String,
 }
 
-pub(super) fn read_all(written: &Value, ignores_schemas: bool) -> Result<Vec<Version>> {
+pub(super) fn read_all(
+    written: &Value,
+    ignores_schemas: bool,
+    rules: &mut RuleCompiler,
+) -> Result<Vec<Version>> {
     let written = (written.as_array().filter(|versions| !versions.is_empty()))
         .ok_or_else(|| Error::invalid("expected an array of at least one version"))?;
     let (mut names, mut has_storage) = (HashSet::new(), false);
-    let mut read = |written| match Version::read(written, ignores_schemas)? {
+    let mut read = |written| match Version::read(written, ignores_schemas, rules)? {
         version if !names.insert(version.name.clone()) => {
             Err(Error::invalid(format!("{:?} is repeated", version.name)).in_field("name"))
         }
@@ -73,7 +77,7 @@ pub(super) fn read_all(written: &Value, ignores_schemas: bool) -> Result<Vec<Ver
 }
 
 impl Version {
-    fn read(value: &Value, ignores_schema: bool) -> Result<Self> {
+    fn read(value: &Value, ignores_schema: bool, rules: &mut RuleCompiler) -> Result<Self> {
         let Written { name, served, storage, subresources, selectable_fields, .. } = deserialize(value)?;
         check_name(&name).map_err(|error| error.in_field("name"))?;
         let columns = Columns::from_printer_columns(&tree::to_vec(&value["additionalPrinterColumns"]))
@@ -88,6 +92,7 @@ impl Version {
         let schema =
             Some(&value["schema"]["openAPIV3Schema"]).filter(|schema| !schema.is_null() && !ignores_schema);
         let structural = Structural::parse(schema.unwrap_or(&open))
+            .and_then(|structural| structural.with_rules(rules))
             .map_err(|error| error.in_field("openAPIV3Schema").in_field("schema"))?;
         let selectable_fields = selectable_fields.iter().enumerate().map(|(index, field)| {
             selectable(&field.json_path, structural.root())

@@ -110,7 +110,7 @@ fn between(text: &str, open: char, close: char) -> Option<&str> {
 }
 
 /// What may stand in a request line: an absolute URI, an absolute path, or `*`.
-pub(super) fn is_uri(text: &str) -> bool {
+pub(crate) fn is_uri(text: &str) -> bool {
     if text.contains(|next: char| next.is_ascii_control()) {
         return false;
     }
@@ -130,7 +130,7 @@ pub(super) fn is_uri(text: &str) -> bool {
     }
 }
 
-fn has_valid_escapes(text: &str) -> bool {
+pub(crate) fn has_valid_escapes(text: &str) -> bool {
     text.split('%').skip(1).all(|after| after.get(..2).is_some_and(is_hex))
 }
 

@@ -3,15 +3,18 @@
 mod network;
 mod time;
 
+pub(crate) use network::{has_valid_escapes, is_uri};
+pub(crate) use time::worded_duration;
+
 #[derive(Debug)]
-pub(super) struct Format {
+pub(crate) struct Format {
     /// As it was written.
     name: String,
     accepts: fn(&str) -> bool,
 }
 
 impl Format {
-    pub(super) fn named(name: &str) -> Option<Self> {
+    pub(crate) fn named(name: &str) -> Option<Self> {
         let accepts: fn(&str) -> bool = match &*name.replace('-', "") {
             "bsonobjectid" => |text| text.len() == 24 && is_hex(text),
             "byte" => is_base64,
@@ -42,11 +45,11 @@ impl Format {
         Some(Self { name: name.to_owned(), accepts })
     }
 
-    pub(super) fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         &self.name
     }
 
-    pub(super) fn accepts(&self, text: &str) -> bool {
+    pub(crate) fn accepts(&self, text: &str) -> bool {
         (self.accepts)(text)
     }
 }

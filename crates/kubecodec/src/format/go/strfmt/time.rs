@@ -23,29 +23,46 @@ pub(super) fn is_date_time(text: &str) -> bool {
         && (fraction.is_empty() || fraction.strip_prefix(|mark| mark != '\n').is_some_and(is_digits))
 }
 
-/// One of Go's, or any text in which a number is followed by a unit, as in `every 3 days`.
 pub(super) fn is_duration(text: &str) -> bool {
-    if duration::parse(text.as_bytes()).is_some() {
-        return true;
-    }
-    let (mut rest, mut has_unit) = (text, false);
+    duration::parse(text.as_bytes()).is_some() || worded_duration(text).is_some()
+}
+
+/// The nanoseconds in any text in which a number is followed by a unit, as in `every 3 days`.
+pub(crate) fn worded_duration(text: &str) -> Option<i64> {
+    let mut rest = text;
+    let mut total = None;
     while let Some(start) = rest.find(|next: char| next.is_ascii_digit()) {
         let (number, after) = split_while(&rest[start..], |next| next.is_ascii_digit());
         let (word, after) =
             split_while(after.trim_start_matches(SPACES), |next| next.is_ascii_alphabetic() || next == 'µ');
-        if !word.is_empty() && number.parse::<i64>().is_err() {
-            return false;
-        }
-        has_unit |= is_unit(&word.to_ascii_lowercase());
         rest = after;
+        if word.is_empty() {
+            continue;
+        }
+        let number: i64 = number.parse().ok()?;
+        if let Some(unit) = unit(&word.to_ascii_lowercase()) {
+            total = Some(number.wrapping_mul(unit).wrapping_add(total.unwrap_or(0)));
+        }
     }
-    has_unit
+    total
 }
 
-fn is_unit(word: &str) -> bool {
-    let stems = ["nano", "micro", "milli", "sec", "min", "hour", "day", "week"];
-    matches!(word, "ns" | "us" | "µs" | "ms" | "s" | "m" | "h" | "hr" | "d" | "w" | "wk")
-        || stems.iter().any(|stem| word.starts_with(stem))
+fn unit(word: &str) -> Option<i64> {
+    const SECOND: i64 = 1_000_000_000;
+    let units: [(&[&str], &str, i64); 8] = [
+        (&["ns"], "nano", 1),
+        (&["us", "µs"], "micro", 1000),
+        (&["ms"], "milli", 1_000_000),
+        (&["s"], "sec", SECOND),
+        (&["m"], "min", 60 * SECOND),
+        (&["h", "hr"], "hour", 3600 * SECOND),
+        (&["d"], "day", 86_400 * SECOND),
+        (&["w", "wk"], "week", 604_800 * SECOND),
+    ];
+    units
+        .iter()
+        .find(|(symbols, stem, _)| symbols.contains(&word) || word.starts_with(stem))
+        .map(|unit| unit.2)
 }
 
 fn split_while(text: &str, wanted: impl Fn(char) -> bool) -> (&str, &str) {

@@ -1,0 +1,217 @@
+//! Finds the names that do not exist, and the calls that no overload fits. Where a type is in doubt, it passes.
+
+use std::fmt::Display;
+
+use super::syntax::{Access, Constant, Element, Expression, Invocation, Loop, LoopKind, Name, error_at};
+use super::types::{Kind, Type};
+use super::value::Timestamp;
+use crate::budget;
+use crate::error::{Error, NAME_MAX, Result, shortened};
+use crate::format::go::duration;
+use crate::pattern::Pattern;
+
+const BOOL: Type = Type::Plain(Kind::Bool);
+
+/// Gives the type of the result, and the variables that are used. It also compiles the constant patterns.
+pub(super) fn check(
+    expression: &Expression,
+    source: &str,
+    declared: &[(&'static str, Type)],
+) -> Result<(Type, Vec<&'static str>)> {
+    budget::spend(source.len() * 4)?;
+    let mut checker = Checker { source, declared, bound: Vec::new(), used: Vec::new() };
+    let result = checker.type_of(expression)?;
+    Ok((result, checker.used))
+}
+
+struct Checker<'a> {
+    source: &'a str,
+    declared: &'a [(&'static str, Type)],
+    bound: Vec<(&'a str, Type)>,
+    used: Vec<&'static str>,
+}
+
+impl<'a> Checker<'a> {
+    fn refuse(&self, name: &Name, why: impl Display) -> Error {
+        error_at(self.source, name.offset, why)
+    }
+
+    fn type_of(&mut self, expression: &'a Expression) -> Result<Type> {
+        match expression {
+            Expression::Constant(constant) => Ok(Type::Plain(constant_kind(constant))),
+            Expression::Variable(name) => self.variable(name),
+            Expression::Select(operand, name, access) => self.select(operand, name, *access),
+            Expression::Index(operands, access) => self.index(operands, *access),
+            Expression::List(elements) => self.elements(&mut elements.iter()).map(Type::list),
+            Expression::Map(entries) => self.map(entries),
+            Expression::Logic { terms, .. } => self.each(terms).map(|_| BOOL),
+            Expression::Conditional(parts) => {
+                self.each(&parts[..]).map(|types| types[1].clone().or(&types[2]))
+            }
+            Expression::Fallback { operands, unwraps } => self.fallback(operands, *unwraps),
+            Expression::Call(call) => self.each(&call.arguments).and_then(|types| self.call(call, &types)),
+            Expression::Loop(each) => self.bind(each),
+        }
+    }
+
+    fn each(&mut self, expressions: &'a [Expression]) -> Result<Vec<Type>> {
+        let mut types = Vec::new();
+        for expression in expressions {
+            types.push(self.type_of(expression)?);
+        }
+        Ok(types)
+    }
+
+    fn variable(&mut self, name: &Name) -> Result<Type> {
+        if let Some((_, found)) = self.bound.iter().rfind(|(bound, _)| *bound == name.text) {
+            return Ok(found.clone());
+        }
+        let Some((declared, found)) = self.declared.iter().find(|(declared, _)| *declared == name.text)
+        else {
+            let shown = shortened(&name.text, NAME_MAX);
+            return Err(self.refuse(name, format_args!("undeclared reference to '{shown}'")));
+        };
+        if !self.used.contains(declared) {
+            self.used.push(declared);
+        }
+        Ok(found.clone())
+    }
+
+    fn select(&mut self, operand: &'a Expression, name: &Name, access: Access) -> Result<Type> {
+        let (container, access) = through_optional(self.type_of(operand)?, access);
+        let found = match &container {
+            Type::Object(fields) => fields.get(&name.text).map(|field| field.value_type.clone()),
+            _ => Kind::Map.admits(container.kind()).then(|| container.content()),
+        };
+        match found {
+            Some(found) => Ok(accessed(found, access)),
+            None => {
+                Err(self.refuse(name, format_args!("undefined field '{}'", shortened(&name.text, NAME_MAX))))
+            }
+        }
+    }
+
+    fn index(&mut self, [operand, key]: &'a [Expression; 2], access: Access) -> Result<Type> {
+        let (container, access) = through_optional(self.type_of(operand)?, access);
+        self.type_of(key)?;
+        Ok(accessed(container.content(), access))
+    }
+
+    fn elements(&mut self, elements: &mut dyn Iterator<Item = &'a Element>) -> Result<Type> {
+        let mut common: Option<Type> = None;
+        for element in elements {
+            let found = self.type_of(&element.value)?;
+            let found = if element.is_optional { found.content() } else { found };
+            common = Some(match common {
+                Some(common) => common.or(&found),
+                None => found,
+            });
+        }
+        Ok(common.unwrap_or(Type::DYN))
+    }
+
+    fn map(&mut self, entries: &'a [(Expression, Element)]) -> Result<Type> {
+        for (key, _) in entries {
+            self.type_of(key)?;
+        }
+        self.elements(&mut entries.iter().map(|(_, value)| value)).map(Type::map)
+    }
+
+    fn fallback(&mut self, [optional, other]: &'a [Expression; 2], unwraps: bool) -> Result<Type> {
+        let optional = self.type_of(optional)?;
+        let held = if unwraps { optional.content() } else { optional };
+        let other = self.type_of(other)?;
+        // An empty list or map fits any other, and says nothing of what that holds.
+        Ok(if held.kind() == other.kind() { held } else { Type::DYN })
+    }
+
+    fn call(&self, call: &Invocation, arguments: &[Type]) -> Result<Type> {
+        let name = &*call.name.text;
+        let kinds = || arguments.iter().map(Type::kind);
+        let first = arguments.first().unwrap_or(&Type::DYN);
+        let fitting = call.overloads.iter().filter(|overload| overload.admits(kinds()));
+        let result = fitting.map(|overload| overload.result(first)).reduce(|left, right| left.or(&right));
+        let is_scalar =
+            |kind| matches!(kind, Kind::Bool | Kind::Int | Kind::Uint | Kind::Double | Kind::String);
+        let is_never_equal =
+            matches!(name, "==" | "!=") && kinds().all(is_scalar) && kinds().any(|kind| kind != first.kind());
+        let Some(result) = result.filter(|_| !is_never_equal) else {
+            let kinds = Vec::from_iter(kinds().take(10).map(Kind::name)).join(", ");
+            let why = format!("found no matching overload for '{name}' applied to ({kinds})");
+            return Err(self.refuse(&call.name, why));
+        };
+        self.constant_arguments(call)?;
+        Ok(match arguments {
+            [left @ Type::List(..), right] if name == "+" => left.content().or(&right.content()).list(),
+            _ => result,
+        })
+    }
+
+    fn constant_arguments(&self, call: &Invocation) -> Result<()> {
+        let name = &*call.name.text;
+        let is_valid = match (name, &call.arguments[..]) {
+            ("matches" | "find" | "findAll", [_, Expression::Constant(Constant::String(source)), ..]) => {
+                let pattern = Pattern::new(source).map_err(|error| self.refuse(&call.name, error))?;
+                call.pattern.get_or_init(|| pattern);
+                true
+            }
+            ("duration", [Expression::Constant(Constant::String(text))]) => {
+                duration::parse(text.as_bytes()).is_some()
+            }
+            ("timestamp", [Expression::Constant(Constant::String(text))]) => Timestamp::parse(text).is_some(),
+            _ => true,
+        };
+        if is_valid { Ok(()) } else { Err(self.refuse(&call.name, format_args!("invalid {name} argument"))) }
+    }
+
+    fn bind(&mut self, each: &'a Loop) -> Result<Type> {
+        let range = self.type_of(&each.range)?;
+        let types = match (range.kind(), each.variables.len()) {
+            (Kind::List | Kind::Optional, 1) => [range.content(), Type::DYN],
+            (Kind::List, _) => [Type::Plain(Kind::Int), range.content()],
+            _ => [Type::DYN, range.content()],
+        };
+        self.bound.extend(each.variables.iter().map(String::as_str).zip(types));
+        self.each(each.filter.as_slice())?;
+        let body = self.type_of(&each.body)?;
+        self.bound.truncate(self.bound.len() - each.variables.len());
+        Ok(match each.kind {
+            LoopKind::All | LoopKind::Exists | LoopKind::ExistsOne => BOOL,
+            LoopKind::List => body.list(),
+            LoopKind::MapValues => body.map(),
+            LoopKind::MapEntries | LoopKind::OptionalFlatMap => body,
+            LoopKind::SortBy => range,
+            LoopKind::OptionalMap => body.optional(),
+        })
+    }
+}
+
+/// Whatever is read from an optional is optional too.
+fn through_optional(container: Type, access: Access) -> (Type, Access) {
+    match (container.kind(), access) {
+        (Kind::Optional, Access::Presence) => (container.content(), access),
+        (Kind::Optional, _) => (container.content(), Access::Optional),
+        _ => (container, access),
+    }
+}
+
+fn accessed(found: Type, access: Access) -> Type {
+    match access {
+        Access::Required => found,
+        Access::Optional => found.optional(),
+        Access::Presence => BOOL,
+    }
+}
+
+fn constant_kind(constant: &Constant) -> Kind {
+    match constant {
+        Constant::Null => Kind::Null,
+        Constant::Bool(_) => Kind::Bool,
+        Constant::Int(_) => Kind::Int,
+        Constant::Uint(_) => Kind::Uint,
+        Constant::Double(_) => Kind::Double,
+        Constant::String(_) => Kind::String,
+        Constant::Bytes(_) => Kind::Bytes,
+        Constant::Type(_) => Kind::Type,
+    }
+}

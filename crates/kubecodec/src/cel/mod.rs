@@ -1,0 +1,81 @@
+//! The Common Expression Language, with the libraries of Kubernetes 1.34.
+//!
+//! The `cel` crate parses. Its tree is evaluated here, since every operation has to be counted before it takes
+//! time or memory, and values are read from JSON only where an expression looks.
+
+mod call;
+mod check;
+mod compare;
+mod evaluate;
+mod library;
+mod meter;
+mod nesting;
+mod parse;
+mod syntax;
+mod types;
+mod value;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub(crate) use meter::{Fault, Meter};
+pub(crate) use types::{Field, Kind, ListKind, TextFormat, Type};
+pub(crate) use value::Value;
+
+use self::syntax::Expression;
+use crate::error::{Error, Result};
+
+/// Makes programs, of which those with the same source share one tree.
+#[derive(Default)]
+pub(crate) struct Compiler {
+    parsed: HashMap<String, Arc<Expression>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Program {
+    expression: Arc<Expression>,
+    used_variables: Vec<&'static str>,
+}
+
+impl Compiler {
+    /// An error has the line and the column in `source`.
+    pub(crate) fn compile(
+        &mut self,
+        source: &str,
+        variables: &[(&'static str, Type)],
+        result: Kind,
+    ) -> Result<Program> {
+        let expression = match self.parsed.get(source) {
+            Some(expression) => Arc::clone(expression),
+            None => {
+                let expression = Arc::new(parse::parse(source)?);
+                self.parsed.insert(source.to_owned(), Arc::clone(&expression));
+                expression
+            }
+        };
+        let (found, used_variables) = check::check(&expression, source, variables)?;
+        if !result.admits(found.kind()) {
+            return Err(Error::invalid(format!(
+                "must give a {}, not {}",
+                result.name(),
+                found.kind().name()
+            )));
+        }
+        Ok(Program { expression, used_variables })
+    }
+}
+
+impl Program {
+    pub(crate) fn uses(&self, variable: &str) -> bool {
+        self.used_variables.contains(&variable)
+    }
+
+    pub(crate) fn run<'a>(
+        &'a self,
+        variables: &[(&'static str, Value<'a>)],
+        meter: &Meter,
+    ) -> Result<Value<'a>, Fault> {
+        meter.start_expression();
+        evaluate::evaluate(&self.expression, variables, meter)
+    }
+}
