@@ -120,3 +120,38 @@ fn a_stored_object_that_breaks_a_rule_can_be_deleted() {
         writer.write(Some(&stored()), &Write::delete(Vec::new()), SystemTime::now()).unwrap();
     }
 }
+
+#[test]
+fn a_rule_that_an_unchanged_value_breaks_is_a_warning() {
+    let writer =
+        writer(CustomResourceDefinition::from_object(&definition(json!({"rule": "self.n > 5"})))).unwrap();
+    let written = patch(&writer, json!({"metadata": {"labels": {"a": "b"}}})).unwrap();
+    let warning = r#"spec: Invalid value: "object": failed rule: self.n > 5"#;
+    assert_eq!(Vec::from_iter(written.warnings()), [warning]);
+}
+
+fn definition_with_status(status: Value) -> Result<CustomResourceDefinition, Error> {
+    let mut schema = sample::schema(json!([]));
+    schema["properties"]["status"] = status;
+    let mut definition = sample::definition(GROUP, &schema);
+    definition["spec"]["versions"][0]["subresources"] = json!({"status": {}});
+    CustomResourceDefinition::from_serde(&definition)
+}
+
+#[test]
+fn rules_hold_for_the_status_and_for_defaults() {
+    let status = |default: i64| {
+        let rings = json!({"type": "integer", "default": default, "x-kubernetes-validations": [{"rule": "self < 9"}]});
+        json!({"type": "object", "properties": {"rings": rings}})
+    };
+    let error = definition_with_status(status(9)).unwrap_err();
+    assert!(error.path().unwrap().ends_with("rings.default"), "{error}");
+
+    let writer = writer(definition_with_status(status(0))).unwrap();
+    let ring = |rings: i64| {
+        let patch = Write::patch(PatchType::Merge, json!({"status": {"rings": rings}}).to_string());
+        writer.write(Some(&stored()), &patch.with_subresource("status"), SystemTime::now())
+    };
+    ring(8).unwrap();
+    assert_eq!(ring(9).unwrap_err().causes()[0].field(), "status.rings");
+}
