@@ -1,6 +1,6 @@
 //! A stored kind, and its rules.
 
-use kube::{CustomResource, CustomResourceExt};
+use kube::{CustomResource, CustomResourceExt, KubeSchema};
 use kubecodec::endpoint::CustomResourceDefinition;
 use kubecodec::schema::{FieldSpec, Schema};
 use kubecodec::{Cause, Codec, Status};
@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-#[derive(Clone, Debug, CustomResource, Deserialize, JsonSchema, Serialize)]
+#[derive(Clone, Debug, CustomResource, Deserialize, KubeSchema, Serialize)]
 #[kube(group = "workshop.example.com", version = "v1", kind = "Gadget", namespaced, status = "GadgetStatus")]
 #[kube(printcolumn = r#"{"name":"Size","type":"integer","jsonPath":".spec.size"}"#)]
 #[kube(printcolumn = r#"{"name":"Color","type":"string","jsonPath":".spec.color"}"#)]
@@ -18,6 +18,7 @@ pub struct GadgetSpec {
     /// The width in centimetres.
     size: Option<i32>,
     /// Any name of a colour.
+    #[x_kube(validation = Rule::new("self != ''").message("name a colour, or leave it out"))]
     color: Option<String>,
 }
 

@@ -56,11 +56,14 @@ async fn writes_are_checked() {
     let (mut misspelt, mut elsewhere) = (gadget("cog", 1), gadget("cog", 1));
     misspelt["spec"]["colour"] = json!("red");
     elsewhere["metadata"]["namespace"] = json!("default");
+    let mut colourless = gadget("cog", 1);
+    colourless["spec"]["color"] = json!("");
     let raw_create = format!("create --raw={}", workshop.collection());
     for (command, body, expected) in [
         ("replace", stale, "Conflict"),
         ("create", gadget("gear", 1), "AlreadyExists"),
         ("create", gadget("cog", -1), "must not be negative"),
+        ("create", colourless, "name a colour, or leave it out"),
         ("create", misspelt.clone(), r#"unknown field "spec.colour""#),
         ("create --namespace=no-such-namespace", gadget("cog", 1), "NotFound"),
         (&raw_create, elsewhere, "BadRequest"),
