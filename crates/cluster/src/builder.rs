@@ -170,7 +170,8 @@ impl Builder {
             };
             crd.settle(outcome, &mut skipped)?;
         }
-        definitions.install_stored().await;
+        // A failure is in the log, and the background task tries again.
+        _ = definitions.install_stored().await;
         for resource in self.custom_kinds {
             definitions.install_undefined(resource).await;
         }

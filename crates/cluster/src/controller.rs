@@ -1,47 +1,106 @@
 //! What the controllers of namespaces and of definitions share.
 
+use std::collections::BTreeSet;
 use std::pin::pin;
 use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt};
 use kubecodec::endpoint::PropagationPolicy;
 use kubecodec::object::Reason;
-use kubecodec::{Object, Status};
+use kubecodec::{Event, Object, Status};
 use kubecodec_apiserver::Objects;
 use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
 const RETRY: Duration = Duration::from_secs(1);
 
-/// Runs `reconcile` now and after every change, and every second until it says that no work is left.
-pub(crate) async fn follow<F: Future<Output = bool>>(objects: &Objects, reconcile: impl Fn() -> F) {
+/// Looks after objects that have no namespace, each by itself.
+pub(crate) trait Controller {
+    /// Looks at all of them, and gives the names of those that need work.
+    async fn survey(&self) -> Result<Vec<String>, Status>;
+
+    /// Whether a change to this object may need work.
+    fn is_concerned(&self, object: &Object) -> bool;
+
+    /// Tells whether no work is left on this one.
+    async fn reconcile(&self, name: &str) -> Result<bool, Status>;
+}
+
+/// Reconciles an object after each change, and every second until no work is left on it.
+pub(crate) async fn follow(objects: &Objects, controller: &impl Controller) {
     loop {
         if let Ok(events) = objects.watch().await {
             let mut events = pin!(events.fuse());
+            let mut pending = BTreeSet::new();
+            let mut is_surveyed = false;
             while !events.is_done() {
-                let is_done = reconcile().await;
-                let patience = if is_done { Duration::MAX } else { RETRY };
-                _ = timeout(patience, events.next()).await;
+                if !is_surveyed && let Ok(names) = controller.survey().await {
+                    pending.extend(names);
+                    is_surveyed = true;
+                }
+                for name in std::mem::take(&mut pending) {
+                    if !controller.reconcile(&name).await.unwrap_or(false) {
+                        pending.insert(name);
+                    }
+                }
+                let patience = if is_surveyed && pending.is_empty() { Duration::MAX } else { RETRY };
+                let mut next = timeout(patience, events.next()).await.ok().flatten();
                 // One run answers all the changes so far.
-                while events.next().now_or_never().flatten().is_some() {}
+                while let Some(object) = next.as_ref().map(Event::object) {
+                    if controller.is_concerned(object) {
+                        pending.extend(object.name().map(String::from));
+                    }
+                    next = events.next().now_or_never().flatten();
+                }
             }
         }
         sleep(RETRY).await;
     }
 }
 
-/// Deletes the objects, and tells whether none is left. Those with finalizers stay for now.
-pub(crate) async fn delete_all(objects: &Objects, namespace: Option<&str>) -> Result<bool, Status> {
+/// Deletes the objects, and gives those that finalizers hold back. One that fails does not spare the others.
+pub(crate) async fn delete_all(objects: &Objects, namespace: Option<&str>) -> Result<Vec<Object>, Status> {
     let found = objects.list(namespace).await?;
+    let mut outcome = Ok(());
     for object in found.iter().filter(|object| !is_deleted(object)) {
         let name = object.name().unwrap_or_default();
         let policy = Some(PropagationPolicy::Background);
-        ignoring(Reason::NotFound, objects.delete(object.namespace().as_deref(), &name, policy).await)?;
+        let deleted = objects.delete(object.namespace().as_deref(), &name, policy).await;
+        outcome = outcome.and(ignoring(Reason::NotFound, deleted));
     }
-    Ok(found.is_empty() || objects.list(namespace).await?.is_empty())
+    outcome?;
+    if found.is_empty() { Ok(found) } else { objects.list(namespace).await }
 }
 
-/// Takes a finalizer out of the list in `part`, unless the object has changed since it was `seen`.
+/// Changes an object, unless someone else has since it was `seen`.
+pub(crate) async fn update(
+    objects: &Objects,
+    seen: &Object,
+    subresource: Option<&str>,
+    edit: impl Fn(&mut Value) + Send + Sync + 'static,
+) -> Result<Object, Status> {
+    let version = Value::from(seen.resource_version());
+    let edit = move |object: &mut Value| {
+        object["metadata"]["resourceVersion"] = version.clone();
+        edit(object);
+        Ok(())
+    };
+    objects.update(None, &seen.name().unwrap_or_default(), subresource, edit).await
+}
+
+/// Gives the object with this status, which is written only if it is new.
+pub(crate) async fn update_status(objects: &Objects, seen: &Object, status: Value) -> Result<Object, Status> {
+    if status == status_of(seen) {
+        return Ok(seen.clone());
+    }
+    update(objects, seen, Some("status"), move |object| object["status"] = status.clone()).await
+}
+
+pub(crate) fn status_of(object: &Object) -> Value {
+    object.field(&["status"]).ok().flatten().filter(Value::is_object).unwrap_or_default()
+}
+
+/// Takes a finalizer out of the list in `part`.
 pub(crate) async fn remove_finalizer(
     objects: &Objects,
     seen: &Object,
@@ -49,16 +108,12 @@ pub(crate) async fn remove_finalizer(
     part: &'static str,
     finalizer: &'static str,
 ) -> Result<(), Status> {
-    let version = Value::from(seen.resource_version());
     let edit = move |object: &mut Value| {
-        object["metadata"]["resourceVersion"] = version.clone();
         if let Some(finalizers) = object[part]["finalizers"].as_array_mut() {
             finalizers.retain(|listed| listed != finalizer);
         }
-        Ok(())
     };
-    objects.update(None, &seen.name().unwrap_or_default(), subresource, edit).await?;
-    Ok(())
+    update(objects, seen, subresource, edit).await.map(drop)
 }
 
 pub(crate) fn is_deleted(object: &Object) -> bool {

@@ -17,7 +17,11 @@ pub(crate) fn builtin(settings: &Settings) -> Vec<Kind> {
     let mut kinds = Vec::new();
     for resource in served().filter(|resource| resource.stored_as().is_none()) {
         let Some(prefix) = resource.storage_prefix() else {
-            kinds.push(unstored(settings.adjust(describe(resource)), settings.is_writable));
+            kinds.push(with_warning(
+                unstored(settings.adjust(describe(resource)), settings.is_writable),
+                resource,
+                settings,
+            ));
             continue;
         };
         let mut kind = Kind::new(settings.adjust_stored(describe(resource)));
@@ -26,9 +30,21 @@ pub(crate) fn builtin(settings: &Settings) -> Vec<Kind> {
         {
             kind = kind.version(settings.adjust_stored(describe(other)));
         }
-        kinds.push(with_rules(kind, resource, settings));
+        kinds.push(with_warning(with_rules(kind, resource, settings), resource, settings));
     }
     kinds
+}
+
+/// No alpha or beta version is served, and these are the stable ones that are deprecated.
+fn with_warning(kind: Kind, resource: &BuiltinResource, settings: &Settings) -> Kind {
+    let warning = match (resource.group(), resource.kind()) {
+        ("", "ComponentStatus") => "v1 ComponentStatus is deprecated in v1.19+",
+        ("", "Endpoints") if "1.33".parse().is_ok_and(|first| settings.release >= first) => {
+            "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice"
+        }
+        _ => return kind,
+    };
+    kind.deprecate(resource.version(), warning)
 }
 
 /// The reviews, bindings and component statuses.

@@ -25,6 +25,7 @@
 #![warn(missing_docs)]
 
 mod builder;
+mod conditions;
 mod controller;
 mod definitions;
 mod error;

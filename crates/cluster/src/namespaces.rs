@@ -1,11 +1,14 @@
 //! A namespace that is deleted takes its objects with it.
 
+use std::collections::BTreeSet;
+
 use kubecodec::{Object, Status, Subresource, Verb};
 use kubecodec_apiserver::{Admission, ApiServer, Kind, Objects};
 use kubecodec_builtin::NAMESPACE_FINALIZER;
 use serde_json::{Value, json};
 
-use crate::controller;
+use crate::conditions;
+use crate::controller::{self, Controller};
 
 pub(crate) const USUAL: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
 const IMMORTAL: [&str; 3] = ["default", "kube-system", "kube-public"];
@@ -50,24 +53,95 @@ fn admit_delete(namespace: &mut Value, write: &Admission<'_>) -> Result<(), Stat
 }
 
 pub(crate) async fn follow(server: ApiServer) {
-    let namespaces = server.objects("", "v1", "namespaces").expect("every release has namespaces");
-    controller::follow(&namespaces, async || empty_deleted(&server, &namespaces).await.unwrap_or(false))
-        .await;
+    let stored = server.objects("", "v1", "namespaces").expect("every release has namespaces");
+    controller::follow(&stored.clone(), &Namespaces { server, stored }).await;
 }
 
-/// Tells whether every namespace that is being deleted is empty.
-async fn empty_deleted(server: &ApiServer, namespaces: &Objects) -> Result<bool, Status> {
-    let mut is_done = true;
-    for namespace in namespaces.list(None).await?.iter().filter(|found| controller::is_deleted(found)) {
-        let mut is_empty = true;
-        for objects in server.all_objects().iter().filter(|objects| objects.resource().is_namespaced()) {
-            is_empty &= controller::delete_all(objects, namespace.name().as_deref()).await?;
-        }
-        if is_empty && finalizers(namespace).iter().any(|finalizer| finalizer == NAMESPACE_FINALIZER) {
-            controller::remove_finalizer(namespaces, namespace, Some(FINALIZE), "spec", NAMESPACE_FINALIZER)
-                .await?;
-        }
-        is_done &= is_empty;
+struct Namespaces {
+    server: ApiServer,
+    stored: Objects,
+}
+
+impl Controller for Namespaces {
+    async fn survey(&self) -> Result<Vec<String>, Status> {
+        let all = self.stored.list(None).await?;
+        let deleted = all.iter().filter(|namespace| self.is_concerned(namespace));
+        Ok(deleted.filter_map(Object::name).map(String::from).collect())
     }
-    Ok(is_done)
+
+    fn is_concerned(&self, namespace: &Object) -> bool {
+        controller::is_deleted(namespace)
+    }
+
+    async fn reconcile(&self, name: &str) -> Result<bool, Status> {
+        let Some(namespace) = self.stored.get(None, name).await?.filter(controller::is_deleted) else {
+            return Ok(true);
+        };
+        let remains = self.empty(name).await;
+        let mut status = controller::status_of(&namespace);
+        remains.report(&mut status);
+        let namespace = controller::update_status(&self.stored, &namespace, status).await?;
+        let is_empty = remains.failures.is_empty() && remains.resources.is_empty();
+        if is_empty && finalizers(&namespace).iter().any(|finalizer| finalizer == NAMESPACE_FINALIZER) {
+            controller::remove_finalizer(
+                &self.stored,
+                &namespace,
+                Some(FINALIZE),
+                "spec",
+                NAMESPACE_FINALIZER,
+            )
+            .await?;
+        }
+        Ok(is_empty)
+    }
+}
+
+impl Namespaces {
+    async fn empty(&self, namespace: &str) -> Remains {
+        let mut remains = Remains::default();
+        for objects in self.server.all_objects().iter().filter(|objects| objects.resource().is_namespaced()) {
+            let resource = format!("{}.{}", objects.resource().plural(), objects.resource().group());
+            let resource = resource.trim_end_matches('.');
+            match controller::delete_all(objects, Some(namespace)).await {
+                Ok(held) if held.is_empty() => {}
+                Ok(held) => {
+                    remains.resources.insert(format!("{resource} ({})", held.len()));
+                    remains.finalizers.extend(held.iter().flat_map(Object::finalizers).map(String::from));
+                }
+                Err(failure) => {
+                    remains.failures.insert(format!("{resource}: {}", failure.message()));
+                }
+            }
+        }
+        remains
+    }
+}
+
+/// What keeps a namespace from going.
+#[derive(Default)]
+struct Remains {
+    failures: BTreeSet<String>,
+    resources: BTreeSet<String>,
+    finalizers: BTreeSet<String>,
+}
+
+impl Remains {
+    /// With the types and reasons of kube-controller-manager's conditions.
+    fn report(&self, status: &mut Value) {
+        const MOST_NAMED: usize = 20;
+        let mut report = |name, found: &BTreeSet<String>, what, [present, absent]: [&str; 2]| {
+            if !found.is_empty() {
+                let named = Vec::from_iter(found.iter().take(MOST_NAMED).map(String::as_str));
+                conditions::set(status, name, true, present, &format!("{what}: {}", named.join(", ")));
+            } else if conditions::is_true(status, name) {
+                conditions::set(status, name, false, absent, &format!("{what}: none"));
+            }
+        };
+        let reasons = ["ContentDeletionFailed", "ContentDeleted"];
+        report("NamespaceDeletionContentFailure", &self.failures, "cannot be deleted", reasons);
+        let reasons = ["SomeResourcesRemain", "ContentRemoved"];
+        report("NamespaceContentRemaining", &self.resources, "objects that remain", reasons);
+        let reasons = ["SomeFinalizersRemain", "ContentHasNoFinalizers"];
+        report("NamespaceFinalizersRemaining", &self.finalizers, "finalizers of its objects", reasons);
+    }
 }

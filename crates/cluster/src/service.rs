@@ -45,11 +45,11 @@ impl Cluster {
     where
         B: http_body::Body<Error: fmt::Display>,
     {
-        let may_change_kinds = Definitions::may_be_changed_by(&request);
+        let path = Definitions::path_written_by(&request);
         let response = self.server.respond(request).await;
         // A kind is then there as soon as its definition is acknowledged.
-        if may_change_kinds {
-            self.definitions.install_stored().await;
+        if let Some(path) = path {
+            self.definitions.install_written(&path, response.extensions().get()).await;
         }
         response
     }

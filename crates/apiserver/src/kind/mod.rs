@@ -3,6 +3,7 @@
 mod call;
 mod version;
 
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ pub(crate) use call::Received;
 use futures_util::FutureExt;
 use http::Response;
 use kubecodec::endpoint::CustomResourceDefinition;
-use kubecodec::{Body, Error, ListMeta, Object, ResourceBuilder, Status, Subresource, Verb};
+use kubecodec::{Body, Error, ListMeta, Object, ResourceBuilder, Status, Subresource, Verb, Warnings};
 use serde::Serialize;
 use serde_json::Value;
 pub(crate) use version::{Handler, Source, Version};
@@ -44,6 +45,8 @@ pub struct Kind {
     /// Takes the place of storage.
     handler: Option<Handler>,
     subresources: Vec<(Subresource, Handler)>,
+    /// By version.
+    warnings: HashMap<String, Warnings>,
     hooks: Hooks,
 }
 
@@ -51,8 +54,17 @@ impl Kind {
     /// A kind whose objects are stored, in this version. Of the resource's subresources it keeps `status` and
     /// `scale`; any other needs [a handler](Self::subresource).
     pub fn new(resource: ResourceBuilder) -> Self {
-        let versions = vec![(resource, true)];
-        Self { versions, handler: None, subresources: Vec::new(), hooks: Hooks::default() }
+        Self::from_versions(vec![(resource, true)])
+    }
+
+    fn from_versions(versions: Vec<(ResourceBuilder, bool)>) -> Self {
+        Self {
+            versions,
+            handler: None,
+            subresources: Vec::new(),
+            warnings: HashMap::new(),
+            hooks: Hooks::default(),
+        }
     }
 
     /// A stored kind with the versions, names, schemas, columns and subresources of a CustomResourceDefinition,
@@ -77,8 +89,13 @@ impl Kind {
             Ok((adjust(definition.builder(name)?), definition.served_versions().any(|served| served == name)))
         };
         let names = [stored].into_iter().chain(definition.versions().filter(|&name| name != stored));
-        let versions = names.map(describe).collect::<Result<_, Error>>()?;
-        Ok(Self { versions, handler: None, subresources: Vec::new(), hooks: Hooks::default() })
+        let mut kind = Self::from_versions(names.map(describe).collect::<Result<_, Error>>()?);
+        for version in definition.served_versions() {
+            if let Some(warning) = definition.deprecation_warning(version) {
+                kind = kind.deprecate(version, &warning);
+            }
+        }
+        Ok(kind)
     }
 
     /// A kind with no storage, as in a metrics server. It has get and list, for each of which `read` gives
@@ -120,6 +137,12 @@ impl Kind {
     /// Serves the same objects in one more version. See [`convert`](Self::convert).
     pub fn version(mut self, resource: ResourceBuilder) -> Self {
         self.versions.push((resource, true));
+        self
+    }
+
+    /// Adds a `Warning` header to every answer about the objects of one version.
+    pub fn deprecate(mut self, version: &str, warning: &str) -> Self {
+        self.warnings.entry(version.to_owned()).or_default().push(warning);
         self
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use http::Response;
-use kubecodec::{Body, Resource, ResourceBuilder, Status, Subresource};
+use kubecodec::{Body, Resource, ResourceBuilder, Status, Subresource, Warnings};
 use tokio::sync::watch;
 
 use super::{Call, Kind};
@@ -17,6 +17,7 @@ pub(crate) struct Version {
     pub resource: Resource,
     pub source: Source,
     subresources: Vec<(Subresource, Handler)>,
+    pub warnings: Warnings,
     /// Whether a PUT to a handler may create.
     pub creates_on_update: bool,
     /// Set once the server no longer has it.
@@ -43,6 +44,7 @@ impl Kind {
         let served = layouts.zip(&self.versions).filter(|(_, (_, is_served))| *is_served);
         let version = |(layout, _): (Layout, _)| Version {
             resource: layout.resource().clone(),
+            warnings: self.warnings.get(layout.resource().version()).cloned().unwrap_or_default(),
             source: match &self.handler {
                 Some(handler) => Source::Handler(handler.clone()),
                 None => Source::Stored(Arc::new(Store::new(backend.clone(), layout))),

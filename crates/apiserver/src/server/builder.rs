@@ -7,7 +7,7 @@ use kubecodec::Discovery;
 use kubecodec::endpoint::{OpenApi, OpenApiBuilder};
 use kubecodec::schema::Release;
 
-use super::{ApiServer, Inner, about, path_of};
+use super::{ApiServer, Inner, about, order, path_of};
 use crate::access::Access;
 use crate::budget::Budget;
 use crate::kind::Kind;
@@ -123,7 +123,7 @@ impl Builder<true> {
         let versions: Vec<_> = kinds.into_iter().flat_map(|kind| kind.served_versions(&backend)).collect();
         let resources = versions.iter().map(|version| version.resource.clone());
         ApiServer(Arc::new(Inner {
-            discovery: Discovery::new(resources.clone()),
+            discovery: Discovery::new(order::for_discovery(resources.clone())),
             openapi: release.into_iter().fold(openapi, OpenApiBuilder::release).build(resources),
             versions: RwLock::new(
                 versions.into_iter().map(|version| (path_of(&version.resource), version)).collect(),

@@ -5,9 +5,10 @@ mod builder;
 mod creation;
 mod handlers;
 mod objects;
+mod order;
 mod route;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
@@ -28,7 +29,7 @@ use crate::kind::{Kind, Version};
 use crate::listen::Listener;
 use crate::store::Backend;
 
-/// The group, the version and the plural.
+/// The group, the plural and the version, so that the versions of a kind are neighbours.
 type Path = [String; 3];
 
 /// A tower service with the verbs of its kinds, discovery, OpenAPI, `/version` and the probes. Clones share
@@ -37,7 +38,7 @@ type Path = [String; 3];
 pub struct ApiServer(Arc<Inner>);
 
 struct Inner {
-    versions: RwLock<HashMap<Path, Arc<Version>>>,
+    versions: RwLock<BTreeMap<Path, Arc<Version>>>,
     discovery: Discovery,
     openapi: OpenApi,
     about: Bytes,
@@ -58,19 +59,23 @@ impl ApiServer {
     /// Adds a kind while the server runs, in place of all versions that it had of it. Their watches end.
     pub fn insert(&self, kind: Kind) {
         let versions = kind.served_versions(&self.0.backend);
-        let names: Vec<_> = versions.iter().map(|version| path_of(&version.resource)).collect();
-        self.replace(|[group, _, plural]| names.iter().any(|[a, _, b]| (a, b) == (group, plural)), versions);
+        if let Some(resource) = versions.first().map(|version| version.resource.clone()) {
+            self.replace(resource.group(), resource.plural(), versions);
+        }
     }
 
     /// Stops serving all versions of a kind. Their watches end, and the objects stay in the storage.
     pub fn remove(&self, group: &str, plural: &str) {
-        self.replace(|path| path[0] == group && path[2] == plural, Vec::new());
+        self.replace(group, plural, Vec::new());
     }
 
-    fn replace(&self, is_old: impl Fn(&Path) -> bool, new: Vec<Arc<Version>>) {
+    fn replace(&self, group: &str, plural: &str, new: Vec<Arc<Version>>) {
         let Inner { versions, discovery, openapi, .. } = &*self.0;
         let mut versions = versions.write().unwrap_or_else(PoisonError::into_inner);
-        let old: Vec<_> = versions.extract_if(|path, _| is_old(path)).collect();
+        let of_kind = versions.range([group, plural, ""].map(str::to_owned)..);
+        let of_kind = of_kind.take_while(|(path, _)| path[0] == group && path[1] == plural);
+        let paths = Vec::from_iter(of_kind.map(|(path, _)| path.clone()));
+        let old = Vec::from_iter(paths.iter().filter_map(|path| versions.remove_entry(path)));
         for version in new {
             discovery.insert(version.resource.clone());
             openapi.insert(version.resource.clone());
@@ -79,17 +84,17 @@ impl ApiServer {
         for (path, withdrawn) in old {
             withdrawn.is_withdrawn.send_replace(true);
             if !versions.contains_key(&path) {
-                discovery.remove(&path[0], &path[1], &path[2]);
-                openapi.remove(&path[0], &path[1], &path[2]);
+                discovery.remove(group, &path[2], plural);
+                openapi.remove(group, &path[2], plural);
             }
         }
     }
 
-    fn version(&self, path: [&str; 3]) -> Option<Arc<Version>> {
-        self.versions().get(&path.map(str::to_owned)).cloned()
+    fn version(&self, [group, version, plural]: [&str; 3]) -> Option<Arc<Version>> {
+        self.versions().get(&[group, plural, version].map(str::to_owned)).cloned()
     }
 
-    fn versions(&self) -> RwLockReadGuard<'_, HashMap<Path, Arc<Version>>> {
+    fn versions(&self) -> RwLockReadGuard<'_, BTreeMap<Path, Arc<Version>>> {
         self.0.versions.read().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -105,7 +110,7 @@ impl ApiServer {
 }
 
 fn path_of(resource: &Resource) -> Path {
-    [resource.group(), resource.version(), resource.plural()].map(str::to_owned)
+    [resource.group(), resource.plural(), resource.version()].map(str::to_owned)
 }
 
 impl<B> Service<Request<B>> for ApiServer

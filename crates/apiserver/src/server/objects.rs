@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::ApiServer;
 use crate::access::User;
-use crate::kind::Source;
+use crate::kind::{Kind, Source};
 use crate::storage::{ErrorKind, PutOptions};
 use crate::store::{Change, Store, Target};
 
@@ -33,6 +33,15 @@ impl ApiServer {
     /// `None` unless that version of the kind is served from the storage.
     pub fn objects(&self, group: &str, version: &str, plural: &str) -> Option<Objects> {
         match &self.version([group, version, plural])?.source {
+            Source::Stored(store) => Some(Objects::new(self, store.clone())),
+            Source::Handler(_) => None,
+        }
+    }
+
+    /// The objects that the storage has of a kind, whether or not the server serves it, in the first version that
+    /// `kind` would serve. `None` if there is none, or it has no storage.
+    pub fn objects_of(&self, kind: Kind) -> Option<Objects> {
+        match &kind.served_versions(&self.0.backend).first()?.source {
             Source::Stored(store) => Some(Objects::new(self, store.clone())),
             Source::Handler(_) => None,
         }

@@ -35,7 +35,8 @@ enum Routed<'a> {
 }
 
 impl ApiServer {
-    /// Answers one request, as the [`Service`](tower::Service) does.
+    /// Answers one request, as the [`Service`](tower::Service) does. The response to a create, update or
+    /// patch of a stored kind has the written [`Object`](kubecodec::Object) among its extensions.
     pub async fn respond<B>(&self, request: Request<B>) -> Response<Body>
     where
         B: http_body::Body<Error: Display>,
@@ -66,7 +67,11 @@ impl ApiServer {
                 let call = Call::new(received);
                 let answer = AssertUnwindSafe(self.dispatch(&call)).catch_unwind().await;
                 let panicked = |_| Err(Status::internal("the handler panicked; the server's log tells why"));
-                answer.unwrap_or_else(panicked).unwrap_or_else(|status| call.reply().status(status))
+                let answer = answer.unwrap_or_else(panicked);
+                call.received
+                    .version
+                    .warnings
+                    .attach(answer.unwrap_or_else(|status| call.reply().status(status)))
             }
             Ok(Routed::Page(page)) => page,
             Err(status) => status.for_request(&head).into(),

@@ -32,7 +32,9 @@ where
     };
     let Outcome { object, effect, warnings } = store.write(target, change, allow_creation).await?;
     let code = if effect == Effect::Created { StatusCode::CREATED } else { StatusCode::OK };
-    Ok(warnings.attach(acknowledge(call, code, shown(call, store, object).await)))
+    let mut response = acknowledge(call, code, shown(call, store, object.clone()).await);
+    response.extensions_mut().insert(object);
+    Ok(warnings.attach(response))
 }
 
 /// `allow_unsafe` is awaited before a value that cannot be read is removed.

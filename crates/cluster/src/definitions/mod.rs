@@ -1,19 +1,30 @@
 //! CustomResourceDefinitions become kinds, and take their objects with them when they go.
 
+mod approval;
+mod fields;
+mod kind;
+mod names;
 mod rules;
+mod validation;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use http::Request;
-use kubecodec::endpoint::CustomResourceDefinition;
+use fields::text;
+use http::{Request, StatusCode};
+use kubecodec::object::Reason;
 use kubecodec::{Object, ResourceBuilder, ResourcePath, Status};
 use kubecodec_apiserver::{ApiServer, Kind, Objects};
+use names::TakenNames;
+use rules::CLEANUP_FINALIZER;
 pub(crate) use rules::with_rules;
-use rules::{CLEANUP_FINALIZER, definition_name};
+use serde_json::Value;
 use tokio::sync::Mutex;
 
-use crate::controller;
+use crate::conditions;
+use crate::controller::{self, Controller};
 use crate::settings::Settings;
 
 const GROUP: &str = "apiextensions.k8s.io";
@@ -27,18 +38,32 @@ pub(crate) struct Definitions {
     state: Mutex<State>,
 }
 
+/// Definitions are known by their name, which is `PLURAL.GROUP`.
 #[derive(Default)]
 struct State {
-    /// By `PLURAL.GROUP`, which is the name of a definition. A kind whose definition is not stored has `None`.
-    installed: HashMap<String, Option<Generation>>,
-    last_warning: String,
+    stored: HashMap<String, Known>,
+    /// Those that are served from files, and not from the storage.
+    unstored: HashSet<String>,
+    names: TakenNames,
+    /// Those that want a name that another has.
+    waiting: BTreeSet<String>,
+    last_failure: String,
+    hasher: RandomState,
 }
 
-/// Changes whenever the `spec` of a definition may have.
-#[derive(PartialEq)]
-struct Generation {
+/// What has been done about a stored definition.
+#[derive(Default)]
+struct Known {
     uid: String,
-    number: Option<i64>,
+    /// The resourceVersion of which nothing is left to install or to report.
+    settled: Option<String>,
+    /// The hash of the `spec` that was last installed. The generation would not do, since a delete raises it.
+    installed: Option<u64>,
+    is_served: bool,
+    /// Shared with the kind, since to replace that would end its watches before their DELETED events.
+    is_terminating: Arc<AtomicBool>,
+    /// Kept between the tries to delete them.
+    objects: Option<Objects>,
 }
 
 impl Definitions {
@@ -47,126 +72,268 @@ impl Definitions {
         Self { server, stored, settings, state: Mutex::default() }
     }
 
-    pub(crate) fn may_be_changed_by<B>(request: &Request<B>) -> bool {
-        let is_definition = |path: ResourcePath| path.group() == GROUP && path.resource() == PLURAL;
-        !request.method().is_safe() && ResourcePath::parse(request.uri().path()).is_some_and(is_definition)
+    /// `None` unless the request may change definitions.
+    pub(crate) fn path_written_by<B>(request: &Request<B>) -> Option<ResourcePath> {
+        if request.method().is_safe() {
+            return None;
+        }
+        ResourcePath::parse(request.uri().path())
+            .filter(|path| path.group() == GROUP && path.resource() == PLURAL)
+    }
+
+    /// Catches up with a request. If that fails, the background task does it.
+    pub(crate) async fn install_written(&self, path: &ResourcePath, written: Option<&Object>) {
+        let created = written.and_then(Object::name);
+        match path.name().or(created.as_deref()) {
+            Some(name) => _ = self.install_named(name).await,
+            None => _ = self.install_stored().await,
+        }
     }
 
     /// Serves the kind of a definition that is not in the storage.
     pub(crate) async fn install_unstored(&self, definition: &Object) -> Result<(), Status> {
-        self.install(&mut *self.state.lock().await, definition, None)
+        let spec = spec_of(definition);
+        let name = fields::definition_name(&spec);
+        let kind = kind::read_stored(&spec).and_then(|read| kind::served(&read, &self.settings));
+        let kind = kind.map_err(|error| Status::internal(format_args!("CRD {name:?}: {error}")))?;
+        self.server.insert(kind);
+        self.state.lock().await.unstored.insert(name);
+        Ok(())
     }
 
     /// Serves a kind, unless a definition has brought it.
     pub(crate) async fn install_undefined(&self, builder: ResourceBuilder) {
-        let name = definition_name(&builder.clone().build());
-        self.state.lock().await.installed.entry(name).or_insert_with(|| {
-            self.server.insert(Kind::new(self.settings.adjust_stored(builder)));
-            None
-        });
-    }
-
-    /// Brings the kinds in line with the storage, and gives the definitions there. A failure goes to the log.
-    pub(crate) async fn install_stored(&self) -> Option<Vec<Object>> {
+        let resource = builder.clone().build();
+        let name = format!("{}.{}", resource.plural(), resource.group());
         let mut state = self.state.lock().await;
-        let outcome = self.try_install_stored(&mut state).await;
-        if let Err(status) = &outcome
-            && status.message() != state.last_warning
+        if !state.stored.get(&name).is_some_and(|known| known.is_served) && state.unstored.insert(name) {
+            self.server.insert(Kind::new(self.settings.adjust_stored(builder)));
+        }
+    }
+
+    /// Brings all kinds in line with the storage, and gives the names of the definitions with work left.
+    pub(crate) async fn install_stored(&self) -> Result<Vec<String>, Status> {
+        let state = &mut *self.state.lock().await;
+        let mut all = state.log_failure(self.stored.list(None).await)?;
+        // Of two that want a name, the one that was written first gets it.
+        all.sort_by_cached_key(|found| {
+            found.resource_version().and_then(|version| version.parse::<u64>().ok())
+        });
+        let names: HashSet<_> = all.iter().filter_map(Object::name).collect();
+        let gone = Vec::from_iter(state.stored.keys().filter(|name| !names.contains(name.as_str())).cloned());
+        for name in gone {
+            self.uninstall(state, &name);
+        }
+        for definition in &all {
+            let name = definition.name().unwrap_or_default();
+            if !state.stored.contains_key(&*name) {
+                state.names.hold(&name, &controller::status_of(definition)["acceptedNames"]);
+            }
+        }
+        let mut unfinished = Vec::new();
+        for definition in &all {
+            let name = definition.name().unwrap_or_default().into_owned();
+            let has_failed = self.install(state, definition).await.is_err();
+            if has_failed || controller::is_deleted(definition) || state.waiting.contains(&name) {
+                unfinished.push(name);
+            }
+        }
+        Ok(unfinished)
+    }
+
+    /// Brings one kind in line with the storage, and then those that waited for its names. Gives its definition.
+    async fn install_named(&self, name: &str) -> Result<Option<Object>, Status> {
+        let state = &mut *self.state.lock().await;
+        let definition = match state.log_failure(self.stored.get(None, name).await)? {
+            Some(definition) => Some(self.install(state, &definition).await?),
+            None => {
+                self.uninstall(state, name);
+                None
+            }
+        };
+        while let Some(group) = state.names.released_group() {
+            let rivals = state.waiting.iter().filter(|waiting| fields::group_of(waiting) == group);
+            for rival in Vec::from_iter(rivals.cloned()) {
+                let outcome = match self.stored.get(None, &rival).await {
+                    Ok(Some(rival)) => self.install(state, &rival).await.map(drop),
+                    other => other.map(drop),
+                };
+                if let Err(failure) = outcome {
+                    state.names.release_again(group);
+                    return Err(failure);
+                }
+            }
+        }
+        Ok(definition)
+    }
+
+    /// Accepts the names that are free, serves the kind under them, and says so in the status.
+    async fn install(&self, state: &mut State, definition: &Object) -> Result<Object, Status> {
+        let name = definition.name().unwrap_or_default().into_owned();
+        let uid = definition.uid().unwrap_or_default().into_owned();
+        if state.stored.get(&name).is_some_and(|known| known.uid != uid) {
+            self.uninstall(state, &name);
+        }
+        let known = state.stored.entry(name.clone()).or_insert_with(|| Known { uid, ..Known::default() });
+        if known.settled.as_deref() == definition.resource_version().as_deref()
+            && !state.waiting.contains(&name)
         {
-            tracing::warn!(
-                "some stored CRDs are not served; give them as files instead: {}",
-                status.message()
-            );
-            state.last_warning = status.message().to_owned();
+            return Ok(definition.clone());
         }
-        outcome.ok()
-    }
+        known.is_terminating.store(controller::is_deleted(definition), Ordering::SeqCst);
 
-    async fn try_install_stored(&self, state: &mut State) -> Result<Vec<Object>, Status> {
-        let stored = self.stored.list(None).await?;
-        let names: HashSet<_> = stored.iter().filter_map(Object::name).collect();
-        let gone =
-            state.installed.extract_if(|name, generation| generation.is_some() && !names.contains(&**name));
-        for (name, _) in gone {
-            if let Some((plural, group)) = name.split_once('.') {
-                self.server.remove(group, plural);
+        let mut spec = spec_of(definition);
+        let mut status = controller::status_of(definition);
+        rules::fill_defaults(&mut spec);
+        if state.names.accept(&name, &spec["names"], &mut status) {
+            state.waiting.remove(&name);
+        } else {
+            state.waiting.insert(name.clone());
+        }
+        approval::report(
+            text(&spec["group"]),
+            definition.annotation(approval::ANNOTATION).as_deref(),
+            &mut status,
+        );
+
+        spec["names"] = status["acceptedNames"].clone();
+        let wanted = Some(state.hasher.hash_one(&spec));
+        if conditions::is_true(&status, "Established") && known.installed != wanted {
+            known.installed = wanted;
+            known.objects = None;
+            if let Err(why) = self.serve(&name, &spec, known) {
+                tracing::warn!("the stored CRD {name:?} is not served: {why}");
             }
         }
-        let mut failure = None;
-        for definition in &stored {
-            let uid = definition.uid().unwrap_or_default().into();
-            let generation = Some(Generation { uid, number: definition.generation() });
-            let installed = state.installed.get(&*definition.name().unwrap_or_default());
-            if installed != Some(&generation)
-                && let Err(status) = self.install(state, definition, generation)
-            {
-                failure = Some(status);
+
+        let mut definition = definition.clone();
+        if self.settings.owns_storage() {
+            match controller::update_status(&self.stored, &definition, status).await {
+                Ok(updated) => definition = updated,
+                // Its names are malformed, which the log has said. Another try would be no different.
+                Err(refusal) if refusal.reason() == Reason::Invalid => {}
+                Err(failure) => return Err(failure),
             }
         }
-        match failure {
-            Some(status) => Err(status),
-            None => Ok(stored),
-        }
+        known.settled = definition.resource_version().map(String::from);
+        Ok(definition)
     }
 
-    fn install(
-        &self,
-        state: &mut State,
-        object: &Object,
-        generation: Option<Generation>,
-    ) -> Result<(), Status> {
-        let unusable =
-            |error| Status::internal(format_args!("CRD {:?}: {error}", object.name().unwrap_or_default()));
-        let definition = CustomResourceDefinition::from_stored(object).map_err(unusable)?;
-        let mut kind = Kind::from_definition(&definition, |version| self.settings.adjust_stored(version))
-            .map_err(unusable)?
-            .prune_stored(generation.is_some());
-        if definition.has_conversion_webhook() {
-            kind = kind.convert(|_, version| {
-                Err(Status::internal(format_args!("only a webhook can make it {version}")))
-            });
-        }
-        let stored = definition.bare_builder(definition.storage_version()).build();
+    fn serve(&self, name: &str, spec: &Value, known: &mut Known) -> Result<(), String> {
+        kind::check_has_own_keys(name, spec)?;
+        let definition = kind::read_stored(spec).map_err(|error| error.to_string())?;
+        let kind = kind::served(&definition, &self.settings).map_err(|error| error.to_string())?;
+        let is_terminating = known.is_terminating.clone();
+        let kind = kind.prune_stored(true).admit(move |_, write| {
+            if write.old().is_none() && is_terminating.load(Ordering::SeqCst) {
+                return Err(
+                    write.forbidden("create not allowed while custom resource definition is terminating")
+                );
+            }
+            Ok(())
+        });
         match definition.served_versions().next() {
             Some(_) => self.server.insert(kind),
-            None => self.server.remove(stored.group(), stored.plural()),
+            None => self.server.remove(definition.group(), text(&spec["names"]["plural"])),
         }
-        state.installed.insert(definition_name(&stored), generation);
+        known.is_served = true;
         Ok(())
+    }
+
+    fn uninstall(&self, state: &mut State, name: &str) {
+        state.names.hold(name, &Value::Null);
+        state.waiting.remove(name);
+        if state.stored.remove(name).is_some_and(|known| known.is_served)
+            && let Some((plural, group)) = name.split_once('.')
+        {
+            self.server.remove(group, plural);
+        }
     }
 
     /// Other replicas write definitions too.
     pub(crate) async fn follow(self: Arc<Self>) {
-        controller::follow(&self.stored, || self.reconcile()).await;
+        controller::follow(&self.stored, &*self).await;
     }
 
-    /// Tells whether no work is left.
-    async fn reconcile(&self) -> bool {
-        let stored = self.install_stored().await;
-        if !self.settings.owns_storage() {
-            return true;
-        }
-        let Some(stored) = stored else { return false };
-        let mut is_done = true;
-        for definition in stored.iter().filter(|definition| controller::is_deleted(definition)) {
-            is_done &= self.clean_up(definition).await.unwrap_or(false);
-        }
-        is_done
-    }
-
-    /// Tells whether the objects of a deleted definition are gone.
+    /// Deletes the objects of a deleted definition, and tells whether they are gone.
     async fn clean_up(&self, definition: &Object) -> Result<bool, Status> {
-        if !definition.finalizers().iter().any(|finalizer| finalizer == CLEANUP_FINALIZER) {
-            return Ok(true);
+        let left = match self.objects_of(definition).await {
+            Some(objects) => controller::delete_all(&objects, None).await.map(|held| held.len()),
+            None => Ok(0),
+        };
+        let (reason, message) = match &left {
+            Ok(0) => ("InstanceDeletionCompleted", "its objects are gone".into()),
+            Ok(count) => {
+                ("InstanceDeletionInProgress", format!("finalizers hold back {count} of its objects"))
+            }
+            Err(failure) => {
+                ("InstanceDeletionFailed", format!("cannot delete its objects: {}", failure.message()))
+            }
+        };
+        let is_empty = matches!(left, Ok(0));
+        let mut status = controller::status_of(definition);
+        conditions::set(&mut status, "Terminating", !is_empty, reason, &message);
+        let definition = controller::update_status(&self.stored, definition, status).await?;
+        if is_empty {
+            controller::remove_finalizer(&self.stored, &definition, None, "metadata", CLEANUP_FINALIZER)
+                .await?;
         }
-        let name = definition.name().unwrap_or_default();
-        let kinds = self.server.all_objects();
-        if let Some(objects) = kinds.iter().find(|objects| definition_name(objects.resource()) == name)
-            && !controller::delete_all(objects, None).await?
-        {
-            return Ok(false);
+        Ok(is_empty)
+    }
+
+    async fn objects_of(&self, definition: &Object) -> Option<Objects> {
+        let mut state = self.state.lock().await;
+        let name = definition.name()?;
+        let known = state.stored.get_mut(&*name)?;
+        if known.objects.is_none() {
+            let spec = spec_of(definition);
+            kind::check_has_own_keys(&name, &spec).ok()?;
+            let kind = kind::without_schema(&spec, &controller::status_of(definition), &self.settings)?;
+            known.objects = self.server.objects_of(kind);
         }
-        controller::remove_finalizer(&self.stored, definition, None, "metadata", CLEANUP_FINALIZER).await?;
+        known.objects.clone()
+    }
+}
+
+impl Controller for Definitions {
+    async fn survey(&self) -> Result<Vec<String>, Status> {
+        self.install_stored().await
+    }
+
+    fn is_concerned(&self, _: &Object) -> bool {
+        true
+    }
+
+    async fn reconcile(&self, name: &str) -> Result<bool, Status> {
+        let Some(definition) = self.install_named(name).await? else { return Ok(true) };
+        let is_held = definition.finalizers().iter().any(|finalizer| finalizer == CLEANUP_FINALIZER);
+        if is_held && controller::is_deleted(&definition) && self.settings.owns_storage() {
+            return self.clean_up(&definition).await;
+        }
         Ok(true)
     }
+}
+
+impl State {
+    /// Logs a failure to read, unless it is the same as the last.
+    fn log_failure<T>(&mut self, outcome: Result<T, Status>) -> Result<T, Status> {
+        if let Err(failure) = &outcome
+            && failure.code().is_server_error()
+            && failure.message() != self.last_failure
+        {
+            self.last_failure = failure.message().to_owned();
+            let what = match failure.code() {
+                StatusCode::INTERNAL_SERVER_ERROR => {
+                    "the stored CRDs cannot be read; give them as files instead"
+                }
+                _ => "the storage does not answer, so the custom kinds stay as they are",
+            };
+            tracing::warn!("{what}: {}", failure.message());
+        }
+        outcome
+    }
+}
+
+fn spec_of(definition: &Object) -> Value {
+    definition.field(&["spec"]).ok().flatten().filter(Value::is_object).unwrap_or_default()
 }

@@ -13,16 +13,17 @@ pub(super) struct Registry<Whole, Part>(Mutex<State<Whole, Part>>);
 /// The resources at one moment, and what has been made of them.
 #[derive(Debug)]
 pub(super) struct Snapshot<T> {
-    /// By the order in which their groups came, then by version and plural.
+    /// By the place of their group, then by version and plural.
     pub resources: Vec<Resource>,
     pub made: T,
 }
 
 #[derive(Debug)]
 struct State<Whole, Part> {
-    places: HashMap<String, u64>,
-    /// By place. None is empty.
-    groups: BTreeMap<u64, Group<Part>>,
+    /// The order of the groups that it began with.
+    ranks: HashMap<String, usize>,
+    /// By [place](Self::place). None is empty.
+    groups: BTreeMap<(usize, String), Group<Part>>,
     whole: Option<Arc<Snapshot<Whole>>>,
 }
 
@@ -35,29 +36,29 @@ struct Group<Part> {
 
 impl<Whole: Default, Part: Default> Registry<Whole, Part> {
     pub(super) fn new(resources: impl IntoIterator<Item = Resource>) -> Self {
-        let registry = Self(State { places: HashMap::new(), groups: BTreeMap::new(), whole: None }.into());
-        resources.into_iter().for_each(|resource| registry.insert(resource));
+        let registry = Self(State { ranks: HashMap::new(), groups: BTreeMap::new(), whole: None }.into());
+        for (rank, resource) in resources.into_iter().enumerate() {
+            registry.lock().ranks.entry(resource.group().to_owned()).or_insert(rank);
+            registry.insert(resource);
+        }
         registry
     }
 
     pub(super) fn insert(&self, resource: Resource) {
         let state = &mut *self.lock();
-        let next = state.groups.last_key_value().map_or(0, |(place, _)| place + 1);
-        let place = *state.places.entry(resource.group().to_owned()).or_insert(next);
-        let group = state.groups.entry(place).or_default();
+        let group = state.groups.entry(state.place(resource.group())).or_default();
         group.resources.insert([resource.version(), resource.plural()].map(str::to_owned), resource);
         (group.part, state.whole) = (None, None);
     }
 
     pub(super) fn remove(&self, name: &str, version: &str, plural: &str) -> Option<Resource> {
         let state = &mut *self.lock();
-        let place = *state.places.get(name)?;
+        let place = state.place(name);
         let group = state.groups.get_mut(&place)?;
         let removed = group.resources.remove(&[version, plural].map(str::to_owned))?;
         (group.part, state.whole) = (None, None);
         if group.resources.is_empty() {
             state.groups.remove(&place);
-            state.places.remove(name);
         }
         Some(removed)
     }
@@ -69,12 +70,19 @@ impl<Whole: Default, Part: Default> Registry<Whole, Part> {
 
     pub(super) fn group(&self, name: &str) -> Option<Arc<Snapshot<Part>>> {
         let state = &mut *self.lock();
-        let group = state.groups.get_mut(state.places.get(name)?)?;
+        let group = state.groups.get_mut(&state.place(name))?;
         Some(snapshot(&mut group.part, group.resources.values()))
     }
 
     fn lock(&self) -> MutexGuard<'_, State<Whole, Part>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl<Whole, Part> State<Whole, Part> {
+    /// Later groups go by name, so that their order is the same on every replica and after a restart.
+    fn place(&self, group: &str) -> (usize, String) {
+        (self.ranks.get(group).copied().unwrap_or(usize::MAX), group.to_owned())
     }
 }
 

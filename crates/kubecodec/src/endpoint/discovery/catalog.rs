@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use crate::endpoint::resource::Resource;
+use crate::format::go::names::maturity;
 
 pub(super) struct Group<'a> {
     pub name: &'a str,
@@ -39,15 +40,4 @@ fn versions<'a>(group: &[&'a Resource]) -> Vec<Version<'a>> {
         resources: resources.to_vec(),
     };
     group.chunk_by(|a, b| a.version() == b.version()).map(version).collect()
-}
-
-/// As `CompareKubeAwareVersionStrings`: stable beats beta, beta beats alpha, and any other name comes last.
-fn maturity(version: &str) -> Option<(u8, u64, u64)> {
-    let numbers = version.strip_prefix('v')?;
-    let (stage, (major, minor)) = match (numbers.split_once("alpha"), numbers.split_once("beta")) {
-        (Some(parts), _) => (0, parts),
-        (_, Some(parts)) => (1, parts),
-        _ => (2, (numbers, "0")),
-    };
-    Some((stage, major.parse().ok()?, minor.parse().ok()?))
 }

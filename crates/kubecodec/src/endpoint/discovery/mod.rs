@@ -73,7 +73,7 @@ impl Discovery {
     }
 
     /// Lists one more resource, or replaces the one with its path, as when a CRD is created or changed.
-    /// A new group comes last.
+    /// As in kube-apiserver, new groups come after those given to [`new`](Self::new), in the order of their names.
     ///
     /// ```
     /// use kubecodec::{Discovery, Resource};

@@ -56,3 +56,14 @@ fn is_joined(text: &str, is_plain: fn(&u8) -> bool, joiners: &[u8]) -> bool {
         && bytes.last().is_some_and(is_plain)
         && bytes.iter().all(|byte| is_plain(byte) || joiners.contains(byte))
 }
+
+/// As `CompareKubeAwareVersionStrings`: stable beats beta, beta beats alpha, and any other name comes last.
+pub(crate) fn maturity(version: &str) -> Option<(u8, u64, u64)> {
+    let numbers = version.strip_prefix('v')?;
+    let (stage, (major, minor)) = match (numbers.split_once("alpha"), numbers.split_once("beta")) {
+        (Some(parts), _) => (0, parts),
+        (_, Some(parts)) => (1, parts),
+        _ => (2, (numbers, "0")),
+    };
+    Some((stage, major.parse().ok()?, minor.parse().ok()?))
+}

@@ -13,6 +13,7 @@ use self::spec::{Scope, Spec};
 use self::version::Version;
 use super::{Resource, ResourceBuilder};
 use crate::error::{Error, Result};
+use crate::format::go::names::maturity;
 use crate::format::json::tree;
 use crate::object::{Object, TypeMeta};
 use crate::structural::{RuleCompiler, Structural};
@@ -141,6 +142,22 @@ impl CustomResourceDefinition {
     pub fn storage_version(&self) -> &str {
         let versions = &self.0.versions;
         &versions.iter().find(|version| version.is_stored).unwrap_or(&versions[0]).name
+    }
+
+    /// What clients of a deprecated version are told: its own `deprecationWarning`, or kube-apiserver's default.
+    pub fn deprecation_warning(&self, version: &str) -> Option<String> {
+        let versions = &self.0.versions;
+        let deprecated = versions.iter().find(|defined| defined.is_deprecated && defined.name == version)?;
+        if deprecated.deprecation_warning.is_some() {
+            return deprecated.deprecation_warning.clone();
+        }
+        let kind_in = |version: &str| format!("{}/{version} {}", self.group(), self.kind());
+        let current = versions.iter().filter(|other| other.is_served && !other.is_deprecated);
+        let best = current.map(|other| &*other.name).max_by_key(|&name| maturity(name));
+        Some(match best.filter(|&best| maturity(best) > maturity(version)) {
+            Some(best) => format!("{} is deprecated; use {}", kind_in(version), kind_in(best)),
+            None => format!("{} is deprecated", kind_in(version)),
+        })
     }
 
     /// Whether a webhook converts between the versions. Otherwise only `apiVersion` differs.

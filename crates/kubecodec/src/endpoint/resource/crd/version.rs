@@ -19,6 +19,8 @@ pub(super) struct Version {
     pub name: String,
     pub is_served: bool,
     pub is_stored: bool,
+    pub is_deprecated: bool,
+    pub deprecation_warning: Option<String>,
     pub columns: Columns,
     pub subresources: Vec<Subresource>,
     /// Such as `spec.color`.
@@ -32,6 +34,8 @@ struct Written {
     name: String,
     served: Option<bool>,
     storage: Option<bool>,
+    deprecated: Option<bool>,
+    deprecation_warning: Option<String>,
     /// Only its type is checked here.
     #[serde(rename = "schema")]
     _schema: Option<BTreeMap<String, IgnoredAny>>,
@@ -78,7 +82,16 @@ pub(super) fn read_all(
 
 impl Version {
     fn read(value: &Value, ignores_schema: bool, rules: &mut RuleCompiler) -> Result<Self> {
-        let Written { name, served, storage, subresources, selectable_fields, .. } = deserialize(value)?;
+        let Written {
+            name,
+            served,
+            storage,
+            deprecated,
+            deprecation_warning,
+            subresources,
+            selectable_fields,
+            ..
+        } = deserialize(value)?;
         check_name(&name).map_err(|error| error.in_field("name"))?;
         let columns = Columns::from_printer_columns(&tree::to_vec(&value["additionalPrinterColumns"]))
             .map_err(|error| error.without_offset().in_field("additionalPrinterColumns"))?;
@@ -102,6 +115,8 @@ impl Version {
             name,
             is_served: served == Some(true),
             is_stored: storage == Some(true),
+            is_deprecated: deprecated == Some(true),
+            deprecation_warning,
             columns,
             subresources: listed.into_iter().flatten().collect(),
             selectable_fields: selectable_fields.collect::<Result<_>>()?,
