@@ -1,6 +1,6 @@
 //! Pods and Deployments, and with them what holds for the rules of every kind.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use kubecodec::patch::{Write, Writer, Written};
 use kubecodec::{Format, Object, Representation, Resource, Status};
@@ -257,7 +257,11 @@ fn an_update_answers_only_for_the_faults_that_it_adds() {
     assert_eq!(faults(update(&old, "", deployment(json!({})))), "");
     let second = faults(update(&old, "", containers(json!([{}, {"name": "new"}]))));
     assert_eq!(second, "Required spec.template.spec.containers[1].image");
-    let deleted = writer(&old).write(Some(&object(&old)), &Write::delete(Vec::new()), SystemTime::now());
+    let deleted = writer(&old).write(
+        Some(&object(&old)),
+        &Write::delete(Vec::new(), Duration::ZERO),
+        SystemTime::now(),
+    );
     assert!(stored(deleted)["metadata"]["deletionTimestamp"].is_string());
 }
 
