@@ -8,7 +8,7 @@ pub(crate) const METADATA: &[Rule] =
 
 const FINALIZERS: &[Rule] = &[field("finalizers").each(&[this().is(FINALIZER)])];
 
-const FINALIZER: Format = Format {
+pub(crate) const FINALIZER: Format = Format {
     expected: "one of Kubernetes' own finalizers, or have a domain and '/' before it",
     test: |name| name.contains('/') || matches!(name, "kubernetes" | "orphan" | "foregroundDeletion"),
 };

@@ -51,13 +51,16 @@ fn a_new_namespace_is_active_with_its_label_and_finalizer() {
     let sent = json!({"spec": {"finalizers": ["kubernetes", "example.com/mine"]}});
     let namespace = tree(create(&writer("", "v1", "namespaces"), sent));
     assert_eq!(namespace["metadata"]["labels"], json!({"kubernetes.io/metadata.name": "a"}));
-    assert_eq!(namespace["spec"]["finalizers"], json!(["example.com/mine", "kubernetes"]));
+    assert_eq!(namespace["spec"]["finalizers"], json!(["kubernetes", "example.com/mine"]));
     assert_eq!(namespace["status"]["phase"], "Active");
 }
 
 #[test]
 fn an_event_is_read_in_the_other_group() {
-    let core = create(&writer("", "v1", "events"), json!({"message": "hello", "count": 2}));
+    let core = create(
+        &writer("", "v1", "events"),
+        json!({"message": "hello", "count": 2, "involvedObject": {"namespace": "shop"}}),
+    );
     let grouped = tree(writer("events.k8s.io", "v1", "events").read(&core).unwrap());
     assert_eq!([&grouped["note"], &grouped["deprecatedCount"]], [&json!("hello"), &json!(2)]);
 }

@@ -148,8 +148,8 @@ async fn a_time_outside_the_years_of_four_digits_stays_readable_and_writable() {
         for (path, version) in [("/api/v1/namespaces/shop/events", "v1"), (WIDGETS, "example.com/v1")] {
             let metadata =
                 json!({"name": name, "creationTimestamp": time, "managedFields": [entry(version)]});
-            let (code, created) =
-                send(&cluster, "POST", path, &json!({"metadata": metadata, "firstTimestamp": time})).await;
+            let sent = json!({"metadata": metadata, "firstTimestamp": time, "involvedObject": {"namespace": "shop"}});
+            let (code, created) = send(&cluster, "POST", path, &sent).await;
             assert_eq!(code, 201, "{created}");
             assert!(created["metadata"]["managedFields"].to_string().contains(in_utc), "{created}");
             let (one, held) =

@@ -16,6 +16,8 @@ mod update;
 mod volume;
 mod warnings;
 
+pub(crate) use resources::{are_container_resources, overhead};
+
 use crate::form::*;
 use crate::shared::*;
 

@@ -36,7 +36,7 @@ const REQUIREMENTS: &[Rule] = &[
 ];
 
 /// Go checks it as the limits of a container.
-pub(super) fn overhead(overhead: At<'_>) {
+pub(crate) fn overhead(overhead: At<'_>) {
     overhead.with(&json!({"limits": overhead.value})).apply(CONTAINER_RESOURCES);
 }
 
@@ -44,7 +44,7 @@ fn is_pod_resource(name: &str) -> bool {
     COMPUTE.contains(&name) || name.starts_with(HUGE_PAGES)
 }
 
-fn are_container_resources(resources: At<'_>) {
+pub(crate) fn are_container_resources(resources: At<'_>) {
     for (name, amount) in resources.entries() {
         let is_known = if name.contains('/') {
             is_native_resource(name) || is_extended_resource(name)

@@ -1,5 +1,7 @@
 //! Labels, selectors and conditions.
 
+use std::collections::HashSet;
+
 use kubecodec::LabelSelector;
 use serde_json::Value;
 
@@ -10,6 +12,15 @@ const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
 pub(crate) const LABELS: &[Rule] = &[this().keys(QUALIFIED_NAME).values(LABEL_VALUE)];
 pub(crate) const ANNOTATIONS: &[Rule] = &[this().keys(ANNOTATION_KEY).check(annotations_fit)];
+
+/// As `unique_by`, for a key of which the empty string is a value like any other.
+pub(crate) fn all_differ(list: At<'_>, key: &str) {
+    let mut seen = HashSet::new();
+    list.items()
+        .map(|element| element.get(key))
+        .filter(|key| !seen.insert(key.text()))
+        .for_each(At::duplicate);
+}
 
 /// For the `metadata` of a kind whose name becomes part of host names.
 pub(crate) fn warn_of_dotted_name(metadata: At<'_>) {

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use super::{DNS_SUBDOMAIN, parse_cidr, parse_ip};
+use super::{DNS_LABEL, DNS_SUBDOMAIN, parse_cidr, parse_ip};
 use crate::form::*;
 
 pub(crate) const IP_FAMILIES: &[&str] = &["IPv4", "IPv6"];
@@ -15,6 +15,14 @@ pub(crate) const ENDPOINT_IP: Format = Format {
 pub(crate) const HOST_NAME: Format = Format {
     expected: "a DNS subdomain in lower case, and no IP address",
     test: |name| (DNS_SUBDOMAIN.test)(name) && parse_ip(name).is_none(),
+};
+/// Go's `IsFullyQualifiedDomainName`.
+pub(crate) const FULL_DOMAIN: Format = Format {
+    expected: "a domain in lower case with at least two labels",
+    test: |name| {
+        let name = name.strip_suffix('.').unwrap_or(name);
+        name.len() <= 253 && name.contains('.') && name.split('.').all(DNS_LABEL.test)
+    },
 };
 
 fn is_special(address: IpAddr) -> bool {

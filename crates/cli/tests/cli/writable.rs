@@ -71,7 +71,10 @@ fn a_definition_is_served_at_once_and_takes_its_objects_with_it() {
 #[test]
 fn events_and_autoscalers_are_the_same_objects_in_both_forms() {
     let server = Server::start(&["--writable"], "");
-    let event = json!({"metadata": {"name": "a"}, "note": "hello", "regarding": {"name": "pod"}});
+    let event = json!({
+        "metadata": {"name": "a"}, "note": "hello", "regarding": {"name": "pod"}, "type": "Normal", "reason": "Seen",
+        "eventTime": "2025-01-01T00:00:00.000000Z", "action": "See", "reportingController": "a", "reportingInstance": "a",
+    });
     assert_eq!(post(&server, "/apis/events.k8s.io/v1/namespaces/default/events", &event).code, 201);
     let core = server.get("/api/v1/namespaces/default/events/a").json();
     assert_eq!([&core["message"], &core["involvedObject"]["name"]], ["hello", "pod"]);

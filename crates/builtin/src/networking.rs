@@ -1,5 +1,0 @@
-//! The group `networking.k8s.io`.
-
-use crate::form::*;
-
-pub(crate) const KINDS: &[Kind] = &[];
