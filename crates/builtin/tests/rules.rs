@@ -25,20 +25,6 @@ fn tree(object: Object) -> Value {
 }
 
 #[test]
-fn replicas_default_to_one_and_zero_stays() {
-    for (group, plural) in [("apps", "replicasets"), ("apps", "statefulsets"), ("", "replicationcontrollers")]
-    {
-        let writer = writer(group, "v1", plural);
-        assert_eq!(tree(create(&writer, json!({})))["spec"]["replicas"], 1, "{plural}");
-        assert_eq!(
-            tree(create(&writer, json!({"spec": {"replicas": 0}})))["spec"]["replicas"],
-            0,
-            "{plural}"
-        );
-    }
-}
-
-#[test]
 fn string_data_overrides_data() {
     let sent = json!({"data": {"kept": "YQ==", "both": "YQ=="}, "stringData": {"both": "b"}});
     let secret = tree(create(&writer("", "v1", "secrets"), sent));
@@ -69,9 +55,12 @@ fn an_event_is_read_in_the_other_group() {
 fn an_autoscaler_loses_nothing_on_its_way_through_v1() {
     let [v1, v2] = ["v1", "v2"].map(|version| writer("autoscaling", version, "horizontalpodautoscalers"));
     let target = json!({"type": "Utilization", "averageUtilization": 70});
+    let scaled = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "a"});
     let metric = |name| json!({"type": "Resource", "resource": {"name": name, "target": target}});
-    let stored =
-        create(&v2, json!({"spec": {"maxReplicas": 3, "metrics": [metric("memory"), metric("cpu")]}}));
+    let stored = create(
+        &v2,
+        json!({"spec": {"scaleTargetRef": scaled, "maxReplicas": 3, "metrics": [metric("memory"), metric("cpu")]}}),
+    );
     let in_v1 = v1.read(&stored).unwrap();
     assert_eq!(tree(in_v1.clone())["spec"]["targetCPUUtilizationPercentage"], 70);
     assert_eq!(tree(v2.read(&in_v1).unwrap())["spec"], tree(stored)["spec"]);

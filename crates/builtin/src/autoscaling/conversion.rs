@@ -28,6 +28,13 @@ pub(super) fn convert(mut autoscaler: Value, api_version: &str) -> Result<Value,
     Ok(autoscaler)
 }
 
+/// A copy of an autoscaler of v1.
+pub(super) fn in_v2(autoscaler: &Value) -> Value {
+    let mut converted = autoscaler.clone();
+    to_v2(&mut converted);
+    converted
+}
+
 /// Refuses a new annotation that a conversion would drop. The conversion itself never fails, so that whatever
 /// is stored can be read.
 pub(super) fn annotation_is_convertible(autoscaler: At<'_>) {
@@ -113,7 +120,7 @@ fn to_v2(autoscaler: &mut Value) {
     }
 }
 
-fn cpu(member: &str, percent: Value) -> Value {
+pub(super) fn cpu(member: &str, percent: Value) -> Value {
     let mut metric =
         json!({"type": "Resource", "resource": {"name": "cpu", member: {"averageUtilization": percent}}});
     if member == "target" {

@@ -29,7 +29,6 @@ pub(crate) const KINDS: &[Kind] = &[
     kind("v1", "Secret", config::SECRET),
     kind("v1", "Service", service::SERVICE).strategy(service::prepare),
     kind("v1", "ServiceAccount", &[]).strategy(keep_only_secret_names),
-    kind("v1", "ReplicationController", &[field("spec").fields(&[pointer("replicas").default_number(1)])]),
 ];
 
 fn keep_only_secret_names(account: &mut Edit<'_>, _: &Context<'_>) {

@@ -296,6 +296,11 @@ impl Rule {
         Self { is_for_creates: false, ..self }
     }
 
+    /// The line gives defaults and drops disabled fields, and leaves validation to other lines.
+    pub(crate) const fn defaults_only(self) -> Self {
+        self.on_create().on_update()
+    }
+
     /// The name that Go gives the field in faults, those below it included. `""` names the struct that has
     /// it.
     pub(crate) const fn at(self, name: &'static str) -> Self {

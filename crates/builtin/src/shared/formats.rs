@@ -45,6 +45,14 @@ pub(crate) const PORT_NAME: Format = Format {
 };
 pub(crate) const CSI_DRIVER: Format =
     Format { expected: "a DNS subdomain", test: |name| is_dns_subdomain(&name.to_lowercase()) };
+pub(crate) const DOMAIN_PREFIXED_PATH: Format = Format {
+    expected: "a DNS subdomain in lower case, '/' and a path, such as example.com/mine",
+    test: |text| {
+        let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&byte);
+        let (domain, path) = text.split_once('/').unwrap_or_default();
+        is_dns_subdomain(domain) && !path.is_empty() && path.bytes().all(is_allowed)
+    },
+};
 pub(crate) const NO_BACKSTEPS: Format =
     Format { expected: "a path without '..'", test: |path| !has_backstep(path) };
 pub(crate) const DESCENDING_PATH: Format = Format {

@@ -1,5 +1,0 @@
-//! The group `batch`.
-
-use crate::form::*;
-
-pub(crate) const KINDS: &[Kind] = &[];
