@@ -195,6 +195,14 @@ fn an_update_changes_only_what_may_change() {
 }
 
 #[test]
+fn a_job_with_no_uid_selects_by_its_name() {
+    let jobs = kubecodec_builtin::writer(&Resource::builtin("batch", "v1", "jobs").unwrap().build());
+    let create = Write::create(Object::from_serde(&base("Job")).unwrap());
+    let job: Value = jobs.write(None, &create, SystemTime::now()).unwrap().object().to_serde().unwrap();
+    assert_eq!(job["spec"]["selector"]["matchLabels"], json!({"batch.kubernetes.io/job-name": "mill"}));
+}
+
+#[test]
 fn a_daemon_set_counts_its_templates() {
     let created = create("DaemonSet", "");
     for (changes, wanted) in [("metadata.annotations=null", "1"), (r#"spec.template.spec.hostname="a""#, "2")]

@@ -9,13 +9,7 @@ use crate::form::*;
 use crate::shared::*;
 
 const UID_LABEL: &str = "batch.kubernetes.io/controller-uid";
-/// The labels that pods get, each with the field of the Job's metadata that is its value.
-const GENERATED_LABELS: [(&str, &str); 4] = [
-    ("controller-uid", "uid"),
-    ("job-name", "name"),
-    (UID_LABEL, "uid"),
-    ("batch.kubernetes.io/job-name", "name"),
-];
+const NAME_LABEL: &str = "batch.kubernetes.io/job-name";
 
 pub(super) const JOB: &[Rule] = &[
     fill(default_to_template_labels),
@@ -53,18 +47,26 @@ pub(super) fn generate_selector(job: &mut Edit<'_>, write: &Context<'_>) {
     if write.old().is_some() || job["spec"]["manualSelector"] == true {
         return;
     }
-    for (key, source) in GENERATED_LABELS {
+    let generated = generated_labels(job);
+    for (key, value) in &generated {
         if job["spec"]["template"]["metadata"]["labels"][key].is_null() {
-            job.insert("spec.template.metadata.labels", key, generated_value(job, source));
+            job.insert("spec.template.metadata.labels", key, value.clone());
         }
     }
-    if job["spec"]["selector"]["matchLabels"][UID_LABEL].is_null() {
-        job.insert("spec.selector.matchLabels", UID_LABEL, generated_value(job, "uid"));
+    let key = if generated.contains_key(UID_LABEL) { UID_LABEL } else { NAME_LABEL };
+    if job["spec"]["selector"]["matchLabels"][key].is_null() {
+        job.insert("spec.selector.matchLabels", key, generated[key].clone());
     }
 }
 
-fn generated_value(job: &Value, source: &str) -> Value {
-    job["metadata"][source].as_str().unwrap_or_default().into()
+/// A write with no identity has no uid, and an empty one would select the pods of every such Job.
+fn generated_labels(job: &Value) -> Map<String, Value> {
+    let name = job["metadata"]["name"].as_str().unwrap_or_default();
+    let mut labels = vec![("job-name", name), (NAME_LABEL, name)];
+    if let Some(uid) = job["metadata"]["uid"].as_str() {
+        labels.extend([("controller-uid", uid), (UID_LABEL, uid)]);
+    }
+    labels.into_iter().map(|(key, value)| (key.to_owned(), value.into())).collect()
 }
 
 /// This waits for the selector. In Go both sets of labels are then one map, so the Job gets the generated ones too.
@@ -80,16 +82,14 @@ fn selector_is_generated(job: At<'_>) {
     if !selector.exists() {
         return;
     }
-    let mut generated = Map::new();
-    for (key, source) in GENERATED_LABELS {
-        let wanted = generated_value(job.value, source);
+    let generated = generated_labels(job.value);
+    for (key, wanted) in &generated {
         let label = job.get("spec.template.metadata.labels").key(key);
         if !label.exists() {
-            label.required(format_args!("must be the Job's {source}"));
-        } else if *label.value != wanted {
-            label.invalid(format_args!("must be the Job's {source}"));
+            label.required(format_args!("must be {wanted}"));
+        } else if label.value != wanted {
+            label.invalid(format_args!("must be {wanted}"));
         }
-        generated.insert(key.to_owned(), wanted);
     }
     if selects(selector.value, &generated.into()) == Some(false) {
         selector.invalid("`selector` not auto-generated, and manualSelector is not true");
@@ -105,7 +105,10 @@ fn selector_selects_template(spec: At<'_>) {
 
 fn name_fits_in_host_names(job: At<'_>) {
     let (name, completions) = (job.get("metadata.name"), job.get("spec.completions").number());
-    if completions > 0 && !(DNS_LABEL.test)(&format!("{}-{}", name.text(), completions - 1)) {
+    if completions > 0
+        && !name.is_zero()
+        && !(DNS_LABEL.test)(&format!("{}-{}", name.text(), completions - 1))
+    {
         name.invalid("must be a DNS label with a hyphen and the last index after it");
     }
 }
