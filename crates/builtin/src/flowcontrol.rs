@@ -27,7 +27,8 @@ const SUBJECT: &[Rule] = &[
     pointer("group").when("kind", &["Group"]).required().fields(&[field("name").required()]),
     pointer("user").when("kind", &["User"]).required().fields(&[field("name").required()]),
     pointer("serviceAccount").when("kind", &["ServiceAccount"]).required(),
-    pointer("serviceAccount").fields(&[field("namespace").required(), field("name").required()]),
+    pointer("serviceAccount")
+        .fields(&[field("namespace").required().is(DNS_LABEL), field("name").required()]),
 ];
 
 const RESOURCE_RULE: &[Rule] = &[

@@ -24,8 +24,10 @@ const CONSUMER: &[Rule] = &[field("resource").required(), field("name").required
 const CLAIM_TEMPLATE: &[Rule] =
     &[field("metadata").fields(TEMPLATE_METADATA), field("spec").fields(&[field("devices").fields(DEVICES)])];
 
-const DEVICES: &[Rule] =
-    &[field("requests").each(REQUEST), field("constraints").each(&[pointer("distinctAttribute").disabled()])];
+const DEVICES: &[Rule] = &[
+    field("requests").unique_by(&["name"]).each(REQUEST),
+    field("constraints").each(&[pointer("distinctAttribute").disabled()]),
+];
 
 const REQUEST: &[Rule] = &[
     field("name").always().is(DNS_LABEL),
@@ -39,7 +41,8 @@ const WANTED_DEVICES: &[Rule] = &[
     field("selectors").each(SELECTOR),
     field("allocationMode").default("ExactCount").one_of(&["All", "ExactCount"]),
     field("count").when("allocationMode", &["ExactCount"]).default_number(1).min(1),
-    field("tolerations").disabled().each(&[field("operator").default("Equal")]),
+    // Their gate is off, but Go keeps them all the same.
+    field("tolerations").each(&[field("operator").default("Equal")]),
     pointer("capacity").disabled(),
 ];
 
@@ -47,7 +50,8 @@ const SLICE: &[Rule] = &[
     field("driver").required().immutable().is(CSI_DRIVER),
     field("pool").fields(POOL),
     pointer("nodeName").immutable().is(DNS_SUBDOMAIN),
-    field("devices").each(DEVICE),
+    exactly_one(&["nodeName", "nodeSelector", "allNodes", "perDeviceNodeSelection"]),
+    field("devices").unique_by(&["name"]).each(DEVICE),
     pointer("perDeviceNodeSelection").disabled(),
     field("sharedCounters").disabled(),
 ];
