@@ -30,6 +30,7 @@ async fn a_bound_pod_stays_for_its_grace_period_which_only_gets_shorter() {
         assert_eq!(answer["metadata"]["deletionGracePeriodSeconds"], granted, "{name}");
         assert_eq!(exists(&cluster, &path).await, granted > 0, "{name}");
     }
+    succeed(&cluster, "DELETE", "pods/waiting", json!({"propagationPolicy": "Foreground"})).await;
     succeed(&cluster, "DELETE", "/api/v1/namespaces/brief", json!({})).await;
     wait(15).await;
     succeed(&cluster, "PATCH", "pods/waiting", json!({"metadata": {"labels": {"still": "here"}}})).await;

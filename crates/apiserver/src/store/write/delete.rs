@@ -30,6 +30,13 @@ pub(super) fn grace_period(layout: &Layout, stored: &Object, options: &DeleteOpt
     }
 }
 
+/// A delete that does not shorten the object's grace period changes nothing, not even the policy.
+pub(super) fn is_under_way(layout: &Layout, stored: &Object, grace_period: Duration) -> bool {
+    !grace_period.is_zero()
+        && stored.deletion_timestamp().is_some()
+        && grace_period == stated_grace_period(layout, stored)
+}
+
 pub(super) fn check_preconditions(
     layout: &Layout,
     stored: &Object,

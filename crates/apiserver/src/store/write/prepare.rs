@@ -178,6 +178,9 @@ impl Job {
             action,
         };
         let grace_period = delete::grace_period(layout, &stored, options);
+        if delete::is_under_way(layout, &stored, grace_period) {
+            return Ok(prepared(stored, Action::Nothing));
+        }
         let goes_at_once =
             finalizers.is_empty() && grace_period.is_zero() && !layout.hooks().has_say_in_deleting(&stored);
         let mark = || {
