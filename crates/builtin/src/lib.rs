@@ -79,7 +79,7 @@ use kubecodec::schema::BuiltinResource;
 use kubecodec::{Cause, Resource, Status, Warnings};
 use serde_json::Value;
 
-pub use crate::core::NAMESPACE_FINALIZER;
+pub use crate::core::{NAMESPACE_FINALIZER, carry_over_service_spec};
 use crate::form::Kind;
 
 static GROUPS: &[&[Kind]] = &[

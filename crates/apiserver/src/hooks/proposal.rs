@@ -44,6 +44,11 @@ impl Proposal {
         self.subresource.as_deref()
     }
 
+    /// Whether nothing will be stored.
+    pub fn is_dry_run(&self) -> bool {
+        self.claims.is_none()
+    }
+
     /// The object's namespace, if its kind has them.
     pub fn namespace(&self) -> Option<&str> {
         self.object()["metadata"]["namespace"].as_str()

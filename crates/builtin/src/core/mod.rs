@@ -11,6 +11,7 @@ mod service;
 mod volume;
 
 pub use namespace::NAMESPACE_FINALIZER;
+pub use service::carry_over_service_spec;
 
 use kubecodec::patch::Context;
 use serde_json::json;

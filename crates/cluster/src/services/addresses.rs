@@ -33,18 +33,19 @@ pub(super) fn lacks_one(spec: &Value) -> bool {
         && spec["ipFamilies"][0] != "IPv6"
 }
 
-/// Does all but choose an address: keeps what an update leaves out, drops what the new type has no use for, and
-/// fills in the families. `old` is null for a create.
+/// Fills in the families, and finds the faults with which nothing can be allocated. `old` is null for a create.
 pub(super) fn complete(spec: &mut Value, old: &Value) -> Result<(), Cause> {
-    if has_addresses(old) {
-        carry_over(spec, old);
-    }
     if !has_addresses(spec) {
         return Ok(());
     }
+    for field in ["ipFamilies", "ipFamilyPolicy"] {
+        if has_addresses(old) && spec[field].is_null() {
+            set(spec, field, old[field].clone());
+        }
+    }
     let is_unchanged = has_addresses(old) && FIELDS.iter().all(|&field| spec[field] == old[field]);
     let mut completed = spec.clone();
-    match check_addresses(&mut completed, old).and_then(|()| fill_families(&mut completed, old)) {
+    match check_addresses(spec, old).and_then(|()| fill_families(&mut completed, old)) {
         Ok(()) => *spec = completed,
         // It may come from a cluster with IPv6, or from a release that checked nothing.
         Err(_) if is_unchanged => {}
@@ -53,32 +54,10 @@ pub(super) fn complete(spec: &mut Value, old: &Value) -> Result<(), Cause> {
     Ok(())
 }
 
-fn carry_over(spec: &mut Value, old: &Value) {
-    let has_same_list = spec["clusterIPs"].is_null() || spec["clusterIPs"] == old["clusterIPs"];
-    // A client that knows only `clusterIP` means the list too.
-    if has_same_list && !spec["clusterIP"].is_null() && spec["clusterIP"] != old["clusterIP"] {
-        spec["clusterIPs"] = json!([spec["clusterIP"]]);
-    }
-    for field in FIELDS {
-        if !has_addresses(spec) && spec[field] == old[field] {
-            set(spec, field, Value::Null);
-        } else if has_addresses(spec) && spec[field].is_null() {
-            set(spec, field, old[field].clone());
-        }
-    }
-}
-
-fn check_addresses(spec: &mut Value, old: &Value) -> Result<(), Cause> {
-    if spec["clusterIPs"].is_null() && !spec["clusterIP"].is_null() {
-        spec["clusterIPs"] = json!([spec["clusterIP"]]);
-    }
+fn check_addresses(spec: &Value, old: &Value) -> Result<(), Cause> {
     let addresses = &spec["clusterIPs"];
-    if addresses[0] != spec["clusterIP"] || items(addresses).len() > 2 {
-        let why = "it must start with spec.clusterIP, and have one address of each family at most";
-        return Err(Cause::invalid_value("spec.clusterIPs", addresses, why));
-    }
     for (index, address) in items(addresses).iter().enumerate() {
-        if *addresses != json!([HEADLESS]) && text(address).parse::<IpAddr>().is_err() {
+        if address != HEADLESS && text(address).parse::<IpAddr>().is_err() {
             return Err(Cause::invalid_value(
                 format!("spec.clusterIPs[{index}]"),
                 address,

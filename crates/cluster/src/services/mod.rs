@@ -49,7 +49,7 @@ impl Allocator {
         }
         let old = &write.old().unwrap_or_default()["spec"];
         let mut spec = write.object()["spec"].clone();
-        ports::carry_over(&mut spec, old);
+        kubecodec_builtin::carry_over_service_spec(&mut spec, write.old());
         let fault = addresses::complete(&mut spec, old).err();
         let kept = usage::held_by(old);
         let lacks_any = addresses::lacks_one(&spec) || ports::lacks_any(&spec);

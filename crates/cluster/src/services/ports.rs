@@ -8,7 +8,7 @@ use kubecodec_apiserver::Proposal;
 use serde_json::Value;
 
 use super::pool::{Held, Pool, candidates};
-use crate::json::{items, items_mut, number, set, text};
+use crate::json::{items, items_mut, number, text};
 
 const RANGE: Range<u32> = 30000..32768;
 const RESERVED: u32 = 86;
@@ -28,41 +28,15 @@ fn needs_health_check(spec: &Value) -> bool {
     spec["type"] == "LoadBalancer" && spec["externalTrafficPolicy"] == "Local"
 }
 
-fn node_ports(spec: &Value) -> impl Iterator<Item = i64> {
-    items(&spec["ports"]).iter().filter_map(|port| port["nodePort"].as_i64())
-}
-
 pub(super) fn held_by(spec: &Value) -> impl Iterator<Item = i64> {
     let health_check = spec[HEALTH_CHECK].as_i64().filter(|_| needs_health_check(spec));
-    node_ports(spec).filter(|_| may_have_ports(spec)).chain(health_check)
+    let node_ports = items(&spec["ports"]).iter().filter_map(|port| port["nodePort"].as_i64());
+    node_ports.filter(|_| may_have_ports(spec)).chain(health_check)
 }
 
 pub(super) fn lacks_any(spec: &Value) -> bool {
     (needs_ports(spec) && items(&spec["ports"]).iter().any(|port| port["nodePort"].is_null()))
         || (needs_health_check(spec) && spec[HEALTH_CHECK].is_null())
-}
-
-/// Keeps what an update leaves out, and drops what the new type has no use for.
-pub(super) fn carry_over(spec: &mut Value, old: &Value) {
-    let stated: HashSet<_> = node_ports(spec).collect();
-    if needs_ports(old) && needs_ports(spec) {
-        let by_name = items(&old["ports"]).iter().map(|port| (text(&port["name"]), &port["nodePort"]));
-        let unstated: HashMap<_, _> = by_name.filter(|(_, port)| !stated.contains(&number(port))).collect();
-        for port in items_mut(spec, "ports").iter_mut().filter(|port| port["nodePort"].is_null()) {
-            if let Some(&earlier) = unstated.get(text(&port["name"])) {
-                set(port, "nodePort", earlier.clone());
-            }
-        }
-    } else if may_have_ports(old) && !may_have_ports(spec) && stated.is_subset(&node_ports(old).collect()) {
-        items_mut(spec, "ports").iter_mut().for_each(|port| set(port, "nodePort", Value::Null));
-    }
-    if needs_health_check(old) {
-        if needs_health_check(spec) && spec[HEALTH_CHECK].is_null() {
-            set(spec, HEALTH_CHECK, old[HEALTH_CHECK].clone());
-        } else if !needs_health_check(spec) && spec[HEALTH_CHECK] == old[HEALTH_CHECK] {
-            set(spec, HEALTH_CHECK, Value::Null);
-        }
-    }
 }
 
 /// Checks the ports that are new to the Service, and chooses those that it lacks.
@@ -100,10 +74,15 @@ pub(super) fn assign(spec: &mut Value, write: &Proposal, pool: &Pool) -> Result<
 }
 
 fn check_stated(spec: &Value, write: &Proposal, pool: &Pool) -> Result<(), Status> {
+    // A dry run of kube-apiserver does not hold ports to the range.
+    let is_in_range = |port: i64| {
+        u32::try_from(port).is_ok_and(|port| RANGE.contains(&port))
+            || (write.is_dry_run() && port <= u16::MAX.into())
+    };
     let fault = |port: i64, is_repeated: bool| {
         if pool.kept.contains(&Held::Port(port)) {
             None
-        } else if !u32::try_from(port).is_ok_and(|port| RANGE.contains(&port)) {
+        } else if !is_in_range(port) {
             Some(format!(
                 "provided port is not in the valid range, which is {}-{}",
                 RANGE.start,

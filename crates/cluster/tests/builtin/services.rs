@@ -35,6 +35,7 @@ async fn a_new_service_gets_what_its_type_needs() {
     for (spec, pointer, expected) in [
         (json!({"clusterIP": "10.96.0.10"}), "/spec/clusterIPs", json!(["10.96.0.10"])),
         (json!({"ipFamilyPolicy": "PreferDualStack"}), "/spec/ipFamilies", json!(["IPv4"])),
+        (on_port("new", 8080)["spec"].take(), "/spec/ports/0/nodePort", json!(8080)),
         (json!({"clusterIP": "None"}), "/spec/ipFamilies", both),
         (json!({"clusterIP": "None", "selector": {"a": "b"}}), "/spec/ipFamilyPolicy", json!("SingleStack")),
         (json!({"type": "ExternalName", "externalName": "localhost"}), "/spec/clusterIP", Value::Null),

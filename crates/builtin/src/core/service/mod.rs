@@ -2,6 +2,7 @@
 
 mod strategy;
 
+pub use strategy::carry_over_service_spec;
 pub(super) use strategy::prepare;
 use strategy::{has_health_check, is_external};
 

@@ -37,16 +37,26 @@ pub(in crate::core) fn prepare(service: &mut Edit<'_>, write: &Context<'_>) {
         service.take("status.loadBalancer.ingress");
     }
     let Some(mut spec) = service.at("spec") else { return };
-    if let Some(old) = write.old() {
-        keep_allocated(&mut spec, &old["spec"]);
-        drop_unneeded(&mut spec, &old["spec"]);
-    }
-    if !is_zero(&spec["clusterIP"]) {
-        spec.fill("clusterIPs", json!([spec["clusterIP"]]));
-    }
+    carry_over(&mut spec, write.old());
     // kube-apiserver validates this field of an ExternalName, and then never shows it.
     if !has_cluster_ip(&spec) && matches!(spec["internalTrafficPolicy"].as_str(), Some("Cluster" | "Local")) {
         spec.take("internalTrafficPolicy");
+    }
+}
+
+/// Gives the `spec` of a Service the addresses and ports of the `old` Service that an update leaves out, and drops
+/// those that its new type has no use for. The rules do this too, but only after an allocator has had its turn.
+pub fn carry_over_service_spec(spec: &mut Value, old: Option<&Value>) {
+    Edit::run(spec, |spec| carry_over(spec, old));
+}
+
+fn carry_over(spec: &mut Edit<'_>, old: Option<&Value>) {
+    if let Some(old) = old {
+        keep_allocated(spec, &old["spec"]);
+        drop_unneeded(spec, &old["spec"]);
+    }
+    if !is_zero(&spec["clusterIP"]) {
+        spec.fill("clusterIPs", json!([spec["clusterIP"]]));
     }
 }
 
