@@ -8,6 +8,7 @@ mod gzip;
 mod messages;
 mod replicas;
 mod shared;
+mod workloads;
 
 use http::Method;
 use kubecodec_e2e::{Raw, Server, kubecodec};

@@ -1,4 +1,4 @@
-//! Two replicas on one etcd, while each of the three is killed.
+//! Two replicas on one etcd, while each of the three is killed, and while both want the same port.
 
 use std::cell::{Cell, RefCell};
 use std::time::Duration;
@@ -13,7 +13,7 @@ use kubecodec_e2e::{EtcdServer, Raw, Server, eventually, free_ports, kubecodec, 
 use serde_json::json;
 use tokio::time::sleep;
 
-use super::{CONFIG_MAPS, succeed};
+use super::{CONFIG_MAPS, get, send, start, succeed};
 
 const WRITERS: usize = 4;
 const PAUSE: Duration = Duration::from_millis(50);
@@ -136,4 +136,24 @@ async fn no_acknowledged_increment_is_lost_and_watchers_see_each_once() {
     for seen in watched {
         assert_eq!(seen, Vec::from_iter(1..=last));
     }
+}
+
+#[tokio::test]
+async fn of_two_replicas_that_want_a_node_port_at_once_one_gets_it() {
+    const SERVICES: &str = "/api/v1/namespaces/default/services";
+    let etcd = EtcdServer::start().await;
+    let flags = ["--etcd", etcd.url()];
+    let servers = join_all([start(&flags), start(&flags)]).await;
+    let create = async |replica: usize, port: u16| {
+        let spec = json!({"type": "NodePort", "ports": [{"port": 80, "nodePort": port}]});
+        let service = json!({"metadata": {"generateName": "shop-"}, "spec": spec});
+        send(&Raw::from_url(servers[replica].url()), Method::POST, SERVICES, &service).await.0
+    };
+    for port in 30000..30020 {
+        let mut codes = join_all([create(0, port), create(1, port)]).await;
+        codes.sort_unstable();
+        assert_eq!(codes, [201, 422], "{port}");
+    }
+    let system = get(&Raw::from_url(servers[0].url()), &format!("{SERVICES}/kubernetes")).await;
+    assert_eq!(system["spec"]["clusterIP"], "10.96.0.1");
 }
