@@ -44,6 +44,7 @@ pub use access::User;
 pub use hooks::{Admission, Proposal};
 pub use kind::{Call, Kind};
 pub use server::{ApiServer, Builder, Objects, WeakApiServer};
+pub use store::{Position, Update};
 
 /// Compiles the examples of the manual.
 #[cfg(doctest)]

@@ -14,7 +14,7 @@ use super::ApiServer;
 use crate::access::User;
 use crate::kind::{Kind, Source};
 use crate::storage::{ErrorKind, PutOptions};
-use crate::store::{Change, Store, Target};
+use crate::store::{Change, Position, Store, Target, Update};
 
 const MANAGER: &str = "kubecodec";
 
@@ -121,6 +121,15 @@ impl Objects {
     /// Those of the storage, and 500 if one of them cannot be read.
     pub async fn list(&self, namespace: Option<&str>) -> Result<Vec<Object>, Status> {
         self.store.all(self.scope(namespace)).await
+    }
+
+    /// Brings a caller's own index of all objects up to date. It is as fresh as a [list](Self::list), but given the
+    /// position from the last call, it usually costs only what has changed.
+    ///
+    /// # Errors
+    /// Those of a list.
+    pub async fn catch_up(&self, since: Option<Position>) -> Result<(Update, Position), Status> {
+        self.store.catch_up(since).await
     }
 
     /// The changes from now on. If the stream ends, some may have been missed.

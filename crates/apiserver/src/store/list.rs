@@ -1,11 +1,27 @@
 //! Lists: from the cache if it can vouch for the revision, and otherwise from the storage.
 
 use kubecodec::endpoint::{At, ListSource, ResourceRequest, Run};
-use kubecodec::{Object, Status};
+use kubecodec::{Change, Object, Status};
 
 use super::Store;
 use super::cache::{Item, Items, Query};
 use crate::storage::{Error, ListOptions, PAGE};
+
+/// How far a caller of [`Objects::catch_up`](crate::Objects::catch_up) has come.
+#[derive(Clone, Copy, Debug)]
+pub struct Position {
+    revision: u64,
+    restarts: u64,
+}
+
+/// What [`Objects::catch_up`](crate::Objects::catch_up) has found.
+#[derive(Debug)]
+pub enum Update {
+    /// Every change since the position, in order.
+    Changes(Vec<Change>),
+    /// The present objects, since the changes are not at hand.
+    All(Vec<Object>),
+}
 
 impl ListSource for Store {
     async fn read(
@@ -34,6 +50,25 @@ impl ListSource for Store {
 impl Store {
     /// The present objects of one namespace, or of all.
     pub(crate) async fn all(&self, namespace: Option<&str>) -> Result<Vec<Object>, Status> {
+        Ok(self.all_with_revision(namespace).await?.0)
+    }
+
+    pub(crate) async fn catch_up(&self, since: Option<Position>) -> Result<(Update, Position), Status> {
+        let (cache, prefix) = (self.cache(), self.layout.prefix());
+        // Only its revision matters, which the cache gives once it has come as far as the storage.
+        let any = Query { prefix, start: prefix, fields: &[], wanted: Some(1) };
+        if let Some(since) = since
+            && let Some(Items { revision, .. }) = cache.items(any, At::Latest).await?
+            && let Some(changes) = cache.changes(since.revision, revision, since.restarts)
+        {
+            return Ok((Update::Changes(changes), Position { revision, ..since }));
+        }
+        let restarts = cache.restarts();
+        let (objects, revision) = self.all_with_revision(None).await?;
+        Ok((Update::All(objects), Position { revision, restarts }))
+    }
+
+    async fn all_with_revision(&self, namespace: Option<&str>) -> Result<(Vec<Object>, u64), Status> {
         let range = self.layout.range(namespace)?;
         let mut objects = Vec::new();
         let query = Query { prefix: &range, start: &range, fields: &[], wanted: None };
@@ -42,7 +77,9 @@ impl Store {
             for item in &page.items {
                 objects.push(item.object.clone()?);
             }
-            let Some(last) = page.items.last().filter(|_| page.remaining > 0) else { return Ok(objects) };
+            let Some(last) = page.items.last().filter(|_| page.remaining > 0) else {
+                return Ok((objects, page.revision));
+            };
             page = self
                 .items(Query { start: &format!("{}\0", last.key), ..query }, At::Exactly(page.revision))
                 .await?;

@@ -14,6 +14,7 @@ use cache::{Cache, WatchBudget};
 pub(crate) use encryption::Encryption;
 use kubecodec::{Format, Object, Status};
 pub(crate) use layout::Layout;
+pub use list::{Position, Update};
 use tokio::task::coop::consume_budget;
 pub(crate) use write::{Change, Effect, Outcome, Reservation, Target};
 use write::{KeyLocks, Workers};

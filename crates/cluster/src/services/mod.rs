@@ -89,11 +89,11 @@ impl Allocator {
                     break;
                 }
             }
-            pool.taken = self.usage.read(&self.lookup).await?;
-            pool.taken.extend(&contested);
-            if wanted.iter().all(|value| !pool.taken.contains(value)) {
+            let stored = self.usage.read(&self.lookup).await?;
+            if !wanted.iter().any(|value| contested.contains(value) || stored.holders.contains_key(value)) {
                 return Ok(filled);
             }
+            pool.taken = stored.holders.keys().chain(&contested).copied().collect();
         }
         let why = "other Services took each cluster IP or node port that this one tried";
         Err(Status::too_many_requests(why, Duration::from_secs(1)))

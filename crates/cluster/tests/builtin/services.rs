@@ -120,6 +120,39 @@ async fn replicas_share_a_range_to_its_last_address_with_restored_services() {
     succeed(&replicas[1], "PATCH", "services/restored", json!({"metadata": {"labels": {"a": "b"}}})).await;
 }
 
+/// The oracle is a plain list of the Services.
+#[tokio::test]
+async fn a_port_is_free_exactly_when_no_stored_service_has_it() {
+    let twins = ["s0", "s1"].map(|name| {
+        let mut restored = on_port(name, 30000);
+        restored["metadata"]["uid"] = name.into();
+        restored
+    });
+    let storage = Memory::new();
+    let start = async || seeded(&twins).storage(storage.clone()).start().await.unwrap();
+    let replicas = [start().await, start().await];
+    let mut seed = 7_u64;
+    let mut random = |below: u64| {
+        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (seed >> 33) % below
+    };
+    for _ in 0..150 {
+        let replica = &replicas[random(2) as usize];
+        let (name, port) = (format!("s{}", random(5)), 30000 + random(4) as u16);
+        let path = format!("services/{name}");
+        if random(4) == 0 {
+            send(replica, "DELETE", &path, json!({})).await;
+            continue;
+        }
+        let stored = get(replica, "services").await["items"].take();
+        let holders =
+            stored.as_array().unwrap().iter().filter(|one| one["spec"]["ports"][0]["nodePort"] == port);
+        let holders = Vec::from_iter(holders.map(|one| one["metadata"]["name"].as_str().unwrap()));
+        let (code, answer) = send(replica, "PUT", &path, on_port(&name, port)).await;
+        assert_eq!(code < 300, holders.is_empty() || holders.contains(&&*name), "{holders:?} {answer}");
+    }
+}
+
 #[tokio::test(start_paused = true)]
 async fn the_claim_of_a_server_that_died_lapses() {
     let storage = Memory::new();

@@ -25,6 +25,8 @@ pub(super) struct History {
     /// Every change after `start`.
     records: VecDeque<Record>,
     start: u64,
+    /// Records from both sides of a restart do not follow on from each other.
+    pub restarts: u64,
     bytes: usize,
     /// A watcher from before this has missed too much to read it from the storage.
     pub horizon: u64,
@@ -50,6 +52,7 @@ impl Histories {
         let history = Arc::new(Mutex::new(History {
             records: VecDeque::new(),
             start: u64::MAX,
+            restarts: 0,
             bytes: 0,
             horizon: 0,
             dropped_since_horizon: 0,
@@ -81,6 +84,7 @@ impl History {
         self.records = VecDeque::new();
         self.bytes = 0;
         self.start = start;
+        self.restarts += 1;
     }
 
     pub(super) fn push(&mut self, record: Record) {

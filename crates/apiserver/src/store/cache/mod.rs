@@ -121,6 +121,23 @@ impl Cache {
         }
     }
 
+    /// Changes whenever the history starts afresh.
+    pub(super) fn restarts(&self) -> u64 {
+        lock(&self.follower.history).restarts
+    }
+
+    /// The changes after one revision up to another, if it has them all and still has the same `restarts`.
+    pub(super) fn changes(&self, after: u64, until: u64, restarts: u64) -> Option<Vec<Change>> {
+        let history = lock(&self.follower.history);
+        let records = history.after(after).filter(|_| history.restarts == restarts && after <= until)?;
+        Some(
+            records
+                .take_while(|record| record.revision <= until)
+                .map(|record| record.change.clone())
+                .collect(),
+        )
+    }
+
     /// How often the storage has turned out to have another history.
     pub(super) fn losses(&self) -> u64 {
         self.follower.losses.load(SeqCst)

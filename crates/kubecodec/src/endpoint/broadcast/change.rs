@@ -59,6 +59,11 @@ impl Change {
         &self.object
     }
 
+    /// Whether the object was added, modified or deleted.
+    pub fn event_type(&self) -> EventType {
+        self.event_type
+    }
+
     pub(super) fn previous(&self) -> Option<&Object> {
         self.previous.as_ref()
     }
