@@ -179,12 +179,14 @@ async fn a_time_outside_the_years_of_four_digits_stays_readable_and_writable() {
 async fn a_malformed_annotation_of_an_autoscaler_is_invalid() {
     let cluster = Cluster::builder().start().await.unwrap();
     let path = |version| format!("/apis/autoscaling/{version}/namespaces/default/horizontalpodautoscalers");
-    assert_eq!(send(&cluster, "POST", &path("v2"), &json!({"metadata": {"name": "a"}})).await.0, 201);
+    let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "shop"});
+    let spec = json!({"scaleTargetRef": target, "maxReplicas": 2});
+    let valid = json!({"metadata": {"name": "a"}, "spec": spec});
+    assert_eq!(send(&cluster, "POST", &path("v2"), &valid).await.0, 201);
     for text in
         ["{", "[]", "null", r#"{"metrics":3}"#, r#"{"behavior":{"scaleUp":[]}}"#, r#"{"conditions":[{},{}]}"#]
     {
-        let sent =
-            |name| json!({"metadata": {"name": name, "annotations": {"kubecodec/autoscaling-v2": text}}});
+        let sent = |name| json!({"metadata": {"name": name, "annotations": {"kubecodec/autoscaling-v2": text}}, "spec": spec});
         for version in ["v1", "v2"] {
             for (method, path, name) in [("POST", path(version), "b"), ("PATCH", path(version) + "/a", "a")] {
                 let (code, answer) = send(&cluster, method, &path, &sent(name)).await;
