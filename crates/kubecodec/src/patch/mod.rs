@@ -40,14 +40,7 @@ pub(crate) mod kind;
 mod ownership;
 mod rules;
 pub(crate) mod strategic;
-pub mod syntax {
-    //! The syntax of Kubernetes' names and quantities, for [`Rules`](super::Rules) and admission hooks.
-
-    pub use crate::format::go::names::{
-        is_dns_label, is_dns_subdomain, is_label_key, is_label_value, is_letter_label,
-    };
-    pub use crate::format::go::quantity::quantity_in_nanos;
-}
+pub mod syntax;
 mod write;
 mod writer;
 

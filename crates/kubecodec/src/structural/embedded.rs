@@ -4,9 +4,10 @@ use kubecodec_schema::{NameRule, Schema};
 use serde_json::Value;
 
 use super::cause::{self, Causes};
+use super::metadata;
 use super::node::Node;
-use super::{metadata, names};
 use crate::error::{Error, Result};
+use crate::format::go::name_faults::name_faults;
 use crate::format::json::serialize;
 use crate::format::json::tree::Location;
 use crate::format::transcode::{Transcoder, Unknown};
@@ -70,7 +71,7 @@ fn check_type(resource: &Value, place: &Location<'_>, causes: &mut Causes) {
             ("apiVersion", Some(text)) if text.matches('/').count() > 1 => {
                 format!("unexpected GroupVersion string: {text}")
             }
-            ("kind", Some(text)) => match &names::of_name(NameRule::LetterLabel, &text.to_lowercase())[..] {
+            ("kind", Some(text)) => match &name_faults(NameRule::LetterLabel, &text.to_lowercase())[..] {
                 [] => continue,
                 faults => format!("may have mixed case, but should otherwise match: {}", faults.join(",")),
             },

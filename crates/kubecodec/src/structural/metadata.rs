@@ -4,7 +4,7 @@ use kubecodec_schema::NameRule;
 use serde_json::Value;
 
 use super::cause::{self, Causes, json};
-use super::names;
+use crate::format::go::name_faults::{label_key_faults, label_value_faults, name_faults, prefix_faults};
 use crate::format::json::tree::{Location, sorted};
 use crate::object::Cause;
 
@@ -28,8 +28,8 @@ pub(super) fn validate(metadata: &Value, rule: NameRule, place: &Location<'_>, c
         report.invalid("generation", &metadata["generation"], "must be greater than or equal to 0");
     }
     for (key, value) in entries(&metadata["labels"]) {
-        report.check_text("labels", key, names::of_key);
-        report.check_text("labels", text(value), names::of_label_value);
+        report.check_text("labels", key, label_key_faults);
+        report.check_text("labels", text(value), label_value_faults);
     }
     report.check_annotations(&metadata["annotations"]);
     report.check_owners(elements(&metadata["ownerReferences"]));
@@ -57,11 +57,11 @@ impl Report<'_> {
     fn check_names(&mut self, metadata: &Value, rule: NameRule) {
         let stated = |field: &str| metadata[field].as_str().filter(|text| !text.is_empty());
         if let Some(prefix) = stated("generateName") {
-            self.check_text("generateName", prefix, |prefix| names::of_prefix(rule, prefix));
+            self.check_text("generateName", prefix, |prefix| prefix_faults(rule, prefix));
         }
         for (field, rule) in [("name", rule), ("namespace", NameRule::Label)] {
             if let Some(name) = stated(field) {
-                self.check_text(field, name, |name| names::of_name(rule, name));
+                self.check_text(field, name, |name| name_faults(rule, name));
             }
         }
     }
@@ -69,7 +69,7 @@ impl Report<'_> {
     fn check_annotations(&mut self, annotations: &Value) {
         let mut bytes = 0;
         for (key, value) in entries(annotations) {
-            self.check_text("annotations", key, |key| names::of_key(&key.to_lowercase()));
+            self.check_text("annotations", key, |key| label_key_faults(&key.to_lowercase()));
             bytes += key.len() + text(value).len();
         }
         if bytes > MAX_ANNOTATION_BYTES {
@@ -105,7 +105,7 @@ impl Report<'_> {
 
     fn check_finalizers(&mut self, finalizers: &Value) {
         for finalizer in elements(finalizers) {
-            self.check_text("finalizers", text(finalizer), names::of_key);
+            self.check_text("finalizers", text(finalizer), label_key_faults);
         }
         let has = |name: &str| elements(finalizers).iter().any(|finalizer| finalizer == name);
         if has("orphan") && has("foregroundDeletion") {

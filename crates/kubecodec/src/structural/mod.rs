@@ -7,7 +7,6 @@ mod expressions;
 mod invariants;
 mod lists;
 mod metadata;
-mod names;
 mod node;
 mod parse;
 mod prune;

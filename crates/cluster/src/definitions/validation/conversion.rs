@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use kubecodec::Cause;
+use kubecodec::patch::syntax::is_dns_subdomain;
 use serde_json::Value;
 
-use super::names::{check_choice, check_label, is_domain};
+use super::names::{check_choice, check_label};
 use crate::definitions::fields::{elements, text};
 
 const STRATEGY: &str = "spec.conversion.strategy";
@@ -75,7 +76,7 @@ fn check_service(service: &Value, causes: &mut Vec<Cause>) {
         refuse("path", "must start with a slash");
     }
     let segments = path.strip_prefix('/').unwrap_or(path);
-    if !segments.strip_suffix('/').unwrap_or(segments).split('/').all(is_domain) {
+    if !segments.strip_suffix('/').unwrap_or(segments).split('/').all(is_dns_subdomain) {
         refuse("path", "each segment must be a DNS name in lower case");
     }
 }

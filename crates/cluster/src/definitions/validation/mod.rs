@@ -12,6 +12,7 @@ mod versions;
 use std::collections::HashSet;
 
 use kubecodec::Cause;
+use kubecodec::patch::syntax::is_dns_subdomain;
 use serde_json::Value;
 
 use super::fields::{definition_name, elements, text};
@@ -22,7 +23,7 @@ pub(super) fn check(definition: &Value, old: Option<&Value>) -> Vec<Cause> {
     let spec = &definition["spec"];
     let mut causes = Vec::new();
     let name = text(&definition["metadata"]["name"]);
-    if old.is_none() && (name != definition_name(spec) || !names::is_domain(name)) {
+    if old.is_none() && (name != definition_name(spec) || !is_dns_subdomain(name)) {
         let why = r#"must be spec.names.plural+"."+spec.group, and a domain"#;
         causes.push(Cause::invalid_value("metadata.name", &definition["metadata"]["name"], why));
     }

@@ -1,31 +1,23 @@
 //! The forms of names.
 
 use kubecodec::Cause;
+use kubecodec::patch::syntax::{is_dns_subdomain, name_faults};
+use kubecodec::schema::NameRule;
 use serde_json::Value;
 
 use crate::definitions::fields::{elements, text};
 
-/// Of a DNS name, in lower case.
-pub(super) fn is_domain(name: &str) -> bool {
-    let is_part = |part: &str| {
-        let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
-        !part.is_empty() && part.bytes().all(is_allowed) && part.trim_matches('-') == part
-    };
-    name.len() <= 253 && name.split('.').all(is_part)
-}
-
 pub(super) fn check_label(name: &str, field: &str, causes: &mut Vec<Cause>) {
-    let starts_with_letter = name.starts_with(|first: char| first.is_ascii_lowercase());
-    if !starts_with_letter || name.len() > 63 || name.contains('.') || !is_domain(name) {
-        let why = "must be a DNS label in lower case that starts with a letter";
-        causes.push(Cause::invalid_value(field, &name.into(), why));
+    let faults = name_faults(NameRule::LetterLabel, name);
+    if !faults.is_empty() {
+        causes.push(Cause::invalid_value(field, &name.into(), faults.join(",")));
     }
 }
 
 pub(super) fn check_group(group: &Value, causes: &mut Vec<Cause>) {
     match text(group) {
         "" => causes.push(Cause::required("spec.group", "")),
-        name if is_domain(name) && name.contains('.') => {}
+        name if is_dns_subdomain(name) && name.contains('.') => {}
         _ => causes.push(Cause::invalid_value(
             "spec.group",
             group,

@@ -1,6 +1,8 @@
 //! The values that Go spells in a way of their own.
 
 pub(crate) mod duration;
+#[cfg(feature = "patch")]
+pub(crate) mod name_faults;
 pub(crate) mod names;
 pub(crate) mod number;
 pub(crate) mod quantity;

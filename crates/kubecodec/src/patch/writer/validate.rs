@@ -125,15 +125,17 @@ impl Draft {
             }
             new = attempt.as_stored(new)?;
         }
+        let mut faults_by_rules = Vec::new();
         if let Some(rules) = attempt.writer.rules.clone().filter(|_| attempt.verb != Verb::Amend) {
             let write = Context { old, subresource: &attempt.options.subresource, now: attempt.now };
             if rules.prepare(&mut new.value, &write) {
                 new.unsettle();
             }
             new = attempt.as_stored(new)?;
-            causes.extend(rules.validate(&new.value, &write, &mut attempt.warnings));
+            faults_by_rules = rules.validate(&new.value, &write, &mut attempt.warnings);
         }
         causes.extend(attempt.faults(&new.value, old).into_iter().filter(|cause| !excused.contains(cause)));
+        causes.extend(faults_by_rules);
         if !causes.is_empty() {
             let refusal = attempt.writer.kind.invalid(metadata::text(&new.value, "name"), causes);
             return Err(refusal.with_warnings(&attempt.warnings));

@@ -2,7 +2,7 @@
 
 use kubecodec_schema::NameRule;
 
-use crate::format::go::names::{has_label_shape, has_name_shape, has_subdomain_shape};
+use super::names::{has_label_shape, has_name_shape, has_subdomain_shape};
 
 const SUBDOMAIN: &str = "a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, \
                          '-' or '.', with no '-' or '.' at an end or beside a '.'";
@@ -13,7 +13,8 @@ const LETTER_LABEL: &str = "a DNS-1035 label must consist of lower case alphanum
 const CHARACTERS: &str =
     "consist of alphanumeric characters, '-', '_' or '.', with a letter or digit at each end";
 
-pub(super) fn of_name(rule: NameRule, name: &str) -> Vec<String> {
+/// What is wrong with a name that must follow `rule`.
+pub fn name_faults(rule: NameRule, name: &str) -> Vec<String> {
     let starts_with_letter = name.starts_with(|first: char| first.is_ascii_lowercase());
     let (max, shape) = match rule {
         NameRule::Subdomain => (253, (!has_subdomain_shape(name)).then_some(SUBDOMAIN)),
@@ -29,19 +30,19 @@ pub(super) fn of_name(rule: NameRule, name: &str) -> Vec<String> {
     too_long(name, max).into_iter().chain(shape.map(String::from)).collect()
 }
 
-/// For a `generateName`. As upstream, a last dash excuses the character before it too.
-pub(super) fn of_prefix(rule: NameRule, prefix: &str) -> Vec<String> {
+/// What is wrong with a `generateName`. As upstream, a last dash excuses the character before it too.
+pub fn prefix_faults(rule: NameRule, prefix: &str) -> Vec<String> {
     match prefix.strip_suffix('-') {
         _ if matches!(rule, NameRule::PathSegment) => of_path_characters(prefix),
         Some(start) if !start.is_empty() => {
-            of_name(rule, &format!("{}a", &start[..start.floor_char_boundary(start.len() - 1)]))
+            name_faults(rule, &format!("{}a", &start[..start.floor_char_boundary(start.len() - 1)]))
         }
-        _ => of_name(rule, prefix),
+        _ => name_faults(rule, prefix),
     }
 }
 
-/// For the key of a label or an annotation, or a finalizer.
-pub(super) fn of_key(key: &str) -> Vec<String> {
+/// What is wrong with the key of a label or an annotation, or a finalizer.
+pub fn label_key_faults(key: &str) -> Vec<String> {
     let (mut faults, name) = match key.split_once('/') {
         None => (Vec::new(), key),
         Some((_, name)) if name.contains('/') => {
@@ -49,7 +50,7 @@ pub(super) fn of_key(key: &str) -> Vec<String> {
         }
         Some(("", name)) => (vec!["prefix part must be non-empty".to_owned()], name),
         Some((prefix, name)) => {
-            let faults = of_name(NameRule::Subdomain, prefix);
+            let faults = name_faults(NameRule::Subdomain, prefix);
             (faults.iter().map(|fault| format!("prefix part {fault}")).collect(), name)
         }
     };
@@ -63,7 +64,8 @@ pub(super) fn of_key(key: &str) -> Vec<String> {
     faults
 }
 
-pub(super) fn of_label_value(value: &str) -> Vec<String> {
+/// What is wrong with the value of a label.
+pub fn label_value_faults(value: &str) -> Vec<String> {
     let mut faults = Vec::from_iter(too_long(value, 63));
     if !value.is_empty() && !has_name_shape(value) {
         faults.push(format!("a valid label must be an empty string or {CHARACTERS}"));
