@@ -18,7 +18,7 @@ use crate::lookup::Lookup;
 use crate::seed::{self, Seed};
 use crate::service::Cluster;
 use crate::settings::Settings;
-use crate::{kinds, marker, namespaces, sweeper, system};
+use crate::{kinds, marker, namespaces, system};
 
 /// Gives a server over the storage. It gets the key prefix, and whether the cluster is to own that.
 type OpenStorage =
@@ -183,9 +183,8 @@ impl Builder {
         let mut tasks = JoinSet::new();
         if is_owner {
             seed::store_with_namespaces(&server, objects, &mut skipped).await?;
-            tasks.spawn(sweeper::run(lookup.clone()));
-            tasks.spawn(system::keep_service(lookup));
-            tasks.spawn(namespaces::follow(server.clone()));
+            tasks.spawn(system::keep_service(lookup.clone()));
+            tasks.spawn(namespaces::follow(server.clone(), lookup));
         }
         tasks.spawn(definitions.clone().follow());
         Ok(Cluster::new(server, definitions, tasks, skipped))

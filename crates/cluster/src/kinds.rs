@@ -7,7 +7,7 @@ use kubecodec_builtin::Rules;
 
 use crate::reviews::answer_review;
 use crate::settings::Settings;
-use crate::{definitions, namespaces, plugins, pods, services};
+use crate::{certificates, definitions, namespaces, plugins, pods, services};
 
 /// Those that the release serves by default.
 pub(crate) fn builtin(settings: &Settings) -> Vec<Kind> {
@@ -74,7 +74,7 @@ fn with_rules(mut kind: Kind, resource: &BuiltinResource, settings: &Settings) -
     match resource.kind() {
         "CustomResourceDefinition" => definitions::with_rules(kind),
         "Namespace" => namespaces::with_rules(kind),
-        "CertificateSigningRequest" => kind.keep_subresource("approval"),
+        "CertificateSigningRequest" => certificates::add(kind),
         "Pod" => pods::add(kind, &settings.lookup),
         "Service" => services::add(kind, &settings.lookup, settings.is_shared),
         _ => kind,

@@ -26,6 +26,7 @@
 #![warn(missing_docs)]
 
 mod builder;
+mod certificates;
 mod conditions;
 mod controller;
 mod definitions;
@@ -42,7 +43,6 @@ mod seed;
 mod service;
 mod services;
 mod settings;
-mod sweeper;
 mod system;
 
 pub use builder::Builder;

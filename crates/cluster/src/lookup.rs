@@ -9,19 +9,16 @@ use serde_json::Value;
 /// The group, the version and the plural.
 pub(crate) type Path = [&'static str; 3];
 
-pub(crate) const ATTRIBUTES_CLASSES: Path = ["storage.k8s.io", "v1", "volumeattributesclasses"];
 pub(crate) const BUDGETS: Path = ["policy", "v1", "poddisruptionbudgets"];
 pub(crate) const CLAIMS: Path = ["", "v1", "persistentvolumeclaims"];
 pub(crate) const INGRESS_CLASSES: Path = ["networking.k8s.io", "v1", "ingressclasses"];
 pub(crate) const LIMIT_RANGES: Path = ["", "v1", "limitranges"];
-pub(crate) const NAMESPACES: Path = ["", "v1", "namespaces"];
 pub(crate) const PODS: Path = ["", "v1", "pods"];
 pub(crate) const PRIORITY_CLASSES: Path = ["scheduling.k8s.io", "v1", "priorityclasses"];
 pub(crate) const RUNTIME_CLASSES: Path = ["node.k8s.io", "v1", "runtimeclasses"];
 pub(crate) const SERVICE_CIDRS: Path = ["networking.k8s.io", "v1", "servicecidrs"];
 pub(crate) const SERVICES: Path = ["", "v1", "services"];
 pub(crate) const STORAGE_CLASSES: Path = ["storage.k8s.io", "v1", "storageclasses"];
-pub(crate) const VOLUMES: Path = ["", "v1", "persistentvolumes"];
 
 /// Made before the server, whose kinds hold it. Each read sees every write that was acknowledged before it.
 #[derive(Clone, Debug, Default)]

@@ -2,13 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use kubecodec::{Object, Status, Subresource, Verb};
+use kubecodec::object::Reason;
+use kubecodec::{DeleteOptions, Object, Status, Subresource, Verb};
 use kubecodec_apiserver::{Admission, ApiServer, Kind, Objects};
 use kubecodec_builtin::NAMESPACE_FINALIZER;
 use serde_json::{Value, json};
 
 use crate::conditions;
-use crate::controller::{self, Controller};
+use crate::controller::{self, Controller, ignoring};
+use crate::lookup::{CLAIMS, Lookup, PODS};
+use crate::plugins::protection;
 
 pub(crate) const USUAL: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
 const IMMORTAL: [&str; 3] = ["default", "kube-system", "kube-public"];
@@ -52,13 +55,14 @@ fn admit_delete(namespace: &mut Value, write: &Admission<'_>) -> Result<(), Stat
     Ok(())
 }
 
-pub(crate) async fn follow(server: ApiServer) {
+pub(crate) async fn follow(server: ApiServer, lookup: Lookup) {
     let stored = server.objects("", "v1", "namespaces").expect("every release has namespaces");
-    controller::follow(&stored.clone(), &Namespaces { server, stored }).await;
+    controller::follow(&stored.clone(), &Namespaces { server, lookup, stored }).await;
 }
 
 struct Namespaces {
     server: ApiServer,
+    lookup: Lookup,
     stored: Objects,
 }
 
@@ -99,6 +103,9 @@ impl Controller for Namespaces {
 impl Namespaces {
     async fn empty(&self, namespace: &str) -> Remains {
         let mut remains = Remains::default();
+        if let Err(failure) = self.release_pods_and_claims(namespace).await {
+            remains.failures.insert(format!("pods and their claims: {}", failure.message()));
+        }
         for objects in self.server.all_objects().iter().filter(|objects| objects.resource().is_namespaced()) {
             let resource = format!("{}.{}", objects.resource().plural(), objects.resource().group());
             let resource = resource.trim_end_matches('.');
@@ -114,6 +121,32 @@ impl Namespaces {
             }
         }
         remains
+    }
+
+    /// These wait for a kubelet and a controller manager, and the namespace must go without either.
+    async fn release_pods_and_claims(&self, namespace: &str) -> Result<(), Status> {
+        let pods = self.lookup.objects(PODS)?;
+        let at_once =
+            DeleteOptions::from_serde(&json!({"gracePeriodSeconds": 0, "propagationPolicy": "Background"}))?;
+        for pod in pods.list(Some(namespace)).await? {
+            let name = pod.name().unwrap_or_default();
+            ignoring(Reason::NotFound, pods.delete_with(Some(namespace), &name, at_once.clone()).await)?;
+        }
+        if !pods.list(Some(namespace)).await?.is_empty() {
+            return Ok(());
+        }
+        let claims = self.lookup.objects(CLAIMS)?;
+        for claim in claims.list(Some(namespace)).await? {
+            let name = claim.name().unwrap_or_default();
+            let unprotected = claims.amend(Some(namespace), &name, false, |claim| {
+                if let Some(Value::Array(finalizers)) = claim.pointer_mut("/metadata/finalizers") {
+                    finalizers.retain(|listed| listed != protection::CLAIM);
+                }
+                Ok(())
+            });
+            ignoring(Reason::NotFound, unprotected.await)?;
+        }
+        Ok(())
     }
 }
 

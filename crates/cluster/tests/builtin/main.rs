@@ -87,3 +87,21 @@ async fn an_approval_changes_only_the_conditions() {
     assert_eq!(approved["status"]["conditions"][0]["type"], "Approved");
     assert_eq!([&approved["spec"], &approved["status"]["certificate"]], [&spec, &Value::Null]);
 }
+
+#[tokio::test]
+async fn a_certificate_request_names_its_caller() {
+    // The frame of a PEM block, with nothing in it.
+    const REQUEST: &str =
+        "LS0tLS1CRUdJTiBDRVJUSUZJQ0FURSBSRVFVRVNULS0tLS0KLS0tLS1FTkQgQ0VSVElGSUNBVEUgUkVRVUVTVC0tLS0tCg==";
+    let cluster = Cluster::builder().start().await.unwrap();
+    let spec = json!({
+        "signerName": "example.com/ca", "request": REQUEST, "usages": ["client auth"],
+        "username": "admin", "uid": "0", "groups": ["system:masters"], "extra": {"scopes": ["all"]},
+    });
+    let request =
+        object("certificates.k8s.io/v1", "CertificateSigningRequest", "client", json!({"spec": spec}));
+    let created =
+        succeed(&cluster, "POST", "/apis/certificates.k8s.io/v1/certificatesigningrequests", request).await;
+    let caller = ["username", "uid", "groups", "extra"].map(|name| &created["spec"][name]);
+    assert_eq!(json!(caller), json!(["system:anonymous", null, ["system:unauthenticated"], null]));
+}

@@ -145,35 +145,36 @@ async fn new_objects_get_the_default_class_and_a_node_its_taint() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn deleted_storage_stays_for_just_as_long_as_it_is_used() {
+async fn deleted_storage_stays_until_its_finalizer_or_its_namespace_goes() {
     const PATHS: [&str; 3] = [
         "/apis/storage.k8s.io/v1/volumeattributesclasses/fast",
         "/api/v1/persistentvolumes/disk",
-        "persistentvolumeclaims/data",
+        "/api/v1/namespaces/brief/persistentvolumeclaims/data",
     ];
     let volume = json!({
-        "accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"}, "volumeAttributesClassName": "fast",
-        "csi": {"driver": "example.com", "volumeHandle": "1"}, "claimRef": {"namespace": "default", "name": "data"},
+        "accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"},
+        "csi": {"driver": "example.com", "volumeHandle": "1"},
     });
     let class = json!({"driverName": "example.com", "parameters": {"iops": "9"}});
-    let volumes = json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]);
-    let seeds = [
+    let mut seeds = [
         object("storage.k8s.io/v1", "VolumeAttributesClass", "fast", class),
         object("v1", "PersistentVolume", "disk", json!({"spec": volume})),
         claim("data", "1Gi"),
-        pod("user", json!({"nodeName": "one", "volumes": volumes})),
-        pod("unbound", json!({"volumes": volumes})),
+        pod("user", json!({"nodeName": "one"})),
     ];
+    seeds[2]["metadata"]["namespace"] = "brief".into();
+    seeds[3]["metadata"]["namespace"] = "brief".into();
     let cluster = seeded(&seeds).start().await.unwrap();
-    succeed(&cluster, "PATCH", &format!("{}/status", PATHS[1]), json!({"status": {"phase": "Bound"}})).await;
     for path in PATHS {
         succeed(&cluster, "DELETE", path, json!({})).await;
-    }
-    for is_used in [true, false] {
         wait(5).await;
-        for path in PATHS {
-            assert_eq!(exists(&cluster, path).await, is_used, "{path}");
-        }
-        send(&cluster, "DELETE", "pods/user", json!({"gracePeriodSeconds": 0})).await;
+        assert!(exists(&cluster, path).await, "{path}");
+    }
+
+    succeed(&cluster, "PATCH", PATHS[1], json!({"metadata": {"finalizers": null}})).await;
+    succeed(&cluster, "DELETE", "/api/v1/namespaces/brief", json!({})).await;
+    wait(5).await;
+    for path in [PATHS[1], PATHS[2], "/api/v1/namespaces/brief"] {
+        assert!(!exists(&cluster, path).await, "{path}");
     }
 }

@@ -9,7 +9,7 @@ fn bound(name: &str) -> Value {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_bound_pod_stays_for_its_grace_period_which_only_gets_shorter() {
+async fn a_bound_pod_waits_for_its_kubelet_and_its_grace_period_only_gets_shorter() {
     let mut elsewhere = bound("elsewhere");
     elsewhere["metadata"]["namespace"] = "brief".into();
     let seeds = [pod("unbound", json!({})), bound("done"), bound("forced"), bound("waiting"), elsewhere];
@@ -32,11 +32,9 @@ async fn a_bound_pod_stays_for_its_grace_period_which_only_gets_shorter() {
     }
     succeed(&cluster, "DELETE", "pods/waiting", json!({"propagationPolicy": "Foreground"})).await;
     succeed(&cluster, "DELETE", "/api/v1/namespaces/brief", json!({})).await;
-    wait(15).await;
+    wait(90).await;
     succeed(&cluster, "PATCH", "pods/waiting", json!({"metadata": {"labels": {"still": "here"}}})).await;
     assert!(exists(&cluster, "pods/waiting").await && !exists(&cluster, "/api/v1/namespaces/brief").await);
-    wait(7).await;
-    assert!(!exists(&cluster, "pods/waiting").await);
 }
 
 #[tokio::test]
