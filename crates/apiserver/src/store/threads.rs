@@ -83,7 +83,7 @@ mod tests {
     async fn keeps_its_thread_through_a_panic() {
         let threads = Threads::always_the_same();
         let first = threads.run(|| std::thread::current().id()).await.unwrap();
-        assert_eq!(threads.run(|| panic!("in a hook")).await.map(|()| ()).unwrap_err().code(), 500);
+        assert_eq!(threads.run::<()>(|| panic!("in a hook")).await.unwrap_err().code(), 500);
         assert_eq!(threads.run(|| std::thread::current().id()).await.unwrap(), first);
     }
 }
