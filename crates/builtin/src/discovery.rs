@@ -1,6 +1,9 @@
 //! The group `discovery.k8s.io`.
 
+use std::collections::HashSet;
+
 use kubecodec::patch::Context;
+use serde_json::Value;
 
 use crate::form::*;
 use crate::shared::*;
@@ -34,11 +37,27 @@ const PORT: &[Rule] = &[
     pointer("appProtocol").is(QUALIFIED_NAME),
 ];
 
-/// This version cannot write `deprecatedTopology`, so any change to the endpoints drops it.
+/// This version cannot write `deprecatedTopology`, so any change to the endpoints drops it. A node that
+/// the stored slice names there moves to `nodeName`.
 fn drop_topology(slice: &mut Edit<'_>, write: &Context<'_>) {
-    if write.old().is_none_or(|old| old["endpoints"] != slice["endpoints"]) {
-        for mut endpoint in slice.each("endpoints") {
-            endpoint.take("deprecatedTopology");
+    const NODE: &str = "kubernetes.io/hostname";
+    let old = write.old().unwrap_or_default();
+    if same(&slice["endpoints"], &old["endpoints"]) {
+        return;
+    }
+    // The change counts even if nothing is left of it.
+    if let Some(generation) = old["metadata"]["generation"].as_i64() {
+        slice.set("metadata.generation", generation.saturating_add(1));
+    }
+    let stored = old["endpoints"].as_array().into_iter().flatten();
+    let nodes: HashSet<&Value> = stored.map(|endpoint| &endpoint["deprecatedTopology"][NODE]).collect();
+    for mut endpoint in slice.each("endpoints") {
+        let node = &endpoint.take("deprecatedTopology")[NODE];
+        if endpoint["nodeName"].is_null()
+            && nodes.contains(node)
+            && node.as_str().is_some_and(DNS_SUBDOMAIN.test)
+        {
+            endpoint.set("nodeName", node.clone());
         }
     }
 }

@@ -42,6 +42,7 @@ const LEVEL: &[Rule] = &[
     field("type").always().one_of(&["Exempt", "Limited"]),
     pointer("limited").when("type", &["Limited"]).required(),
     pointer("limited").fields(LIMITED),
+    pointer("exempt").when("type", &["Limited"]).forbidden("the type is Limited"),
     pointer("exempt").fields(EXEMPT),
 ];
 

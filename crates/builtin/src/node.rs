@@ -9,6 +9,11 @@ pub(crate) const KINDS: &[Kind] = &[kind("node.k8s.io/v1", "RuntimeClass", RUNTI
 const RUNTIME_CLASS: &[Rule] = &[
     field("handler").always().immutable().is(DNS_LABEL),
     pointer("overhead").fields(&[field("podFixed").at("").check(overhead)]),
-    pointer("scheduling")
-        .fields(&[field("nodeSelector").fields(LABELS), field("tolerations").fields(TOLERATIONS)]),
+    pointer("scheduling").fields(SCHEDULING),
+];
+
+const SCHEDULING: &[Rule] = &[
+    field("nodeSelector").fields(LABELS),
+    field("tolerations").at("tolerations.tolerations").fields(TOLERATIONS),
+    field("tolerations").unique_by(&["key", "operator", "value", "effect"]),
 ];

@@ -10,7 +10,13 @@ pub(crate) const KINDS: &[Kind] = &[
     kind("resource.k8s.io/v1", "ResourceSlice", &[field("spec").fields(SLICE)]),
 ];
 
-const CLASS: &[Rule] = &[field("selectors").each(SELECTOR), pointer("extendedResourceName").disabled()];
+const CLASS: &[Rule] = &[
+    field("selectors").each(SELECTOR),
+    field("config").each(CONFIG),
+    pointer("extendedResourceName").disabled(),
+];
+
+const CONFIG: &[Rule] = &[pointer("opaque").required()];
 
 const SELECTOR: &[Rule] = &[pointer("cel").required()];
 
@@ -26,14 +32,18 @@ const CLAIM_TEMPLATE: &[Rule] =
 
 const DEVICES: &[Rule] = &[
     field("requests").unique_by(&["name"]).each(REQUEST),
-    field("constraints").each(&[pointer("distinctAttribute").disabled()]),
+    field("constraints")
+        .each(&[pointer("matchAttribute").required(), pointer("distinctAttribute").disabled()]),
+    field("config").each(CONFIG),
 ];
 
 const REQUEST: &[Rule] = &[
     field("name").always().is(DNS_LABEL),
     pointer("exactly").when("firstAvailable", &[""]).required().at(""),
     pointer("exactly").fields(WANTED_DEVICES),
-    field("firstAvailable").each(&[field("name").always().is(DNS_LABEL), include(WANTED_DEVICES)]),
+    field("firstAvailable")
+        .unique_by(&["name"])
+        .each(&[field("name").always().is(DNS_LABEL), include(WANTED_DEVICES)]),
 ];
 
 const WANTED_DEVICES: &[Rule] = &[
@@ -47,7 +57,7 @@ const WANTED_DEVICES: &[Rule] = &[
 ];
 
 const SLICE: &[Rule] = &[
-    field("driver").required().immutable().is(CSI_DRIVER),
+    field("driver").required().immutable().max_length(63).is(CSI_DRIVER),
     field("pool").fields(POOL),
     pointer("nodeName").immutable().is(DNS_SUBDOMAIN),
     exactly_one(&["nodeName", "nodeSelector", "allNodes", "perDeviceNodeSelection"]),

@@ -1,6 +1,6 @@
 //! The group `storage.k8s.io`.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use kubecodec::patch::Context;
 
@@ -68,11 +68,12 @@ const DRIVER_SPEC: &[Rule] = &[
     pointer("nodeAllocatableUpdatePeriodSeconds").disabled().min(10),
 ];
 
-const NODE_SPEC: &[Rule] = &[field("drivers").unique_by(&["name"]).each(&[
+const NODE_SPEC: &[Rule] = &[field("drivers").unique_by(&["name"]).check(drivers_stay).each(&[
     field("name").required().max_length(63).is(CSI_DRIVER),
     field("nodeID").required(),
     field("nodeID").max_length(256).reason(Reason::Invalid),
     pointer("allocatable").fields(&[pointer("count").min(0)]),
+    check(topology_keys_are_labels),
 ])];
 
 const CAPACITY: &[Rule] = &[
@@ -89,7 +90,10 @@ const ATTACHMENT: &[Rule] = &[
 const ATTACHMENT_SPEC: &[Rule] = &[
     field("attacher").required().max_length(63).is(CSI_DRIVER),
     field("nodeName").always().is(DNS_SUBDOMAIN),
-    field("source").fields(&[exactly_one(&["inlineVolumeSpec", "persistentVolumeName"]).as_a_whole()]),
+    field("source").fields(&[
+        exactly_one(&["inlineVolumeSpec", "persistentVolumeName"]).as_a_whole(),
+        pointer("persistentVolumeName").is(DNS_SUBDOMAIN),
+    ]),
 ];
 
 const ERROR: &[Rule] = &[field("message").max_length(1024), pointer("errorCode").disabled().min(0)];
@@ -103,6 +107,27 @@ fn count_changes(driver: &mut Edit<'_>, write: &Context<'_>) {
     if let Some(old) = write.old().filter(|old| !same(&driver["spec"], &old["spec"])) {
         let generation = old["metadata"]["generation"].as_i64().unwrap_or(0);
         driver.set("metadata.generation", generation.saturating_add(1));
+    }
+}
+
+fn topology_keys_are_labels(driver: At<'_>) {
+    let mut seen = HashSet::new();
+    for key in driver.get("topologyKeys").items() {
+        driver.with(key.value).must_be(QUALIFIED_NAME);
+        if !seen.insert(key.text()) {
+            driver.with(key.value).duplicate();
+        }
+    }
+}
+
+/// Drivers come and go, but do not change.
+fn drivers_stay(drivers: At<'_>) {
+    let stored: HashMap<_, _> =
+        drivers.before().items().map(|old| (old.get("name").text(), old.value)).collect();
+    for driver in drivers.items() {
+        if stored.get(driver.get("name").text()).is_some_and(|old| !same(driver.value, old)) {
+            drivers.with(driver.value).invalid("field is immutable");
+        }
     }
 }
 
@@ -121,7 +146,8 @@ fn parameters_fit_and_stay(parameters: At<'_>) {
 }
 
 fn topologies_differ(topologies: At<'_>) {
-    let mut seen = HashSet::new();
+    // To Go, even the first empty term is a repeat.
+    let mut seen = HashSet::from([BTreeMap::new()]);
     for labels in topologies.items().map(|topology| topology.get("matchLabelExpressions")) {
         let by_key: BTreeMap<_, BTreeSet<_>> = labels
             .items()

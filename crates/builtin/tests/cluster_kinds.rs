@@ -94,6 +94,9 @@ fn the_server_sets_keeps_and_drops_fields() {
     let inner = || spec(json!({"type": "ClusterIP"}));
     let alias = spec(json!({"type": "ExternalName", "externalName": "db.example."}));
     let limits = spec(json!({"limits": [{"type": "Container", "max": {"cpu": "3"}}]}));
+    let endpoint = json!({"addresses": ["192.0.2.4"], "deprecatedTopology": {"rack": "one"}});
+    let slice = json!({"addressType": "IPv4", "endpoints": [endpoint]});
+    let tolerant = json!({"name": "a", "exactly": {"deviceClassName": "c", "tolerations": [{}]}});
     let series = json!({"series": {"count": 2, "lastObservedTime": "2025-01-02T03:05:05.000000Z"}});
     let cases = [
         ("services", vec![balancer()], "/spec/ports/0/targetPort", json!(443)),
@@ -121,6 +124,12 @@ fn the_server_sets_keeps_and_drops_fields() {
             "/status/phase",
             json!("Available"),
         ),
+        (
+            "resourceclaims.resource.k8s.io",
+            vec![spec(json!({"devices": {"requests": [tolerant]}}))],
+            "/spec/devices/requests/0/exactly/tolerations",
+            json!([{"operator": "Equal"}]),
+        ),
         ("limitranges", vec![limits], "/spec/limits/0/defaultRequest/cpu", json!("3")),
         (
             "namespaces",
@@ -136,6 +145,7 @@ fn the_server_sets_keeps_and_drops_fields() {
             "/secrets",
             json!([{"name": "s"}]),
         ),
+        ("endpointslices.discovery.k8s.io", vec![slice.clone(), slice], "/metadata/generation", json!(2)),
         ("events.events.k8s.io", vec![event(), series], "/series/count", json!(2)),
         ("networkpolicies.networking.k8s.io", vec![json!({})], "/spec/policyTypes", json!(["Ingress"])),
         (
@@ -163,6 +173,8 @@ fn a_fault_is_reported_at_its_field() {
         json!({"path": "/a/../b", "pathType": "Exact", "backend": {"resource": {"kind": "K", "name": "n"}}});
     let approved = status(json!({"conditions": [{"type": "Approved", "status": "True"}]}));
     let issued = |body| status(json!({"certificate": pem("CERTIFICATE", body)}));
+    let driver =
+        |keys: &[&str]| spec(json!({"drivers": [{"name": "d", "nodeID": "n", "topologyKeys": keys}]}));
     let ranges = |ranges: &[&str]| spec(json!({"cidrs": ranges}));
     let cases = [
         ("services", vec![balancer(), spec(json!({"clusterIP": "10.0.0.8"}))], "spec.clusterIPs[0]"),
@@ -231,7 +243,40 @@ fn a_fault_is_reported_at_its_field() {
             vec![json!({"provisioner": "p"}), json!({"parameters": {"a": "b"}})],
             "parameters",
         ),
+        (
+            "storageclasses.storage.k8s.io",
+            vec![json!({"provisioner": "p", "allowedTopologies": [{}]})],
+            "allowedTopologies[0].matchLabelExpressions",
+        ),
+        ("csinodes.storage.k8s.io", vec![driver(&["zone", "zone"])], "spec.drivers[0]"),
+        ("csinodes.storage.k8s.io", vec![driver(&["zone"]), driver(&["rack"])], "spec.drivers"),
+        (
+            "volumeattachments.storage.k8s.io",
+            vec![spec(json!({"attacher": "d", "nodeName": "n", "source": {"persistentVolumeName": "V"}}))],
+            "spec.source.persistentVolumeName",
+        ),
+        (
+            "persistentvolumeclaims",
+            vec![claim("2Gi"), status(json!({"allocatedResources": {"cpu": "1"}}))],
+            "status.allocatedResources",
+        ),
+        (
+            "nodes",
+            vec![status(json!({"capacity": {"pods": "0.5"}, "allocatable": {"pods": "1"}}))],
+            "status.capacity.pods",
+        ),
+        (
+            "persistentvolumeclaims",
+            vec![claim("2Gi"), status(json!({"allocatedResourceStatuses": {"storage": "Done"}}))],
+            "status.allocatedResourceStatuses",
+        ),
+        ("deviceclasses.resource.k8s.io", vec![spec(json!({"config": [{}]}))], "spec.config[0].opaque"),
         ("runtimeclasses.node.k8s.io", vec![json!({})], "handler"),
+        (
+            "runtimeclasses.node.k8s.io",
+            vec![json!({"handler": "h", "scheduling": {"tolerations": [{"key": "k"}, {"key": "k"}]}})],
+            "scheduling.tolerations[1]",
+        ),
         (REQUESTS, vec![request(), approved], "status.conditions"),
         (REQUESTS, vec![request(), issued("AA=="), issued("AQ==")], "status.certificate"),
     ];

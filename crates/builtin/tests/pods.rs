@@ -96,6 +96,7 @@ fn a_new_pod_gets_what_the_server_sets() {
     for (spec, path, expected) in [
         (json!({}), "/status", json!({"phase": "Pending", "qosClass": "BestEffort"})),
         (json!({}), policy, json!("IfNotPresent")),
+        (container(json!({"image": "z".repeat(248)})), policy, json!("IfNotPresent")),
         (container(json!({"image": "localhost:5000/till"})), policy, json!("Always")),
         (container(json!({"image": "Till:latest"})), policy, json!("IfNotPresent")),
         (json!({"terminationGracePeriodSeconds": 0}), "/spec/terminationGracePeriodSeconds", json!(0)),
@@ -316,6 +317,12 @@ fn what_is_probably_a_mistake_gets_a_warning() {
         let written = create(&pod(spec)).unwrap();
         assert_eq!(Vec::from_iter(written.warnings().filter_map(|text| text.split(": ").next())), [field]);
     }
+    let key = "container.apparmor.security.beta.kubernetes.io/app";
+    let confined = merged(
+        pod(container(json!({"name": "app"}))),
+        &json!({"metadata": {"annotations": {key: "runtime/default"}}}),
+    );
+    assert!(create(&confined).unwrap().warnings().any(|text| text.contains(key)));
 }
 
 #[test]

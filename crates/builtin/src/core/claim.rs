@@ -22,8 +22,32 @@ pub(super) const CLAIM: &[Rule] = &[
 const STATUS: &[Rule] = &[
     field("phase").default("Pending"),
     field("capacity").fill(round_up).each(&[this().is(NOT_NEGATIVE)]),
-    field("allocatedResources").fill(round_up).each(&[this().is(NOT_NEGATIVE)]),
+    field("allocatedResources").fill(round_up).each(&[this().is(NOT_NEGATIVE)]).check(resource_names),
+    field("allocatedResourceStatuses").check(resource_names),
+    field("allocatedResourceStatuses").check(resize_states),
 ];
+
+fn resize_states(states: At<'_>) {
+    const STATES: &[&str] = &[
+        "ControllerResizeInProgress",
+        "ControllerResizeInfeasible",
+        "NodeResizeInProgress",
+        "NodeResizeInfeasible",
+        "NodeResizePending",
+    ];
+    for (_, state) in states.entries().filter(|(_, state)| !STATES.contains(&state.text())) {
+        states.with(state.value).not_supported(STATES);
+    }
+}
+
+fn resource_names(resources: At<'_>) {
+    for (name, _) in resources.entries() {
+        let key = Value::from(name);
+        if resources.with(&key).must_be(QUALIFIED_NAME) && is_native_resource(name) && name != "storage" {
+            resources.with(&key).not_supported(&["storage"]);
+        }
+    }
+}
 
 pub(super) fn prepare(claim: &mut Edit<'_>, write: &Context<'_>) {
     claim.fill("status.phase", "Pending");

@@ -27,12 +27,21 @@ const TAINT: &[Rule] = &[
 ];
 
 const STATUS: &[Rule] = &[
-    field("capacity").fill(round_up).check(resource_amounts),
+    field("capacity").fields(AMOUNTS),
     fill(|status| status.fill("allocatable", status["capacity"].clone())),
-    field("allocatable").fill(round_up).check(resource_amounts),
+    field("allocatable").fields(AMOUNTS),
     field("addresses").on_update().unique(),
     pointer("config").disabled(),
 ];
+
+const AMOUNTS: &[Rule] = &[fill(round_up), check(amounts_as_fields)];
+
+/// Go reports a node's amounts as fields, and not as keys.
+fn amounts_as_fields(resources: At<'_>) {
+    for (name, amount) in resources.entries() {
+        resource_amount(name, resources.get(name).with(amount.value));
+    }
+}
 
 /// Where the two disagree, the older field wins, since a client that set it may not know the list.
 fn align_pod_ranges(spec: &mut Edit<'_>) {

@@ -17,7 +17,7 @@ const PARENT: &[Rule] = &[
 
 pub(super) const SERVICE_CIDR: &[Rule] = &[field("spec").fields(&[
     field("cidrs").required().each(&[this().is(STANDARD_CIDR)]).check(one_of_each_family),
-    field("cidrs").on_update().check(ranges_stay),
+    field("cidrs").always().on_update().check(ranges_stay),
 ])];
 
 const STANDARD_IP: Format = Format {

@@ -20,7 +20,9 @@ fn is_latest(image: &str) -> bool {
 }
 
 fn is_name(name: &str) -> bool {
-    let is_path = |path: &str| path.len() <= 255 && path.split('/').all(is_path_step);
+    // A name of one step is short for `library/NAME`.
+    let room = if name.contains('/') { 255 } else { 255 - "library/".len() };
+    let is_path = |path: &str| path.len() <= room && path.split('/').all(is_path_step);
     is_path(name)
         || name.split_once('/').is_some_and(|(registry, path)| is_registry(registry) && is_path(path))
 }

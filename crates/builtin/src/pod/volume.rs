@@ -88,7 +88,8 @@ const NO_TOKEN: &[Rule] = &[pointer("serviceAccountToken").forbidden("the pod ha
 
 const CSI: &[Rule] = &[
     field("driver").required().max_length(63).is(CSI_DRIVER),
-    pointer("nodePublishSecretRef").at("").fields(&[field("name").required().is(DNS_SUBDOMAIN)]),
+    pointer("nodePublishSecretRef").fields(&[field("name").required()]),
+    pointer("nodePublishSecretRef").at("").fields(&[field("name").is(DNS_SUBDOMAIN)]),
 ];
 
 const CLAIM_TEMPLATE: &[Rule] = &[

@@ -30,7 +30,7 @@ pub(super) fn of_template(template: At<'_>) {
 
 pub(super) fn of_pod(pod: At<'_>) {
     let spec = pod.get("spec");
-    of_annotations(pod.get("metadata.annotations"), spec);
+    of_annotations(pod.get("metadata.annotations"), spec, pod.path().is_empty());
     of_placement(spec);
     of_volumes(spec.get("volumes"));
     of_ports(spec);
@@ -47,7 +47,7 @@ pub(super) fn of_pod(pod: At<'_>) {
     }
 }
 
-fn of_annotations(annotations: At<'_>, spec: At<'_>) {
+fn of_annotations(annotations: At<'_>, spec: At<'_>, is_pod: bool) {
     if annotations.is_zero() {
         return;
     }
@@ -62,7 +62,11 @@ fn of_annotations(annotations: At<'_>, spec: At<'_>) {
     for container in all_containers(spec) {
         let name = container.get("name").text();
         replaced(&format!("{SECCOMP}{name}"), "seccompProfile", has(container, "seccompProfile"));
-        let has_app_armor = has(container, "appArmorProfile") || has(spec, "appArmorProfile");
+        // In a pod, the annotation has been copied to the container's field by now.
+        let has_app_armor = match has(container, "appArmorProfile") {
+            true => !is_pod,
+            false => has(spec, "appArmorProfile"),
+        };
         replaced(&format!("{APP_ARMOR}{name}"), "appArmorProfile", has_app_armor);
     }
 }

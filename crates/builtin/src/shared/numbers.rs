@@ -38,6 +38,10 @@ pub(crate) fn is_native_resource(name: &str) -> bool {
 
 /// Go's `ValidateResourceQuantityValue`, for each entry of a `ResourceList`.
 pub(crate) fn resource_amounts(resources: At<'_>) {
+    resources.entries().for_each(|(name, amount)| resource_amount(name, amount));
+}
+
+pub(crate) fn resource_amount(name: &str, amount: At<'_>) {
     const COUNTED: [&str; 9] = [
         "configmaps",
         "persistentvolumeclaims",
@@ -49,11 +53,9 @@ pub(crate) fn resource_amounts(resources: At<'_>) {
         "services.loadbalancers",
         "services.nodeports",
     ];
-    for (name, amount) in resources.entries() {
-        amount.must_be(NOT_NEGATIVE);
-        if (COUNTED.contains(&name) || is_extended_resource(name)) && amount.quantity() % UNIT != 0 {
-            amount.invalid("must be a whole number");
-        }
+    amount.must_be(NOT_NEGATIVE);
+    if (COUNTED.contains(&name) || is_extended_resource(name)) && amount.quantity() % UNIT != 0 {
+        amount.invalid("must be a whole number");
     }
 }
 
