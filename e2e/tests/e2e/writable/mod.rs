@@ -8,6 +8,7 @@ mod gzip;
 mod messages;
 mod replicas;
 mod shared;
+mod verdicts;
 mod workloads;
 
 use http::Method;
