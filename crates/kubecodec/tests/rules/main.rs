@@ -2,7 +2,7 @@
 
 mod sample;
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use kubecodec::endpoint::CustomResourceDefinition;
 use kubecodec::negotiation::PatchType;
@@ -117,7 +117,7 @@ fn a_stored_object_that_breaks_a_rule_can_be_deleted() {
             "{rule}"
         );
         patch(&writer, json!({"metadata": {"finalizers": null}})).unwrap();
-        writer.write(Some(&stored()), &Write::delete(Vec::new()), SystemTime::now()).unwrap();
+        writer.write(Some(&stored()), &Write::delete(Vec::new(), Duration::ZERO), SystemTime::now()).unwrap();
     }
 }
 
