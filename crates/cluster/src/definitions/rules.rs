@@ -12,7 +12,12 @@ use crate::conditions;
 pub(super) const CLEANUP_FINALIZER: &str = "customresourcecleanup.apiextensions.k8s.io";
 
 pub(crate) fn with_rules(kind: Kind) -> Kind {
-    kind.admit(admit).admit_delete(admit_delete)
+    let defaults = |definition: &mut Value| {
+        if let Some(spec) = definition.get_mut("spec").filter(|spec| spec.is_object()) {
+            fill_defaults(spec);
+        }
+    };
+    kind.defaults(defaults).admit(admit).admit_delete(admit_delete)
 }
 
 fn admit_delete(definition: &mut Value, write: &Admission<'_>) -> Result<(), Status> {
@@ -32,7 +37,6 @@ fn admit(definition: &mut Value, write: &Admission<'_>) -> Result<(), Status> {
         (Some(_), Some(old)) => validation::check_status(definition, old),
         (_, old) => {
             if old.is_none_or(|old| old["spec"] != definition["spec"]) {
-                fill_defaults(&mut definition["spec"]);
                 note_storage_version(definition);
             }
             if old.is_none() {

@@ -92,6 +92,15 @@ async fn definitions_and_updates_get_the_causes_of_kube_apiserver() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_create_owns_the_defaults_of_a_definition() {
+    let server = Server::start().await;
+    let created = server.succeed("POST", DEFINITIONS, definition(GROUP, &json!({}))).await;
+    let owned = &created["metadata"]["managedFields"][0]["fieldsV1"]["f:spec"];
+    assert_eq!(owned["f:conversion"], json!({".": {}, "f:strategy": {}}));
+    assert_eq!(owned["f:names"]["f:listKind"], json!({}));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_version_can_go_once_it_is_no_longer_listed_as_stored() {
     let server = Server::start().await;
     server.define(GROUP, json!({})).await;
