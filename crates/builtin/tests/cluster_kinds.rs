@@ -284,3 +284,18 @@ fn a_fault_is_reported_at_its_field() {
         assert_eq!(write(resource, &steps).err(), Some(vec![field.to_owned()]), "{resource}");
     }
 }
+
+#[test]
+fn a_volume_of_a_removed_plugin_gets_a_warning() {
+    let writer =
+        kubecodec_builtin::writer(&Resource::builtin("", "v1", "persistentvolumes").unwrap().build());
+    let object = json!({"metadata": {"name": "a"}, "spec": {
+        "accessModes": ["ReadWriteOnce"], "capacity": {"storage": "5Gi"}, "cephfs": {"monitors": ["m"]},
+    }});
+    let write = Write::create(Object::from_serde(&object).unwrap());
+    let written = writer.write(None, &write, SystemTime::now()).unwrap();
+    assert_eq!(
+        Vec::from_iter(written.warnings().filter_map(|text| text.split(": ").next())),
+        ["spec.cephfs"]
+    );
+}

@@ -27,6 +27,7 @@ const SPEC: &[Rule] = &[
     pointer("volumeAttributesClassName").always().check(stays_set),
     pointer("csi").unless("volumeAttributesClassName", &[""]).required(),
     include(SOURCES),
+    check(warn_of_removed_plugin),
     check(has_one_lasting_source),
     check(can_be_recycled).when("persistentVolumeReclaimPolicy", &["Recycle"]),
 ];
@@ -113,6 +114,13 @@ fn has_one_lasting_source(spec: At<'_>) {
     if sources().any(|source| source.before().exists()) && sources().any(is_replaced) {
         spec.get("persistentvolumesource")
             .forbidden("spec.persistentvolumesource is immutable after creation");
+    }
+}
+
+fn warn_of_removed_plugin(spec: At<'_>) {
+    const REMOVED: [&str; 6] = ["cephfs", "glusterfs", "photonPersistentDisk", "rbd", "scaleIO", "storageos"];
+    for source in REMOVED.into_iter().map(|name| spec.get(name)).filter(|source| source.exists()) {
+        source.warn("this plugin has been removed, and no longer works");
     }
 }
 

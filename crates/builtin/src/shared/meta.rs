@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use kubecodec::LabelSelector;
 use serde_json::Value;
 
-use super::{ANNOTATION_KEY, DNS_LABEL, LABEL_VALUE, QUALIFIED_NAME};
+use super::{ANNOTATION_KEY, DNS_LABEL, DNS_SUBDOMAIN, LABEL_VALUE, QUALIFIED_NAME};
 use crate::form::*;
 
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
@@ -25,7 +25,7 @@ pub(crate) fn all_differ(list: At<'_>, key: &str) {
 /// For the `metadata` of a kind whose name becomes part of host names.
 pub(crate) fn warn_of_dotted_name(metadata: At<'_>) {
     let name = metadata.get("name");
-    if name.is_create() && !name.is_zero() && !(DNS_LABEL.test)(name.text()) {
+    if name.is_create() && (DNS_SUBDOMAIN.test)(name.text()) && !(DNS_LABEL.test)(name.text()) {
         name.warn("it becomes part of host names, so a DNS label is recommended");
     }
 }
