@@ -87,9 +87,10 @@ impl Trial {
             for (server, mut body) in self.servers.iter().zip(bodies.clone()) {
                 change.apply(&mut body, &place);
                 let (code, mut answer) = send(server, method.clone(), &dry_run, &body).await;
-                // kube-apiserver records no owner for these.
+                // kube-apiserver records no owner for these, and only its user has a uid.
                 if answer["kind"] == "CertificateSigningRequest" {
                     answer["metadata"]["managedFields"] = Value::Null;
+                    answer["spec"]["uid"] = Value::Null;
                 }
                 verdicts.push((code, answer));
             }
