@@ -61,22 +61,20 @@ const USAGES: &[&str] = &[
     "timestamping",
 ];
 
-const PEM_REQUEST: Format = Format {
-    expected: "a PEM block of the type CERTIFICATE REQUEST",
-    test: |data| has_block(data, "CERTIFICATE REQUEST"),
-};
+const PEM_REQUEST: Format =
+    Format::new("a PEM block of the type CERTIFICATE REQUEST", |data| has_block(data, "CERTIFICATE REQUEST"));
 const PEM_CERTIFICATE: Format =
-    Format { expected: "PEM blocks of the type CERTIFICATE", test: |data| has_block(data, "CERTIFICATE") };
-const SIGNER: Format = Format {
-    expected: "a domain and a name, such as example.com/signer, other than kubernetes.io/legacy-unknown",
-    test: |signer| {
+    Format::new("PEM blocks of the type CERTIFICATE", |data| has_block(data, "CERTIFICATE"));
+const SIGNER: Format = Format::new(
+    "a domain and a name, such as example.com/signer, other than kubernetes.io/legacy-unknown",
+    |signer| {
         let (domain, name) = signer.split_once('/').unwrap_or_default();
         (FULL_DOMAIN.test)(domain)
             && name.split('.').all(DNS_SUBDOMAIN.test)
             && signer.len() <= 571
             && signer != "kubernetes.io/legacy-unknown"
     },
-};
+);
 
 fn has_block(data: &str, label: &str) -> bool {
     let bytes = BASE64_STANDARD.decode(data).unwrap_or_default();

@@ -8,10 +8,10 @@ pub(crate) const METADATA: &[Rule] =
 
 const FINALIZERS: &[Rule] = &[field("finalizers").each(&[this().is(FINALIZER)])];
 
-pub(crate) const FINALIZER: Format = Format {
-    expected: "one of Kubernetes' own finalizers, or have a domain and '/' before it",
-    test: |name| name.contains('/') || matches!(name, "kubernetes" | "orphan" | "foregroundDeletion"),
-};
+pub(crate) const FINALIZER: Format =
+    Format::new("one of Kubernetes' own finalizers, or have a domain and '/' before it", |name| {
+        name.contains('/') || matches!(name, "kubernetes" | "orphan" | "foregroundDeletion")
+    });
 
 const WITH_ANY_FINALIZER: &[&str] = &[
     "APIService",

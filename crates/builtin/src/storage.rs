@@ -99,8 +99,8 @@ const ATTACHMENT_SPEC: &[Rule] = &[
 const ERROR: &[Rule] = &[field("message").max_length(1024), pointer("errorCode").disabled().min(0)];
 
 const PROVISIONER: Format =
-    Format { test: |name| (QUALIFIED_NAME.test)(&name.to_lowercase()), ..QUALIFIED_NAME };
-const NOT_EMPTY: Format = Format { expected: "a key that is not empty", test: |key| !key.is_empty() };
+    Format::new(QUALIFIED_NAME.expected, |name| (QUALIFIED_NAME.test)(&name.to_lowercase()));
+const NOT_EMPTY: Format = Format::new("a key that is not empty", |key| !key.is_empty());
 
 /// A CSIDriver has no generation until its spec first changes.
 fn count_changes(driver: &mut Edit<'_>, write: &Context<'_>) {

@@ -4,12 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each may use only those before it. Of `endpoint`'s modules, the same holds among themselves.
-const ORDER: [&str; 23] = [
+const ORDER: [&str; 24] = [
     "format",
     "object",
     "fieldset",
     "encode",
     "pattern",
+    "cel",
     "structural",
     "decode",
     "patch",

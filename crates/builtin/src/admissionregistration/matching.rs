@@ -27,9 +27,8 @@ pub(super) const MATCH_CONDITIONS: &[Rule] = &[this()
     .unique_by(&["name"])
     .each(&[field("name").required().is(QUALIFIED_NAME), field("expression").fields(EXPRESSION)])];
 
-pub(super) const EXPRESSION: &[Rule] = &[this()
-    .is(Format { expected: "a CEL expression", test: |text| !text.trim().is_empty() })
-    .reason(Reason::Required)];
+pub(super) const EXPRESSION: &[Rule] =
+    &[this().is(Format::new("a CEL expression", |text| !text.trim().is_empty())).reason(Reason::Required)];
 
 fn wildcard_is_alone(list: At<'_>) {
     if list.len() > 1 && list.items().any(|item| item.text() == "*") {

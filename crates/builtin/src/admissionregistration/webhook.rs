@@ -25,10 +25,10 @@ const WEBHOOK: &[Rule] = &[
     field("admissionReviewVersions").unique().reason(Reason::Invalid),
 ];
 
-const FULLY_QUALIFIED: Format = Format {
-    expected: "a domain in lower case with at least three parts, such as check.example.com",
-    test: |name| (DNS_SUBDOMAIN.test)(name) && name.split('.').count() >= 3,
-};
+const FULLY_QUALIFIED: Format =
+    Format::new("a domain in lower case with at least three parts, such as check.example.com", |name| {
+        (DNS_SUBDOMAIN.test)(name) && name.split('.').count() >= 3
+    });
 
 fn has_a_known_version(versions: At<'_>) {
     if !versions.items().any(|version| matches!(version.text(), "v1" | "v1beta1")) {

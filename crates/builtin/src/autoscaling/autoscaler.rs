@@ -33,10 +33,8 @@ const REFERENCE: &[Rule] = &[
     field("apiVersion").is(API_VERSION),
 ];
 
-const API_VERSION: Format =
-    Format { expected: "VERSION or GROUP/VERSION", test: |text| text.matches('/').count() <= 1 };
-const WITH_GROUP: Format =
-    Format { expected: "GROUP/VERSION", test: |text| text.find('/').is_some_and(|slash| slash > 0) };
+const API_VERSION: Format = Format::new("VERSION or GROUP/VERSION", |text| text.matches('/').count() <= 1);
+const WITH_GROUP: Format = Format::new("GROUP/VERSION", |text| text.find('/').is_some_and(|slash| slash > 0));
 
 const METRIC: &[Rule] = &[
     field("type").required(),
@@ -61,15 +59,12 @@ const CONTAINER_RESOURCE: &[Rule] = &[
     field("container").required().is(DNS_LABEL),
 ];
 
-const RESOURCE_OF_A_CONTAINER: Format = Format {
-    expected: "a resource that a container can request",
-    test: |name| {
-        let is_standard =
-            matches!(name, "cpu" | "memory" | "ephemeral-storage") || name.starts_with("hugepages-");
-        (QUALIFIED_NAME.test)(name)
-            && (is_standard || name.contains("kubernetes.io/") || is_extended_resource(name))
-    },
-};
+const RESOURCE_OF_A_CONTAINER: Format = Format::new("a resource that a container can request", |name| {
+    let is_standard =
+        matches!(name, "cpu" | "memory" | "ephemeral-storage") || name.starts_with("hugepages-");
+    (QUALIFIED_NAME.test)(name)
+        && (is_standard || name.contains("kubernetes.io/") || is_extended_resource(name))
+});
 
 const EXTERNAL: &[Rule] = &[
     field("metric").fields(IDENTIFIER),

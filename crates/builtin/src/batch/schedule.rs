@@ -2,10 +2,10 @@
 
 use crate::form::Format;
 
-pub(super) const SCHEDULE: Format = Format {
-    expected: "a minute, hour, day, month and weekday, as in \"*/15 8-18 * * MON-FRI\", or a name such as @daily",
-    test: is_schedule,
-};
+pub(super) const SCHEDULE: Format = Format::new(
+    "a minute, hour, day, month and weekday, as in \"*/15 8-18 * * MON-FRI\", or a name such as @daily",
+    is_schedule,
+);
 
 const NAMED: [&str; 7] = ["@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];
 

@@ -25,13 +25,11 @@ const LIMIT: &[Rule] = &[
     check(defaults_do_not_overcommit),
 ];
 
-const LIMIT_TYPE: Format = Format {
-    expected: "Container, PersistentVolumeClaim, Pod, or a name with a domain before it",
-    test: |name| {
+const LIMIT_TYPE: Format =
+    Format::new("Container, PersistentVolumeClaim, Pod, or a name with a domain before it", |name| {
         matches!(name, "Container" | "PersistentVolumeClaim" | "Pod")
             || (name.contains('/') && (QUALIFIED_NAME.test)(name))
-    },
-};
+    });
 
 fn default_from_bounds(limit: &mut Edit<'_>) {
     for (to, from) in [("default", "max"), ("defaultRequest", "default"), ("defaultRequest", "min")] {

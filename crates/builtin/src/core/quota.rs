@@ -33,10 +33,9 @@ const REQUIREMENT: &[Rule] = &[
 
 const PLAIN_SCOPES: &[&str] =
     &["BestEffort", "NotBestEffort", "Terminating", "NotTerminating", "CrossNamespacePodAffinity"];
-const SCOPE: Format = Format {
-    expected: "a scope of quotas, such as BestEffort or PriorityClass",
-    test: |scope| PLAIN_SCOPES.contains(&scope) || matches!(scope, "PriorityClass" | "VolumeAttributesClass"),
-};
+const SCOPE: Format = Format::new("a scope of quotas, such as BestEffort or PriorityClass", |scope| {
+    PLAIN_SCOPES.contains(&scope) || matches!(scope, "PriorityClass" | "VolumeAttributesClass")
+});
 
 const OF_PODS: &[&str] =
     &["pods", "cpu", "memory", "limits.cpu", "limits.memory", "requests.cpu", "requests.memory"];
@@ -59,10 +58,10 @@ fn is_standard(name: &str) -> bool {
         || name.strip_prefix("requests.").unwrap_or(name).starts_with("hugepages-")
 }
 
-pub(super) const QUOTA_RESOURCE: Format = Format {
-    expected: "a standard resource, or have a domain before it",
-    test: |name| (name.contains('/') || is_standard(name)) && (QUALIFIED_NAME.test)(name),
-};
+pub(super) const QUOTA_RESOURCE: Format =
+    Format::new("a standard resource, or have a domain before it", |name| {
+        (name.contains('/') || is_standard(name)) && (QUALIFIED_NAME.test)(name)
+    });
 
 fn resource_names(resources: At<'_>) {
     for (name, amount) in resources.entries() {

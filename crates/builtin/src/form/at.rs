@@ -219,8 +219,10 @@ impl At<'_> {
     /// Invalid, unless the string has the format. Tells whether it has.
     pub(crate) fn must_be(self, format: Format) -> bool {
         let is_valid = (format.test)(self.text());
-        if !is_valid {
-            self.invalid(format_args!("must be {}", format.expected));
+        match format.faults {
+            _ if is_valid => {}
+            Some(faults) => faults(self.text()).into_iter().for_each(|fault| self.invalid(fault)),
+            None => self.invalid(format_args!("must be {}", format.expected)),
         }
         is_valid
     }
@@ -238,7 +240,6 @@ impl At<'_> {
             Reason::Invalid => Cause::invalid_value(path, value, detail),
             Reason::Required => Cause::required(path, detail),
             Reason::Forbidden => Cause::forbidden(path, detail),
-            Reason::NotSupported => Cause::unsupported(path, value, [""; 0]).with_detail(detail),
             Reason::Duplicate => Cause::duplicate(path, value).with_detail(detail),
         });
     }

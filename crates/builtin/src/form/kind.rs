@@ -71,15 +71,19 @@ impl Kind {
             At::new(&Report { root, old_root: old, subresource, findings: &findings }).apply(self.table);
             findings.into_inner()
         };
-        let found = walk(object, Findings::default());
-        found.warnings.iter().for_each(|warning| warnings.push(warning));
-        let Some(old) = old.filter(|_| !found.causes.is_empty()) else { return found.causes };
-
-        // Whatever was stored can be changed, so an update answers only for the faults that it adds.
-        let mut excuses = Findings::default();
-        excuses.is_excusing = true;
-        let mut excuses = walk(old, excuses);
-        excuses.is_excusing = false;
-        walk(object, excuses).causes
+        let mut found = walk(object, Findings::default());
+        if let Some(old) = old.filter(|_| !found.causes.is_empty()) {
+            // Whatever was stored can be changed, so an update answers only for the faults that it adds.
+            let mut excuses = Findings::default();
+            excuses.is_excusing = true;
+            let mut excuses = walk(old, excuses);
+            excuses.is_excusing = false;
+            found.causes = walk(object, excuses).causes;
+        }
+        // As in kube-apiserver, only a valid object gets advice.
+        if found.causes.is_empty() {
+            found.warnings.iter().for_each(|warning| warnings.push(warning));
+        }
+        found.causes
     }
 }

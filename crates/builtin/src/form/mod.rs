@@ -22,9 +22,6 @@
 //! an [`Edit`]. Neither can panic on a value of the wrong shape. No rule needs to spare an old object, since
 //! the walker drops each fault that the stored object has too.
 
-// A kind needs only some of the form.
-#![allow(dead_code, unused_imports)]
-
 mod at;
 mod edit;
 mod kind;

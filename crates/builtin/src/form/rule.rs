@@ -47,6 +47,19 @@ pub(crate) struct Format {
     /// Follows "must be".
     pub expected: &'static str,
     pub test: fn(&str) -> bool,
+    /// Takes the place of `expected`.
+    pub(super) faults: Option<fn(&str) -> Vec<String>>,
+}
+
+impl Format {
+    pub(crate) const fn new(expected: &'static str, test: fn(&str) -> bool) -> Self {
+        Self { expected, test, faults: None }
+    }
+
+    /// For a syntax whose faults have words that programs match on.
+    pub(crate) const fn worded(self, faults: fn(&str) -> Vec<String>) -> Self {
+        Self { faults: Some(faults), ..self }
+    }
 }
 
 /// The types of a fault that can take the place of a rule's own.
@@ -55,7 +68,6 @@ pub(crate) enum Reason {
     Invalid,
     Required,
     Forbidden,
-    NotSupported,
     Duplicate,
 }
 

@@ -20,12 +20,10 @@ pub(super) const SERVICE_CIDR: &[Rule] = &[field("spec").fields(&[
     field("cidrs").always().on_update().check(ranges_stay),
 ])];
 
-const STANDARD_IP: Format = Format {
-    expected: "an IP address in its standard form",
-    test: |text| (IP.test)(text) && is_standard(text),
-};
+const STANDARD_IP: Format =
+    Format::new("an IP address in its standard form", |text| (IP.test)(text) && is_standard(text));
 const STANDARD_CIDR: Format =
-    Format { expected: "a range in its standard form", test: |text| (CIDR.test)(text) && is_standard(text) };
+    Format::new("a range in its standard form", |text| (CIDR.test)(text) && is_standard(text));
 
 fn is_standard(text: &str) -> bool {
     standard_spelling(text).is_some_and(|standard| standard == text)

@@ -60,31 +60,26 @@ const PARAMETERS: &[Rule] = &[
     pointer("namespace").when("scope", &["Cluster"]).forbidden("the scope is Cluster"),
 ];
 
-const HOST_PATTERN: Format = Format {
-    expected: "a DNS subdomain in lower case, which may start with '*.'",
-    test: |host| host.len() <= 253 && (DNS_SUBDOMAIN.test)(host.strip_prefix("*.").unwrap_or(host)),
-};
-const RULE_HOST: Format = Format {
-    expected: "a DNS subdomain in lower case, which may start with '*.', and no IP address",
-    test: |host| (HOST_PATTERN.test)(host) && !(IP.test)(host),
-};
-const ABSOLUTE_PATH: Format = Format { expected: "an absolute path", test: |path| path.starts_with('/') };
-const PLAIN_PATH: Format = Format {
-    expected: "an absolute path without '//', '%2F', and the steps '.' and '..'",
-    test: |path| {
+const HOST_PATTERN: Format =
+    Format::new("a DNS subdomain in lower case, which may start with '*.'", |host| {
+        host.len() <= 253 && (DNS_SUBDOMAIN.test)(host.strip_prefix("*.").unwrap_or(host))
+    });
+const RULE_HOST: Format =
+    Format::new("a DNS subdomain in lower case, which may start with '*.', and no IP address", |host| {
+        (HOST_PATTERN.test)(host) && !(IP.test)(host)
+    });
+const ABSOLUTE_PATH: Format = Format::new("an absolute path", |path| path.starts_with('/'));
+const PLAIN_PATH: Format =
+    Format::new("an absolute path without '//', '%2F', and the steps '.' and '..'", |path| {
         path.starts_with('/')
             && !["//", "%2f", "%2F"].iter().any(|part| path.contains(part))
             && !path.split('/').any(|step| matches!(step, "." | ".."))
-    },
-};
-const CONTROLLER: Format = Format {
-    expected: "a domain and a path, such as example.com/ingress",
-    test: |name| {
-        let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&byte);
-        let (domain, path) = name.split_once('/').unwrap_or_default();
-        (DNS_SUBDOMAIN.test)(domain) && !path.is_empty() && path.bytes().all(is_allowed)
-    },
-};
+    });
+const CONTROLLER: Format = Format::new("a domain and a path, such as example.com/ingress", |name| {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&byte);
+    let (domain, path) = name.split_once('/').unwrap_or_default();
+    (DNS_SUBDOMAIN.test)(domain) && !path.is_empty() && path.bytes().all(is_allowed)
+});
 
 fn leads_somewhere(spec: At<'_>) {
     if spec.get("rules").is_zero() && !spec.get("defaultBackend").exists() {

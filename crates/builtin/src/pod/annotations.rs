@@ -15,23 +15,20 @@ pub(super) const APP_ARMOR: &str = "container.apparmor.security.beta.kubernetes.
 const DELETION_COST: &str = "controller.kubernetes.io/pod-deletion-cost";
 const OLD_TOLERATIONS: &str = "scheduler.alpha.kubernetes.io/tolerations";
 
-const COST: Format = Format {
-    expected: "a 32-bit integer",
-    test: |cost| cost.parse::<i32>().is_ok() && (cost == "0" || !cost.starts_with(['+', '0'])),
-};
-const SECCOMP_PROFILE: Format = Format {
-    expected: "runtime/default, docker/default, unconfined, or localhost/ and a relative path",
-    test: |profile| match profile.strip_prefix("localhost/") {
+const COST: Format = Format::new("a 32-bit integer", |cost| {
+    cost.parse::<i32>().is_ok() && (cost == "0" || !cost.starts_with(['+', '0']))
+});
+const SECCOMP_PROFILE: Format = Format::new(
+    "runtime/default, docker/default, unconfined, or localhost/ and a relative path",
+    |profile| match profile.strip_prefix("localhost/") {
         Some(path) => (DESCENDING_PATH.test)(path),
         None => matches!(profile, "runtime/default" | "docker/default" | "unconfined"),
     },
-};
-const APP_ARMOR_PROFILE: Format = Format {
-    expected: "runtime/default, unconfined, or localhost/ and a name",
-    test: |profile| {
+);
+const APP_ARMOR_PROFILE: Format =
+    Format::new("runtime/default, unconfined, or localhost/ and a name", |profile| {
         matches!(profile, "" | "runtime/default" | "unconfined") || profile.starts_with("localhost/")
-    },
-};
+    });
 
 pub(super) fn of_template(template: At<'_>) {
     let annotations = template.get("annotations").with(&template.value["metadata"]["annotations"]);

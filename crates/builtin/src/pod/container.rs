@@ -72,7 +72,7 @@ const RESIZE_POLICY: &[Rule] = &[
 ];
 
 pub(super) const TRIMMED: Format =
-    Format { expected: "without white space at either end", test: |text| text.trim() == text };
+    Format::new("without white space at either end", |text| text.trim() == text);
 
 const NOT_EPHEMERAL: &str = "an ephemeral container cannot have it";
 const ONLY_SIDECARS: &str = "an init container needs the restartPolicy Always for it";

@@ -1,5 +1,8 @@
 //! Environment variables, and the references to a pod's own fields that volumes have too.
 
+use kubecodec::patch::syntax::prefix_faults;
+use kubecodec::schema::NameRule;
+
 use crate::form::*;
 use crate::shared::*;
 
@@ -71,21 +74,13 @@ const RESOURCES: &[&str] = &[
 const BYTE_DIVISORS: &[&str] =
     &["1", "1k", "1M", "1G", "1T", "1P", "1E", "1Ki", "1Mi", "1Gi", "1Ti", "1Pi", "1Ei"];
 
-const ENV_NAME: Format = Format {
-    expected: "printable ASCII characters other than '='",
-    test: |name| name.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'='),
-};
+const ENV_NAME: Format = Format::new("printable ASCII characters other than '='", |name| {
+    name.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'=')
+});
 
 /// Go checks such a name as if it were a `generateName`.
-const NAME_PREFIX: Format = Format { test: |name| (DNS_SUBDOMAIN.test)(&completed(name)), ..DNS_SUBDOMAIN };
-
-/// A prefix as Go checks it: a final dash and the character before it count as one letter.
-fn completed(prefix: &str) -> String {
-    match prefix.strip_suffix('-').and_then(|rest| rest.get(..rest.len().checked_sub(1)?)) {
-        Some(start) => format!("{start}a"),
-        None => prefix.to_owned(),
-    }
-}
+const NAME_PREFIX: Format =
+    Format::new(DNS_SUBDOMAIN.expected, |name| prefix_faults(NameRule::Subdomain, name).is_empty());
 
 pub(super) fn field_is_among(reference: At<'_>, supported: &[&str]) {
     let at = reference.get("fieldPath");

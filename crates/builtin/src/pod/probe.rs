@@ -50,10 +50,9 @@ const HTTP_GET: &[Rule] = &[
     field("httpHeaders").without_index().each(&[field("name").always().at("").is(HEADER_NAME)]),
 ];
 
-const HEADER_NAME: Format = Format {
-    expected: "letters, digits and '-'",
-    test: |name| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-'),
-};
+const HEADER_NAME: Format = Format::new("letters, digits and '-'", |name| {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+});
 
 fn drop_lifecycle_of_a_signal(container: &mut Edit<'_>) {
     if container["lifecycle"].as_object().is_some_and(|lifecycle| lifecycle.keys().eq(["stopSignal"])) {

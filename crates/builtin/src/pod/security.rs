@@ -117,17 +117,16 @@ const NOT_ON_LINUX: &str = "a Linux pod cannot have it";
 const NOT_ON_WINDOWS: &str = "a Windows pod cannot have it";
 const NO_HOST_USERS: &str = "hostUsers is false";
 
-const SYSCTL: Format = Format {
-    expected: "up to 253 lower-case letters, digits, '-' and '_', in parts between '.' or '/'",
-    test: |name| (DNS_SUBDOMAIN.test)(&name.replace('/', ".").replace('_', "-")),
-};
+const SYSCTL: Format =
+    Format::new("up to 253 lower-case letters, digits, '-' and '_', in parts between '.' or '/'", |name| {
+        (DNS_SUBDOMAIN.test)(&name.replace('/', ".").replace('_', "-"))
+    });
 
 const CREDENTIAL_SPEC: Format =
-    Format { expected: "from 1 byte to 64 KiB", test: |spec| (1..=64 << 10).contains(&spec.len()) };
+    Format::new("from 1 byte to 64 KiB", |spec| (1..=64 << 10).contains(&spec.len()));
 
-const WINDOWS_USER: Format = Format {
-    expected: "a Windows user name, with an optional domain and '\\' before it",
-    test: |name| {
+const WINDOWS_USER: Format =
+    Format::new("a Windows user name, with an optional domain and '\\' before it", |name| {
         let (domain, user) =
             name.split_once('\\').map_or((None, name), |(domain, user)| (Some(domain), user));
         !name.contains(|c: char| c.is_ascii_control())
@@ -135,8 +134,7 @@ const WINDOWS_USER: Format = Format {
             && user.len() <= 104
             && !user.trim_matches(['.', ' ']).is_empty()
             && !user.contains(|c| "\"/\\:;|=,+*?<>@[]".contains(c))
-    },
-};
+    });
 
 fn is_windows_domain(domain: &str) -> bool {
     let is_net_bios = (1..=15).contains(&domain.chars().count())

@@ -77,15 +77,13 @@ const DNS_CONFIG: &[Rule] = &[
     field("options").each(&[field("name").required().at("")]),
 ];
 
-const SEARCH_DOMAIN: Format = Format {
-    expected: "a DNS subdomain in lower case, which may have underscores and a final dot",
-    test: |domain| {
+const SEARCH_DOMAIN: Format =
+    Format::new("a DNS subdomain in lower case, which may have underscores and a final dot", |domain| {
         let name = domain.strip_suffix('.').unwrap_or(domain);
         let is_label =
             |label: &str| (DNS_SUBDOMAIN.test)(&label.strip_prefix('_').unwrap_or(label).replace('_', "-"));
         domain == "." || (name.len() <= 253 && name.split('.').all(is_label))
-    },
-};
+    });
 
 const HOST_ALIAS: &[Rule] =
     &[field("ip").always().is(IP), field("hostnames").each(&[this().is(DNS_SUBDOMAIN)])];

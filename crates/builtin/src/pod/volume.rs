@@ -133,10 +133,10 @@ const NO_PRIVILEGE: &str = "the container is not privileged";
 
 const DEVICE: &[Rule] = &[field("name").required(), field("devicePath").required().is(NO_BACKSTEPS)];
 
-const FILE_PATH: Format = Format {
-    expected: "a relative path that neither has '..' as a step nor starts with it",
-    test: |path| (DESCENDING_PATH.test)(path) && !path.starts_with(".."),
-};
+const FILE_PATH: Format =
+    Format::new("a relative path that neither has '..' as a step nor starts with it", |path| {
+        (DESCENDING_PATH.test)(path) && !path.starts_with("..")
+    });
 
 fn default_to_empty_dir(volume: &mut Edit<'_>) {
     if volume.as_object().is_some_and(|members| members.keys().all(|name| name == "name")) {

@@ -30,10 +30,8 @@ const DATA_SOURCE: &[Rule] = &[
     pointer("apiGroup").unless("apiGroup", &[""]).is(DNS_SUBDOMAIN),
 ];
 
-const CORE_DATA_SOURCE: Format = Format {
-    expected: "a PersistentVolumeClaim, or have an apiGroup",
-    test: |kind| kind == "PersistentVolumeClaim",
-};
+const CORE_DATA_SOURCE: Format =
+    Format::new("a PersistentVolumeClaim, or have an apiGroup", |kind| kind == "PersistentVolumeClaim");
 
 fn one_pod_is_the_only_mode(modes: At<'_>) {
     let has = |wanted: &[&str]| modes.items().any(|mode| wanted.contains(&mode.text()));

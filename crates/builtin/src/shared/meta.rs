@@ -57,14 +57,12 @@ const CONDITION: &[Rule] = &[
     field("message").max_length(32 << 10),
 ];
 
-const CONDITION_REASON: Format = Format {
-    expected: "letters, digits, '_', ',' and ':', with a letter first and no ',' or ':' last",
-    test: |reason| {
+const CONDITION_REASON: Format =
+    Format::new("letters, digits, '_', ',' and ':', with a letter first and no ',' or ':' last", |reason| {
         reason.starts_with(|first: char| first.is_ascii_alphabetic())
             && !reason.ends_with([',', ':'])
             && reason.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_,:".contains(&byte))
-    },
-};
+    });
 
 fn annotations_fit(annotations: At<'_>) {
     let bytes: usize = annotations.entries().map(|(key, value)| key.len() + value.text().len()).sum();

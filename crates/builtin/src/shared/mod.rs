@@ -1,8 +1,5 @@
 //! The formats and tables that several kinds have.
 
-// A kind needs only some of them.
-#![allow(dead_code)]
-
 mod claim;
 mod formats;
 mod meta;

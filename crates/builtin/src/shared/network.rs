@@ -8,22 +8,20 @@ use crate::form::*;
 pub(crate) const IP_FAMILIES: &[&str] = &["IPv4", "IPv6"];
 
 /// Go's `ValidateEndpointIP`.
-pub(crate) const ENDPOINT_IP: Format = Format {
-    expected: "an IP address that is not unspecified, loopback or link-local",
-    test: |text| parse_ip(text).is_some_and(|address| !is_special(address)),
-};
-pub(crate) const HOST_NAME: Format = Format {
-    expected: "a DNS subdomain in lower case, and no IP address",
-    test: |name| (DNS_SUBDOMAIN.test)(name) && parse_ip(name).is_none(),
-};
+pub(crate) const ENDPOINT_IP: Format =
+    Format::new("an IP address that is not unspecified, loopback or link-local", |text| {
+        parse_ip(text).is_some_and(|address| !is_special(address))
+    });
+pub(crate) const HOST_NAME: Format =
+    Format::new("a DNS subdomain in lower case, and no IP address", |name| {
+        (DNS_SUBDOMAIN.test)(name) && parse_ip(name).is_none()
+    });
 /// Go's `IsFullyQualifiedDomainName`.
-pub(crate) const FULL_DOMAIN: Format = Format {
-    expected: "a domain in lower case with at least two labels",
-    test: |name| {
+pub(crate) const FULL_DOMAIN: Format =
+    Format::new("a domain in lower case with at least two labels", |name| {
         let name = name.strip_suffix('.').unwrap_or(name);
         name.len() <= 253 && name.contains('.') && name.split('.').all(DNS_LABEL.test)
-    },
-};
+    });
 
 fn is_special(address: IpAddr) -> bool {
     let is_link_local = match address {

@@ -10,9 +10,9 @@ pub(crate) const UNIT: i128 = 1_000_000_000;
 const MILLI: i128 = UNIT / 1000;
 
 pub(crate) const NOT_NEGATIVE: Format =
-    Format { expected: "at least 0", test: |text| quantity_in_nanos(text).unwrap_or(0) >= 0 };
+    Format::new("at least 0", |text| quantity_in_nanos(text).unwrap_or(0) >= 0);
 pub(crate) const POSITIVE: Format =
-    Format { expected: "more than 0", test: |text| quantity_in_nanos(text).unwrap_or(0) > 0 };
+    Format::new("more than 0", |text| quantity_in_nanos(text).unwrap_or(0) > 0);
 
 /// The default of every `ResourceList`, as in `field("hard").fill(round_up)`: nothing is finer than a
 /// thousandth.

@@ -12,7 +12,7 @@ const HOST_PATH_TYPES: &[&str] =
 
 pub(crate) const NFS: &[Rule] = &[field("server").required(), field("path").required().is(ABSOLUTE_PATH)];
 
-const ABSOLUTE_PATH: Format = Format { expected: "an absolute path", test: |path| path.starts_with('/') };
+const ABSOLUTE_PATH: Format = Format::new("an absolute path", |path| path.starts_with('/'));
 
 pub(crate) const AWS_ELASTIC_BLOCK_STORE: &[Rule] =
     &[field("volumeID").required(), field("partition").range(0, 255)];

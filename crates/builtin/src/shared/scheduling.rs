@@ -49,4 +49,4 @@ const TOLERATION: &[Rule] = &[
 
 const NO_VALUE: &str = "the value must be empty if the operator is Exists";
 const EVICTING_EFFECT: Format =
-    Format { expected: "NoExecute if tolerationSeconds is set", test: |effect| effect == "NoExecute" };
+    Format::new("NoExecute if tolerationSeconds is set", |effect| effect == "NoExecute");

@@ -101,8 +101,8 @@ const INGRESS: &[Rule] = &[
 
 const NEEDS_BALANCER: &str = "the type is not LoadBalancer";
 const EXTERNAL_NAME: Format =
-    Format { test: |name| (DNS_SUBDOMAIN.test)(name.strip_suffix('.').unwrap_or(name)), ..DNS_SUBDOMAIN };
-const SOURCE_RANGE: Format = Format { test: |range| (CIDR.test)(range.trim()), ..CIDR };
+    Format::new(DNS_SUBDOMAIN.expected, |name| (DNS_SUBDOMAIN.test)(name.strip_suffix('.').unwrap_or(name)));
+const SOURCE_RANGE: Format = Format::new(CIDR.expected, |range| (CIDR.test)(range.trim()));
 
 fn default_by_type_and_affinity(spec: &mut Edit<'_>) {
     if spec["sessionAffinity"] == "None" {

@@ -189,7 +189,7 @@ fn warnings_are_few_short_and_safe() {
     let headers: Vec<_> =
         response.headers().values().map(|value| str::from_utf8(value.as_bytes()).unwrap()).collect();
     assert_eq!((headers.len(), headers[24]), (25, r#"299 - "further warnings were left out""#));
-    assert!(headers[0].starts_with(r#"299 - "unknown field \"0\\r\\nSet-Cookie: \\\"\\\\\\u{7f}é"#));
+    assert!(headers[0].starts_with(r#"299 - "unknown field \"0\\r\\nSet-Cookie: \\\"\\\\\\x7fé"#));
     assert!(headers.iter().all(|header| header.len() < 300 && header.ends_with('"')));
 }
 
