@@ -2,8 +2,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const PAINT: &str =
-    "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: paint}\ndata: {hue: teal, \"a\\nb\": x}";
+const PAINT: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: paint}\ndata: {hue: teal, tone: x}";
 const GEAR: &str =
     "{apiVersion: example.com/v1, kind: Gear, metadata: {name: g}, spec: {tags: [a], size: 1}}";
 const DEFINITIONS: &str = "
@@ -42,8 +41,9 @@ fn written(manager: &str, more: &[&str], input: impl AsRef<[u8]>) -> Value {
 
 #[test]
 fn conflicts_are_listed_and_can_be_forced() {
-    let live = file(text(&arguments("the \"first\"", &[]), PAINT));
-    let changed = PAINT.replace("teal", "red").replace(": x", ": z");
+    // No write could add such a key, but a stored object may have it.
+    let live = file(written("the \"first\"", &[], PAINT).to_string().replace("tone", r"a\nb"));
+    let changed = PAINT.replace("teal", "red").replace("tone: x", r#""a\nb": z"#);
     let output = run(&arguments("second", &["--live", path(&live)]), &changed);
     assert_eq!((output.status.code(), output.stdout.len()), (Some(1), 0));
     let said = String::from_utf8(output.stderr).unwrap();
@@ -68,7 +68,7 @@ fn a_patch_may_be_saved_in_any_way() {
         ("strategic", "{data: {hue: réd}}".as_bytes()),
     ] {
         let patched = written("second", &["--type", patch_type, "--live", path(&live)], patch);
-        assert_eq!(patched["data"], json!({"hue": "réd", "a\nb": "x"}));
+        assert_eq!(patched["data"], json!({"hue": "réd", "tone": "x"}));
         assert_eq!(patched["metadata"]["managedFields"][1]["fieldsV1"], json!({"f:data": {"f:hue": {}}}));
     }
 }

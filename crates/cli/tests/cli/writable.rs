@@ -80,7 +80,8 @@ fn events_and_autoscalers_are_the_same_objects_in_both_forms() {
     assert_eq!([&core["message"], &core["involvedObject"]["name"]], ["hello", "pod"]);
 
     let path = |version| format!("/apis/autoscaling/{version}/namespaces/default/horizontalpodautoscalers");
-    let spec = json!({"maxReplicas": 3, "targetCPUUtilizationPercentage": 70});
+    let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
+    let spec = json!({"scaleTargetRef": target, "maxReplicas": 3, "targetCPUUtilizationPercentage": 70});
     assert_eq!(post(&server, &path("v1"), &json!({"metadata": {"name": "a"}, "spec": spec})).code, 201);
     let metric = &server.get(&(path("v2") + "/a")).json()["spec"]["metrics"][0];
     assert_eq!(metric["resource"]["target"]["averageUtilization"], 70);
