@@ -15,7 +15,6 @@ use std::time::SystemTime;
 use flate2::write::GzEncoder;
 use http::Method;
 use kubecodec::Format;
-use kubecodec::patch::Writer;
 use kubecodec_e2e::{Cluster, EtcdServer, Kubectl, Raw, project_path};
 use serde_json::{Value, json};
 
@@ -41,7 +40,7 @@ async fn kube_apiserver_agrees() {
             .unwrap();
         recording.finish().unwrap();
     }
-    check(&histories, with_deployment_defaults).await;
+    check(&histories).await;
 }
 
 #[tokio::test]
@@ -49,19 +48,8 @@ async fn serve_agrees_in_memory_and_on_etcd() {
     let etcd = EtcdServer::start().await;
     for flags in [&[][..], &["--etcd", etcd.url()]] {
         let server = writable::start(flags).await;
-        check(&play(&Raw::from_url(server.url()), &Kubectl::from_url(server.url())).await, with_one_replica)
-            .await;
+        check(&play(&Raw::from_url(server.url()), &Kubectl::from_url(server.url())).await).await;
     }
-}
-
-/// The only default that `serve` has for the kinds of the histories.
-fn with_one_replica(writer: Writer) -> Writer {
-    writer.with_admission(|object, _| {
-        if object["kind"] == "Deployment" && object["spec"]["replicas"].is_null() {
-            object["spec"]["replicas"] = 1.into();
-        }
-        Ok(())
-    })
 }
 
 async fn play(raw: &Raw, kubectl: &Kubectl) -> Vec<History> {
@@ -98,10 +86,10 @@ async fn play(raw: &Raw, kubectl: &Kubectl) -> Vec<History> {
     histories
 }
 
-async fn check(histories: &[History], builtin_rules: fn(Writer) -> Writer) {
+async fn check(histories: &[History]) {
     let mut differences = Vec::new();
     for history in histories {
-        differences.extend(history.differences(builtin_rules).await);
+        differences.extend(history.differences(with_deployment_defaults).await);
     }
     let steps = || histories.iter().flat_map(|history| &history.steps);
     assert!(

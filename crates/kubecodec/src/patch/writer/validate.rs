@@ -117,13 +117,18 @@ impl Draft {
         };
         let own_hook = attempt.writer.admission.as_ref().filter(|_| attempt.verb != Verb::Amend);
         if causes.is_empty() && (own_hook.is_some() || hook.is_some()) {
+            // Pruning would drop the nulls that such an apply is refused for, so it waits unless a hook needs it.
+            let is_unpruned = attempt.verb == Verb::Apply && attempt.writer.kind.structural().is_some();
+            let unpruned = is_unpruned.then(|| new.value.clone());
             if let Some(admit) = own_hook {
                 admit(&mut new.value, old)?;
             }
             if let Some(admit) = hook {
                 admit(&mut new.value, old)?;
             }
-            new = attempt.as_stored(new)?;
+            if unpruned.is_none_or(|before| before != new.value) {
+                new = attempt.as_stored(new)?;
+            }
         }
         let mut faults_by_rules = Vec::new();
         if let Some(rules) = attempt.writer.rules.clone().filter(|_| attempt.verb != Verb::Amend) {
