@@ -256,7 +256,12 @@ impl At<'_> {
 
 /// Null if it is missing.
 pub(super) fn lookup<'a>(value: &'a Value, path: &str) -> &'a Value {
-    if path.is_empty() { value } else { path.split('.').fold(value, |value, name| &value[name]) }
+    names(path).fold(value, |value, name| &value[name])
+}
+
+/// An array as the pattern, since the search for a single `char` is slow to start on such short texts.
+pub(super) fn names(path: &str) -> impl Iterator<Item = &str> {
+    path.split_terminator(['.'])
 }
 
 /// Whether it is null, `""`, 0, false or empty.

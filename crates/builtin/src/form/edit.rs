@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use serde_json::{Map, Value};
 
-use super::at::{is_zero, lookup};
+use super::at::{is_zero, lookup, names};
 
 /// Reads as its value, and notes whether that was changed. A path is names with dots, and empty for the value
 /// itself.
@@ -25,7 +25,7 @@ impl Edit<'_> {
     /// The value at `path`, if it is there.
     pub(crate) fn at(&mut self, path: &str) -> Option<Edit<'_>> {
         let mut value = &mut *self.value;
-        for name in path.split_terminator('.') {
+        for name in names(path) {
             value = value.get_mut(name)?;
         }
         (!value.is_null()).then_some(Edit { value, is_changed: self.is_changed })
@@ -104,7 +104,7 @@ impl Edit<'_> {
 
     fn make(&mut self, path: &str) -> &mut Value {
         self.is_changed.set(true);
-        path.split_terminator('.').fold(self.value, member)
+        names(path).fold(self.value, member)
     }
 }
 

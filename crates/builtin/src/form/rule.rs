@@ -37,6 +37,9 @@ pub(crate) struct Rule {
     pub(super) fields: &'static [Rule],
     pub(super) each: &'static [Rule],
     pub(super) check: Option<fn(At<'_>)>,
+    /// These two are known when the tables are compiled, so that a pass skips those that have nothing for it.
+    has_inner_defaults: bool,
+    has_inner_gates: bool,
 }
 
 type Change = fn(&mut Edit<'_>);
@@ -120,6 +123,8 @@ pub(crate) const fn field(name: &'static str) -> Rule {
         fields: &[],
         each: &[],
         check: None,
+        has_inner_defaults: false,
+        has_inner_gates: false,
     }
 }
 
@@ -274,12 +279,30 @@ impl Rule {
 
     /// The table of a struct.
     pub(crate) const fn fields(self, table: &'static [Rule]) -> Self {
-        Self { fields: table, ..self }
+        Self { fields: table, ..self }.noting(table)
     }
 
     /// The table of each element of a list, or each value of a map.
     pub(crate) const fn each(self, table: &'static [Rule]) -> Self {
-        Self { each: table, ..self }
+        Self { each: table, ..self }.noting(table)
+    }
+
+    const fn noting(mut self, mut table: &[Rule]) -> Self {
+        while let [rule, rest @ ..] = table {
+            self.has_inner_defaults |= rule.has_defaults();
+            self.has_inner_gates |= rule.has_gates();
+            table = rest;
+        }
+        self
+    }
+
+    pub(super) const fn has_defaults(&self) -> bool {
+        self.default.is_some() || self.fill.is_some() || self.has_inner_defaults
+    }
+
+    /// Whether a feature gate drops anything here or below.
+    pub(super) const fn has_gates(&self) -> bool {
+        self.is_disabled || self.drop_with.is_some() || self.has_inner_gates
     }
 }
 

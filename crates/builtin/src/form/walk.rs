@@ -29,20 +29,13 @@ impl Rule {
     fn is_plain_struct(&self) -> bool {
         !self.is_pointer && !self.fields.is_empty()
     }
-
-    pub(super) fn has_defaults(&self) -> bool {
-        self.default.is_some()
-            || self.fill.is_some()
-            || self.fields.iter().chain(self.each).any(Self::has_defaults)
-    }
 }
 
 impl Edit<'_> {
     /// Fills in the defaults of a table.
     pub(crate) fn apply(&mut self, table: &[Rule]) {
         for rule in table {
-            let has_tables = !rule.fields.is_empty() || !rule.each.is_empty();
-            if !(has_tables || rule.default.is_some() || rule.fill.is_some()) || !rule.counts_in(self) {
+            if !rule.has_defaults() || !rule.counts_in(self) {
                 continue;
             }
             if let Some(default) = rule.default.filter(|_| rule.is_unset(lookup(self, rule.name))) {
@@ -61,7 +54,7 @@ impl Edit<'_> {
 
     /// Drops the disabled fields whose names are not `in_use`.
     pub(super) fn drop_disabled(&mut self, table: &[Rule], in_use: &HashSet<&str>) {
-        for rule in table {
+        for rule in table.iter().filter(|rule| rule.has_gates()) {
             if let Some((_, drop)) = rule.drop_with.filter(|(name, _)| !in_use.contains(name)) {
                 drop(self);
             }
@@ -82,9 +75,7 @@ impl Edit<'_> {
 
 /// Collects the names of the disabled fields that are set anywhere.
 pub(super) fn find_disabled(parent: &Value, table: &[Rule], in_use: &mut HashSet<&str>) {
-    for rule in
-        table.iter().filter(|rule| rule.is_disabled || !rule.fields.is_empty() || !rule.each.is_empty())
-    {
+    for rule in table.iter().filter(|rule| rule.has_gates()) {
         let value = lookup(parent, rule.name);
         if rule.is_unset(value) {
             continue;
