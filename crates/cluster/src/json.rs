@@ -50,16 +50,3 @@ pub(crate) fn is_deleted(object: &Value) -> bool {
 pub(crate) fn now() -> Value {
     jiff::Timestamp::now().to_string().into()
 }
-
-/// Puts a condition in the place of the one of its type. Its time changes only with its status.
-pub(crate) fn set_condition(object: &mut Value, mut condition: Value) {
-    condition["lastTransitionTime"] = now();
-    let conditions = items_mut(&mut object["status"], "conditions");
-    let Some(old) = conditions.iter_mut().find(|old| old["type"] == condition["type"]) else {
-        return push(&mut object["status"]["conditions"], condition);
-    };
-    if old["status"] == condition["status"] {
-        condition["lastTransitionTime"] = old["lastTransitionTime"].take();
-    }
-    *old = condition;
-}

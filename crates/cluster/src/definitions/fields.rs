@@ -2,17 +2,7 @@
 
 use serde_json::Value;
 
-pub(super) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-pub(super) fn elements(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-pub(super) fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    value.as_object().into_iter().flatten()
-}
+use crate::json::text;
 
 pub(super) fn is_empty(value: &Value) -> bool {
     match value {

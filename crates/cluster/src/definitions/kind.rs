@@ -8,7 +8,8 @@ use kubecodec::{Columns, Error, Object, Resource, Status};
 use kubecodec_apiserver::Kind;
 use serde_json::{Value, json};
 
-use super::fields::{definition_name, elements, text};
+use super::fields::definition_name;
+use crate::json::{items, text};
 use crate::settings::Settings;
 
 /// One that is being written.
@@ -49,8 +50,8 @@ pub(super) fn served(definition: &CustomResourceDefinition, settings: &Settings)
 
 /// Enough to delete the objects in every version, even if none is served or the definition cannot be read.
 pub(super) fn without_schema(spec: &Value, status: &Value, settings: &Settings) -> Option<Kind> {
-    let listed = elements(&spec["versions"]).iter().map(|version| &version["name"]);
-    let versions = BTreeSet::from_iter(listed.chain(elements(&status["storedVersions"])).map(text));
+    let listed = items(&spec["versions"]).iter().map(|version| &version["name"]);
+    let versions = BTreeSet::from_iter(listed.chain(items(&status["storedVersions"])).map(text));
     let mut builders = versions.into_iter().map(|version| {
         let builder = Resource::builder(text(&spec["group"]), version, text(&spec["names"]["kind"]));
         settings

@@ -12,7 +12,6 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use fields::text;
 use http::{Request, StatusCode};
 use kubecodec::object::Reason;
 use kubecodec::{Object, ResourceBuilder, ResourcePath, Status};
@@ -25,6 +24,7 @@ use tokio::sync::Mutex;
 
 use crate::conditions;
 use crate::controller::{self, Controller};
+use crate::json::text;
 use crate::settings::Settings;
 
 const GROUP: &str = "apiextensions.k8s.io";

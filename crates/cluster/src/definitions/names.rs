@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde_json::{Value, json};
 
-use super::fields::{elements, group_of, is_empty, text};
+use super::fields::{group_of, is_empty};
 use crate::conditions;
+use crate::json::{items, text};
 
 /// Each field of `names` that can conflict, with the reason that says so.
 const FIELDS: [(&str, &str); 5] = [
@@ -101,7 +102,7 @@ impl TakenNames {
 }
 
 fn names<'a>(definition: &'a str, all: &'a Value, field: &'a str) -> impl Iterator<Item = Name> + use<'a> {
-    let texts = elements(&all[field]).iter().chain([&all[field]]).map(text).filter(|text| !text.is_empty());
+    let texts = items(&all[field]).iter().chain([&all[field]]).map(text).filter(|text| !text.is_empty());
     let is_kind = matches!(field, "kind" | "listKind");
     texts.map(move |text| Name { group: group_of(definition).to_owned(), is_kind, text: text.to_owned() })
 }

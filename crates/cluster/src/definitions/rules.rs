@@ -4,9 +4,10 @@ use kubecodec::Status;
 use kubecodec_apiserver::{Admission, Kind};
 use serde_json::{Value, json};
 
-use super::fields::{elements, is_empty, text};
+use super::fields::is_empty;
 use super::validation;
 use crate::conditions;
+use crate::json::{items, text};
 
 /// Keeps a deleted definition until its objects are gone.
 pub(super) const CLEANUP_FINALIZER: &str = "customresourcecleanup.apiextensions.k8s.io";
@@ -22,9 +23,8 @@ pub(crate) fn with_rules(kind: Kind) -> Kind {
 
 fn admit_delete(definition: &mut Value, write: &Admission<'_>) -> Result<(), Status> {
     if write.old().is_some_and(|old| old["metadata"]["deletionTimestamp"].is_null()) {
-        let others = elements(&definition["metadata"]["finalizers"])
-            .iter()
-            .filter(|&other| other != CLEANUP_FINALIZER);
+        let others =
+            items(&definition["metadata"]["finalizers"]).iter().filter(|&other| other != CLEANUP_FINALIZER);
         definition["metadata"]["finalizers"] = others.cloned().chain([CLEANUP_FINALIZER.into()]).collect();
         let message = "its objects are about to be deleted";
         conditions::set(&mut definition["status"], "Terminating", true, "InstanceDeletionPending", message);
@@ -69,8 +69,8 @@ fn fill(field: &mut Value, default: String) {
 }
 
 fn note_storage_version(definition: &mut Value) {
-    let mut stored = elements(&definition["status"]["storedVersions"]).to_vec();
-    let storage = elements(&definition["spec"]["versions"]).iter().find(|version| version["storage"] == true);
+    let mut stored = items(&definition["status"]["storedVersions"]).to_vec();
+    let storage = items(&definition["spec"]["versions"]).iter().find(|version| version["storage"] == true);
     if let Some(name) = storage.map(|version| text(&version["name"]).into())
         && !stored.contains(&name)
     {

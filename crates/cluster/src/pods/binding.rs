@@ -7,7 +7,8 @@ use kubecodec_apiserver::Call;
 use serde_json::{Value, json};
 
 use super::action;
-use crate::json::{entries, is_deleted, items, name, set_condition, text};
+use crate::conditions;
+use crate::json::{entries, is_deleted, items, name, text};
 use crate::lookup::{Lookup, PODS};
 
 /// Answers for the subresource `binding`, and for the resource `bindings`.
@@ -44,6 +45,6 @@ fn assign(pod: &mut Value, binding: &Value) -> Result<(), Status> {
     for (key, value) in entries(&binding["metadata"]["annotations"]) {
         pod["metadata"]["annotations"][key] = value.clone();
     }
-    set_condition(pod, json!({"type": "PodScheduled", "status": "True"}));
+    conditions::put(&mut pod["status"], json!({"type": "PodScheduled", "status": "True"}));
     Ok(())
 }

@@ -9,7 +9,8 @@ use kubecodec_apiserver::Call;
 use serde_json::{Value, json};
 
 use super::action;
-use crate::json::{entries, is_deleted, items, name, now, number, set_condition, text};
+use crate::conditions;
+use crate::json::{entries, is_deleted, items, name, now, number, text};
 use crate::lookup::{BUDGETS, Lookup, PODS};
 
 const ATTEMPTS: usize = 20;
@@ -113,7 +114,7 @@ impl Eviction<'_> {
                 "type": "DisruptionTarget", "status": "True",
                 "reason": "EvictionByEvictionAPI", "message": "Eviction API: evicting",
             });
-            set_condition(pod, condition);
+            conditions::put(&mut pod["status"], condition);
             Ok(())
         });
         let marked = marked.await?;
@@ -160,7 +161,7 @@ fn take_disruption(budget: &mut Value, pod: &str) -> Result<(), Status> {
             "type": "DisruptionAllowed", "status": "False", "reason": "InsufficientPods", "message": "",
             "observedGeneration": status["observedGeneration"],
         });
-        set_condition(budget, condition);
+        conditions::put(&mut budget["status"], condition);
     }
     budget["status"]["disruptionsAllowed"] = (allowed - 1).into();
     budget["status"]["disruptedPods"][pod] = now();

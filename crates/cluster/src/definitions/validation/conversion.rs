@@ -7,7 +7,7 @@ use kubecodec::patch::syntax::is_dns_subdomain;
 use serde_json::Value;
 
 use super::names::{check_choice, check_label};
-use crate::definitions::fields::{elements, text};
+use crate::json::{items, text};
 
 const STRATEGY: &str = "spec.conversion.strategy";
 const CLIENT: &str = "spec.conversion.webhookClientConfig";
@@ -22,7 +22,7 @@ pub(super) fn check(spec: &Value, causes: &mut Vec<Cause>) {
     }
     check_choice(strategy, STRATEGY, &["None", "Webhook"], causes);
     if strategy != "Webhook" {
-        for (field, is_set) in [(CLIENT, !client.is_null()), (REVIEWS, !elements(reviews).is_empty())] {
+        for (field, is_set) in [(CLIENT, !client.is_null()), (REVIEWS, !items(reviews).is_empty())] {
             if is_set {
                 causes.push(Cause::forbidden(field, "only the strategy Webhook has this"));
             }
@@ -83,7 +83,7 @@ fn check_service(service: &Value, causes: &mut Vec<Cause>) {
 
 fn check_reviews(reviews: &Value, causes: &mut Vec<Cause>) {
     let mut seen = HashSet::new();
-    for (index, version) in elements(reviews).iter().enumerate() {
+    for (index, version) in items(reviews).iter().enumerate() {
         let field = format!("{REVIEWS}[{index}]");
         if seen.insert(text(version)) {
             check_label(text(version), &field, causes);

@@ -6,7 +6,7 @@ use kubecodec::Cause;
 use serde_json::Value;
 
 use super::node::{EMBEDDED, INT_OR_STRING, LIST_TYPE, MAP_KEYS, MAP_TYPE, Node, PRESERVE, RULES, is_full};
-use crate::definitions::fields::{elements, text};
+use crate::json::{self, text};
 
 const TYPES: [&str; 6] = ["array", "boolean", "integer", "number", "object", "string"];
 const UNSUPPORTED: [&str; 6] =
@@ -100,7 +100,7 @@ impl Walk<'_> {
         if node.has("type") && !TYPES.contains(&text(&schema["type"])) {
             self.causes.push(Cause::unsupported(node.get("type").to_string(), &schema["type"], TYPES));
         }
-        let is_tuple = !elements(&schema["items"]).is_empty();
+        let is_tuple = !json::items(&schema["items"]).is_empty();
         let restricts_others = node.has("additionalProperties") && schema["additionalProperties"] != true;
         for (is_wrong, keyword, why) in [
             (
@@ -200,9 +200,9 @@ fn check_keyed_list(list: &Node<'_>, causes: &mut Vec<Cause>) {
     if items.schema["type"] != "object" {
         return causes.push(items.get("type").invalid("must be object in a list of type map"));
     }
-    let required: HashSet<_> = elements(&items.schema["required"]).iter().map(text).collect();
+    let required: HashSet<_> = json::items(&items.schema["required"]).iter().map(text).collect();
     let mut seen = HashSet::new();
-    for name in elements(keys.schema).iter().map(text) {
+    for name in json::items(keys.schema).iter().map(text) {
         if is_full(causes) {
             return;
         }

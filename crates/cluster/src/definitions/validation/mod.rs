@@ -15,9 +15,10 @@ use kubecodec::Cause;
 use kubecodec::patch::syntax::is_dns_subdomain;
 use serde_json::Value;
 
-use super::fields::{definition_name, elements, text};
+use super::fields::definition_name;
 use super::{approval, kind};
 use crate::conditions;
+use crate::json::{items, text};
 
 pub(super) fn check(definition: &Value, old: Option<&Value>) -> Vec<Cause> {
     let spec = &definition["spec"];
@@ -94,18 +95,18 @@ fn check_spec(definition: &Value, causes: &mut Vec<Cause>) {
 fn check_stored_versions(definition: &Value, causes: &mut Vec<Cause>) {
     const FIELD: &str = "status.storedVersions";
     let stored = &definition["status"]["storedVersions"];
-    if elements(stored).is_empty() {
+    if items(stored).is_empty() {
         return causes.push(Cause::invalid_value(FIELD, stored, "must have at least one version"));
     }
-    let versions = elements(&definition["spec"]["versions"]);
-    let mut unlisted: HashSet<_> = elements(stored).iter().map(text).collect();
+    let versions = items(&definition["spec"]["versions"]);
+    let mut unlisted: HashSet<_> = items(stored).iter().map(text).collect();
     for version in versions {
         let name = text(&version["name"]);
         if !unlisted.remove(name) && version["storage"] == true {
             causes.push(Cause::invalid(FIELD, format_args!("must have the storage version {name}")));
         }
     }
-    for (index, version) in elements(stored).iter().enumerate() {
+    for (index, version) in items(stored).iter().enumerate() {
         if unlisted.remove(text(version)) {
             let why =
                 "must stay in spec.versions until its objects are migrated and it is taken out of this list";

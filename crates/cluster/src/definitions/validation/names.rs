@@ -5,7 +5,7 @@ use kubecodec::patch::syntax::{is_dns_subdomain, name_faults};
 use kubecodec::schema::NameRule;
 use serde_json::Value;
 
-use crate::definitions::fields::{elements, text};
+use crate::json::{items, text};
 
 pub(super) fn check_label(name: &str, field: &str, causes: &mut Vec<Cause>) {
     let faults = name_faults(NameRule::LetterLabel, name);
@@ -44,7 +44,7 @@ pub(super) fn check_forms(names: &Value, path: &str, causes: &mut Vec<Cause>) {
         }
     }
     for field in ["shortNames", "categories"] {
-        for (index, name) in elements(&names[field]).iter().enumerate() {
+        for (index, name) in items(&names[field]).iter().enumerate() {
             check_label(text(name), &format!("{path}.{field}[{index}]"), causes);
         }
     }

@@ -5,7 +5,8 @@ use std::fmt::{self, Display};
 use kubecodec::Cause;
 use serde_json::Value;
 
-use crate::definitions::fields::{elements, is_empty, members};
+use crate::definitions::fields::is_empty;
+use crate::json::{entries, items};
 
 pub(super) const EMBEDDED: &str = "x-kubernetes-embedded-resource";
 pub(super) const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
@@ -54,12 +55,12 @@ impl<'a> Node<'a> {
     }
 
     pub(super) fn properties(&'a self) -> impl Iterator<Item = (&'a str, Self)> {
-        members(&self.schema["properties"]).map(|(name, _)| (name.as_str(), self.property(name)))
+        entries(&self.schema["properties"]).map(|(name, _)| (name.as_str(), self.property(name)))
     }
 
     pub(super) fn listed(&'a self, keyword: &'a str) -> impl Iterator<Item = Self> {
         let node = move |(index, schema)| Self { schema, key: Key::Index(index), ..self.get(keyword) };
-        elements(&self.schema[keyword]).iter().enumerate().map(node)
+        items(&self.schema[keyword]).iter().enumerate().map(node)
     }
 
     /// The schemas that constrain the same value.

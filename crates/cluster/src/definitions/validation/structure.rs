@@ -4,7 +4,8 @@ use kubecodec::Cause;
 use serde_json::{Value, json};
 
 use super::node::{EMBEDDED, INT_OR_STRING, LIST_TYPE, MAP_KEYS, MAP_TYPE, Node, PRESERVE, RULES, is_full};
-use crate::definitions::fields::{is_empty, members};
+use crate::definitions::fields::is_empty;
+use crate::json::entries;
 
 const NOT_IN_CONSTRAINTS: [&str; 13] = [
     "type",
@@ -37,10 +38,10 @@ pub(super) fn check(schema: &Value, path: &str, causes: &mut Vec<Cause>) {
     let metadata = root.property("metadata");
     let is_allowed = |(keyword, value): (&String, &Value)| match keyword.as_str() {
         "type" | "default" | "example" | "externalDocs" => true,
-        "properties" => members(value).all(|(name, _)| name == "name" || name == "generateName"),
+        "properties" => entries(value).all(|(name, _)| name == "name" || name == "generateName"),
         _ => is_empty(value),
     };
-    if !members(metadata.schema).all(is_allowed) {
+    if !entries(metadata.schema).all(is_allowed) {
         causes.push(metadata.forbidden("of the metadata, only name and generateName may have a schema"));
     }
     // Upstream asks this of the root's constraints only.

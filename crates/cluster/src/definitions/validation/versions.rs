@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::names::check_label;
 use super::{keywords, structure, values};
-use crate::definitions::fields::{elements, text};
+use crate::json::{items, text};
 
 const COLUMN_TYPES: [&str; 5] = ["boolean", "date", "integer", "number", "string"];
 const COLUMN_FORMATS: [&str; 8] =
@@ -16,7 +16,7 @@ const MAX_SELECTABLE_FIELDS: usize = 8;
 const MAX_WARNING_BYTES: usize = 256;
 
 pub(super) fn check(spec: &Value, causes: &mut Vec<Cause>) {
-    let versions = elements(&spec["versions"]);
+    let versions = items(&spec["versions"]);
     for (index, version) in versions.iter().enumerate() {
         let path = format!("spec.versions[{index}]");
         if version["schema"]["openAPIV3Schema"].is_null() {
@@ -52,7 +52,7 @@ pub(super) fn check(spec: &Value, causes: &mut Vec<Cause>) {
         check_scale(&sharers[0]["subresources"]["scale"], &path, causes);
     }
     for (path, sharers) in places(versions, "additionalPrinterColumns") {
-        for (index, column) in elements(&sharers[0]["additionalPrinterColumns"]).iter().enumerate() {
+        for (index, column) in items(&sharers[0]["additionalPrinterColumns"]).iter().enumerate() {
             check_column(column, &format!("{path}[{index}]"), causes);
         }
     }
@@ -63,7 +63,7 @@ pub(super) fn check(spec: &Value, causes: &mut Vec<Cause>) {
 
 /// Why a `spec` that has passed [`check`] cannot be read.
 pub(super) fn explain(spec: &Value, error: &Error) -> Vec<Cause> {
-    let versions = elements(&spec["versions"]);
+    let versions = items(&spec["versions"]);
     let mut field = error.path().unwrap_or_else(|| "spec".into());
     let mut causes = Vec::new();
     for (index, (path, sharers)) in places(versions, "schema").into_iter().enumerate() {
@@ -169,7 +169,7 @@ fn check_column(column: &Value, path: &str, causes: &mut Vec<Cause>) {
 
 fn check_selectable_fields(version: &Value, path: &str, causes: &mut Vec<Cause>) {
     let mut seen = HashSet::new();
-    for (index, selectable) in elements(&version["selectableFields"]).iter().enumerate() {
+    for (index, selectable) in items(&version["selectableFields"]).iter().enumerate() {
         let field = format!("{path}[{index}].jsonPath");
         let stated = &selectable["jsonPath"];
         let mut schema = &version["schema"]["openAPIV3Schema"];
