@@ -36,6 +36,7 @@ mod server;
 pub mod storage;
 mod store;
 mod verbs;
+pub mod webhook;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -55,6 +56,11 @@ struct Manual;
 /// No lock here is held while an author's code runs, so a panic leaves nothing half done.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The elements of an array, and none for anything else.
+fn items(array: &serde_json::Value) -> &[serde_json::Value] {
+    array.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// 503 for a request that has had no effect. Only with Retry-After does client-go send it again.
