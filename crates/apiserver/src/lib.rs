@@ -27,6 +27,7 @@
 #![warn(missing_docs)]
 
 mod access;
+mod admission;
 mod budget;
 mod hooks;
 mod kind;

@@ -66,6 +66,11 @@ impl Layout {
         &self.kind.resources[self.index]
     }
 
+    /// Every version of the kind, served or not.
+    pub(crate) fn versions(&self) -> impl Iterator<Item = Self> {
+        (0..self.kind.resources.len()).map(|index| Self { kind: self.kind.clone(), index })
+    }
+
     pub(crate) fn hooks(&self) -> &Hooks {
         &self.kind.hooks
     }

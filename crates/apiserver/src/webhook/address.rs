@@ -43,7 +43,8 @@ impl Address {
             (None, Some(url)) => url.to_owned(),
             (None, None) => return Err(CallError::failed("its clientConfig has no url and no service")),
         };
-        let uri = format!("{}?timeout={}s", utf8_percent_encode(&url, NOT_IN_PATHS), timeout.as_secs().max(1));
+        let uri =
+            format!("{}?timeout={}s", utf8_percent_encode(&url, NOT_IN_PATHS), timeout.as_secs().max(1));
         match uri.parse::<Uri>() {
             Ok(uri) if uri.scheme_str() == Some("https") && uri.host().is_some() && !has_user(&uri) => {
                 Ok(Self { uri, service: service.map(|(namespace, name)| (namespace.into(), name.into())) })

@@ -82,10 +82,12 @@ impl Records {
             return if found.is_empty() { Err(format!("leads to {host:?}")) } else { Ok(found) };
         }
         let listed = items(&spec["ports"]).iter().find(|listed| listed["port"] == port);
-        let port_name = listed.ok_or_else(|| format!("has no port {port}"))?["name"].as_str().unwrap_or_default();
+        let port_name =
+            listed.ok_or_else(|| format!("has no port {port}"))?["name"].as_str().unwrap_or_default();
         let mut found = Vec::new();
         let mut add = |host: &Value, ports: &Value| {
-            let named = items(ports).iter().find(|port| port["name"].as_str().unwrap_or_default() == port_name);
+            let named =
+                items(ports).iter().find(|port| port["name"].as_str().unwrap_or_default() == port_name);
             let port = named.and_then(|named| u16::try_from(named["port"].as_u64()?).ok());
             if let Some((host, port)) = host.as_str().zip(port) {
                 found.extend(sockets(host, port));

@@ -33,7 +33,8 @@ const QUOTED_BYTES: usize = 256;
 const MAX_POOLS: usize = 256;
 const IDLE_CONNECTIONS: usize = 25;
 
-type Pool = legacy::Client<HttpsConnector<BoxCloneSyncService<Uri, TokioIo<TcpStream>, io::Error>>, Full<Bytes>>;
+type Pool =
+    legacy::Client<HttpsConnector<BoxCloneSyncService<Uri, TokioIo<TcpStream>, io::Error>>, Full<Bytes>>;
 
 /// Sends JSON to the webhook of a `clientConfig`, over HTTPS. It follows no redirect and uses no proxy. Clones
 /// share their connections.
@@ -120,7 +121,9 @@ async fn post(pool: Pool, uri: &Uri, body: Bytes) -> Result<Value, String> {
     let (head, body) = pool.request(request).await.map_err(|error| root_cause(&error))?.into_parts();
     let body = match Limited::new(body, most).collect().await {
         Ok(body) => body.to_bytes(),
-        Err(error) if error.is::<LengthLimitError>() => return Err(format!("the answer is over {most} bytes")),
+        Err(error) if error.is::<LengthLimitError>() => {
+            return Err(format!("the answer is over {most} bytes"));
+        }
         Err(error) => return Err(root_cause(&*error)),
     };
     if !(StatusCode::OK..=StatusCode::PARTIAL_CONTENT).contains(&head.status) {

@@ -32,13 +32,16 @@ pub(super) async fn config(ca_bundle: &str) -> Result<ClientConfig, String> {
     };
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(bundle.iter().cloned());
-    let Ok(by_authority) = WebPkiServerVerifier::builder_with_provider(roots.into(), provider()).build() else {
+    let Ok(by_authority) = WebPkiServerVerifier::builder_with_provider(roots.into(), provider()).build()
+    else {
         let source = if ca_bundle.is_empty() { "caBundle is empty, and the system" } else { "caBundle" };
         return Err(format!("unable to load root certificates: {source} has none"));
     };
     let config = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
     let config = config.map_err(|error| error.to_string())?.dangerous();
-    Ok(config.with_custom_certificate_verifier(Arc::new(Verifier { bundle, by_authority })).with_no_client_auth())
+    Ok(config
+        .with_custom_certificate_verifier(Arc::new(Verifier { bundle, by_authority }))
+        .with_no_client_auth())
 }
 
 /// Go trusts a certificate that is itself in the bundle, even if it is marked as an authority, as those of
