@@ -33,6 +33,9 @@ mod hooks;
 mod kind;
 pub mod listen;
 mod ranked;
+#[cfg(feature = "kube5")]
+#[allow(dead_code, unused_imports)]
+mod remote;
 mod server;
 pub mod storage;
 mod store;
@@ -42,7 +45,7 @@ pub mod webhook;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-pub use access::User;
+pub use access::{Attributes, Authenticator, Authorizer, Credentials, Decision, User};
 pub use hooks::{Admission, Proposal};
 pub use kind::{Call, Kind};
 pub use server::{ApiServer, Builder, Objects, WeakApiServer};
@@ -62,6 +65,17 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// The elements of an array, and none for anything else.
 fn items(array: &serde_json::Value) -> &[serde_json::Value] {
     array.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Makes a panic in an author's code a 500. `part` is what the author calls that code.
+async fn without_panic<T>(
+    part: &str,
+    work: impl Future<Output = Result<T, kubecodec::Status>>,
+) -> Result<T, kubecodec::Status> {
+    let outcome = futures_util::FutureExt::catch_unwind(std::panic::AssertUnwindSafe(work)).await;
+    outcome.map_err(|_| {
+        kubecodec::Status::internal(format!("the {part} panicked; the server's log tells why"))
+    })?
 }
 
 /// 503 for a request that has had no effect. Only with Retry-After does client-go send it again.

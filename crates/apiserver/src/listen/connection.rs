@@ -57,7 +57,6 @@ impl Peer {
     }
 
     /// Nobody has checked who signed them.
-    #[cfg(feature = "kube5")]
     pub(crate) fn certificates(&self) -> &[Vec<u8>] {
         &self.certificates
     }

@@ -18,7 +18,7 @@ use kubecodec::{Body, ResourcePath, Status};
 use tokio_util::sync::CancellationToken;
 use tower::{BoxError, Service, ServiceExt};
 
-use super::in_flight::{InFlight, PROBES};
+use super::in_flight::{InFlight, PROBES, Place, PlaceGuard};
 use super::metrics::Metrics;
 use super::shutdown::Shutdown;
 
@@ -32,7 +32,7 @@ pub(super) struct Gate {
     pub timeout: Duration,
     pub drain_timeout: Duration,
     pub in_flight: Arc<InFlight>,
-    /// If so, the service gets `in_flight` as an extension, and gives places only to callers whom it knows.
+    /// If so, the service is known to take the count over, so it gets a request even if no place is free.
     pub service_authenticates: bool,
     pub ready: Option<Ready>,
     pub stopping: CancellationToken,
@@ -69,9 +69,6 @@ impl Gate {
         let has_http1_body = request.version() < Version::HTTP_2 && !request.body().is_end_stream();
         let shutdown = Shutdown { stopping: self.stopping.clone(), drain_timeout: self.drain_timeout };
         request.extensions_mut().insert(shutdown);
-        if self.service_authenticates {
-            request.extensions_mut().insert(self.in_flight.clone());
-        }
         request.extensions_mut().insert(self.metrics.clone());
 
         let mut response = if let Some(ready) = &self.ready
@@ -79,7 +76,7 @@ impl Gate {
         {
             collected(response).await.map(Either::Right)
         } else {
-            match self.within_limits(&head, path.as_ref(), service.oneshot(request)).await {
+            match self.within_limits(&head, path.as_ref(), request, service).await {
                 Ok(response) => response.map(Either::Left),
                 Err(status) => collected(status.for_request(&head).into()).await.map(Either::Right),
             }
@@ -92,15 +89,21 @@ impl Gate {
         response
     }
 
-    async fn within_limits<T>(
+    async fn within_limits<S>(
         &self,
         head: &Parts,
         path: Option<&ResourcePath>,
-        answer: impl Future<Output = Result<T, impl Into<BoxError>>>,
-    ) -> Result<T, Status> {
-        let _place = if self.service_authenticates { None } else { self.in_flight.enter(head, path)? };
+        mut request: Request<Incoming>,
+        service: S,
+    ) -> Result<S::Response, Status>
+    where
+        S: Service<Request<Incoming>, Error: Into<BoxError>>,
+    {
+        let permit = if self.service_authenticates { None } else { self.in_flight.enter(head, path)? };
+        let place = PlaceGuard(Place::new(&self.in_flight, permit));
+        request.extensions_mut().insert(place.0.clone());
         let _in_flight = self.metrics.request();
-        let answer = AssertUnwindSafe(answer).catch_unwind();
+        let answer = AssertUnwindSafe(service.oneshot(request)).catch_unwind();
         // Without Retry-After, on which client-go would send a write again that may have been made.
         let answer = tokio::time::timeout(self.timeout, answer).await.map_err(|_| {
             let message = format!("the request did not complete within {:?}", self.timeout);

@@ -1,10 +1,11 @@
 //! The cap on requests that wait for their response to begin.
 
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use http::request::Parts;
 use kubecodec::{ResourcePath, Status, Verb};
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 pub(super) const PROBES: [&str; 3] = ["healthz", "livez", "readyz"];
 /// Where a proxy has its own probes, since those at the root are its cluster's.
@@ -12,15 +13,48 @@ const PROXY_PAGES: &str = "kubecodec/";
 const MAX_DESCRIPTIONS: usize = 400;
 
 pub(crate) struct InFlight {
-    reads: Semaphore,
-    writes: Semaphore,
+    reads: Arc<Semaphore>,
+    writes: Arc<Semaphore>,
     /// Discovery has places of its own. The aggregator takes a whole group out of service if it is refused.
-    descriptions: Semaphore,
+    descriptions: Arc<Semaphore>,
+}
+
+/// An extension with the place that the listener gave a request. A server that authenticates takes the count
+/// over, through whatever layers, so that strangers hold no place.
+#[derive(Clone)]
+pub(crate) struct Place {
+    in_flight: Arc<InFlight>,
+    permit: Arc<Mutex<Option<OwnedSemaphorePermit>>>,
+}
+
+/// Frees the place when it is dropped, whoever has kept the extension.
+pub(super) struct PlaceGuard(pub Place);
+
+impl Place {
+    pub(super) fn new(in_flight: &Arc<InFlight>, permit: Option<OwnedSemaphorePermit>) -> Self {
+        Self { in_flight: in_flight.clone(), permit: Arc::new(Mutex::new(permit)) }
+    }
+
+    /// Frees the place, and gives the means to take one later.
+    pub(crate) fn take_over(self) -> Arc<InFlight> {
+        self.free();
+        self.in_flight
+    }
+
+    fn free(&self) {
+        crate::lock(&self.permit).take();
+    }
+}
+
+impl Drop for PlaceGuard {
+    fn drop(&mut self) {
+        self.0.free();
+    }
 }
 
 impl InFlight {
     pub(super) fn new(reads: usize, writes: usize) -> Self {
-        let places = |count: usize| Semaphore::new(count.min(Semaphore::MAX_PERMITS));
+        let places = |count: usize| Arc::new(Semaphore::new(count.min(Semaphore::MAX_PERMITS)));
         Self { reads: places(reads), writes: places(writes), descriptions: places(MAX_DESCRIPTIONS) }
     }
 
@@ -29,7 +63,7 @@ impl InFlight {
         &self,
         head: &Parts,
         resource: Option<&ResourcePath>,
-    ) -> Result<Option<SemaphorePermit<'_>>, Status> {
+    ) -> Result<Option<OwnedSemaphorePermit>, Status> {
         let path = head.uri.path().trim_matches('/');
         let (places, name) = match resource {
             _ if !head.method.is_safe() => (&self.writes, "writes"),
@@ -42,7 +76,7 @@ impl InFlight {
         };
         let full =
             |_| Status::too_many_requests(format!("too many {name} are in flight"), Duration::from_secs(1));
-        places.try_acquire().map(Some).map_err(full)
+        places.clone().try_acquire_owned().map(Some).map_err(full)
     }
 }
 

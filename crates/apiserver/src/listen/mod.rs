@@ -21,6 +21,7 @@ mod logs;
 pub mod loopback;
 mod metrics;
 mod shutdown;
+mod signatures;
 mod tls;
 pub mod websocket;
 
@@ -37,12 +38,13 @@ use gate::Gate;
 pub(crate) use gate::{BodyWasRead, only_get, plain_text, probe};
 use http::{Request, Response};
 use hyper::body::{Body, Incoming};
-pub(crate) use in_flight::InFlight;
+pub(crate) use in_flight::{InFlight, Place};
 use kubecodec::Status;
 pub use logs::Logs;
 pub use metrics::{GaugeGuard, Metrics, Registry};
-use rustls::server::danger::ClientCertVerifier;
 pub use shutdown::{Shutdown, stop_signal};
+#[cfg(feature = "kube5")]
+pub(crate) use signatures::is_signed_by;
 pub use tls::Tls;
 #[cfg(any(feature = "etcd", feature = "kube5"))]
 pub(crate) use tls::provider;
@@ -61,7 +63,7 @@ pub struct Listener {
     socket: TcpListener,
     address: SocketAddr,
     tls: Option<Tls>,
-    client_certificates: Option<Arc<dyn ClientCertVerifier>>,
+    asks_for_certificates: bool,
     gate: Gate,
 }
 
@@ -79,14 +81,20 @@ impl Listener {
             address: socket.local_addr()?,
             socket,
             tls: None,
-            client_certificates: None,
+            asks_for_certificates: true,
             gate: Gate::new(),
         })
     }
 
-    /// Serves HTTPS.
+    /// Serves HTTPS. Like kube-apiserver, it asks each client for a certificate and demands none.
     pub fn with_tls(self, tls: Tls) -> Self {
         Self { tls: Some(tls), ..self }
+    }
+
+    /// Asks no client for a certificate, so that browsers do not offer their users a choice of them. The
+    /// aggregator cannot show who it is then.
+    pub fn without_client_certificates(self) -> Self {
+        Self { asks_for_certificates: false, ..self }
     }
 
     /// Sets how long a request may take until its response begins, after which it is a 504. The default is a
@@ -161,10 +169,11 @@ impl Listener {
         &self.gate.metrics
     }
 
-    /// For a service that authenticates: it gets the clients' certificates, and applies the cap itself.
-    pub(crate) fn with_authentication(mut self, certificates: Option<Arc<dyn ClientCertVerifier>>) -> Self {
-        self.gate.service_authenticates = certificates.is_some();
-        Self { client_certificates: certificates, ..self }
+    /// A service that authenticates applies the cap itself, and any other has no use for certificates.
+    pub(crate) fn with_authentication(mut self, authenticates: bool) -> Self {
+        self.gate.service_authenticates = authenticates;
+        self.asks_for_certificates &= authenticates;
+        self
     }
 
     /// Serves until the listener is stopped, and then lets open responses end. Connections that outlast
@@ -177,7 +186,7 @@ impl Listener {
     {
         let Self { socket, tls, gate, .. } = self;
         let gate = Arc::new(gate);
-        let acceptor = tls.as_ref().map(|tls| tls.acceptor(self.client_certificates));
+        let acceptor = tls.as_ref().map(|tls| tls.acceptor(self.asks_for_certificates));
         let mut reload_certificate = std::pin::pin!(async {
             match &tls {
                 Some(tls) => tls.keep_fresh().await,

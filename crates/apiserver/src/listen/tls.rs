@@ -8,12 +8,12 @@ use std::{fmt, io};
 use rustls::crypto::{self, CryptoProvider};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use rustls::server::danger::ClientCertVerifier;
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 use rustls::{CipherSuite, ServerConfig};
 use tokio_rustls::TlsAcceptor;
 
+use super::signatures::HasTheKey;
 use crate::lock;
 
 const RELOAD_INTERVAL: Duration = Duration::from_secs(1);
@@ -40,12 +40,12 @@ impl Tls {
         Ok(Self(Arc::new(Identity { certificate, key, current })))
     }
 
-    pub(super) fn acceptor(&self, clients: Option<Arc<dyn ClientCertVerifier>>) -> TlsAcceptor {
+    pub(super) fn acceptor(&self, asks_for_certificates: bool) -> TlsAcceptor {
         let config = ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
         let config = config.expect("the provider has the default versions");
-        let config = match clients {
-            Some(verifier) => config.with_client_cert_verifier(verifier),
-            None => config.with_no_client_auth(),
+        let config = match asks_for_certificates {
+            true => config.with_client_cert_verifier(Arc::new(HasTheKey::new())),
+            false => config.with_no_client_auth(),
         };
         let mut config = config.with_cert_resolver(self.0.clone());
         config.ignore_client_order = true;

@@ -8,7 +8,7 @@ use kubecodec::endpoint::{OpenApi, OpenApiBuilder};
 use kubecodec::schema::Release;
 
 use super::{ApiServer, Inner, about, order, path_of};
-use crate::access::Access;
+use crate::access::{Access, Authenticator, Authorizer};
 use crate::budget::Budget;
 use crate::kind::Kind;
 use crate::storage::{SharedStorage, Storage};
@@ -47,25 +47,41 @@ impl ApiServer {
             watch_timeout: Duration::from_secs(30 * 60),
             budget: Budget::default(),
         };
-        Builder { parts, access: Access::Open }
+        Builder { parts, access: Access::default() }
     }
 }
 
 impl Builder {
-    /// Has a cluster say who is calling, whether they may, and which namespaces there are. Callers are the
-    /// cluster's aggregator, by its certificate, and whoever has one of the cluster's bearer tokens.
-    #[cfg(feature = "kube5")]
-    pub fn delegate_to(self, cluster: kube::Client) -> Builder<true> {
-        Builder { parts: self.parts, access: Access::delegated(cluster) }
-    }
-
-    /// Lets whoever can reach the server do anything, as the user `system:anonymous`.
+    /// Lets whoever can reach the server do anything, as the user `system:anonymous`. An
+    /// [`authorizer`](Self::authorizer) can limit what that user may do.
     pub fn without_authentication(self) -> Builder<true> {
-        Builder { parts: self.parts, access: Access::Open }
+        Builder { parts: self.parts, access: self.access }
     }
 }
 
 impl<const HAS_ACCESS: bool> Builder<HAS_ACCESS> {
+    /// Has a cluster say who is calling, whether they may, and which namespaces there are. Callers are the
+    /// cluster's aggregator, by its certificate, and whoever has one of the cluster's bearer tokens.
+    #[cfg(feature = "kube5")]
+    pub fn delegate_to(mut self, cluster: kube::Client) -> Builder<true> {
+        self.access.delegate_to(crate::remote::Cluster::new(cluster));
+        Builder { parts: self.parts, access: self.access }
+    }
+
+    /// Adds an authenticator, which is asked after earlier ones and before the cluster. A caller whom none knows
+    /// gets 401, and the others may do only what an [`authorizer`](Self::authorizer) or the cluster allows.
+    pub fn authenticator(mut self, authenticator: impl Authenticator) -> Builder<true> {
+        self.access.add_authenticator(authenticator);
+        Builder { parts: self.parts, access: self.access }
+    }
+
+    /// Adds an authorizer, which is asked after earlier ones and before the cluster. The first with an opinion
+    /// decides, and what none allows gets 403.
+    pub fn authorizer(mut self, authorizer: impl Authorizer) -> Self {
+        self.access.add_authorizer(authorizer);
+        self
+    }
+
     /// Serves a kind. It replaces an earlier one at the same paths.
     pub fn kind(mut self, kind: Kind) -> Self {
         self.parts.kinds.push(kind);
@@ -129,7 +145,7 @@ impl Builder<true> {
                 versions.into_iter().map(|version| (path_of(&version.resource), version)).collect(),
             ),
             about: about::version(release),
-            access: self.access,
+            access: Arc::new(self.access),
             backend,
             watch_timeout,
         }))

@@ -24,7 +24,7 @@ use kubecodec::{Body, Discovery, Resource, Status};
 pub use objects::Objects;
 use tower::{Service, ServiceExt};
 
-use crate::access::Access;
+use crate::access::{Access, Attributes, Decision};
 use crate::kind::{Kind, Version};
 use crate::listen::Listener;
 use crate::store::Backend;
@@ -53,18 +53,27 @@ struct Inner {
     discovery: Discovery,
     openapi: OpenApi,
     about: Bytes,
-    access: Access,
+    access: Arc<Access>,
     backend: Arc<Backend>,
     watch_timeout: Duration,
 }
 
 impl ApiServer {
-    /// Serves until the listener is stopped.
+    /// Serves until the listener is stopped. To put layers or a router around the server, give that service to
+    /// [`Listener::serve`] instead.
     pub async fn serve(&self, listener: Listener) {
         let service = ServiceExt::<Request<hyper::body::Incoming>>::map_response(self.clone(), |response| {
             response.map(Body::vectored)
         });
-        listener.with_authentication(self.0.access.client_certificates()).serve(service).await;
+        listener.with_authentication(self.0.access.authenticates()).serve(service).await;
+    }
+
+    /// Asks the server's authorizers, and then its cluster, whether a user may do something.
+    ///
+    /// # Errors
+    /// That of an authorizer, and 503 if the cluster does not answer.
+    pub async fn authorize(&self, attributes: &Attributes) -> Result<Decision, Status> {
+        self.0.access.decide(attributes).await
     }
 
     /// A reference that does not keep the server.

@@ -12,16 +12,16 @@ use http::{HeaderValue, Request, Response, StatusCode};
 use kubecodec::endpoint::ResourceRequest;
 use kubecodec::object::Reason;
 use kubecodec::{Body, Codec, ResourcePath, Status, Verb};
-use tokio::sync::SemaphorePermit;
+use tokio::sync::OwnedSemaphorePermit;
 
 use super::{ApiServer, about, handlers};
 use crate::access::User;
 use crate::kind::{Call, Received, Source, Version};
-use crate::listen::{BodyWasRead, InFlight, Metrics, only_get, plain_text, probe};
+use crate::listen::{BodyWasRead, InFlight, Metrics, Place, only_get, plain_text, probe};
 use crate::store::{Reservation, Store};
 use crate::verbs::{read, write};
 
-enum Routed<'a> {
+enum Routed {
     Object {
         version: Arc<Version>,
         request: ResourceRequest,
@@ -29,7 +29,7 @@ enum Routed<'a> {
         body: Bytes,
         room: Reservation,
         /// Among the requests in flight.
-        place: Option<SemaphorePermit<'a>>,
+        place: Option<OwnedSemaphorePermit>,
     },
     Page(Response<Body>),
 }
@@ -48,7 +48,8 @@ impl ApiServer {
         let path = ResourcePath::parse(head.uri.path());
         let version =
             path.as_ref().and_then(|path| self.version([path.group(), path.version(), path.resource()]));
-        let in_flight = head.extensions.remove::<Arc<InFlight>>();
+        let in_flight = self.0.access.authenticates().then(|| head.extensions.remove::<Place>()).flatten();
+        let in_flight = in_flight.map(Place::take_over);
         let routed = self.route(&mut head, body, path.as_ref(), version.as_ref(), in_flight.as_deref()).await;
         let body_was_read = matches!(routed, Ok(Routed::Object { .. })) && !head.method.is_safe();
         let mut response = match routed {
@@ -85,23 +86,25 @@ impl ApiServer {
     }
 
     /// Checks access, negotiates and reads the body.
-    async fn route<'a, B>(
+    async fn route<B>(
         &self,
         head: &mut Parts,
         body: B,
         path: Option<&ResourcePath>,
         version: Option<&Arc<Version>>,
-        in_flight: Option<&'a InFlight>,
-    ) -> Result<Routed<'a>, Status>
+        in_flight: Option<&InFlight>,
+    ) -> Result<Routed, Status>
     where
         B: http_body::Body<Error: Display>,
     {
-        let user = self.0.access.authenticate(head).await?;
+        let caller = self.0.access.authenticate(head).await?;
         // As in Go, strangers take no place, and those who must mend an overloaded server need none.
         let place = match in_flight {
-            Some(in_flight) if !user.is_master() => in_flight.enter(head, path)?,
+            Some(in_flight) if !caller.is_master() => in_flight.enter(head, path)?,
             _ => None,
         };
+        let user = self.0.access.impersonate(&caller, head).await?.unwrap_or(caller);
+        self.0.access.remove_credentials(head);
         self.0.access.authorize(&user, head, None).await?;
         let Some((version, path)) = version.zip(path) else {
             return Ok(Routed::Page(self.page(head).await?));

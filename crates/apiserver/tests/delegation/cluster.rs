@@ -15,21 +15,36 @@ use serde_json::{Value, json};
 use tokio::sync::Notify;
 use tower::BoxError;
 
+use crate::watched::{self, Answer, Watched};
+
 pub const GEARS: &str = "/apis/example.com/v1/namespaces/shop/gears";
 
 /// A token is `valid:USER`, or `valid:USER:GROUP`. `reader` may get and list, `editor` may do all but create
 /// and delete unsafely, and others anything.
 /// Of the namespaces, `shop` is active and `closing` is being deleted.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Cluster(Arc<State>);
 
 #[derive(Default)]
 pub struct State {
-    pub settings: Mutex<Value>,
+    pub watched: Watched,
     pub is_down: AtomicBool,
     /// Told of each review of the token `slow`, which never ends.
     pub hangs: Notify,
     reviews: Mutex<Vec<(String, Value)>>,
+}
+
+impl Default for Cluster {
+    fn default() -> Self {
+        let state = State::default();
+        state.watched.put("namespaces", json!({"metadata": {"name": "shop"}}));
+        state.watched.put("namespaces", closing("closing"));
+        Self(Arc::new(state))
+    }
+}
+
+pub fn closing(namespace: &str) -> Value {
+    json!({"metadata": {"name": namespace, "deletionTimestamp": "2026-01-02T03:04:05Z"}})
 }
 
 impl std::ops::Deref for Cluster {
@@ -42,13 +57,14 @@ impl std::ops::Deref for Cluster {
 
 impl Cluster {
     pub fn server(&self, kind: Kind) -> ApiServer {
+        ApiServer::builder(Memory::new()).kind(kind).delegate_to(self.client()).build()
+    }
+
+    pub fn client(&self) -> kube::Client {
         keep_logs();
         let cluster = self.clone();
         let service = tower::service_fn(move |request| cluster.clone().answer(request));
-        ApiServer::builder(Memory::new())
-            .kind(kind)
-            .delegate_to(kube::Client::new(service, "default"))
-            .build()
+        kube::Client::new(service, "default")
     }
 
     /// The `spec` of each so far.
@@ -57,19 +73,16 @@ impl Cluster {
         reviews.iter().filter(|(name, _)| name == plural).map(|(_, spec)| spec.clone()).collect()
     }
 
-    async fn answer(
-        self,
-        request: Request<kube::client::Body>,
-    ) -> Result<Response<kube::client::Body>, BoxError> {
+    async fn answer(self, request: Request<kube::client::Body>) -> Result<Answer, BoxError> {
         if self.is_down.load(Relaxed) {
             return Err("connection refused".into());
         }
-        let name = request.uri().path().rsplit('/').next().unwrap().to_owned();
+        let uri = request.uri().clone();
+        let name = uri.path().rsplit('/').next().unwrap().to_owned();
         let sent = request.into_body().collect().await?.to_bytes();
         let spec = serde_json::from_slice::<Value>(&sent).unwrap_or_default()["spec"].clone();
         self.reviews.lock().unwrap().push((name.clone(), spec.clone()));
         let answer = match &*name {
-            "extension-apiserver-authentication" => json!({"data": *self.settings.lock().unwrap()}),
             "tokenreviews" => match Vec::from_iter(spec["token"].as_str().unwrap().splitn(3, ':'))[..] {
                 ["valid", user, ref groups @ ..] => {
                     json!({"status": {"authenticated": true, "user": {"username": user, "groups": groups}}})
@@ -89,11 +102,10 @@ impl Cluster {
                 };
                 json!({"status": {"allowed": allowed, "reason": "by the rules"}})
             }
-            "shop" => json!({"metadata": {}}),
-            "closing" => json!({"metadata": {"deletionTimestamp": "2026-01-02T03:04:05Z"}}),
-            _ => return Ok(Response::builder().status(404).body(Vec::new().into())?),
+            _ if uri.query().is_some() => return Ok(self.watched.list_or_watch(&name, &uri)),
+            _ => return Ok(self.watched.get("namespaces", &name)),
         };
-        Ok(Response::new(answer.to_string().into_bytes().into()))
+        Ok(watched::answer(200, answer))
     }
 }
 

@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use http::Request;
 use hyper_util::rt::TokioIo;
+use kubecodec_apiserver::ApiServer;
 use kubecodec_apiserver::listen::{Listener, Tls};
 use rcgen::{
     BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair, SigningKey,
@@ -72,14 +73,23 @@ struct Served {
 
 impl Served {
     async fn trusting(authority: &Identity) -> Self {
+        Self::new(authority, |server, listener| async move { server.serve(listener).await }).await
+    }
+
+    async fn new<F>(authority: &Identity, serve: impl FnOnce(ApiServer, Listener) -> F) -> Self
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
         let cluster = Cluster::default();
-        *cluster.settings.lock().unwrap() = json!({
+        let data = json!({
             "requestheader-client-ca-file": authority.pem,
             "requestheader-allowed-names": r#"["aggregator"]"#,
             "requestheader-username-headers": r#"["Front-User"]"#,
             "requestheader-group-headers": r#"["Front-Group"]"#,
             "requestheader-extra-headers-prefix": r#"["Front-Extra-"]"#,
         });
+        let metadata = json!({"namespace": "kube-system", "name": "extension-apiserver-authentication"});
+        cluster.watched.put("configmaps", json!({"metadata": metadata, "data": data}));
         let (own, folder) = (Identity::new("server", None, |_| {}), tempfile::tempdir().unwrap());
         let file = folder.path().join("tls.pem");
         std::fs::write(&file, own.pem + &own.key.serialize_pem()).unwrap();
@@ -87,8 +97,7 @@ impl Served {
             Listener::bind("127.0.0.1:0").await.unwrap().with_tls(Tls::from_pem_files(&file, &file).unwrap());
         let mut served = Self { address: listener.address(), roots: RootCertStore::empty() };
         served.roots.add(own.chain[0].clone()).unwrap();
-        let server = cluster.server(mirror());
-        tokio::spawn(async move { server.serve(listener).await });
+        tokio::spawn(serve(cluster.server(mirror()), listener));
         served
     }
 
@@ -146,6 +155,21 @@ async fn the_aggregator_may_have_any_certificate_that_go_takes() {
                 assert_eq!(seen[name], *value);
             }
         }
+    }
+}
+
+#[tokio::test]
+async fn the_aggregator_is_known_through_layers_and_routers() {
+    let root = Identity::authority("aggregator", None);
+    let layers = tower::ServiceBuilder::new()
+        .map_request(|request: Request<hyper::body::Incoming>| request.map(axum::body::Body::new))
+        .map_response(|response: http::Response<kubecodec::Body>| response.map(axum::body::Body::new));
+    let router = |server| axum::Router::new().fallback_service(server);
+    for served in [
+        Served::new(&root, |server, listener| listener.serve(layers.service(server))).await,
+        Served::new(&root, |server, listener| listener.serve(router(server))).await,
+    ] {
+        assert_eq!(served.get(&root, &TLS13, "").await.unwrap().1["user"], "ada");
     }
 }
 

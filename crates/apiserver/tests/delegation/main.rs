@@ -3,4 +3,7 @@
 mod cluster;
 mod front_proxy;
 mod handlers;
+mod mirrors;
+mod own;
 mod reviews;
+mod watched;

@@ -23,7 +23,8 @@ async fn the_cluster_says_who_calls_and_whether_they_may() {
         (Request::get(GEARS).header("x-remote-user", "admin"), 401),
         (request("old-secret", "GET", GEARS), 401),
         (request("valid:reader", "DELETE", GEARS), 403),
-        (request("valid:admin", "GET", GEARS).header("impersonate-user", "reader"), 403),
+        (request("valid:admin", "DELETE", GEARS).header("impersonate-user", "reader"), 403),
+        (request("valid:reader", "GET", GEARS).header("impersonate-user", "admin"), 403),
         (request("valid:reader", "GET", &format!("{GEARS}?fieldSelector=metadata.name%3Da")), 200),
     ] {
         let case = format!("{request:?}");
@@ -32,13 +33,17 @@ async fn the_cluster_says_who_calls_and_whether_they_may() {
     let asked = cluster.reviews("subjectaccessreviews").pop().unwrap();
     assert_eq!(asked["groups"], json!(["system:authenticated"]));
     let expected = json!({
-        "verb": "list", "group": "example.com", "version": "v1", "resource": "gears", "subresource": null,
+        "verb": "list", "group": "example.com", "version": "v1", "resource": "gears", "subresource": "",
         "namespace": "shop", "name": "a", "fieldSelector": {"rawSelector": "metadata.name=a"},
     });
     assert_eq!(asked["resourceAttributes"], expected);
-    for cause in
-        ["no bearer token", "the token has expired", "cannot deletecollection", "does not impersonate"]
-    {
+    for cause in [
+        "no bearer token",
+        "the token has expired",
+        "cannot deletecollection",
+        "cannot impersonate",
+        "no Peer extension",
+    ] {
         assert!(is_logged(cause), "{cause}");
     }
     assert!(!is_logged("old-secret"));
@@ -71,7 +76,8 @@ async fn answers_last_ten_seconds_and_a_cluster_that_is_down_admits_nobody_new()
 
     cluster.is_down.store(true, Relaxed);
     assert_eq!([code("valid:reader", GEARS).await, code("valid:admin", GEARS).await], [200, 503]);
-    tokio::time::advance(Duration::from_secs(10)).await;
+    cluster.watched.end_watches();
+    tokio::time::sleep(Duration::from_secs(10)).await;
     assert_eq!(
         [code("valid:reader", GEARS).await, code("", "/readyz").await, code("", "/livez").await],
         [503, 503, 200]

@@ -13,8 +13,7 @@ use x509_cert::der::oid::{AssociatedOid, ObjectIdentifier};
 use x509_cert::ext::pkix::{BasicConstraints, ExtendedKeyUsage, KeyUsage, NameConstraints, SubjectAltName};
 use x509_cert::{Certificate, Version};
 
-use super::signatures::is_signed_by;
-use crate::listen::provider;
+use crate::listen::{is_signed_by, provider};
 
 const MAX_CHAIN: usize = 8;
 /// clientAuth and anyExtendedKeyUsage.

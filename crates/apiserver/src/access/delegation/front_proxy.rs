@@ -1,11 +1,12 @@
 //! The aggregator, which says in headers whom it has authenticated.
 
-use http::{HeaderMap, HeaderValue};
+use http::HeaderMap;
 use serde_json::Value;
 use tower::BoxError;
 
 use super::authorities::Authorities;
-use crate::access::{User, credentials};
+use crate::access::User;
+use crate::access::credentials::{self, text};
 
 /// What kube-apiserver publishes of its `--requestheader-*` flags.
 pub(crate) struct FrontProxy {
@@ -61,8 +62,7 @@ impl FrontProxy {
         for prefix in self.extra_prefixes.iter().map(|prefix| prefix.to_lowercase()) {
             for (name, value) in headers {
                 let Some(key) = name.as_str().strip_prefix(&prefix) else { continue };
-                let key = percent_encoding::percent_decode_str(key).decode_utf8_lossy();
-                user.extra.entry(key.into()).or_default().push(text(value));
+                user.add_escaped_extra(key, text(value));
             }
         }
         Ok(user)
@@ -76,8 +76,4 @@ impl FrontProxy {
             credentials::remove_where(headers, |name| name.starts_with(&prefix));
         }
     }
-}
-
-fn text(value: &HeaderValue) -> String {
-    String::from_utf8_lossy(value.as_bytes()).into()
 }

@@ -9,10 +9,11 @@ use x509_cert::Certificate;
 use x509_cert::der::{Any, Decode, Encode};
 use x509_cert::spki::AlgorithmIdentifierOwned;
 
-use crate::listen::provider;
+use super::tls::provider;
 
 /// Whether the key of `issuer` signed `certificate`.
-pub(super) fn is_signed_by(certificate: &Certificate, issuer: &Certificate) -> bool {
+#[cfg(feature = "kube5")]
+pub(crate) fn is_signed_by(certificate: &Certificate, issuer: &Certificate) -> bool {
     let (Ok(message), Some(signature)) =
         (certificate.tbs_certificate().to_der(), certificate.signature().as_bytes())
     else {
@@ -42,10 +43,10 @@ fn names(identifier: &AlgorithmIdentifierOwned, content: &[u8]) -> bool {
 /// Checks only that a client has the key of its certificate. Who signed that is checked for each request, so
 /// that a change of authority holds for open connections too.
 #[derive(Debug)]
-pub(crate) struct HasTheKey(WebPkiSupportedAlgorithms);
+pub(super) struct HasTheKey(WebPkiSupportedAlgorithms);
 
 impl HasTheKey {
-    pub(crate) fn new() -> Self {
+    pub(super) fn new() -> Self {
         Self(provider().signature_verification_algorithms)
     }
 }
