@@ -60,7 +60,7 @@ pub(crate) async fn follow(objects: &Objects, controller: &impl Controller) {
 
 /// Deletes the objects, and gives those that finalizers hold back. One that fails does not spare the others.
 pub(crate) async fn delete_all(objects: &Objects, namespace: Option<&str>) -> Result<Vec<Object>, Status> {
-    let found = objects.list(namespace).await?;
+    let found = objects.list_as_stored(namespace).await?;
     let mut outcome = Ok(());
     for object in found.iter().filter(|object| !is_deleted(object)) {
         let name = object.name().unwrap_or_default();
@@ -69,7 +69,7 @@ pub(crate) async fn delete_all(objects: &Objects, namespace: Option<&str>) -> Re
         outcome = outcome.and(ignoring(Reason::NotFound, deleted));
     }
     outcome?;
-    if found.is_empty() { Ok(found) } else { objects.list(namespace).await }
+    if found.is_empty() { Ok(found) } else { objects.list_as_stored(namespace).await }
 }
 
 /// Changes an object, unless someone else has since it was `seen`.

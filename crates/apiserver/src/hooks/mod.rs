@@ -17,6 +17,11 @@ pub use proposal::Proposal;
 use serde_json::Value;
 
 type Convert = Arc<dyn Fn(Value, &str) -> Result<Value, Status> + Send + Sync>;
+type ConvertBatch = Arc<
+    dyn Fn(Vec<Value>, String) -> futures_util::future::BoxFuture<'static, Result<Vec<Value>, Status>>
+        + Send
+        + Sync,
+>;
 type Defaults = Arc<dyn Fn(&mut Value) + Send + Sync>;
 type RulesOf = Arc<dyn Fn(&Resource) -> Arc<dyn Rules> + Send + Sync>;
 type GracePeriod = Arc<dyn Fn(&Object, Option<Duration>) -> Duration + Send + Sync>;
@@ -25,6 +30,7 @@ type Holds = Arc<dyn Fn(&Object) -> bool + Send + Sync>;
 #[derive(Clone, Default)]
 pub(crate) struct Hooks {
     pub convert: Option<Convert>,
+    pub convert_batch: Option<ConvertBatch>,
     pub rules: Option<RulesOf>,
     pub defaults: Option<Defaults>,
     pub mutate: Vec<Mutate>,
@@ -35,6 +41,7 @@ pub(crate) struct Hooks {
     pub creates_on_update: Option<bool>,
     pub returns_deleted: Option<bool>,
     pub prunes_stored: bool,
+    pub has_no_cache: bool,
     /// Besides `status` and `scale`.
     pub kept_subresources: Vec<String>,
 }

@@ -1,6 +1,7 @@
 //! What an author says of a kind: its versions and its own rules.
 
 mod call;
+mod stored;
 mod version;
 
 use std::collections::HashMap;

@@ -72,8 +72,9 @@ impl ApiServer {
         let name = object.name().unwrap_or_default();
         let namespace = layout.resource().is_namespaced().then(|| object.namespace().unwrap_or_default());
         let key = layout.key(namespace.as_deref(), &name)?;
-        let value = layout.served(object.clone()).await.and_then(|_| layout.encode(object));
-        let value = value.map_err(|status| Status::bad_request(status.message()))?;
+        let unusable = |status: Status| Status::bad_request(status.message());
+        layout.served(object.clone()).await.map_err(unusable)?;
+        let value = layout.convert_and_encode(object.clone()).await.map_err(unusable)?;
         store.refuse_if_encrypted(object).await?;
         match store.storage().put(&key, value, PutOptions::if_absent()).await {
             Err(error) if error.kind() == ErrorKind::Conflict => Err(layout.resource().already_exists(&name)),
@@ -121,6 +122,15 @@ impl Objects {
     /// Those of the storage, and 500 if one of them cannot be read.
     pub async fn list(&self, namespace: Option<&str>) -> Result<Vec<Object>, Status> {
         self.store.all(self.scope(namespace)).await
+    }
+
+    /// The present objects, each in the version in which it was written and without later defaults. It reads the
+    /// storage and needs no conversion, so it suits a caller that wants only their metadata, as to delete them.
+    ///
+    /// # Errors
+    /// Those of the storage, and 500 if one of them cannot be read.
+    pub async fn list_as_stored(&self, namespace: Option<&str>) -> Result<Vec<Object>, Status> {
+        self.store.all_as_stored(self.scope(namespace)).await
     }
 
     /// Brings a caller's own index of all objects up to date. It is as fresh as a [list](Self::list), but given the

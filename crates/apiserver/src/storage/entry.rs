@@ -65,7 +65,8 @@ impl Page {
         self.revision
     }
 
-    /// How many keys the limit left out.
+    /// How many keys the limit left out. For a list with [hints](super::Hints), any count above 0 will do, if there
+    /// is at least one entry and more may follow.
     pub fn remaining(&self) -> u64 {
         self.remaining
     }

@@ -17,6 +17,7 @@ mod entry;
 mod error;
 #[cfg(feature = "etcd")]
 mod etcd;
+mod hints;
 mod memory;
 mod options;
 mod shared;
@@ -27,6 +28,7 @@ pub use entry::{Batch, Change, Connection, Entry, Page};
 pub use error::{Error, ErrorKind, is_full};
 #[cfg(feature = "etcd")]
 pub use etcd::{Etcd, EtcdBuilder, EtcdWatch};
+pub use hints::Hints;
 pub use memory::{Memory, MemoryWatch};
 pub use options::{DeleteOptions, GetOptions, ListOptions, PutOptions, WatchOptions};
 pub(crate) use shared::SharedStorage;

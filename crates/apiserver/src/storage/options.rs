@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use super::Hints;
+
 /// The options of [`Storage::get`](super::Storage::get). There are none yet.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -20,6 +22,7 @@ pub struct ListOptions {
     revision: Option<u64>,
     start: Option<String>,
     limit: Option<usize>,
+    hints: Hints,
 }
 
 impl ListOptions {
@@ -44,6 +47,17 @@ impl ListOptions {
     #[must_use]
     pub fn with_limit(self, entries: usize) -> Self {
         Self { limit: (entries > 0).then_some(entries), ..self }
+    }
+
+    /// Lets the storage leave out the values that do not match. They do not count towards the limit.
+    #[must_use]
+    pub fn with_hints(self, hints: Hints) -> Self {
+        Self { hints, ..self }
+    }
+
+    /// Which values are of use. The storage may give others too.
+    pub fn hints(&self) -> &Hints {
+        &self.hints
     }
 
     /// The revision to list at, which is never 0.
@@ -119,12 +133,24 @@ impl DeleteOptions {
 #[derive(Clone, Debug)]
 pub struct WatchOptions {
     revision: u64,
+    hints: Hints,
 }
 
 impl WatchOptions {
     /// Starts with the first change after `revision`.
     pub fn after(revision: u64) -> Self {
-        Self { revision }
+        Self { revision, hints: Hints::default() }
+    }
+
+    /// Lets the storage leave out a change if the value matches neither before nor after it.
+    #[must_use]
+    pub fn with_hints(self, hints: Hints) -> Self {
+        Self { hints, ..self }
+    }
+
+    /// Which values are of use. The storage may give the changes of others too.
+    pub fn hints(&self) -> &Hints {
+        &self.hints
     }
 
     /// The last revision that the watcher already knows.

@@ -50,8 +50,12 @@ impl SharedStorage {
     }
 
     /// The stream ends after its first error, and never otherwise.
-    pub(crate) fn watch(&self, prefix: &str, after: u64) -> BoxStream<'static, Result<Batch, Error>> {
-        self.storage.watch(prefix, WatchOptions::after(after))
+    pub(crate) fn watch(
+        &self,
+        prefix: &str,
+        options: WatchOptions,
+    ) -> BoxStream<'static, Result<Batch, Error>> {
+        self.storage.watch(prefix, options)
     }
 
     pub(crate) fn request_progress(&self, prefix: &str) -> bool {

@@ -10,6 +10,7 @@ use kubecodec::{Format, Object, Representation, Resource, Status};
 use tokio::task::coop::consume_budget;
 use tokio::task::yield_now;
 
+use super::conversion::not_awaited;
 use super::threads::Threads;
 use crate::hooks::Hooks;
 use crate::storage::Entry;
@@ -25,6 +26,12 @@ static LARGE_TREES: LazyLock<Threads> = LazyLock::new(Threads::always_the_same);
 pub(crate) struct Layout {
     kind: Arc<Versions>,
     index: usize,
+}
+
+pub(super) enum Read {
+    Served(Object),
+    /// As it is stored, since its conversion must be awaited.
+    Foreign(Object),
 }
 
 struct Versions {
@@ -69,6 +76,11 @@ impl Layout {
     /// Every version of the kind, served or not.
     pub(crate) fn versions(&self) -> impl Iterator<Item = Self> {
         (0..self.kind.resources.len()).map(|index| Self { kind: self.kind.clone(), index })
+    }
+
+    /// Whether a hook makes this version's objects from those of the storage version.
+    pub(super) fn is_converted(&self) -> bool {
+        self.index != 0 && (self.hooks().convert.is_some() || self.awaits_conversions())
     }
 
     pub(crate) fn hooks(&self) -> &Hooks {
@@ -138,18 +150,32 @@ impl Layout {
 
     /// The object as this version serves it.
     pub(crate) async fn read(&self, entry: &Entry) -> Result<Object, Status> {
+        match self.read_unconverted(entry).await? {
+            Read::Served(object) => Ok(object),
+            Read::Foreign(stored) => self.served(stored).await,
+        }
+    }
+
+    pub(super) async fn read_unconverted(&self, entry: &Entry) -> Result<Read, Status> {
         if entry.value().len() > LARGE_VALUE {
             yield_now().await
         } else {
             consume_budget().await
         }
-        self.served(self.stored(entry)?).await.map_err(|status| unreadable(entry, status.message()))
+        let stored = self.stored(entry)?;
+        if self.awaits_conversion_of(&stored) {
+            return Ok(Read::Foreign(stored));
+        }
+        self.served(stored).await.map(Read::Served).map_err(|status| unreadable(entry, status.message()))
     }
 
-    /// Converts, prunes and defaults.
+    /// Converts an object of any version to this one, prunes and defaults.
     pub(crate) async fn served(&self, object: Object) -> Result<Object, Status> {
         if self.is_plain(&object) {
             return Ok(object);
+        }
+        if self.awaits_conversion_of(&object) {
+            return Ok(self.convert_all(vec![object]).await?.remove(0));
         }
         match self.writer().read_unchanged(&object) {
             Some(served) => Ok(served),
@@ -161,7 +187,7 @@ impl Layout {
     pub(crate) async fn with_tree<T: Send + 'static>(
         &self,
         object: Object,
-        work: fn(&Self, &Object) -> Result<T, Status>,
+        work: impl FnOnce(&Self, &Object) -> Result<T, Status> + Send + 'static,
     ) -> Result<T, Status> {
         let threads = if object.stored_len() > LARGE_VALUE { &LARGE_TREES } else { &SMALL_TREES };
         let layout = self.clone();
@@ -181,7 +207,16 @@ impl Layout {
     }
 
     /// The value for an object of any version. It has no resourceVersion.
-    pub(crate) fn encode(&self, object: &Object) -> Result<Bytes, Status> {
+    pub(crate) async fn convert_and_encode(&self, object: Object) -> Result<Bytes, Status> {
+        if self.is_in_storage_version(&object) {
+            return self.encode_as_it_is(&object);
+        }
+        let storage = Self { kind: self.kind.clone(), index: 0 };
+        self.encode_as_it_is(&storage.served(object).await?)
+    }
+
+    /// The same, unless its conversion must be awaited.
+    fn encode(&self, object: &Object) -> Result<Bytes, Status> {
         if self.is_in_storage_version(object) {
             return self.encode_as_it_is(object);
         }
@@ -196,6 +231,14 @@ impl Layout {
         }
         let protobuf = written.protobuf().filter(|_| self.kind.format == Format::Protobuf);
         self.encode(protobuf.unwrap_or(written.object()))
+    }
+
+    /// The same for an object that a delete has marked. It stays in its version, so that a delete needs no conversion.
+    pub(crate) fn encode_marked(&self, marked: &Written) -> Result<Bytes, Status> {
+        if self.is_in_storage_version(marked.object()) {
+            return self.encode_written(marked);
+        }
+        self.encode_as_it_is(marked.object())
     }
 
     fn encode_as_it_is(&self, object: &Object) -> Result<Bytes, Status> {
@@ -220,6 +263,9 @@ impl Versions {
                 }
                 if let Some(convert) = hooks.convert.clone() {
                     writer = writer.with_conversion(move |object, version| convert(object, version));
+                }
+                if hooks.convert_batch.is_some() {
+                    writer = writer.with_conversion(|_, _| Err(not_awaited()));
                 }
                 if let Some(rules_of) = &hooks.rules {
                     writer = writer.with_rules(rules_of(resource));

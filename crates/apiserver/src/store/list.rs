@@ -1,11 +1,15 @@
 //! Lists: from the cache if it can vouch for the revision, and otherwise from the storage.
 
+use std::sync::Arc;
+
 use kubecodec::endpoint::{At, ListSource, ResourceRequest, Run};
 use kubecodec::{Change, Object, Status};
 
 use super::Store;
-use super::cache::{Item, Items, Query};
-use crate::storage::{Error, ListOptions, PAGE};
+use super::cache::{Items, Query};
+use super::item::Item;
+use super::scan::Scan;
+use crate::storage::{Hints, PAGE};
 
 /// How far a caller of [`Objects::catch_up`](crate::Objects::catch_up) has come.
 #[derive(Clone, Copy, Debug)]
@@ -33,15 +37,21 @@ impl ListSource for Store {
     ) -> Result<Run, Status> {
         let range = self.layout.range(request.namespace())?;
         let start = &format!("{range}{start}");
+        let has_selectors = request.options().has_selectors();
         let Items { items, revision, remaining } = match self.only_key(request) {
             Some(key) => self.only_item(&key, start, at).await?,
+            None if has_selectors && !self.has_cache() => {
+                self.matching_items(request, Scan::new(&range, start, at, self.hints(request))).await?
+            }
             None => {
+                // Selectors apply after the conversion, so only one of all objects is sure to fill the page.
+                let wanted = wanted.filter(|_| !(has_selectors && self.layout.awaits_conversions()));
                 let exact = request.options().field_selector().terms().iter().filter(|term| term.is_equal());
                 let fields = Vec::from_iter(exact.map(|term| (term.field(), term.value())));
                 self.items(Query { prefix: &range, start, fields: &fields, wanted }, at).await?
             }
         };
-        let objects = items.iter().map(|item| item.object.clone()).collect();
+        let objects = Item::objects(&self.layout, &items).await;
         let start_after = move |index: usize| format!("{}\0", &items[index].key[range.len()..]);
         Ok(Run { revision, objects, remaining, start_after: Box::new(start_after) })
     }
@@ -54,16 +64,16 @@ impl Store {
     }
 
     pub(crate) async fn catch_up(&self, since: Option<Position>) -> Result<(Update, Position), Status> {
-        let (cache, prefix) = (self.cache(), self.layout.prefix());
+        let (cache, prefix) = (self.cache_of_changes(), self.layout.prefix());
         // Only its revision matters, which the cache gives once it has come as far as the storage.
         let any = Query { prefix, start: prefix, fields: &[], wanted: Some(1) };
-        if let Some(since) = since
+        if let (Some(cache), Some(since)) = (cache, since)
             && let Some(Items { revision, .. }) = cache.items(any, At::Latest).await?
             && let Some(changes) = cache.changes(since.revision, revision, since.restarts)
         {
             return Ok((Update::Changes(changes), Position { revision, ..since }));
         }
-        let restarts = cache.restarts();
+        let restarts = cache.map_or(0, |cache| cache.restarts());
         let (objects, revision) = self.all_with_revision(None).await?;
         Ok((Update::All(objects), Position { revision, restarts }))
     }
@@ -74,8 +84,8 @@ impl Store {
         let query = Query { prefix: &range, start: &range, fields: &[], wanted: None };
         let mut page = self.items(query, At::Latest).await?;
         loop {
-            for item in &page.items {
-                objects.push(item.object.clone()?);
+            for object in Item::objects(&self.layout, &page.items).await {
+                objects.push(object?);
             }
             let Some(last) = page.items.last().filter(|_| page.remaining > 0) else {
                 return Ok((objects, page.revision));
@@ -101,22 +111,45 @@ impl Store {
     }
 
     async fn items(&self, query: Query<'_>, at: At) -> Result<Items, Status> {
-        if let Some(items) = self.cache().items(query, at).await? {
+        if let Some(cache) = self.cache()
+            && let Some(items) = cache.items(query, at).await?
+        {
             return Ok(items);
         }
-        let Query { prefix, start, wanted, .. } = query;
-        let options = ListOptions::new().with_start(start).with_limit(wanted.unwrap_or(PAGE).min(PAGE));
-        let options = if let At::Exactly(revision) = at { options.with_revision(revision) } else { options };
-        let page = self.storage().list(prefix, options).await?;
-        if let At::NotBefore(least) = at
-            && page.revision() < least
-        {
-            return Err(Error::future(least).into());
-        }
+        // A conversion that is awaited takes all of them at once.
+        let most = if self.layout.awaits_conversions() { usize::MAX } else { PAGE };
+        let wanted = query.wanted.unwrap_or(most).min(most);
+        let mut scan = Scan::new(query.prefix, query.start, at, Hints::default()).with_first_part(PAGE);
         let mut items = Vec::new();
-        for entry in page.entries() {
-            items.push(Item::new(entry, self.served(entry).await));
+        loop {
+            items.extend(scan.items(self, wanted - items.len()).await?);
+            if scan.remaining == 0 || items.len() >= wanted {
+                return Ok(Items { items, revision: scan.revision, remaining: scan.remaining });
+            }
         }
-        Ok(Items { items, revision: page.revision(), remaining: page.remaining() })
+    }
+
+    /// Holds only what the request selects, and one part of the storage.
+    async fn matching_items(&self, request: &ResourceRequest, mut scan: Scan) -> Result<Items, Status> {
+        let limit = request.options().limit().unwrap_or(usize::MAX);
+        let mut items: Vec<Arc<Item>> = Vec::new();
+        loop {
+            let part = scan.items(self, PAGE).await?;
+            let objects = Item::objects(&self.layout, &part).await;
+            for (item, object) in part.into_iter().zip(objects) {
+                match object {
+                    Ok(object) if request.matches(&object) => items.push(item),
+                    Ok(_) => {}
+                    // It fails only the page that reaches it.
+                    Err(_) if items.len() >= limit => {
+                        return Ok(Items { items, revision: scan.revision, remaining: 1 });
+                    }
+                    Err(status) => return Err(status),
+                }
+            }
+            if scan.remaining == 0 || items.len() >= limit {
+                return Ok(Items { items, revision: scan.revision, remaining: scan.remaining });
+            }
+        }
     }
 }

@@ -1,9 +1,12 @@
 //! The objects of one version of a kind: a storage, with a cache before it.
 
 mod cache;
+mod conversion;
 mod encryption;
+mod item;
 mod layout;
 mod list;
+mod scan;
 mod threads;
 mod watch;
 mod write;
@@ -12,6 +15,7 @@ use std::sync::{Arc, OnceLock};
 
 use cache::{Cache, WatchBudget};
 pub(crate) use encryption::Encryption;
+use item::Item;
 use kubecodec::{Format, Object, Status};
 pub(crate) use layout::Layout;
 pub use list::{Position, Update};
@@ -49,7 +53,7 @@ impl Backend {
 pub(crate) struct Store {
     backend: Arc<Backend>,
     pub layout: Layout,
-    /// Started by the first list or watch.
+    /// Started by the first list or watch, unless the kind has none.
     cache: OnceLock<Cache>,
 }
 
@@ -78,27 +82,44 @@ impl Store {
     /// The cached object if it is the same, whose encodings are then shared.
     async fn served(&self, entry: &Entry) -> Result<Object, Status> {
         consume_budget().await;
-        match self.cached(entry) {
-            Some(object) => object,
+        match self.known(entry) {
+            Some(item) => Item::objects(&self.layout, &[item]).await.remove(0),
             None => self.layout.read(entry).await,
+        }
+    }
+
+    async fn item(&self, entry: &Entry) -> Arc<Item> {
+        consume_budget().await;
+        match self.known(entry) {
+            Some(item) => item,
+            None => Item::read(&self.layout, entry).await,
         }
     }
 
     /// As it was written, and from the cache too if that has it so: whatever is converted is held as JSON.
     fn stored(&self, entry: &Entry) -> Result<Object, Status> {
-        match self.cached(entry) {
+        match self.known(entry).map(|item| item.object.clone()) {
             Some(Ok(object)) if object.stored_format() == Format::Protobuf => Ok(object),
             _ => self.layout.stored(entry),
         }
     }
 
-    fn cached(&self, entry: &Entry) -> Option<Result<Object, Status>> {
-        Some(self.cache.get()?.known(entry)?.object.clone())
+    fn known(&self, entry: &Entry) -> Option<Arc<Item>> {
+        self.cache.get()?.known(entry)
     }
 
-    fn cache(&self) -> &Cache {
-        self.cache.get_or_init(|| {
-            Cache::start(self.storage().clone(), self.layout.clone(), self.backend.watches.clone())
-        })
+    fn has_cache(&self) -> bool {
+        !self.layout.hooks().has_no_cache
+    }
+
+    fn cache(&self) -> Option<&Cache> {
+        let start =
+            || Cache::start(self.storage().clone(), self.layout.clone(), self.backend.watches.clone());
+        self.has_cache().then(|| self.cache.get_or_init(start))
+    }
+
+    /// The cache, unless its history has gaps where a conversion must be awaited.
+    fn cache_of_changes(&self) -> Option<&Cache> {
+        if self.layout.awaits_conversions() { None } else { self.cache() }
     }
 }

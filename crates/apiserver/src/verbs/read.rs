@@ -32,14 +32,13 @@ pub(crate) async fn list(call: &Call, store: &Store) -> Result<Response<Body>, S
 
 pub(crate) async fn watch(call: &Call, store: &Arc<Store>) -> Result<Response<Body>, Status> {
     let request = call.request();
-    let (objects, revision) = match At::not_before(request.options().resource_version())? {
+    let revision = match At::not_before(request.options().resource_version())? {
         at if request.options().starts_with_objects() => {
-            let Page { objects, revision, .. } = request.all(&**store, at).await?;
-            (objects, revision)
+            return Ok(call.watch(store.objects_and_changes(request, at).await?));
         }
-        At::NotBefore(revision @ 1..) => (Vec::new(), revision),
-        _ => (Vec::new(), store.revision().await?),
+        At::NotBefore(revision @ 1..) => revision,
+        _ => store.revision().await?,
     };
-    let initial = request.initial_events(&revision.to_string(), objects);
+    let initial = request.initial_events(&revision.to_string(), []);
     Ok(call.watch(initial.chain(store.changes_after(request, revision)?)))
 }

@@ -16,12 +16,15 @@ use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
 
 use super::budget::WatchBudget;
 use super::history::{History, Record};
-use super::snapshot::{Item, Snapshot};
+use super::snapshot::Snapshot;
 use crate::lock;
-use crate::storage::{self, Connection, Entry, Error, ErrorKind, ListOptions, PAGE, Page, SharedStorage};
+use crate::storage::{
+    self, Connection, Entry, Error, ErrorKind, ListOptions, PAGE, Page, SharedStorage, WatchOptions,
+};
+use crate::store::item::Item;
 use crate::store::layout::Layout;
 
-const BOOKMARK_INTERVAL: Duration = Duration::from_secs(60);
+pub(crate) const BOOKMARK_INTERVAL: Duration = Duration::from_secs(60);
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 /// After a change of this many bytes the watchers get their turn, so that a burst does not fill their queues.
 const LARGE_CHANGE: usize = 16 << 10;
@@ -141,7 +144,7 @@ impl Follower {
 
     async fn follow(&self) -> Result<Infallible, Failure> {
         let state = self.load().await?;
-        let mut batches = self.storage.watch(self.layout.prefix(), state.position);
+        let mut batches = self.storage.watch(self.layout.prefix(), WatchOptions::after(state.position));
         lock(&self.history).restart(state.position);
         self.phase.send_replace(Phase::Following(state));
         let mut bookmarks = interval_at(Instant::now() + BOOKMARK_INTERVAL, BOOKMARK_INTERVAL);
@@ -180,7 +183,7 @@ impl Follower {
         loop {
             let page = self.storage.list(self.layout.prefix(), options).await?;
             for entry in page.entries() {
-                let item = Item::new(entry, self.layout.read(entry).await);
+                let item = Item::read(&self.layout, entry).await;
                 snapshot.set(self.layout.resource(), entry.key(), Some(item));
             }
             match next_page(&page) {
@@ -236,7 +239,7 @@ impl Follower {
                 _ => return Err(differs_at(made.key())),
             };
             let item = match made.current() {
-                Some(entry) => Some(Item::new(entry, self.layout.read(entry).await)),
+                Some(entry) => Some(Item::read(&self.layout, entry).await),
                 None => None,
             };
             events.push(change_of(revision, previous, item.as_ref().map(|item| item.object.clone())));

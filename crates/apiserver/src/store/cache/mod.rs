@@ -10,14 +10,15 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 pub(super) use budget::WatchBudget;
+pub(super) use follower::{BOOKMARK_INTERVAL, change_of, other_history};
 use follower::{Follower, Phase, State};
-pub(super) use follower::{change_of, other_history};
 use kubecodec::endpoint::{At, ResourceRequest, Subscription};
 use kubecodec::{Change, Status};
-pub(super) use snapshot::{Item, Items, Query};
+pub(super) use snapshot::{Items, Query};
 use tokio::task::AbortHandle;
 use tokio::time::timeout;
 
+use super::item::Item;
 use super::layout::Layout;
 use crate::lock;
 use crate::storage::{Entry, Error, ListOptions, SharedStorage};
@@ -205,7 +206,7 @@ impl Drop for Cache {
     }
 }
 
-fn too_far_behind(revision: u64) -> Status {
+pub(super) fn too_far_behind(revision: u64) -> Status {
     Status::expired(format!(
         "too old resource version: the changes since {revision} are more than the server's memory budget lets a \
          watcher catch up on"

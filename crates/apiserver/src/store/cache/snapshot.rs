@@ -1,22 +1,12 @@
 //! The objects of a kind at one revision, and their indexes.
 
-use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use kubecodec::{Object, Resource, Status};
+use kubecodec::Resource;
 use tokio::task::coop::consume_budget;
 
 use crate::ranked::RankedMap;
-use crate::storage::Entry;
-
-pub(crate) struct Item {
-    pub key: Arc<str>,
-    pub revision: u64,
-    /// Stands for the stored bytes, which would double the memory.
-    digest: u64,
-    /// A value that cannot be read fails only the requests that reach it.
-    pub object: Result<Object, Status>,
-}
+use crate::store::item::Item;
 
 /// What a list asks for.
 #[derive(Clone, Copy)]
@@ -47,23 +37,6 @@ struct Index {
     field: Arc<str>,
     /// By the field's value, and then by key.
     items: RankedMap<Arc<Item>>,
-}
-
-impl Item {
-    pub(crate) fn new(entry: &Entry, object: Result<Object, Status>) -> Arc<Self> {
-        Arc::new(Self { key: entry.key().into(), revision: entry.revision(), digest: digest(entry), object })
-    }
-
-    /// A key and a revision are not enough, since a storage that was restored gives its revisions out again.
-    pub(super) fn is_of(&self, entry: &Entry) -> bool {
-        *self.key == *entry.key() && self.revision == entry.revision() && self.digest == digest(entry)
-    }
-}
-
-/// Under a secret key, so that no client can make two values collide.
-fn digest(entry: &Entry) -> u64 {
-    static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
-    KEY.hash_one(entry.value())
 }
 
 impl Snapshot {

@@ -129,7 +129,10 @@ impl Store {
     }
 
     async fn commit(&self, job: &Job, prepared: Prepared, expected: Option<u64>) -> Result<Commit, Status> {
-        let Prepared { key, mut answer, warnings, action } = prepared;
+        let Prepared { key, mut answer, warnings, mut action } = prepared;
+        if let Action::Convert(object) = action {
+            action = Action::Put(self.layout.convert_and_encode(object).await?);
+        }
         let effect = match (&action, expected) {
             (Action::Remove(_), _) => Effect::Removed,
             (_, Some(_)) => Effect::Kept,

@@ -14,6 +14,7 @@ use crate::access::User;
 use crate::hooks::{Admission, Claims, Proposal};
 use crate::storage::Entry;
 use crate::store::Store;
+use crate::store::conversion::Conversions;
 
 /// No vowels, so that no word comes of it.
 const NAME_LETTERS: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
@@ -59,6 +60,7 @@ pub(super) struct Job {
     budget: Budget,
     /// The first try decodes the body, which spares a second hand-over to a worker.
     decoded: OnceLock<Result<Decoded, Status>>,
+    conversions: Conversions,
 }
 
 /// What one try would do.
@@ -72,13 +74,15 @@ pub(super) struct Prepared {
 pub(super) enum Action {
     Nothing,
     Put(Bytes),
+    /// Becomes a `Put` once its conversion to the storage version has been awaited.
+    Convert(Object),
     /// With the revision that the key must have.
     Remove(u64),
 }
 
 impl Job {
     pub(super) fn new(store: Arc<Store>, target: Arc<Target>, change: Arc<Change>, budget: Budget) -> Self {
-        Self { store, target, change, budget, decoded: OnceLock::new() }
+        Self { store, target, change, budget, decoded: OnceLock::new(), conversions: Conversions::default() }
     }
 
     pub(super) fn name(&self) -> &str {
@@ -100,6 +104,7 @@ impl Job {
         allowance: &mut Allowance,
         claims: &Claims,
     ) -> Result<Prepared, Status> {
+        self.await_conversions(live.as_ref(), allowance).await;
         let (job, hooks) = (self.clone(), &self.store.layout.hooks().mutate);
         let is_mutable = !hooks.is_empty()
             && matches!(*self.change, Change::Write(_) | Change::Request { .. })
@@ -123,6 +128,23 @@ impl Job {
         refusal.map_or(Ok(prepared), Err)
     }
 
+    /// Proposes until no conversion is left to await. Meanwhile it holds no worker, and only the memory that it used.
+    async fn await_conversions(self: &Arc<Self>, live: Option<&Entry>, allowance: &mut Allowance) {
+        if !self.store.layout.awaits_conversions() || self.is_delete() {
+            return;
+        }
+        self.conversions.clear();
+        loop {
+            let (job, live) = (self.clone(), live.cloned());
+            // The run that counts meets any refusal again.
+            _ = allowance.run(move || job.propose(live).map(drop)).await;
+            if !self.conversions.has_stopped() {
+                return;
+            }
+            self.conversions.answer(&self.store.layout).await;
+        }
+    }
+
     fn prepare_at_once(&self, live: Option<Entry>) -> Result<Prepared, Status> {
         if let Change::Delete(options) = &*self.change {
             let live = live.ok_or_else(|| self.store.layout.resource().not_found(self.name()))?;
@@ -142,7 +164,7 @@ impl Job {
         });
         let decoded = decoded.as_ref().map_err(Status::clone)?;
         let stored = live.as_ref().map(|entry| self.store.stored(entry)).transpose()?;
-        let proposed = writer.propose(stored.as_ref(), decoded, SystemTime::now())?;
+        let proposed = self.conversions.propose(&self.store.layout, stored.as_ref(), decoded)?;
         Ok((proposed, live.zip(stored)))
     }
 
@@ -158,6 +180,7 @@ impl Job {
             Some((_, stored)) if !written.is_changed() && layout.is_in_storage_version(&stored) => {
                 Action::Nothing
             }
+            _ if layout.awaits_conversion_for_storage(&written) => Action::Convert(written.object().clone()),
             _ => Action::Put(layout.encode_written(&written)?),
         };
         let answer = self.answer(&written);
@@ -198,7 +221,7 @@ impl Job {
         Ok(if grace_period.is_zero() && !layout.hooks().holds(written.object()) {
             prepared(stored, Action::Remove(entry.revision()))
         } else if written.is_changed() {
-            prepared(self.answer(&written), Action::Put(layout.encode_written(&written)?))
+            prepared(self.answer(&written), Action::Put(layout.encode_marked(&written)?))
         } else {
             prepared(stored, Action::Nothing)
         })
