@@ -21,6 +21,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
+//! | `ring` (default) | TLS by ring, unless the process has installed another rustls provider |
 //! | `etcd` | `storage::Etcd` |
 //! | `kube5` | `Builder::delegate_to`, which takes a client of kube 5 |
 

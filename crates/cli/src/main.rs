@@ -94,6 +94,8 @@ fn parse_arguments() -> Arguments {
 }
 
 fn main() -> ExitCode {
+    // It fails only if there is a provider already.
+    _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     let result = match parse_arguments().command {
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments),

@@ -107,7 +107,7 @@ impl Proxy {
         });
         // The proxy's own timeouts come first, since they can tell which side is late.
         let last_resort = timeout.saturating_mul(3).saturating_add(LONGEST_WAIT);
-        listener.with_request_timeout(last_resort).serve(service).await;
+        listener.without_client_certificates().with_request_timeout(last_resort).serve(service).await;
         Ok(())
     }
 }

@@ -46,8 +46,7 @@ pub use shutdown::{Shutdown, stop_signal};
 #[cfg(feature = "kube5")]
 pub(crate) use signatures::is_signed_by;
 pub use tls::Tls;
-#[cfg(any(feature = "etcd", feature = "kube5"))]
-pub(crate) use tls::provider;
+pub use tls::provider;
 #[cfg(feature = "etcd")]
 pub(crate) use tls::{read_certificates, read_key};
 use tokio::net::{TcpListener, TcpStream, ToSocketAddrs};

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{fmt, io};
 
-use rustls::crypto::{self, CryptoProvider};
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::{ClientHello, ResolvesServerCert};
@@ -90,8 +90,21 @@ impl fmt::Debug for Identity {
     }
 }
 
-pub(crate) fn provider() -> Arc<CryptoProvider> {
-    let mut provider = crypto::aws_lc_rs::default_provider();
+/// The cryptography of every TLS connection: the provider that the process has installed, and otherwise ring.
+///
+/// # Panics
+/// Without the feature `ring`, if rustls has no default provider.
+pub fn provider() -> Arc<CryptoProvider> {
+    let mut provider = match CryptoProvider::get_default() {
+        Some(installed) => CryptoProvider::clone(installed),
+        // rustls prefers aws-lc-rs, but to build that in beside kube's ring would leave it with no default.
+        #[cfg(feature = "ring")]
+        #[allow(deprecated)]
+        None => rustls::crypto::ring::default_provider(),
+        // rustls then takes the one provider that the program was built with.
+        #[cfg(not(feature = "ring"))]
+        None => CryptoProvider::clone(ServerConfig::builder().crypto_provider()),
+    };
     // Encryption is the largest cost of a list. Like Go's servers, prefer the cheaper AES-128.
     provider.cipher_suites.sort_by_key(|suite| suite.suite() != CipherSuite::TLS13_AES_128_GCM_SHA256);
     provider.into()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use http::Uri;
-use kube::client::ConfigExt;
+use kubecodec_apiserver::listen::provider;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{WebPkiServerVerifier, verify_server_name};
 use rustls::crypto::CryptoProvider;
@@ -15,6 +15,7 @@ use rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, Error, InconsistentKeys, RootCertStore,
     SignatureScheme,
 };
+use rustls_platform_verifier::BuilderVerifierExt;
 
 /// In PEM.
 #[derive(Clone, PartialEq)]
@@ -28,18 +29,20 @@ pub(super) struct TlsFiles {
 
 impl TlsFiles {
     pub(super) fn config(&self, url: &Uri) -> Result<(ClientConfig, ServerName<'static>)> {
-        let mut base = kube::Config::new(url.clone());
-        base.root_cert = self.authorities.as_ref().map(|_| Vec::new());
-        let mut config = base.rustls_client_config().context("cannot set up TLS")?;
-        let provider = config.crypto_provider().clone();
-        if let Some(pem) = &self.authorities {
+        let provider = provider();
+        let builder =
+            ClientConfig::builder_with_provider(provider.clone()).with_safe_default_protocol_versions()?;
+        let builder = if let Some(pem) = &self.authorities {
             let trusted = certificates(pem, "the certificate authority")?;
             let mut roots = RootCertStore::empty();
             roots.add_parsable_certificates(trusted.clone());
             let usual = WebPkiServerVerifier::builder_with_provider(roots.into(), provider.clone()).build();
             let usual = usual.context("no certificate of the certificate authority can be read")?;
-            config.dangerous().set_certificate_verifier(Arc::new(Verifier { usual, trusted }));
-        }
+            builder.dangerous().with_custom_certificate_verifier(Arc::new(Verifier { usual, trusted }))
+        } else {
+            builder.with_platform_verifier().context("cannot set up TLS")?
+        };
+        let mut config = builder.with_no_client_auth();
         if let Some((chain, key)) = &self.identity {
             config.client_auth_cert_resolver =
                 Arc::new(SingleCertAndKey::from(identity(chain, key, &provider)?));

@@ -13,7 +13,7 @@ use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use kubecodec::stream::TransformedBody;
-use rustls::crypto::aws_lc_rs;
+use kubecodec_apiserver::listen::provider;
 use rustls::{ClientConfig, RootCertStore};
 use tower::BoxError;
 use tower::timeout::Timeout;
@@ -46,7 +46,7 @@ impl Transport {
             true => files.config(&url)?,
             // Loading the system's certificates fails where there are none.
             false => {
-                let config = ClientConfig::builder_with_provider(aws_lc_rs::default_provider().into());
+                let config = ClientConfig::builder_with_provider(provider());
                 let config = config.with_safe_default_protocol_versions()?;
                 let config = config.with_root_certificates(RootCertStore::empty());
                 (config.with_no_client_auth(), "localhost".try_into()?)

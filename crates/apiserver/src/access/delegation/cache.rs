@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use aws_lc_rs::digest::{SHA256, digest};
 use kubecodec::Status;
 use quick_cache::sync::Cache;
+use ring::digest::{SHA256, digest};
 use tokio::time::Instant;
 
 /// As in Go's servers. A right that is taken away, or an authority that is replaced, lasts this much longer.
