@@ -25,6 +25,7 @@
 //! | Read, look into and change objects | [`object`] | [`Object`], [`Codec`] |
 //! | Convert bytes without HTTP, and define Tables | [`encode`] | [`Encoder`], [`Columns`] |
 //! | Carry out writes and patches | `patch` | `Resource::writer` |
+//! | Evaluate the expressions of admission policies | `cel` | `cel::Environment` |
 //! | Find who owns a field | [`fieldset`] | [`fieldset::ManagedFields`] |
 //! | Trim another server's responses as they stream | [`stream`] | [`Transformer`] |
 //! | Give your own kinds a protobuf form | [`schema`] | [`schema::Schema`] |
@@ -46,7 +47,7 @@
 
 mod budget;
 #[cfg(feature = "patch")]
-mod cel;
+pub mod cel;
 #[cfg(feature = "client")]
 pub mod client;
 mod codec;

@@ -29,6 +29,15 @@ impl Budget {
         self.shared.is_abandoned.store(true, Relaxed);
     }
 
+    /// Runs `work` within the budget, which counts the [expressions](crate::cel) and the patches that it runs.
+    ///
+    /// # Errors
+    /// 413 if the budget is spent, and 503 if it is abandoned.
+    pub fn run<T>(&self, work: impl FnOnce() -> T) -> Result<T, Status> {
+        let (outcome, _) = Meter::new(self.clone()).run(|| Ok(work()))?;
+        Ok(outcome)
+    }
+
     /// Whether the write has failed for want of budget, so that it might succeed with more.
     pub fn is_spent(&self) -> bool {
         self.shared.is_spent.load(Relaxed)

@@ -2,7 +2,10 @@
 
 use std::fmt::Display;
 
-use super::syntax::{Access, Constant, Element, Expression, Invocation, Loop, LoopKind, Name, error_at};
+use super::library::REQUEST_RESOURCE;
+use super::syntax::{
+    Access, Constant, Element, Expression, Invocation, Loop, LoopKind, Name, Record, error_at,
+};
 use super::types::{Kind, Type};
 use super::value::Timestamp;
 use crate::budget;
@@ -17,9 +20,10 @@ pub(super) fn check(
     expression: &Expression,
     source: &str,
     declared: &[(&'static str, Type)],
+    allows_patches: bool,
 ) -> Result<(Type, Vec<&'static str>)> {
     budget::spend(source.len() * 4)?;
-    let mut checker = Checker { source, declared, bound: Vec::new(), used: Vec::new() };
+    let mut checker = Checker { source, declared, allows_patches, bound: Vec::new(), used: Vec::new() };
     let result = checker.type_of(expression)?;
     Ok((result, checker.used))
 }
@@ -27,6 +31,8 @@ pub(super) fn check(
 struct Checker<'a> {
     source: &'a str,
     declared: &'a [(&'static str, Type)],
+    /// Whether it may make the objects and the JSON patches of a mutating policy.
+    allows_patches: bool,
     bound: Vec<(&'a str, Type)>,
     used: Vec<&'static str>,
 }
@@ -34,6 +40,14 @@ struct Checker<'a> {
 impl<'a> Checker<'a> {
     fn refuse(&self, name: &Name, why: impl Display) -> Error {
         error_at(self.source, name.offset, why)
+    }
+
+    fn undeclared(&self, name: &Name) -> Error {
+        self.refuse(name, format_args!("undeclared reference to '{}'", shortened(&name.text, NAME_MAX)))
+    }
+
+    fn undefined(&self, name: &Name) -> Error {
+        self.refuse(name, format_args!("undefined field '{}'", shortened(&name.text, NAME_MAX)))
     }
 
     fn type_of(&mut self, expression: &'a Expression) -> Result<Type> {
@@ -44,6 +58,7 @@ impl<'a> Checker<'a> {
             Expression::Index(operands, access) => self.index(operands, *access),
             Expression::List(elements) => self.elements(&mut elements.iter()).map(Type::list),
             Expression::Map(entries) => self.map(entries),
+            Expression::Record(record) => self.record(record),
             Expression::Logic { terms, .. } => self.each(terms).map(|_| BOOL),
             Expression::Conditional(parts) => {
                 self.each(&parts[..]).map(|types| types[1].clone().or(&types[2]))
@@ -68,8 +83,7 @@ impl<'a> Checker<'a> {
         }
         let Some((declared, found)) = self.declared.iter().find(|(declared, _)| *declared == name.text)
         else {
-            let shown = shortened(&name.text, NAME_MAX);
-            return Err(self.refuse(name, format_args!("undeclared reference to '{shown}'")));
+            return Err(self.undeclared(name));
         };
         if !self.used.contains(declared) {
             self.used.push(declared);
@@ -81,14 +95,13 @@ impl<'a> Checker<'a> {
         let (container, access) = through_optional(self.type_of(operand)?, access);
         let found = match &container {
             Type::Object(fields) => fields.get(&name.text).map(|field| field.value_type.clone()),
+            Type::Plain(Kind::Authorizer) => {
+                (name.text == REQUEST_RESOURCE).then_some(Type::Plain(Kind::ResourceCheck))
+            }
+            Type::Plain(kind) if kind.is_record() => Some(Type::DYN),
             _ => Kind::Map.admits(container.kind()).then(|| container.content()),
         };
-        match found {
-            Some(found) => Ok(accessed(found, access)),
-            None => {
-                Err(self.refuse(name, format_args!("undefined field '{}'", shortened(&name.text, NAME_MAX))))
-            }
-        }
+        found.map(|found| accessed(found, access)).ok_or_else(|| self.undefined(name))
     }
 
     fn index(&mut self, [operand, key]: &'a [Expression; 2], access: Access) -> Result<Type> {
@@ -117,6 +130,28 @@ impl<'a> Checker<'a> {
         self.elements(&mut entries.iter().map(|(_, value)| value)).map(Type::map)
     }
 
+    fn record(&mut self, Record { type_name, fields }: &'a Record) -> Result<Type> {
+        let kind = match &*type_name.text {
+            _ if !self.allows_patches => return Err(self.refuse(type_name, "there are no message types")),
+            "JSONPatch" => Kind::JsonPatch,
+            "Object" => Kind::Configuration,
+            part if part.starts_with("Object.") => Kind::Object,
+            _ => return Err(self.undeclared(type_name)),
+        };
+        for (name, element) in fields {
+            let found = self.elements(&mut std::iter::once(element))?;
+            match (kind, &*name.text) {
+                (Kind::JsonPatch, "op" | "path" | "from") if !Kind::String.admits(found.kind()) => {
+                    return Err(self.refuse(name, format_args!("the field '{}' must be a string", name.text)));
+                }
+                (Kind::JsonPatch, "op" | "path" | "from" | "value") => {}
+                (Kind::JsonPatch, _) => return Err(self.undefined(name)),
+                _ => {}
+            }
+        }
+        Ok(Type::Plain(kind))
+    }
+
     fn fallback(&mut self, [optional, other]: &'a [Expression; 2], unwraps: bool) -> Result<Type> {
         let optional = self.type_of(optional)?;
         let held = if unwraps { optional.content() } else { optional };
@@ -127,6 +162,9 @@ impl<'a> Checker<'a> {
 
     fn call(&self, call: &Invocation, arguments: &[Type]) -> Result<Type> {
         let name = &*call.name.text;
+        if name.starts_with("jsonpatch.") && !self.allows_patches {
+            return Err(self.undeclared(&call.name));
+        }
         let kinds = || arguments.iter().map(Type::kind);
         let first = arguments.first().unwrap_or(&Type::DYN);
         let fitting = call.overloads.iter().filter(|overload| overload.admits(kinds()));

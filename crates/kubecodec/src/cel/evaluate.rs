@@ -1,10 +1,12 @@
 //! Walks the tree. Each kind of node has a function of its own, which keeps the frames of the recursion small.
 
 use super::call::Call;
-use super::library::sorted_by;
+use super::library::{REQUEST_RESOURCE, request_resource, sorted_by};
 use super::meter::{Fault, Meter};
-use super::syntax::{Access, Constant, Element, Expression, Invocation, Loop, LoopKind, Name};
+use super::syntax::{Access, Constant, Element, Expression, Invocation, Loop, LoopKind, Name, Record};
+use super::types::Kind;
 use super::value::{Entries, Outcome, Text, VALUE_BYTES, Value, insert};
+use super::variables::Variables;
 use crate::error::{NAME_MAX, shortened};
 
 const STEPS_PER_NODE: usize = 4;
@@ -12,14 +14,18 @@ const STEPS_PER_NODE: usize = 4;
 pub(super) fn evaluate<'a>(
     expression: &'a Expression,
     variables: &[(&'static str, Value<'a>)],
+    defined: Option<Variables<'_, 'a>>,
     meter: &Meter,
 ) -> Outcome<'a> {
-    Evaluator { variables: variables.to_vec(), meter }.value(expression)
+    Evaluator { variables: variables.to_vec(), defined, depth: 0, meter }.value(expression)
 }
 
 struct Evaluator<'m, 'a> {
     /// The innermost is last.
     variables: Vec<(&'a str, Value<'a>)>,
+    /// The fields of `variables`, in a policy.
+    defined: Option<Variables<'m, 'a>>,
+    depth: usize,
     meter: &'m Meter,
 }
 
@@ -36,19 +42,23 @@ struct Gathered<'a> {
 impl<'a> Evaluator<'_, 'a> {
     fn value(&mut self, expression: &'a Expression) -> Outcome<'a> {
         self.meter.spend(STEPS_PER_NODE)?;
-        match expression {
+        self.depth += 1;
+        let outcome = match expression {
             Expression::Constant(constant) => self.constant(constant),
             Expression::Variable(name) => self.variable(name),
             Expression::Select(operand, name, access) => self.select(operand, name, *access),
             Expression::Index(operands, access) => self.index(operands, *access),
             Expression::List(elements) => self.list(elements),
             Expression::Map(entries) => self.map(entries),
+            Expression::Record(record) => self.record(record),
             Expression::Logic { ends_at, terms } => self.logic(*ends_at, terms),
             Expression::Conditional(parts) => self.conditional(parts),
             Expression::Fallback { operands, unwraps } => self.fallback(operands, *unwraps),
             Expression::Call(call) => self.call(call),
             Expression::Loop(each) => self.repeat(each),
-        }
+        };
+        self.depth -= 1;
+        outcome
     }
 
     fn test(&mut self, expression: &'a Expression) -> Result<bool, Fault> {
@@ -84,12 +94,32 @@ impl<'a> Evaluator<'_, 'a> {
 
     fn select(&mut self, operand: &'a Expression, name: &'a Name, access: Access) -> Outcome<'a> {
         let container = self.value(operand)?;
-        look_up(&container, &Value::String(Text::Borrowed(&name.text)), access, self.meter)
+        self.member(&container, &Value::String(Text::Borrowed(&name.text)), access)
     }
 
     fn index(&mut self, [operand, key]: &'a [Expression; 2], access: Access) -> Outcome<'a> {
         let container = self.value(operand)?;
-        look_up(&container, &self.value(key)?, access, self.meter)
+        let key = self.value(key)?;
+        self.member(&container, &key, access)
+    }
+
+    fn member(&self, container: &Value<'a>, key: &Value<'a>, access: Access) -> Outcome<'a> {
+        let found = match (container, key, self.defined) {
+            (Value::Opaque(Kind::Variables, _), Value::String(name), Some(defined)) => {
+                defined.get(name, self.depth, self.meter)?
+            }
+            (Value::Opaque(Kind::Authorizer, held), Value::String(name), _)
+                if &**name == REQUEST_RESOURCE =>
+            {
+                request_resource(held, self.meter)?
+            }
+            _ => return look_up(container, key, access, self.meter),
+        };
+        match access {
+            Access::Required => Ok(found),
+            Access::Optional => Value::optional(Some(found)),
+            Access::Presence => Ok(Value::Bool(true)),
+        }
     }
 
     fn element(&mut self, element: &'a Element) -> Result<Option<Value<'a>>, Fault> {
@@ -120,6 +150,17 @@ impl<'a> Evaluator<'_, 'a> {
             }
         }
         Value::map(entries)
+    }
+
+    fn record(&mut self, record: &'a Record) -> Outcome<'a> {
+        self.meter.hold(36 * VALUE_BYTES)?;
+        let mut entries = Entries::new();
+        for (name, element) in &record.fields {
+            if let Some(value) = self.element(element)? {
+                insert(&mut entries, Value::String(Text::Borrowed(&name.text)), value, self.meter)?;
+            }
+        }
+        Value::map_of_type(entries, Some(&record.type_name.text))
     }
 
     fn logic(&mut self, ends_at: bool, terms: &'a [Expression]) -> Outcome<'a> {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 
+use super::access::Question;
 use crate::budget;
 
 /// Kubernetes' limits, in its units, for one expression and for all those of a write.
@@ -12,7 +13,7 @@ const MAX_TOTAL_COST: usize = 10_000_000;
 const MAX_STEPS: usize = 500_000_000;
 const MAX_BYTES: usize = 128 << 20;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Fault {
     /// An error of the language, which `||` and `&&` can absorb.
     Failed(Cow<'static, str>),
@@ -22,6 +23,10 @@ pub(crate) enum Fault {
     OverLimit,
     /// All of them together have, or the write has been given up.
     OverBudget,
+    /// It can go on only with the authorizer's answer.
+    Asks(Box<Question>),
+    /// The variable at this position has to be worked out first, where the stack is shallow.
+    Needs(usize),
 }
 
 impl Fault {
@@ -30,7 +35,7 @@ impl Fault {
     }
 
     pub(crate) fn is_fatal(&self) -> bool {
-        matches!(self, Self::OverLimit | Self::OverBudget)
+        !matches!(self, Self::Failed(_) | Self::NoOverload)
     }
 }
 
@@ -41,6 +46,8 @@ pub(crate) struct Meter {
     total_cost: Cell<usize>,
     steps: Cell<usize>,
     bytes: Cell<usize>,
+    /// Those of a policy's variables, which outlast the expression.
+    kept_bytes: Cell<usize>,
     most_bytes: Cell<usize>,
 }
 
@@ -48,6 +55,23 @@ impl Meter {
     pub(super) fn start_expression(&self) {
         self.cost.set(0);
         self.bytes.set(0);
+    }
+
+    /// Lowers what all further expressions may cost together.
+    pub(super) fn limit_total_cost(&self, cost: usize) {
+        self.total_cost.set(self.total_cost.get().max(MAX_TOTAL_COST.saturating_sub(cost)));
+    }
+
+    /// Runs an expression within another. It has its own limit of cost, and what it builds is kept.
+    pub(super) fn apart<T>(&self, work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+        let (cost, bytes) = (self.cost.replace(0), self.bytes.get());
+        let outcome = work();
+        self.cost.set(cost);
+        let built = self.bytes.replace(bytes).saturating_sub(bytes);
+        if outcome.is_ok() {
+            add(&self.kept_bytes, built);
+        }
+        outcome
     }
 
     /// Counts Kubernetes' units. Never charge more than it does, or a write that it accepts is refused.
@@ -71,7 +95,7 @@ impl Meter {
 
     /// Counts bytes that are about to be allocated and filled. The write is told of the peak only.
     pub(super) fn hold(&self, bytes: usize) -> Result<(), Fault> {
-        let held = add(&self.bytes, bytes);
+        let held = add(&self.bytes, bytes).saturating_add(self.kept_bytes.get());
         if held > MAX_BYTES {
             return Err(Fault::OverLimit);
         }

@@ -1,23 +1,47 @@
 //! The Common Expression Language, with the libraries of Kubernetes 1.34.
 //!
+//! An [`Environment`] compiles the expressions of an admission policy or a webhook, and an [`Evaluation`] runs
+//! them over JSON, within Kubernetes' limits of cost.
+//!
+//! ```
+//! use kubecodec::cel::{Environment, Evaluation, Purpose};
+//! use serde_json::json;
+//!
+//! let mut environment = Environment::admission();
+//! environment.define("replicas", "object.spec.?replicas.orValue(1)")?;
+//! let rule = environment.compile("variables.replicas <= 5", Purpose::Validation)?;
+//!
+//! let object = json!({"spec": {"replicas": 7}});
+//! assert_eq!(Evaluation::new(&environment, [("object", &object)]).run(&rule), Ok(json!(false)));
+//! # Ok::<(), kubecodec::Error>(())
+//! ```
+//!
 //! The `cel` crate parses. Its tree is evaluated here, since every operation has to be counted before it takes
 //! time or memory, and values are read from JSON only where an expression looks.
 
+mod access;
 mod call;
 mod check;
 mod compare;
+mod environment;
 mod evaluate;
+mod evaluation;
 mod library;
 mod meter;
 mod nesting;
+mod output;
 mod parse;
 mod syntax;
 mod types;
 mod value;
+mod variables;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
+pub use access::{Answer, Answers, Question};
+pub use environment::{Compiled, Environment, Purpose, is_identifier};
+pub use evaluation::{Evaluation, Failure};
 pub(crate) use meter::{Fault, Meter};
 pub(crate) use types::{Field, Kind, ListKind, TextFormat, Type};
 pub(crate) use value::Value;
@@ -53,7 +77,7 @@ impl Compiler {
                 expression
             }
         };
-        let (found, used_variables) = check::check(&expression, source, variables)?;
+        let (found, used_variables) = check::check(&expression, source, variables, false)?;
         if !result.admits(found.kind()) {
             return Err(Error::invalid(format!(
                 "must give a {}, not {}",
@@ -76,6 +100,6 @@ impl Program {
         meter: &Meter,
     ) -> Result<Value<'a>, Fault> {
         meter.start_expression();
-        evaluate::evaluate(&self.expression, variables, meter)
+        evaluate::evaluate(&self.expression, variables, None, meter)
     }
 }

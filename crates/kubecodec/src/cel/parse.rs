@@ -4,12 +4,14 @@ use std::sync::OnceLock;
 
 use cel::common::ast::{
     CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedExpr, ListExpr, LiteralValue, MapExpr, SelectExpr,
-    operators,
+    StructExpr, operators,
 };
 use cel::parser::PrattParser;
 use cel::parser::pratt_parser::Token;
 
-use super::syntax::{Access, Constant, Element, Expression, Invocation, Loop, LoopKind, Name, error_at};
+use super::syntax::{
+    Access, Constant, Element, Expression, Invocation, Loop, LoopKind, Name, Record, error_at,
+};
 use super::types::Kind;
 use super::{library, nesting};
 use crate::budget;
@@ -106,7 +108,8 @@ impl Converter<'_> {
             Expr::Map(map) => self.map(map),
             Expr::Call(call) => self.call(call),
             Expr::Comprehension(expanded) => self.standard_macro(expanded),
-            Expr::Struct(_) | Expr::Unspecified => Err(self.refuse("there are no message types")),
+            Expr::Struct(record) => self.record(record),
+            Expr::Unspecified => Err(self.refuse("expected an expression")),
         };
         self.depth -= 1;
         expression
@@ -156,6 +159,21 @@ impl Converter<'_> {
             Ok((key, Element { value: self.expression(&entry.value)?, is_optional: entry.optional }))
         });
         entries.collect::<Result<_>>().map(Expression::Map)
+    }
+
+    fn record(&mut self, record: &StructExpr) -> Result<Expression> {
+        let text = record.type_name.trim_start_matches('.');
+        let offset = self.name(text.split('.').next().unwrap_or(text)).offset;
+        let mut fields = Vec::new();
+        for entry in &record.entries {
+            let EntryExpr::StructField(entry) = &entry.expr else {
+                return Err(self.refuse("expected a field"));
+            };
+            let name = self.name(&entry.field);
+            fields
+                .push((name, Element { value: self.expression(&entry.value)?, is_optional: entry.optional }));
+        }
+        Ok(Expression::Record(Box::new(Record { type_name: Name { text: text.to_owned(), offset }, fields })))
     }
 
     fn call(&mut self, call: &CallExpr) -> Result<Expression> {

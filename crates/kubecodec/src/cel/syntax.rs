@@ -17,6 +17,8 @@ pub(super) enum Expression {
     Index(Box<[Expression; 2]>, Access),
     List(Vec<Element>),
     Map(Vec<(Expression, Element)>),
+    /// `Object.spec{a: b}` and `JSONPatch{op: b}`.
+    Record(Box<Record>),
     /// `||` ends at true, and `&&` at false.
     Logic {
         ends_at: bool,
@@ -63,6 +65,12 @@ pub(super) struct Element {
     pub value: Expression,
     /// It is written after a `?`, and left out if it is an empty optional.
     pub is_optional: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Record {
+    pub type_name: Name,
+    pub fields: Vec<(Name, Element)>,
 }
 
 #[derive(Debug)]

@@ -28,10 +28,20 @@ pub(crate) enum Kind {
     Quantity,
     Semver,
     Format,
+    Authorizer,
+    PathCheck,
+    GroupCheck,
+    ResourceCheck,
+    Decision,
+    /// What `variables` is. Its fields are worked out when they are first read.
+    Variables,
+    /// Only the checker tells these two from a map.
+    Configuration,
+    JsonPatch,
 }
 
 /// In the order of [`Kind`]: how a signature spells it, and how an expression does.
-const NAMES: [(Kind, &str, &str); 21] = [
+const NAMES: [(Kind, &str, &str); 29] = [
     (Kind::Dyn, "dyn", "dyn"),
     (Kind::Null, "null", "null_type"),
     (Kind::Bool, "bool", "bool"),
@@ -53,6 +63,14 @@ const NAMES: [(Kind, &str, &str); 21] = [
     (Kind::Quantity, "quantity", "kubernetes.Quantity"),
     (Kind::Semver, "semver", "kubernetes.Semver"),
     (Kind::Format, "format", "kubernetes.NamedFormat"),
+    (Kind::Authorizer, "authorizer", "kubernetes.authorization.Authorizer"),
+    (Kind::PathCheck, "path", "kubernetes.authorization.PathCheck"),
+    (Kind::GroupCheck, "group", "kubernetes.authorization.GroupCheck"),
+    (Kind::ResourceCheck, "resource", "kubernetes.authorization.ResourceCheck"),
+    (Kind::Decision, "decision", "kubernetes.authorization.Decision"),
+    (Kind::Variables, "variables", "kubernetes.variables"),
+    (Kind::Configuration, "configuration", "Object"),
+    (Kind::JsonPatch, "patch", "JSONPatch"),
 ];
 
 impl Kind {
@@ -63,7 +81,11 @@ impl Kind {
     /// The type that an expression means by this name.
     pub(super) fn named(name: &str) -> Option<Self> {
         let (kind, ..) = NAMES.iter().find(|(_, _, known)| *known == name)?;
-        Some(*kind).filter(|kind| !matches!(kind, Self::Dyn | Self::Object))
+        Some(*kind).filter(|kind| !kind.is_record() && !matches!(kind, Self::Dyn | Self::Variables))
+    }
+
+    pub(super) fn is_record(self) -> bool {
+        matches!(self, Self::Object | Self::Configuration | Self::JsonPatch)
     }
 
     pub(super) fn in_signature(name: &str) -> Option<Self> {

@@ -76,7 +76,8 @@ pub(crate) enum List<'a> {
 #[derive(Clone)]
 pub(crate) enum Map<'a> {
     Json(&'a serde_json::Map<String, Json>, &'a Type),
-    Built(Rc<Built<Entries<'a>>>),
+    /// With the name of its type, if it is written as a record.
+    Built(Rc<Built<Entries<'a>>>, Option<&'a str>),
 }
 
 pub(super) type Entries<'a> = BTreeMap<Key, (Value<'a>, Value<'a>)>;
@@ -144,8 +145,12 @@ impl<'a> Value<'a> {
     }
 
     pub(super) fn map(content: Entries<'a>) -> Outcome<'a> {
+        Self::map_of_type(content, None)
+    }
+
+    pub(super) fn map_of_type(content: Entries<'a>, type_name: Option<&'a str>) -> Outcome<'a> {
         let depth = depth_around(content.values().map(|(_, value)| value))?;
-        Ok(Self::Map(Map::Built(Rc::new(Built { content, depth }))))
+        Ok(Self::Map(Map::Built(Rc::new(Built { content, depth }), type_name)))
     }
 
     pub(super) fn opaque(kind: Kind, identity: String, content: impl Any) -> Self {
@@ -187,7 +192,7 @@ impl<'a> Value<'a> {
 fn depth_around<'v, 'a: 'v>(values: impl IntoIterator<Item = &'v Value<'a>>) -> Result<u16, Fault> {
     let depth_of = |value: &Value<'_>| match value {
         Value::List(List::Built(built, _)) => built.depth,
-        Value::Map(Map::Built(built)) => built.depth,
+        Value::Map(Map::Built(built, _)) => built.depth,
         Value::Optional(Some(built)) => built.depth,
         _ => 0,
     };
@@ -259,13 +264,13 @@ impl<'a> Map<'a> {
     pub(super) fn len(&self) -> usize {
         match self {
             Self::Json(members, _) => members.len(),
-            Self::Built(built) => built.content.len(),
+            Self::Built(built, _) => built.content.len(),
         }
     }
 
     pub(super) fn get(&self, key: &Value<'_>, meter: &Meter) -> Result<Option<Value<'a>>, Fault> {
         match (self, key) {
-            (Self::Built(built), _) => {
+            (Self::Built(built, _), _) => {
                 let entry = Key::of(key, meter)?.and_then(|key| built.content.get(&key));
                 Ok(entry.map(|(_, value)| value.clone()))
             }
@@ -297,7 +302,7 @@ impl<'a> Map<'a> {
             Self::Json(members, _) => {
                 Box::new(members.keys().map(|name| Value::String(Text::Borrowed(name))))
             }
-            Self::Built(built) => Box::new(built.content.values().map(|(key, _)| key.clone())),
+            Self::Built(built, _) => Box::new(built.content.values().map(|(key, _)| key.clone())),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The CEL rules of CRDs, through the public API.
 
+mod admission;
 mod sample;
 
 use std::time::{Duration, SystemTime};

@@ -60,7 +60,7 @@ fn unconvertible(to: &str) -> Fault {
     Fault::new(format!("type conversion error from 'string' to '{to}'"))
 }
 
-pub(super) fn to_text(value: &Value<'_>) -> Result<String, Fault> {
+pub(in crate::cel) fn to_text(value: &Value<'_>) -> Result<String, Fault> {
     Ok(match value {
         Value::String(text) => text.to_string(),
         Value::Bool(flag) => flag.to_string(),

@@ -1,5 +1,6 @@
-//! The functions that Kubernetes 1.34 declares in `k8s.io/apiserver/pkg/cel/environment`, apart from `authorizer`.
+//! The functions that Kubernetes 1.34 declares in `k8s.io/apiserver/pkg/cel/environment`.
 
+mod authorizer;
 mod conversions;
 mod formats;
 mod lists;
@@ -17,6 +18,8 @@ mod url;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+pub(super) use authorizer::{REQUEST_RESOURCE, authorizer, request_resource};
+pub(super) use conversions::to_text;
 pub(super) use lists::sorted_by;
 
 use super::call::Overload;
@@ -25,6 +28,7 @@ static FUNCTIONS: LazyLock<HashMap<&str, Vec<Overload>>> = LazyLock::new(|| {
     let libraries = [
         operators::FUNCTIONS,
         operators::COMPARISONS.as_flattened(),
+        authorizer::FUNCTIONS,
         conversions::FUNCTIONS,
         formats::FUNCTIONS,
         lists::FUNCTIONS,

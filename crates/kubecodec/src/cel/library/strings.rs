@@ -5,6 +5,9 @@ use crate::cel::meter::Fault;
 use crate::cel::value::{Outcome, Value};
 
 pub(super) const FUNCTIONS: &[Declaration] = &[
+    ("jsonpatch.escapeKey(string) string", |call| {
+        call.string(&call.scan(0)?.replace('~', "~0").replace('/', "~1"))
+    }),
     (".contains(string, string) bool", |call| Ok(Value::Bool(call.text(0).contains(call.text(1))))),
     (".startsWith(string, string) bool", |call| Ok(Value::Bool(call.text(0).starts_with(call.text(1))))),
     (".endsWith(string, string) bool", |call| Ok(Value::Bool(call.text(0).ends_with(call.text(1))))),

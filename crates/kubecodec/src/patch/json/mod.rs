@@ -16,6 +16,7 @@ use crate::object::status::{Reason, Status};
 
 /// All that kube-apiserver says of a failed operation, and so what programs match on.
 const REJECTED: &str = "the server rejected our request due to an error in our request";
+const TEST_FAILED: &str = "has another value";
 const MAX_OPERATIONS: usize = 10_000;
 /// A move adds no bytes, but takes time in step with them.
 const MOVED_PER_COPIED_BYTE: usize = 16;
@@ -81,6 +82,11 @@ pub(crate) fn json_patch(
         })?;
     }
     Ok(target.document)
+}
+
+/// Whether this failure of [`json_patch`] is that of a `test` whose place exists.
+pub(super) fn is_failed_test(failure: &Status) -> bool {
+    failure.message().ends_with(TEST_FAILED)
 }
 
 struct Operation<'a> {
@@ -192,7 +198,7 @@ impl Target {
 
     fn test(&self, path: &str, expected: &Value) -> Result<()> {
         let found = if path.is_empty() { &self.document } else { self.read(path)? };
-        if found == expected { Ok(()) } else { Err(Error::invalid(format!("{path:?} has another value"))) }
+        if found == expected { Ok(()) } else { Err(Error::invalid(format!("{path:?} {TEST_FAILED}"))) }
     }
 
     /// Upstream reads a member that is missing as null.

@@ -4,6 +4,7 @@ mod decode;
 mod encode;
 mod live;
 mod metadata;
+mod mutation;
 mod propose;
 mod scale;
 mod strategy;

@@ -227,6 +227,7 @@ fn explain(fault: &Fault, rule: &str) -> String {
         Fault::Failed(why) => format!("{why} evaluating rule: {rule}"),
         Fault::NoOverload => format!("'no such overload': an operand has the wrong type for rule: {rule}"),
         Fault::OverLimit => format!("call cost exceeds limit, so no more rules were run, for rule: {rule}"),
+        Fault::Asks(_) | Fault::Needs(_) => format!("a variable of admission was used in rule: {rule}"),
         Fault::OverBudget => "validation ran out of cost budget, so no more rules were run".to_owned(),
     }
 }
