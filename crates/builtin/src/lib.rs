@@ -24,7 +24,8 @@
 //! - An invalid object gets a 422, with kube-apiserver's reason and field for each of its first 100 faults.
 //! - An update is compared with the defaulted old object, and is never refused for a fault that this has too.
 //! - A field whose gate is off is dropped, unless the old object uses it.
-//! - Alpha and beta versions have no rules, and neither have the kinds and fields of later releases.
+//! - Alpha and beta versions have no rules, and neither have the kinds and fields of later releases. Mutating
+//!   admission policies have them in every version.
 //! - What needs other objects, such as cluster IPs and priorities, belongs to `kubecodec-cluster`.
 //!
 //! # How a rule is written

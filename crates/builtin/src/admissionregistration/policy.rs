@@ -1,19 +1,38 @@
 //! ValidatingAdmissionPolicies and their bindings.
 
+use super::expressions::compile_policy;
 use super::matching::{EXPRESSION, MATCH_CONDITIONS, RULE, SELECTORS};
 use crate::form::*;
 use crate::shared::*;
 
 pub(super) const POLICY: &[Rule] = &[field("spec").fields(POLICY_SPEC)];
 
-const POLICY_SPEC: &[Rule] = &[
+/// The fields that mutating policies have too.
+pub(super) const COMMON: &[Rule] = &[
     pointer("failurePolicy").default("Fail").one_of(&["Fail", "Ignore"]),
-    pointer("paramKind").fields(&[field("apiVersion").required(), field("kind").required()]),
+    pointer("paramKind")
+        .fields(&[field("apiVersion").required().is(API_VERSION), field("kind").required().is(KIND)]),
     pointer("matchConstraints")
         .required()
         .fields(&[include(MATCH_RESOURCES), field("resourceRules").required()]),
     field("matchConditions").fields(MATCH_CONDITIONS),
-    field("variables").each(&[field("name").required(), field("expression").fields(EXPRESSION)]),
+    field("variables")
+        .each(&[field("name").required().is(IDENTIFIER), field("expression").fields(EXPRESSION)]),
+    check(compile_policy),
+];
+
+const API_VERSION: Format = Format::new("a version after any group, such as v1 or example.com/v1", |text| {
+    let (group, version) = text.split_once('/').unwrap_or(("", text));
+    (group.is_empty() || (DNS_SUBDOMAIN.test)(group)) && (LETTER_LABEL.test)(version)
+});
+
+const KIND: Format =
+    Format::new("a kind, such as ConfigMap", |text| (LETTER_LABEL.test)(&text.to_lowercase()));
+
+const IDENTIFIER: Format = Format::new("a valid CEL identifier", kubecodec::cel::is_identifier);
+
+const POLICY_SPEC: &[Rule] = &[
+    include(COMMON),
     field("validations").each(VALIDATION),
     field("validations").when("auditAnnotations", &[""]).required(),
     field("auditAnnotations").when("validations", &[""]).required(),
@@ -23,18 +42,30 @@ const POLICY_SPEC: &[Rule] = &[
 
 const VALIDATION: &[Rule] = &[
     field("expression").fields(EXPRESSION),
+    field("message").is(MESSAGE),
+    field("messageExpression").is(Format::new("non-empty if specified", |text| !text.trim().is_empty())),
     pointer("reason").one_of(&["Forbidden", "Invalid", "RequestEntityTooLarge", "Unauthorized"]),
 ];
 
-const AUDIT_ANNOTATION: &[Rule] =
-    &[field("key").always().is(QUALIFIED_NAME), field("valueExpression").fields(EXPRESSION)];
+const MESSAGE: Format =
+    Format::new("one line of text", |text| !text.trim().is_empty() && !text.trim().contains(['\n', '\r']));
+
+const AUDIT_ANNOTATION: &[Rule] = &[
+    field("key").always().is(QUALIFIED_NAME),
+    field("valueExpression").fields(EXPRESSION),
+    field("valueExpression").max_length(5 << 10).reason(Reason::Required),
+];
 
 pub(super) const BINDING: &[Rule] = &[field("spec").fields(BINDING_SPEC)];
 
-const BINDING_SPEC: &[Rule] = &[
+pub(super) const COMMON_BINDING: &[Rule] = &[
     field("policyName").required().is(DNS_SUBDOMAIN),
     pointer("paramRef").fields(PARAM_REF),
     pointer("matchResources").fields(MATCH_RESOURCES),
+];
+
+const BINDING_SPEC: &[Rule] = &[
+    include(COMMON_BINDING),
     field("validationActions").required().unique().each(&[this().one_of(&["Audit", "Deny", "Warn"])]),
     field("validationActions").check(does_not_deny_and_warn),
 ];

@@ -1,6 +1,7 @@
 //! The configurations of webhooks.
 
 use super::client::CLIENT_CONFIG;
+use super::expressions::compile_webhook;
 use super::matching::{MATCH_CONDITIONS, RULE, SELECTORS};
 use crate::form::*;
 use crate::shared::*;
@@ -18,6 +19,7 @@ const WEBHOOK: &[Rule] = &[
     field("rules").each(RULE),
     include(SELECTORS),
     field("matchConditions").fields(MATCH_CONDITIONS),
+    check(compile_webhook),
     pointer("failurePolicy").default("Fail").one_of(&["Fail", "Ignore"]),
     pointer("sideEffects").required().one_of(&["None", "NoneOnDryRun"]),
     pointer("timeoutSeconds").default_number(10).range(1, 30),
