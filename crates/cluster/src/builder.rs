@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use kubecodec::endpoint::OpenApi;
-use kubecodec::schema::{Release, Schema};
+use kubecodec::schema::{BuiltinResource, Release, Schema};
 use kubecodec::{AllowedFilters, Codec, Object, ResourceBuilder, Status};
 use kubecodec_apiserver::ApiServer;
 use kubecodec_apiserver::storage::{Memory, Storage};
@@ -30,6 +30,7 @@ pub struct Builder {
     storage: Option<OpenStorage>,
     key_prefix: String,
     release: Option<Release>,
+    enabled_apis: Vec<String>,
     codec: Option<Codec>,
     filters: AllowedFilters,
     memory_budget: Option<usize>,
@@ -46,6 +47,7 @@ impl Cluster {
             storage: None,
             key_prefix: "/registry".into(),
             release: None,
+            enabled_apis: Vec::new(),
             codec: None,
             filters: AllowedFilters::managed_fields(),
             memory_budget: None,
@@ -84,6 +86,14 @@ impl Builder {
     /// with the fields of all releases.
     pub fn release(self, release: Release) -> Self {
         Self { release: Some(release), ..self }
+    }
+
+    /// Also serves a version that the release leaves off, as kube-apiserver's `--runtime-config` does. That can be
+    /// `admissionregistration.k8s.io/v1beta1` or `v1alpha1`, for mutating admission policies. From 1.36 on those
+    /// are served anyway, as `v1`. With any other, the cluster does not start.
+    pub fn enable_api(mut self, api_version: &str) -> Self {
+        self.enabled_apis.push(api_version.to_owned());
+        self
     }
 
     /// Sets the limits, the cache and the schema, which then need not be the release's.
@@ -146,10 +156,16 @@ impl Builder {
             codec: self.codec.unwrap_or_else(|| Codec::new().with_schema(schema)),
             filters: self.filters,
             release: self.release.unwrap_or_default(),
+            enabled_apis: self.enabled_apis,
             is_writable: self.is_writable,
             is_shared: self.is_shared,
             lookup: Lookup::default(),
         };
+        for api in &settings.enabled_apis {
+            if !BuiltinResource::all().iter().any(|resource| settings.is_enabled_by(api, resource)) {
+                return Err(Error::UnsupportedApi(api.clone()));
+            }
+        }
         let is_owner = settings.owns_storage();
         let mut server = match self.storage {
             Some(open) => open(self.key_prefix, is_owner).await?,

@@ -15,6 +15,8 @@ pub enum Error {
     ForeignKeys(String),
     /// The marker at this key is that of a later kubecodec.
     LaterLayout(String),
+    /// This version cannot be [switched on](crate::Builder::enable_api) in the release.
+    UnsupportedApi(String),
     /// An object was refused.
     Object {
         /// Where it came from, as [`Builder::object`](crate::Builder::object) was told.
@@ -30,6 +32,11 @@ impl fmt::Display for Error {
             Self::Storage(error) => error.fmt(f),
             Self::ForeignKeys(prefix) => write!(f, "another server has keys under {prefix}"),
             Self::LaterLayout(marker) => write!(f, "{marker}: a later kubecodec wrote under this prefix"),
+            Self::UnsupportedApi(api) => write!(
+                f,
+                "{api:?} cannot be switched on: only the release's versions of mutating admission policies can, \
+                 such as admissionregistration.k8s.io/v1beta1 from 1.34 on"
+            ),
             Self::Object { origin, status } => write!(f, "{origin}: {status}"),
         }
     }

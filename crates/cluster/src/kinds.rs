@@ -9,13 +9,18 @@ use crate::reviews::answer_review;
 use crate::settings::Settings;
 use crate::{certificates, definitions, namespaces, plugins, pods, services};
 
-/// Those that the release serves by default.
+/// Those that the release serves by default, and those that are switched on.
 pub(crate) fn builtin(settings: &Settings) -> Vec<Kind> {
-    let served =
-        || BuiltinResource::all().iter().filter(|found| found.is_served_by_default(settings.release));
+    let served = || BuiltinResource::all().iter().filter(|found| settings.serves(found));
+    let is_storage_version = |resource: &BuiltinResource| {
+        let same =
+            |other: &&BuiltinResource| (other.group(), other.kind()) == (resource.group(), resource.kind());
+        let first = served().filter(same).find(|other| other.stored_as().is_none());
+        first.is_some_and(|first| first.version() == resource.version())
+    };
     let describe = |version| Resource::from_builtin(version, settings.release);
     let mut kinds = Vec::new();
-    for resource in served().filter(|resource| resource.stored_as().is_none()) {
+    for resource in served().filter(|resource| is_storage_version(resource)) {
         if resource.kind() == "Binding" && settings.is_writable {
             kinds.push(pods::bindings(settings.adjust(describe(resource)), &settings.lookup));
             continue;
@@ -30,16 +35,22 @@ pub(crate) fn builtin(settings: &Settings) -> Vec<Kind> {
         };
         let mut kind = Kind::new(settings.adjust_stored(describe(resource)));
         for other in
-            served().filter(|other| other.stored_as().is_some() && other.storage_prefix() == Some(prefix))
+            served().filter(|other| other.storage_prefix() == Some(prefix) && !is_storage_version(other))
         {
             kind = kind.version(settings.adjust_stored(describe(other)));
+        }
+        // An earlier start may have had one of these switched on.
+        for other in BuiltinResource::all().iter().filter(|other| other.storage_prefix() == Some(prefix)) {
+            if settings.can_enable(other) && !settings.serves(other) {
+                kind = kind.unserved_version(settings.adjust_stored(describe(other)));
+            }
         }
         kinds.push(with_warning(with_rules(kind, resource, settings), resource, settings));
     }
     kinds
 }
 
-/// No alpha or beta version is served, and these are the stable ones that are deprecated.
+/// The stable versions that are deprecated.
 fn with_warning(kind: Kind, resource: &BuiltinResource, settings: &Settings) -> Kind {
     let warning = match (resource.group(), resource.kind()) {
         ("", "ComponentStatus") => "v1 ComponentStatus is deprecated in v1.19+",

@@ -146,6 +146,12 @@ impl Kind {
         self
     }
 
+    /// Adds a version that is not served, so that objects which were stored in it can still be read.
+    pub fn unserved_version(mut self, resource: ResourceBuilder) -> Self {
+        self.versions.push((resource, false));
+        self
+    }
+
     /// Adds a `Warning` header to every answer about the objects of one version.
     pub fn deprecate(mut self, version: &str, warning: &str) -> Self {
         self.warnings.entry(version.to_owned()).or_default().push(warning);

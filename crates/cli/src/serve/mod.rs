@@ -50,6 +50,10 @@ pub struct Arguments {
     etcd: etcd::Arguments,
     #[command(flatten)]
     kubernetes: Kubernetes,
+    /// With --writable or --etcd, also serve these versions, such as admissionregistration.k8s.io/v1beta1 for
+    /// mutating admission policies
+    #[arg(long, value_name = "GROUP/VERSION", value_delimiter = ',')]
+    runtime_config: Vec<String>,
     /// Let clients use omit=, keep= and manager= on any field, and not only omit managedFields
     #[arg(long)]
     allow_filters: bool,
@@ -80,6 +84,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let address = arguments.listen.address();
         let why = "--writable and --etcd ask nobody who they are";
         return Err(BadUsage(format!("{address} is not a loopback address, and {why}")).into());
+    }
+    if !has_storage && !arguments.runtime_config.is_empty() {
+        return Err(BadUsage("--runtime-config needs --writable or --etcd".into()).into());
     }
     Cache::global().set_budget(arguments.cache_mib.saturating_mul(1 << 20));
     let settings = Settings {
@@ -163,6 +170,9 @@ async fn start_cluster(
     let Settings { codec, filters, release } = settings;
     let mut cluster =
         Cluster::builder().writable(arguments.writable).release(release).codec(codec).filters(filters);
+    for api in &arguments.runtime_config {
+        cluster = cluster.enable_api(api.strip_suffix("=true").unwrap_or(api));
+    }
     if let Some(bytes) = arguments.memory_budget {
         cluster = cluster.memory_budget(bytes);
     }
