@@ -6,6 +6,7 @@ mod definitions;
 mod etcd;
 mod gzip;
 mod messages;
+mod policies;
 mod replicas;
 mod shared;
 mod verdicts;
