@@ -2,11 +2,14 @@
 
 #![allow(dead_code, unused_imports)]
 
+mod conditions;
 mod endpoint;
+mod expressions;
 mod matching;
 mod request;
 mod source;
 
+pub(crate) use conditions::Conditions;
 pub(crate) use endpoint::{Endpoint, Matched};
 pub(crate) use matching::Criteria;
 pub(crate) use request::{Context, Notes, Operation, Request, Versioned};

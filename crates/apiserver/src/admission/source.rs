@@ -10,7 +10,7 @@ use kubecodec::{Object, Status};
 use serde_json::Value;
 use tokio::task::JoinSet;
 
-use crate::{Objects, WeakApiServer, lock};
+use crate::{Attributes, Decision, Objects, WeakApiServer, lock};
 
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
@@ -36,6 +36,16 @@ impl Source {
                 None => Ok(None),
             },
         }
+    }
+
+    /// For the `authorizer` of expressions.
+    pub(super) async fn decide(&self, attributes: &Attributes) -> Result<Decision, Status> {
+        let Self::Own(server, _) = self;
+        server
+            .upgrade()
+            .ok_or_else(|| crate::unavailable("the server has stopped"))?
+            .authorize(attributes)
+            .await
     }
 
     pub(super) async fn namespace(&self, name: &str) -> Result<Option<Arc<Value>>, Status> {

@@ -19,6 +19,7 @@ use item::Item;
 use kubecodec::{Format, Object, Status};
 pub(crate) use layout::Layout;
 pub use list::{Position, Update};
+pub(crate) use threads::Threads;
 use tokio::task::coop::consume_budget;
 pub(crate) use write::{Change, Effect, Outcome, Reservation, Target};
 use write::{KeyLocks, Workers};

@@ -11,7 +11,7 @@ type Work = Box<dyn FnOnce() + Send>;
 
 /// A number of threads, for which work waits in turn.
 #[derive(Clone)]
-pub(super) struct Threads {
+pub(crate) struct Threads {
     free: Arc<Semaphore>,
     /// Started on first use. It ends with the last clone.
     own: Option<Arc<OnceLock<mpsc::Sender<Work>>>>,
@@ -19,7 +19,7 @@ pub(super) struct Threads {
 
 impl Threads {
     /// So many of the runtime's blocking threads.
-    pub(super) fn any(count: usize) -> Self {
+    pub(crate) fn any(count: usize) -> Self {
         Self { free: Arc::new(Semaphore::new(count)), own: None }
     }
 
@@ -30,7 +30,7 @@ impl Threads {
     }
 
     /// A panic is a 500. Work that has begun keeps its thread even if the caller goes.
-    pub(super) async fn run<T: Send + 'static>(
+    pub(crate) async fn run<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, Status> {
