@@ -3,6 +3,7 @@
 mod answers;
 mod budget;
 mod cache;
+mod conversions;
 mod deletes;
 mod kinds;
 mod layout;
@@ -10,5 +11,6 @@ mod listener;
 mod lists;
 mod suite;
 mod support;
+mod uncached;
 mod watches;
 mod writes;

@@ -3,12 +3,15 @@
 use bytes::Bytes;
 use kubecodec_apiserver::storage::*;
 
+use crate::uncached::{Selecting, may_match};
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Flaw {
     None,
     ListsThePresentForLostHistory,
     WatchesOnAfterLostHistory,
     LosesBatchWhenCancelled,
+    TakesHintsAfterTheLimit,
 }
 
 /// Has only the methods that a storage must have.
@@ -34,6 +37,10 @@ impl Storage for Flawed {
                 if error.kind() == ErrorKind::Compacted && self.1 == Flaw::ListsThePresentForLostHistory =>
             {
                 self.0.list(prefix, options.with_revision(0)).await
+            }
+            Ok(page) if self.1 == Flaw::TakesHintsAfterTheLimit => {
+                let kept = page.entries().iter().filter(|entry| may_match(options.hints(), entry));
+                Ok(Page::new(kept.cloned().collect(), page.revision(), page.remaining()))
             }
             outcome => outcome,
         }
@@ -71,6 +78,7 @@ impl Watch for FlawedWatch {
 #[tokio::test(start_paused = true)]
 async fn sound_storages_pass() {
     suite::run(&Memory::new(), "/suite/").await;
+    suite::run(&Selecting::new(true), "/suite/").await;
     suite::run(&Flawed(Memory::new(), Flaw::None), "/suite/").await;
     suite::run(&Flawed(Memory::new().with_history_limit(50), Flaw::None), "/suite/").await;
 }
@@ -81,6 +89,7 @@ async fn each_flaw_is_found_and_named() {
         (Flaw::ListsThePresentForLostHistory, "reported as Compacted"),
         (Flaw::WatchesOnAfterLostHistory, "reported as Compacted"),
         (Flaw::LosesBatchWhenCancelled, "cancelled"),
+        (Flaw::TakesHintsAfterTheLimit, "hints"),
     ] {
         let run = tokio::spawn(async move { suite::run(&Flawed(Memory::new(), flaw), "/suite/").await });
         let failure = run.await.expect_err(words).to_string();

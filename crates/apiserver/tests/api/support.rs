@@ -109,7 +109,11 @@ impl Client {
     }
 
     pub async fn watch(&self, query: &str) -> Events {
-        let response = self.open("GET", &format!("?watch=1&{query}"), "", &Value::Null).await;
+        self.watch_at("", query).await
+    }
+
+    pub async fn watch_at(&self, path: &str, query: &str) -> Events {
+        let response = self.open("GET", &format!("{path}?watch=1&{query}"), "", &Value::Null).await;
         assert_eq!(response.status(), 200);
         Events { body: response.into_body(), text: Vec::new() }
     }

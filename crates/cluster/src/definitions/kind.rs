@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 
 use kubecodec::endpoint::CustomResourceDefinition;
 use kubecodec::schema::BuiltinResource;
-use kubecodec::{Columns, Error, Object, Resource, Status};
+use kubecodec::{Columns, Error, Object, Resource};
 use kubecodec_apiserver::Kind;
+use kubecodec_apiserver::webhook::Client;
 use serde_json::{Value, json};
 
 use super::fields::definition_name;
+use super::webhook;
 use crate::json::{items, text};
 use crate::settings::Settings;
 
@@ -18,7 +20,7 @@ pub(super) fn read_new(spec: &Value) -> Result<CustomResourceDefinition, Error> 
 }
 
 /// One that is to be served, even if it has a rule that does not compile.
-pub(super) fn read_stored(spec: &Value) -> Result<CustomResourceDefinition, Error> {
+fn read_stored(spec: &Value) -> Result<CustomResourceDefinition, Error> {
     CustomResourceDefinition::from_stored(&with_usable_columns(spec)?)
 }
 
@@ -40,12 +42,10 @@ fn is_malformed(column: &Value) -> bool {
     Columns::from_printer_columns(json!([column]).to_string().as_bytes()).is_err()
 }
 
-pub(super) fn served(definition: &CustomResourceDefinition, settings: &Settings) -> Result<Kind, Error> {
-    let kind = Kind::from_definition(definition, |version| settings.adjust_stored(version))?;
-    if !definition.has_conversion_webhook() {
-        return Ok(kind);
-    }
-    Ok(kind.convert(|_, version| Err(Status::internal(format_args!("only a webhook can make it {version}")))))
+pub(super) fn served(spec: &Value, settings: &Settings, client: &Client) -> Result<Kind, Error> {
+    let definition = read_stored(spec)?;
+    let kind = Kind::from_definition(&definition, |version| settings.adjust_stored(version))?;
+    Ok(if definition.has_conversion_webhook() { webhook::converting(kind, spec, client) } else { kind })
 }
 
 /// Enough to delete the objects in every version, even if none is served or the definition cannot be read.

@@ -1,11 +1,13 @@
 //! CustomResourceDefinitions become kinds, and take their objects with them when they go.
 
 mod approval;
+mod converted;
 mod fields;
 mod kind;
 mod names;
 mod rules;
 mod validation;
+mod webhook;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
@@ -15,6 +17,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use http::{Request, StatusCode};
 use kubecodec::object::Reason;
 use kubecodec::{Object, ResourceBuilder, ResourcePath, Status};
+use kubecodec_apiserver::webhook::Client;
 use kubecodec_apiserver::{ApiServer, Kind, Objects};
 use names::TakenNames;
 use rules::CLEANUP_FINALIZER;
@@ -24,7 +27,7 @@ use tokio::sync::Mutex;
 
 use crate::conditions;
 use crate::controller::{self, Controller};
-use crate::json::text;
+use crate::json::{items, text};
 use crate::settings::Settings;
 
 const GROUP: &str = "apiextensions.k8s.io";
@@ -35,6 +38,7 @@ pub(crate) struct Definitions {
     server: ApiServer,
     stored: Objects,
     settings: Settings,
+    webhooks: Client,
     state: Mutex<State>,
 }
 
@@ -69,7 +73,8 @@ struct Known {
 impl Definitions {
     pub(crate) fn new(server: ApiServer, settings: Settings) -> Self {
         let stored = server.objects(GROUP, "v1", PLURAL).expect("every release has CRDs");
-        Self { server, stored, settings, state: Mutex::default() }
+        let webhooks = Client::loopback(server.downgrade());
+        Self { server, stored, settings, webhooks, state: Mutex::default() }
     }
 
     /// `None` unless the request may change definitions.
@@ -94,7 +99,7 @@ impl Definitions {
     pub(crate) async fn install_unstored(&self, definition: &Object) -> Result<(), Status> {
         let spec = spec_of(definition);
         let name = fields::definition_name(&spec);
-        let kind = kind::read_stored(&spec).and_then(|read| kind::served(&read, &self.settings));
+        let kind = kind::served(&spec, &self.settings, &self.webhooks);
         let kind = kind.map_err(|error| Status::internal(format_args!("CRD {name:?}: {error}")))?;
         self.server.insert(kind);
         self.state.lock().await.unstored.insert(name);
@@ -221,8 +226,7 @@ impl Definitions {
 
     fn serve(&self, name: &str, spec: &Value, known: &mut Known) -> Result<(), String> {
         kind::check_has_own_keys(name, spec)?;
-        let definition = kind::read_stored(spec).map_err(|error| error.to_string())?;
-        let kind = kind::served(&definition, &self.settings).map_err(|error| error.to_string())?;
+        let kind = kind::served(spec, &self.settings, &self.webhooks).map_err(|error| error.to_string())?;
         let is_terminating = known.is_terminating.clone();
         let kind = kind.prune_stored(true).admit(move |_, write| {
             if write.old().is_none() && is_terminating.load(Ordering::SeqCst) {
@@ -232,9 +236,10 @@ impl Definitions {
             }
             Ok(())
         });
-        match definition.served_versions().next() {
-            Some(_) => self.server.insert(kind),
-            None => self.server.remove(definition.group(), text(&spec["names"]["plural"])),
+        if items(&spec["versions"]).iter().any(|version| version["served"] == true) {
+            self.server.insert(kind);
+        } else {
+            self.server.remove(text(&spec["group"]), text(&spec["names"]["plural"]));
         }
         known.is_served = true;
         Ok(())

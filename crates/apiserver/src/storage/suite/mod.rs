@@ -9,6 +9,8 @@
 //! # }
 //! ```
 
+mod hints;
+
 use std::pin::pin;
 use std::time::Duration;
 
@@ -39,6 +41,7 @@ pub async fn run(storage: &impl Storage, prefix: &str) {
     keys("ahead").a_watch_may_start_ahead().await;
     keys("progress").progress_comes_if_it_is_promised().await;
     keys("cancel").a_cancelled_wait_loses_nothing().await;
+    keys("hints").hints_hide_nothing_that_may_match().await;
     keys("history").history_is_whole_or_reported_as_compacted().await;
 }
 
@@ -202,10 +205,13 @@ impl<S: Storage> Keys<'_, S> {
     }
 
     async fn set(&self, name: &str, old: Option<&Entry>) -> Entry {
-        let (key, value) = (self.key(name), format!("{name} after {:?}", old.map(Entry::revision)));
+        self.put(name, &format!("{name} after {:?}", old.map(Entry::revision)), old).await
+    }
+
+    async fn put(&self, name: &str, value: &str, old: Option<&Entry>) -> Entry {
         let options = old.map_or_else(PutOptions::if_absent, |old| PutOptions::if_revision(old.revision()));
-        let revision = self.storage.put(&key, value.clone().into(), options).await.expect("a write");
-        Entry::new(key, value, revision)
+        let revision = self.storage.put(&self.key(name), value.to_owned().into(), options).await;
+        Entry::new(self.key(name), value.to_owned(), revision.expect("a write"))
     }
 
     async fn remove(&self, entry: &Entry) -> u64 {
