@@ -210,6 +210,37 @@ async fn objects_go_with_a_definition_that_cannot_serve_them() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_webhook_that_is_not_called_keeps_no_namespace_and_changes_no_object() {
+    let server = Server::start().await;
+    let (namespace, widgets) = ("/api/v1/namespaces/shop", "/apis/example.com/v1/namespaces/shop/widgets");
+    server.define(GROUP, json!({})).await;
+    server.succeed("POST", "/api/v1/namespaces", json!({"metadata": {"name": "shop"}})).await;
+    server.succeed("POST", widgets, widget("a", &[])).await;
+    server.succeed("POST", WIDGETS, widget("held", &["example.com/hold"])).await;
+    let client = json!({"service": {"namespace": "default", "name": "missing"}});
+    let webhook = json!({"clientConfig": client, "conversionReviewVersions": ["v1"]});
+    let versions = [version("v0", true), version("v1", false)];
+    let spec = json!({"versions": versions, "conversion": {"strategy": "Webhook", "webhook": webhook}});
+    server.succeed("PATCH", CRD, json!({"spec": spec})).await;
+
+    let (code, failure) = server.send("GET", "/apis/example.com/v0/widgets", &Value::Null).await;
+    let message = failure["message"].as_str().unwrap();
+    assert!(
+        code == 500 && message.contains("conversion webhook for example.com/v1, Kind=Widget failed"),
+        "{failure}"
+    );
+    server.delete(namespace).await;
+    assert!(!server.is_there(namespace).await);
+
+    server.delete(CRD).await;
+    let held = format!("{WIDGETS}/held");
+    assert!(server.get(&held).await["metadata"]["deletionTimestamp"].is_string());
+    server.succeed("PATCH", &held, json!({"metadata": {"finalizers": null}})).await;
+    settle().await;
+    assert!(!server.is_there(CRD).await);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_definition_neither_serves_nor_deletes_a_built_in_resource() {
     let server = Server::start().await;
     let leases = "/apis/coordination.k8s.io/v1/namespaces/default/leases";
