@@ -47,6 +47,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 pub use access::{Attributes, Authenticator, Authorizer, Credentials, Decision, User};
+pub use admission::AdmissionPlugin;
 pub use hooks::{Admission, Proposal};
 pub use kind::{Call, Kind};
 pub use server::{ApiServer, Builder, Objects, WeakApiServer};

@@ -15,6 +15,7 @@ use tokio::task::JoinSet;
 use crate::definitions::Definitions;
 use crate::error::Error;
 use crate::lookup::Lookup;
+use crate::plugins::Disabled;
 use crate::seed::{self, Seed};
 use crate::service::Cluster;
 use crate::settings::Settings;
@@ -38,6 +39,7 @@ pub struct Builder {
     is_shared: bool,
     seeds: Vec<Seed>,
     custom_kinds: Vec<ResourceBuilder>,
+    disabled_plugins: Vec<String>,
 }
 
 impl Cluster {
@@ -55,6 +57,7 @@ impl Cluster {
             is_shared: false,
             seeds: Vec::new(),
             custom_kinds: Vec::new(),
+            disabled_plugins: Vec::new(),
         }
     }
 }
@@ -123,6 +126,13 @@ impl Builder {
         Self { is_shared, ..self }
     }
 
+    /// Leaves out admission plugins, by kube-apiserver's names, such as `ValidatingAdmissionWebhook`. With a name that
+    /// it does not have, the cluster does not start.
+    pub fn disable_admission_plugins(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.disabled_plugins.extend(names.into_iter().map(Into::into));
+        self
+    }
+
     /// Stores an object at the start, unless its name is taken. An error names `origin`, such as its file.
     ///
     /// One with a uid is from a cluster, and is stored as it is. Any other is created as kubectl would create
@@ -160,6 +170,7 @@ impl Builder {
             is_writable: self.is_writable,
             is_shared: self.is_shared,
             lookup: Lookup::default(),
+            disabled: Disabled::new(&self.disabled_plugins)?,
         };
         for api in &settings.enabled_apis {
             if !BuiltinResource::all().iter().any(|resource| settings.is_enabled_by(api, resource)) {
@@ -221,6 +232,9 @@ async fn open(
 fn with_builtin_kinds(server: kubecodec_apiserver::Builder, settings: &Settings) -> ApiServer {
     let openapi = OpenApi::builder().info("Kubernetes", settings.release.as_str());
     let mut server = server.openapi(openapi).release(settings.release).without_authentication();
+    if settings.is_writable {
+        server = settings.disabled.apply(server.own_admission());
+    }
     for kind in kinds::builtin(settings) {
         server = server.kind(kind);
     }

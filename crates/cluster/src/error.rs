@@ -17,6 +17,8 @@ pub enum Error {
     LaterLayout(String),
     /// This version cannot be [switched on](crate::Builder::enable_api) in the release.
     UnsupportedApi(String),
+    /// kube-apiserver has no admission plugin of this name.
+    UnknownPlugin(String),
     /// An object was refused.
     Object {
         /// Where it came from, as [`Builder::object`](crate::Builder::object) was told.
@@ -37,6 +39,7 @@ impl fmt::Display for Error {
                 "{api:?} cannot be switched on: only the release's versions of mutating admission policies can, \
                  such as admissionregistration.k8s.io/v1beta1 from 1.34 on"
             ),
+            Self::UnknownPlugin(name) => write!(f, "there is no admission plugin {name:?} to disable"),
             Self::Object { origin, status } => write!(f, "{origin}: {status}"),
         }
     }

@@ -81,10 +81,10 @@ fn with_rules(mut kind: Kind, resource: &BuiltinResource, settings: &Settings) -
     if !settings.is_writable {
         return kind;
     }
-    kind = plugins::add(kind.rules(Rules::of), resource.kind(), &settings.lookup);
+    kind = plugins::add(kind.rules(Rules::of), resource.kind(), settings);
     match resource.kind() {
         "CustomResourceDefinition" => definitions::with_rules(kind),
-        "Namespace" => namespaces::with_rules(kind),
+        "Namespace" => namespaces::with_rules(kind, settings.disabled.runs("NamespaceLifecycle")),
         "CertificateSigningRequest" => certificates::add(kind),
         "Pod" => pods::add(kind, &settings.lookup),
         "Service" => services::add(kind, &settings.lookup, settings.is_shared),

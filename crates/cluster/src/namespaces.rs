@@ -17,10 +17,13 @@ pub(crate) const USUAL: [&str; 4] = ["default", "kube-system", "kube-public", "k
 const IMMORTAL: [&str; 3] = ["default", "kube-system", "kube-public"];
 const FINALIZE: &str = "finalize";
 
-pub(crate) fn with_rules(kind: Kind) -> Kind {
+pub(crate) fn with_rules(mut kind: Kind, has_immortals: bool) -> Kind {
+    if has_immortals {
+        kind = kind.admit_delete(keep_immortals);
+    }
     let kind = kind
         .admit(keep_finalizers)
-        .admit_delete(admit_delete)
+        .admit_delete(mark_terminating)
         .keep_while(|namespace| !finalizers(namespace).is_empty());
     kind.subresource(Subresource::new(FINALIZE).with_verbs([Verb::Update]), async |call| {
         let sent = call.body().await?.object()?.0;
@@ -47,10 +50,14 @@ fn keep_finalizers(namespace: &mut Value, write: &Admission<'_>) -> Result<(), S
     Ok(())
 }
 
-fn admit_delete(namespace: &mut Value, write: &Admission<'_>) -> Result<(), Status> {
+fn keep_immortals(namespace: &mut Value, write: &Admission<'_>) -> Result<(), Status> {
     if IMMORTAL.iter().any(|&name| namespace["metadata"]["name"] == name) {
         return Err(write.forbidden("this namespace may not be deleted"));
     }
+    Ok(())
+}
+
+fn mark_terminating(namespace: &mut Value, _: &Admission<'_>) -> Result<(), Status> {
     namespace["status"]["phase"] = "Terminating".into();
     Ok(())
 }

@@ -121,7 +121,8 @@ impl Seed {
 
     async fn create(&self, destination: &Objects, namespace: Option<&str>) -> Result<(), Status> {
         let manifest = self.object.with_resource_version("").map_err(Status::internal)?;
-        let Err(refusal) = destination.without_expiry().create(namespace, manifest).await else {
+        let Err(refusal) = destination.without_expiry().without_admission().create(namespace, manifest).await
+        else {
             return Ok(());
         };
         // After a restart, a manifest may be refused for what it stored the first time, such as its node port.

@@ -4,6 +4,7 @@ use kubecodec::schema::{BuiltinResource, Release};
 use kubecodec::{AllowedFilters, Codec, ResourceBuilder, Verb};
 
 use crate::lookup::Lookup;
+use crate::plugins::Disabled;
 
 pub(crate) const READS: [Verb; 3] = [Verb::Get, Verb::List, Verb::Watch];
 
@@ -17,6 +18,7 @@ pub(crate) struct Settings {
     pub is_writable: bool,
     pub is_shared: bool,
     pub lookup: Lookup,
+    pub disabled: Disabled,
 }
 
 impl Settings {

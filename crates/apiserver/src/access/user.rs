@@ -78,21 +78,6 @@ impl User {
         self.groups.iter().any(|own| own == group)
     }
 
-    /// As `authentication.k8s.io/v1` has it.
-    pub(crate) fn to_user_info(&self) -> serde_json::Value {
-        let mut info = serde_json::json!({"username": self.name});
-        if !self.uid.is_empty() {
-            info["uid"] = self.uid.clone().into();
-        }
-        if !self.groups.is_empty() {
-            info["groups"] = self.groups.clone().into();
-        }
-        if !self.extra.is_empty() {
-            info["extra"] = serde_json::json!(self.extra);
-        }
-        info
-    }
-
     /// Such as `system:serviceaccount:default:builder`.
     pub fn name(&self) -> &str {
         &self.name

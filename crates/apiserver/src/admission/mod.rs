@@ -3,17 +3,26 @@
 #![allow(dead_code, unused_imports)]
 
 mod conditions;
+mod chain;
 mod endpoint;
 mod expressions;
 mod matching;
+mod notes;
+pub(crate) mod options;
 mod request;
+mod settings;
 mod source;
+mod webhooks;
 
 pub(crate) use conditions::Conditions;
+pub(crate) use chain::{Admitting, Chain, Rounds};
 pub(crate) use endpoint::{Endpoint, Matched};
 pub(crate) use matching::Criteria;
-pub(crate) use request::{Context, Notes, Operation, Request, Versioned};
-pub(crate) use source::{Path, Source, Watched};
+pub(crate) use notes::Notes;
+pub(crate) use request::{Context, Operation, Request, Versioned};
+pub use settings::AdmissionPlugin;
+pub(crate) use settings::Settings;
+pub(crate) use source::{Source, Watched};
 
 /// The group of admission's own configurations.
 pub(crate) const GROUP: &str = "admissionregistration.k8s.io";

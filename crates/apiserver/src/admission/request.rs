@@ -1,16 +1,15 @@
 //! One write, as webhooks and policies are told of it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::fmt::Display;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use kubecodec::{Status, Warnings};
+use kubecodec::Status;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
-use super::{Endpoint, Matched, Source};
+use super::{Endpoint, Matched, Notes, Source};
 use crate::access::User;
-use crate::lock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Operation {
@@ -67,6 +66,8 @@ pub(crate) struct Request {
     pub name: String,
     /// Why the objects are not known, if a handler keeps them. That is a failure of whatever matches.
     pub unknown: Option<&'static str>,
+    /// At first those of the context.
+    pub options: Value,
     objects: Versioned,
     /// By `apiVersion`.
     converted: tokio::sync::Mutex<HashMap<String, Versioned>>,
@@ -76,6 +77,7 @@ pub(crate) struct Request {
 impl Request {
     pub(crate) fn new(context: Arc<Context>, operation: Operation, name: &str, objects: Versioned) -> Self {
         Self {
+            options: context.options.clone(),
             context,
             operation,
             name: name.to_owned(),
@@ -144,6 +146,14 @@ impl Request {
         self.converted.get_mut().clear();
     }
 
+    /// kube-apiserver shows a Scale's managedFields to mutating admission alone.
+    pub(crate) fn forget_old_owners(&mut self) {
+        let old = Arc::make_mut(&mut self.objects.old_object);
+        if let Some(metadata) = old.get_mut("metadata").and_then(Value::as_object_mut) {
+            metadata.remove("managedFields");
+        }
+    }
+
     /// The stored Namespace, or `None` if the write is in none. One that is missing is a 404.
     pub(crate) async fn namespace_object(&self) -> Result<Option<Arc<Value>>, Status> {
         let read = async || match self.namespace() {
@@ -158,9 +168,9 @@ impl Request {
 
     /// An `AdmissionRequest` without its uid and its objects.
     pub(crate) fn to_json(&self, Matched(matched): &Matched) -> Value {
-        let Context { endpoint, user, is_dry_run, options, .. } = &*self.context;
+        let Context { endpoint, user, is_dry_run, .. } = &*self.context;
         let options = self.operation.options_kind().map(|kind| {
-            let mut options = options.clone();
+            let mut options = self.options.clone();
             options["apiVersion"] = "meta.k8s.io/v1".into();
             options["kind"] = kind.into();
             options
@@ -171,7 +181,7 @@ impl Request {
             "requestKind": endpoint.kind_json(),
             "requestResource": endpoint.resource_json(),
             "operation": self.operation.as_str(),
-            "userInfo": user.to_user_info(),
+            "userInfo": user,
             "dryRun": is_dry_run,
             "options": options,
         });
@@ -197,29 +207,11 @@ impl Request {
     }
 
     pub(crate) fn warn(&self, text: &str) {
-        if !text.is_empty() {
-            lock(&self.context.notes.0).warnings.push(text);
-        }
+        self.context.notes.warn(text);
     }
 
     /// Adds to the request's audit record. The first value of a key counts.
     pub(crate) fn annotate(&self, key: String, value: String) {
-        lock(&self.context.notes.0).annotations.entry(key).or_insert(value);
-    }
-}
-
-/// What admission has to tell the client and the audit record, whether or not the write is made. Clones share it.
-#[derive(Clone, Default)]
-pub(crate) struct Notes(Arc<Mutex<Noted>>);
-
-#[derive(Default)]
-pub(crate) struct Noted {
-    pub warnings: Warnings,
-    pub annotations: BTreeMap<String, String>,
-}
-
-impl Notes {
-    pub(crate) fn take(&self) -> Noted {
-        std::mem::take(&mut lock(&self.0))
+        self.context.notes.annotate(key, value);
     }
 }

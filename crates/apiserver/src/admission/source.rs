@@ -24,6 +24,13 @@ pub(crate) enum Source {
 }
 
 impl Source {
+    /// The server has written one of admission's configurations.
+    pub(crate) fn note_change(&self) {
+        match self {
+            Self::Own(_, changes) => _ = changes.fetch_add(1, SeqCst),
+        }
+    }
+
     /// The objects of one namespace or of all, or `None` if the resource is not served.
     pub(crate) async fn list(
         &self,

@@ -12,7 +12,7 @@ use admission::Admit;
 pub(crate) use claims::Claims;
 use kubecodec::patch::Rules;
 use kubecodec::{Object, Resource, Status};
-use proposal::Mutate;
+pub(crate) use proposal::Mutate;
 pub use proposal::Proposal;
 use serde_json::Value;
 
@@ -34,6 +34,7 @@ pub(crate) struct Hooks {
     pub rules: Option<RulesOf>,
     pub defaults: Option<Defaults>,
     pub mutate: Vec<Mutate>,
+    pub allocate: Vec<Mutate>,
     pub admit: Vec<Admit>,
     pub admit_delete: Vec<Admit>,
     pub grace_period: Option<GracePeriod>,

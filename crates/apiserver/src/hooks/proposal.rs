@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::claims::Claims;
 
-pub(super) type Mutate = Arc<dyn Fn(&mut Proposal) -> BoxFuture<'_, Result<(), Status>> + Send + Sync>;
+pub(crate) type Mutate = Arc<dyn Fn(&mut Proposal) -> BoxFuture<'_, Result<(), Status>> + Send + Sync>;
 
 /// The write that a hook of [`Kind::mutate`](crate::Kind::mutate) is asked about. Its objects are in the version
 /// of the request, have their defaults, and have no managedFields. The new one has not been validated.
@@ -84,7 +84,7 @@ impl Proposal {
         self.resource.forbidden(self.name(), why)
     }
 
-    fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         let metadata = &self.object()["metadata"];
         metadata["name"].as_str().or(metadata["generateName"].as_str()).unwrap_or_default()
     }

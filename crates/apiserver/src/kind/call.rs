@@ -13,7 +13,8 @@ use serde_json::Value;
 
 use super::{Source, Version};
 use crate::access::User;
-use crate::store::{Change, Reservation, Target};
+use crate::admission::Notes;
+use crate::store::{Admit, Change, Reservation, Target};
 
 /// A request that has been routed, allowed and negotiated, as a handler gets it.
 ///
@@ -32,6 +33,9 @@ pub struct Call {
     pub(crate) received: Arc<Received>,
     pub(crate) object: Option<Object>,
     pub(crate) creation_refusal: Option<Status>,
+    pub(crate) notes: Notes,
+    /// Whether admission has been asked about the update of the parent already.
+    pub(crate) is_admitted: bool,
 }
 
 pub(crate) struct Received {
@@ -48,7 +52,13 @@ pub(crate) struct Received {
 
 impl Call {
     pub(crate) fn new(received: Received) -> Self {
-        Self { received: Arc::new(received), object: None, creation_refusal: None }
+        Self {
+            received: Arc::new(received),
+            object: None,
+            creation_refusal: None,
+            notes: Notes::default(),
+            is_admitted: false,
+        }
     }
 
     /// The method, URI, headers and extensions. Credentials have been removed: `Authorization`, a token among the
@@ -160,6 +170,7 @@ impl Call {
             name: path.name().map(str::to_owned),
             subresource: path.subresource().map(str::to_owned),
             user: self.user().clone(),
+            admit: if self.is_admitted { Admit::Skip } else { Admit::Request(self.clone()) },
             is_dry_run,
             may_expire: true,
             answer_format: self.reply().representation().format(),

@@ -187,11 +187,22 @@ impl Kind {
     /// Lets `mutate` change or refuse the object of each create, update and patch, but for those of `status` and
     /// `scale`. Unlike [`admit`](Self::admit), it runs on the runtime and may await, as for a read of other
     /// objects, and it comes before the server has set the uid or a generated name. Nobody owns what it sets.
+    /// It comes before the cluster's mutating policies and webhooks, and runs again if they change the object.
     pub fn mutate(
         mut self,
         mutate: impl Fn(&mut Proposal) -> BoxFuture<'_, Result<(), Status>> + Send + Sync + 'static,
     ) -> Self {
         self.hooks.mutate.push(Arc::new(mutate));
+        self
+    }
+
+    /// As [`mutate`](Self::mutate), but once, after the cluster's mutating policies and webhooks. It is the place to
+    /// [claim](Proposal::claim) what the object turns out to need, such as an address.
+    pub fn allocate(
+        mut self,
+        allocate: impl Fn(&mut Proposal) -> BoxFuture<'_, Result<(), Status>> + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.allocate.push(Arc::new(allocate));
         self
     }
 

@@ -15,6 +15,7 @@ pub(crate) type Handler =
 
 pub(crate) struct Version {
     pub resource: Resource,
+    pub layout: Layout,
     pub source: Source,
     subresources: Vec<(Subresource, Handler)>,
     pub warnings: Warnings,
@@ -45,6 +46,7 @@ impl Kind {
         let version = |(layout, _): (Layout, _)| Version {
             resource: layout.resource().clone(),
             warnings: self.warnings.get(layout.resource().version()).cloned().unwrap_or_default(),
+            layout: layout.clone(),
             source: match &self.handler {
                 Some(handler) => Source::Handler(handler.clone()),
                 None => Source::Stored(Arc::new(Store::new(backend.clone(), layout))),

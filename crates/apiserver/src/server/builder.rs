@@ -9,6 +9,7 @@ use kubecodec::schema::Release;
 
 use super::{ApiServer, Inner, about, order, path_of};
 use crate::access::{Access, Authenticator, Authorizer};
+use crate::admission::{self, AdmissionPlugin};
 use crate::budget::Budget;
 use crate::kind::Kind;
 use crate::storage::{SharedStorage, Storage};
@@ -32,6 +33,7 @@ struct Parts {
     release: Option<Release>,
     watch_timeout: Duration,
     budget: Budget,
+    admission: admission::Settings,
 }
 
 impl ApiServer {
@@ -46,6 +48,7 @@ impl ApiServer {
             release: None,
             watch_timeout: Duration::from_secs(30 * 60),
             budget: Budget::default(),
+            admission: admission::Settings::default(),
         };
         Builder { parts, access: Access::default() }
     }
@@ -102,6 +105,19 @@ impl<const HAS_ACCESS: bool> Builder<HAS_ACCESS> {
         self
     }
 
+    /// Puts each write before the admission policies and webhooks that the server itself stores, as a whole cluster
+    /// does. Only webhooks on loopback are dialled.
+    pub fn own_admission(mut self) -> Self {
+        self.parts.admission.is_own = true;
+        self
+    }
+
+    /// Leaves a part of admission out. A delegating server then needs no right to read its configuration.
+    pub fn disable_admission_plugin(mut self, plugin: AdmissionPlugin) -> Self {
+        self.parts.admission.disabled.push(plugin);
+        self
+    }
+
     /// Sets the title, the descriptions and the other choices of the OpenAPI documents.
     pub fn openapi(mut self, settings: OpenApiBuilder) -> Self {
         self.parts.openapi = settings;
@@ -131,14 +147,23 @@ impl<const HAS_ACCESS: bool> Builder<HAS_ACCESS> {
 impl Builder<true> {
     /// Nothing is read from the storage until a request needs it.
     pub fn build(self) -> ApiServer {
-        let Parts { storage, key_prefix, is_shared, kinds, openapi, release, watch_timeout, budget } =
-            self.parts;
+        let Parts {
+            storage,
+            key_prefix,
+            is_shared,
+            kinds,
+            openapi,
+            release,
+            watch_timeout,
+            budget,
+            admission,
+        } = self.parts;
         let mut backend = Backend::new(storage.within(&key_prefix), key_prefix, budget);
         backend.encryption = is_shared.then(Encryption::default);
         let backend = Arc::new(backend);
         let versions: Vec<_> = kinds.into_iter().flat_map(|kind| kind.served_versions(&backend)).collect();
         let resources = versions.iter().map(|version| version.resource.clone());
-        ApiServer(Arc::new(Inner {
+        let server = ApiServer(Arc::new(Inner {
             discovery: Discovery::new(order::for_discovery(resources.clone())),
             openapi: release.into_iter().fold(openapi, OpenApiBuilder::release).build(resources),
             versions: RwLock::new(
@@ -148,6 +173,9 @@ impl Builder<true> {
             access: Arc::new(self.access),
             backend,
             watch_timeout,
-        }))
+            checks_namespaces: !admission.disabled.contains(&AdmissionPlugin::NamespaceLifecycle),
+        }));
+        server.start_admission(&admission, is_shared);
+        server
     }
 }

@@ -19,7 +19,7 @@ impl ApiServer {
         namespace: Option<&str>,
         name: String,
     ) -> Result<(), Status> {
-        let Some(namespace) = namespace else { return Ok(()) };
+        let Some(namespace) = namespace.filter(|_| self.0.checks_namespaces) else { return Ok(()) };
         let own = self.version(["", "v1", "namespaces"]);
         let is_terminating = match own.as_ref().map(|version| &version.source) {
             Some(Source::Stored(store)) => {

@@ -5,9 +5,11 @@ use std::time::SystemTime;
 
 use bytes::Bytes;
 use http::header::{CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, TRANSFER_ENCODING, UPGRADE};
+use http::request::Parts;
 use http::{Method, Response, StatusCode};
 use http_body_util::BodyExt;
 use kubecodec::negotiation::PatchType;
+use kubecodec::object::Reason;
 use kubecodec::patch::{Budget, Write};
 use kubecodec::{Body, Format, Object, Status, Verb};
 use serde_json::Value;
@@ -19,7 +21,7 @@ use crate::kind::{Call, Handler, Received};
 const ANY_NAME: &str = "xxxxx";
 
 /// What a handler has under the name that is written.
-enum Live {
+pub(super) enum Live {
     Found(Object),
     Missing,
     /// It has no `get`.
@@ -27,17 +29,18 @@ enum Live {
 }
 
 impl ApiServer {
-    /// Answers for a kind with no storage. A write has the checks of a stored kind first.
+    /// Answers by a handler. A write has admission first, and that of a kind with no storage its other checks too.
     pub(super) async fn answer_by(
         &self,
         handler: &Handler,
         mut call: Call,
     ) -> Result<Response<Body>, Status> {
-        let (request, resource) = (call.request(), call.resource());
+        let (request, resource) = (call.request(), call.resource().clone());
         let is_write = matches!(request.verb(), Verb::Create | Verb::Update | Verb::Patch);
         // As in Go, anyone may ask what they could do in a namespace that does not exist.
         let is_review = resource.group() == "authorization.k8s.io";
         if !is_write || is_review || request.path().subresource().is_some() {
+            let call = self.mutate(handler, call).await?.validate().await?;
             return run(handler, call).await;
         }
         let name = request.path().name().unwrap_or_default().to_owned();
@@ -45,28 +48,29 @@ impl ApiServer {
         let creation = if may_create { self.allow_creation(&call, name).await } else { Ok(()) };
 
         // The handler is asked for the object only if the answer matters.
-        if creation.is_err() || resource.has_definition() {
-            let live = live(handler, &call).await?;
-            let creates = match live {
-                Live::Found(_) => false,
-                Live::Missing => true,
-                Live::Unknown => resource.verbs().contains(&Verb::Create),
-            };
-            if creates {
-                creation.clone()?;
-            }
-            if resource.has_definition() {
-                let (bytes, call) = (call.received.body.len(), call.clone());
-                self.0.backend.workers.check(bytes, move |budget| validate(&call, &live, budget)).await?;
-            }
+        let is_needed = creation.is_err() || resource.has_definition();
+        let live = if is_needed { live(handler, &call).await? } else { Live::Unknown };
+        let creates = match live {
+            Live::Found(_) => false,
+            Live::Missing => true,
+            Live::Unknown => resource.verbs().contains(&Verb::Create),
+        };
+        if creates {
+            creation.clone()?;
         }
         call.creation_refusal = creation.err();
-        run(handler, call).await
+        let mutated = self.mutate(handler, call).await?;
+        if resource.has_definition() {
+            let (bytes, call) = (mutated.call.received.body.len(), mutated.call.clone());
+            self.0.backend.workers.check(bytes, move |budget| validate(&call, &live, budget)).await?;
+        }
+        run(handler, mutated.validate().await?).await
     }
 }
 
-fn may_create(call: &Call) -> bool {
+pub(super) fn may_create(call: &Call) -> bool {
     match call.request().verb() {
+        _ if call.request().path().subresource().is_some() => false,
         Verb::Update => call.received.version.creates_on_update,
         Verb::Patch => matches!(
             PatchType::from_content_type(call.head().headers.get(CONTENT_TYPE)),
@@ -76,39 +80,72 @@ fn may_create(call: &Call) -> bool {
     }
 }
 
-/// Sends the handler a GET of the same path, as the same user.
-async fn live(handler: &Handler, call: &Call) -> Result<Live, Status> {
-    if call.request().verb() == Verb::Create {
-        return Ok(Live::Missing);
-    }
-    if !call.resource().verbs().contains(&Verb::Get) {
-        return Ok(Live::Unknown);
-    }
-    let mut head = call.head().clone();
-    head.method = Method::GET;
-    head.uri = head.uri.path().parse().map_err(Status::internal)?;
-    head.headers.clear();
-    let get = Call::new(Received {
+/// Those of the resource or the subresource that the request is for.
+pub(super) fn verbs(call: &Call) -> &[Verb] {
+    let mut listed = call.resource().subresources().iter();
+    let subresource = listed.find(|listed| Some(listed.name()) == call.request().path().subresource());
+    subresource.map_or(call.resource().verbs(), |listed| listed.verbs())
+}
+
+/// Another request of the same user to the same kind.
+pub(super) fn received_as(call: &Call, head: Parts, body: Bytes) -> Result<Received, Status> {
+    Ok(Received {
         watch_timeout: call.received.watch_timeout,
         version: Arc::clone(&call.received.version),
         request: call.resource().negotiate_request(&head)?,
         head,
         user: call.user().clone(),
-        body: Bytes::new(),
+        body,
         _room_for_body: Default::default(),
-    });
-    let (head, body) = handler(get).await.unwrap_or_else(Response::from).into_parts();
+    })
+}
+
+/// Sends the handler a GET, as the same user.
+async fn get(handler: &Handler, call: &Call, uri: &str) -> Result<(Format, Bytes), Status> {
+    let mut head = call.head().clone();
+    head.method = Method::GET;
+    head.uri = uri.parse().map_err(Status::internal)?;
+    head.headers.clear();
+    let get = Call { object: call.object.clone(), ..Call::new(received_as(call, head, Bytes::new())?) };
+    let (head, body) = handler(get).await?.into_parts();
     let body = body.collect().await.map_err(Status::internal)?.to_bytes();
-    match head.status {
-        StatusCode::NOT_FOUND => Ok(Live::Missing),
-        StatusCode::METHOD_NOT_ALLOWED => Ok(Live::Unknown),
-        StatusCode::OK => {
-            let format =
-                Format::from_content_type(head.headers.get(CONTENT_TYPE)).map_err(Status::internal)?;
+    if head.status != StatusCode::OK {
+        return Err(
+            Status::from_bytes(body).unwrap_or_else(|_| Status::new(head.status, Reason::Unknown, ""))
+        );
+    }
+    Ok((Format::from_content_type(head.headers.get(CONTENT_TYPE)).map_err(Status::internal)?, body))
+}
+
+pub(super) async fn live(handler: &Handler, call: &Call) -> Result<Live, Status> {
+    if call.request().verb() == Verb::Create {
+        return Ok(Live::Missing);
+    }
+    if !verbs(call).contains(&Verb::Get) {
+        return Ok(Live::Unknown);
+    }
+    match get(handler, call, call.head().uri.path()).await {
+        Ok((format, body)) => {
             call.resource().codec().read_object(body, format).map(Live::Found).map_err(Status::internal)
         }
-        _ => Err(Status::from_bytes(body).map_err(Status::internal)?),
+        Err(status) if status.code() == StatusCode::NOT_FOUND => Ok(Live::Missing),
+        Err(status) if status.code() == StatusCode::METHOD_NOT_ALLOWED => Ok(Live::Unknown),
+        Err(status) => Err(status),
     }
+}
+
+/// The objects that the delete of a collection selects, or `None` if the handler has no `list`.
+pub(super) async fn listed(handler: &Handler, call: &Call) -> Result<Option<Vec<Value>>, Status> {
+    if !verbs(call).contains(&Verb::List) {
+        return Ok(None);
+    }
+    let uri = &call.head().uri;
+    let query = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
+    let selectors = query.filter(|(name, _)| name.ends_with("Selector"));
+    let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(selectors).finish();
+    let (_, body) = get(handler, call, &format!("{}?{query}", uri.path())).await?;
+    let list: Value = serde_json::from_slice(&body).map_err(Status::internal)?;
+    Ok(Some(crate::items(&list["items"]).to_vec()))
 }
 
 /// Carries the write out, and keeps nothing of it.
@@ -147,7 +184,7 @@ fn as_new(call: &Call) -> Result<Write, Status> {
 }
 
 /// Runs a handler, and takes out of its response what would break the connection.
-pub(super) async fn run(handler: &Handler, call: Call) -> Result<Response<Body>, Status> {
+async fn run(handler: &Handler, call: Call) -> Result<Response<Body>, Status> {
     let asks_to_upgrade = call.head().headers.contains_key(UPGRADE);
     let mut response = handler(call).await?;
     match response.status() {

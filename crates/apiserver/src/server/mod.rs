@@ -1,6 +1,7 @@
 //! The server: the kinds that it has, and how it is run.
 
 mod about;
+mod admission;
 mod builder;
 mod creation;
 mod handlers;
@@ -56,6 +57,7 @@ struct Inner {
     access: Arc<Access>,
     backend: Arc<Backend>,
     watch_timeout: Duration,
+    checks_namespaces: bool,
 }
 
 impl ApiServer {
@@ -130,6 +132,12 @@ impl ApiServer {
             crate::unavailable(format!("the {part} does not answer"))
         };
         self.0.backend.storage.revision().await.map_err(|error| failed("storage", error.into()))?;
+        if let Some(chain) = self.0.backend.admission.get() {
+            chain
+                .readiness()
+                .await
+                .map_err(|status| failed("source of admission's configuration", status))?;
+        }
         self.0.access.readiness().await.map_err(|status| failed("cluster", status))
     }
 }

@@ -14,7 +14,7 @@ use super::ApiServer;
 use crate::access::User;
 use crate::kind::{Kind, Source};
 use crate::storage::{ErrorKind, PutOptions};
-use crate::store::{Change, Position, Store, Target, Update};
+use crate::store::{Admit, Change, Position, Store, Target, Update};
 
 const MANAGER: &str = "kubecodec";
 
@@ -27,6 +27,7 @@ pub struct Objects {
     server: ApiServer,
     store: Arc<Store>,
     may_expire: bool,
+    is_admitted: bool,
 }
 
 impl ApiServer {
@@ -78,7 +79,7 @@ impl ApiServer {
         store.refuse_if_encrypted(object).await?;
         match store.storage().put(&key, value, PutOptions::if_absent()).await {
             Err(error) if error.kind() == ErrorKind::Conflict => Err(layout.resource().already_exists(&name)),
-            outcome => outcome.map(drop).map_err(Status::from),
+            outcome => outcome.map(|_| store.note_write()).map_err(Status::from),
         }
     }
 
@@ -94,13 +95,19 @@ impl ApiServer {
 
 impl Objects {
     fn new(server: &ApiServer, store: Arc<Store>) -> Self {
-        Self { server: server.clone(), store, may_expire: true }
+        Self { server: server.clone(), store, may_expire: true, is_admitted: true }
     }
 
     /// The same objects, where an Event that is written stays until it is deleted or written by someone else.
     #[must_use]
     pub fn without_expiry(&self) -> Self {
         Self { may_expire: false, ..self.clone() }
+    }
+
+    /// The same objects, where no admission policy and no webhook is asked about a write. The kind's hooks still are.
+    #[must_use]
+    pub fn without_admission(&self) -> Self {
+        Self { is_admitted: false, ..self.clone() }
     }
 
     /// The version of the kind.
@@ -238,6 +245,7 @@ impl Objects {
             name: name.map(str::to_owned),
             subresource: None,
             user: User::server(),
+            admit: if self.is_admitted { Admit::Server } else { Admit::Skip },
             is_dry_run: false,
             may_expire: self.may_expire,
             answer_format: Format::Json,

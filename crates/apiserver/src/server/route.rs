@@ -14,7 +14,7 @@ use kubecodec::object::Reason;
 use kubecodec::{Body, Codec, ResourcePath, Status, Verb};
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::{ApiServer, about, handlers};
+use super::{ApiServer, about};
 use crate::access::User;
 use crate::kind::{Call, Received, Source, Version};
 use crate::listen::{BodyWasRead, InFlight, Metrics, Place, only_get, plain_text, probe};
@@ -53,7 +53,7 @@ impl ApiServer {
         let routed = self.route(&mut head, body, path.as_ref(), version.as_ref(), in_flight.as_deref()).await;
         let body_was_read = matches!(routed, Ok(Routed::Object { .. })) && !head.method.is_safe();
         let mut response = match routed {
-            Ok(Routed::Object { version, request, user, body, room, place: _place }) => {
+            Ok(Routed::Object { version, request, user, body, room, place }) => {
                 head.headers.remove(CONTENT_ENCODING);
                 head.headers.remove(CONTENT_LENGTH);
                 let received = Received {
@@ -66,13 +66,12 @@ impl ApiServer {
                     _room_for_body: room,
                 };
                 let call = Call::new(received);
-                let answer = AssertUnwindSafe(self.dispatch(&call)).catch_unwind().await;
+                let answer =
+                    AssertUnwindSafe(call.notes.holding(place, self.dispatch(&call))).catch_unwind().await;
                 let panicked = |_| Err(Status::internal("the handler panicked; the server's log tells why"));
                 let answer = answer.unwrap_or_else(panicked);
-                call.received
-                    .version
-                    .warnings
-                    .attach(answer.unwrap_or_else(|status| call.reply().status(status)))
+                let response = answer.unwrap_or_else(|status| call.reply().status(status));
+                call.received.version.warnings.attach(call.notes.take().warnings.attach(response))
             }
             Ok(Routed::Page(page)) => page,
             Err(status) => status.for_request(&head).into(),
@@ -144,9 +143,9 @@ impl ApiServer {
                     .get(request.namespace(), name)
                     .await?
                     .ok_or_else(|| call.resource().not_found(name))?;
-                handlers::run(handler, Call { object: Some(parent), ..call.clone() }).await
+                self.answer_by(handler, Call { object: Some(parent), ..call.clone() }).await
             }
-            (Some(handler), _) => handlers::run(handler, call.clone()).await,
+            (Some(handler), _) => self.answer_by(handler, call.clone()).await,
             (None, Source::Handler(handler)) => self.answer_by(handler, call.clone()).await,
             (None, Source::Stored(store)) => self.answer_from(store, call).await,
         }

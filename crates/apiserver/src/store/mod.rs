@@ -21,9 +21,10 @@ pub(crate) use layout::Layout;
 pub use list::{Position, Update};
 pub(crate) use threads::Threads;
 use tokio::task::coop::consume_budget;
-pub(crate) use write::{Change, Effect, Outcome, Reservation, Target};
+pub(crate) use write::{Admit, Change, Effect, Outcome, Reservation, Target};
 use write::{KeyLocks, Workers};
 
+use crate::admission::Chain;
 use crate::budget::Budget;
 use crate::storage::{Entry, Error, SharedStorage};
 
@@ -36,6 +37,8 @@ pub(crate) struct Backend {
     watches: Arc<WatchBudget>,
     key_locks: KeyLocks,
     pub workers: Workers,
+    /// Set once the server is built, if it has admission.
+    pub admission: OnceLock<Chain>,
 }
 
 impl Backend {
@@ -47,6 +50,7 @@ impl Backend {
             watches: Arc::new(WatchBudget::new(budget)),
             key_locks: KeyLocks::default(),
             workers: Workers::new(budget),
+            admission: OnceLock::new(),
         }
     }
 }

@@ -46,6 +46,9 @@ pub struct Arguments {
     /// Take writes, CRDs included. They are kept in memory, or in --etcd. Listens on loopback only
     #[arg(long)]
     writable: bool,
+    /// Leave out these admission plugins, by kube-apiserver's names
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "writable")]
+    disable_admission_plugins: Vec<String>,
     #[command(flatten)]
     etcd: etcd::Arguments,
     #[command(flatten)]
@@ -173,6 +176,7 @@ async fn start_cluster(
     for api in &arguments.runtime_config {
         cluster = cluster.enable_api(api.strip_suffix("=true").unwrap_or(api));
     }
+    cluster = cluster.disable_admission_plugins(&arguments.disable_admission_plugins);
     if let Some(bytes) = arguments.memory_budget {
         cluster = cluster.memory_budget(bytes);
     }

@@ -1,8 +1,6 @@
 //! StorageObjectInUseProtection: the finalizers that keep storage for as long as it is used.
 
-use kubecodec::Status;
-use kubecodec_apiserver::Admission;
-use serde_json::Value;
+use kubecodec_apiserver::Proposal;
 
 use crate::json::{items, push};
 
@@ -10,11 +8,9 @@ pub(crate) const CLAIM: &str = "kubernetes.io/pvc-protection";
 pub(super) const VOLUME: &str = "kubernetes.io/pv-protection";
 pub(super) const CLASS: &str = "kubernetes.io/vac-protection";
 
-pub(super) fn add(finalizer: &'static str) -> impl Fn(&mut Value, &Admission<'_>) -> Result<(), Status> {
-    move |object, write| {
-        if write.old().is_none() && !items(&object["metadata"]["finalizers"]).contains(&finalizer.into()) {
-            push(&mut object["metadata"]["finalizers"], finalizer.into());
-        }
-        Ok(())
+pub(super) fn add(write: &mut Proposal, finalizer: &str) {
+    if write.old().is_none() && !items(&write.object()["metadata"]["finalizers"]).contains(&finalizer.into())
+    {
+        push(&mut write.object_mut()["metadata"]["finalizers"], finalizer.into());
     }
 }

@@ -1,7 +1,6 @@
 //! TaintNodesByCondition and DefaultTolerationSeconds: the taints of a node that is not ready.
 
-use kubecodec::Status;
-use kubecodec_apiserver::{Admission, Proposal};
+use kubecodec_apiserver::Proposal;
 use serde_json::{Value, json};
 
 use crate::json::{items, push, text};
@@ -10,12 +9,11 @@ const NOT_READY: &str = "node.kubernetes.io/not-ready";
 const UNREACHABLE: &str = "node.kubernetes.io/unreachable";
 const TOLERATED_SECONDS: i64 = 300;
 
-pub(super) fn taint_new_node(node: &mut Value, write: &Admission<'_>) -> Result<(), Status> {
+pub(super) fn taint_new_node(write: &mut Proposal) {
     let is_there = |taint: &Value| taint["key"] == NOT_READY && taint["effect"] == "NoSchedule";
-    if write.old().is_none() && !items(&node["spec"]["taints"]).iter().any(is_there) {
-        push(&mut node["spec"]["taints"], json!({"key": NOT_READY, "effect": "NoSchedule"}));
+    if write.old().is_none() && !items(&write.object()["spec"]["taints"]).iter().any(is_there) {
+        push(&mut write.object_mut()["spec"]["taints"], json!({"key": NOT_READY, "effect": "NoSchedule"}));
     }
-    Ok(())
 }
 
 pub(super) fn tolerate_by_default(write: &mut Proposal) {

@@ -100,13 +100,15 @@ impl Eviction<'_> {
         let take = move |budget: &mut Value| take_disruption(budget, &pod);
         self.lookup
             .objects(BUDGETS)?
+            .without_admission()
             .update(self.namespace, name(&budget), Some("status"), take)
             .await
             .map(drop)
     }
 
     async fn delete(&self, mut required: Value) -> Result<(), Status> {
-        let pods = self.lookup.objects(PODS)?;
+        // Admission has been asked about the eviction.
+        let pods = self.lookup.objects(PODS)?.without_admission();
         let preconditions = required.clone();
         let marked = pods.amend(self.namespace, self.name, self.is_dry_run, move |pod| {
             action::check_preconditions(pod, &preconditions)?;

@@ -38,7 +38,7 @@ struct Allocator {
 
 pub(crate) fn add(kind: Kind, lookup: &Lookup, is_shared: bool) -> Kind {
     let allocator = Arc::new(Allocator { lookup: lookup.clone(), usage: Usage::default(), is_shared });
-    kind.mutate(move |write| allocator.clone().admit(write).boxed())
+    kind.allocate(move |write| allocator.clone().admit(write).boxed())
 }
 
 impl Allocator {

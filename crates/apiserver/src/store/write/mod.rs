@@ -1,5 +1,6 @@
 //! The one way of a write: read the stored object, prepare the new one, and store it if nobody came between.
 
+mod admit;
 mod delete;
 mod key_locks;
 mod prepare;
@@ -8,6 +9,7 @@ mod workers;
 
 use std::sync::Arc;
 
+pub(crate) use admit::Admit;
 pub(super) use key_locks::KeyLocks;
 use kubecodec::{Object, Status, Warnings};
 use prepare::{Action, Job, Prepared};
@@ -16,6 +18,7 @@ use workers::Allowance;
 pub(crate) use workers::{Reservation, Workers};
 
 use super::Store;
+use crate::admission::Admitting;
 use crate::hooks::Claims;
 use crate::storage::{DeleteOptions, Entry, ErrorKind, PutOptions};
 
@@ -61,16 +64,21 @@ impl Store {
     {
         let namespace = target.namespace.as_deref();
         let key = target.name.as_deref().map(|name| self.layout.key(namespace, name)).transpose()?;
+        let admitting = self.admitting(&target, &change).await?;
+        let admitting = admitting.as_ref();
+        // A webhook may be slow, and may itself write this object. Such writes race instead.
         let _lock = match &key {
-            Some(key) => Some(self.backend.key_locks.lock(key.clone()).await),
-            None => None,
+            Some(key) if !admitting.is_some_and(Admitting::may_call_webhooks) => {
+                Some(self.backend.key_locks.lock(key.clone()).await)
+            }
+            _ => None,
         };
         let workers = &self.backend.workers;
         let mut allowance = workers.first_allowance(change.body_bytes()).await?;
         let (target, change) = (Arc::new(target), Arc::new(change));
         loop {
             let job = Job::new(self.clone(), target.clone(), change.clone(), allowance.budget.clone());
-            match self.race(Arc::new(job), key.as_deref(), &mut allowance, &allow_creation).await {
+            match self.race(Arc::new(job), key.as_deref(), admitting, &mut allowance, &allow_creation).await {
                 Err(refusal) => allowance = workers.next_allowance(allowance, refusal).await?,
                 outcome => return outcome,
             }
@@ -82,6 +90,7 @@ impl Store {
         &self,
         job: Arc<Job>,
         key: Option<&str>,
+        admitting: Option<&Admitting>,
         allowance: &mut Allowance,
         allow_creation: impl Fn(String) -> F,
     ) -> Result<Outcome, Status>
@@ -89,6 +98,7 @@ impl Store {
         F: Future<Output = Result<(), Status>>,
     {
         let mut present = None;
+        let mut last_name = String::new();
         for _ in 0..ATTEMPTS {
             let live = match key {
                 Some(_) if present.is_some() => present.take(),
@@ -99,7 +109,13 @@ impl Store {
             let claims = Claims::new(self.storage(), &self.backend.key_prefix);
             let mut name = String::new();
             let attempt = async {
-                let prepared = job.prepare(live, allowance, &claims).await?;
+                let prepared = match admitting {
+                    Some(admitting) => {
+                        Box::pin(job.prepare_admitted(admitting, live, allowance, &claims, &allow_creation))
+                            .await?
+                    }
+                    None => job.prepare(live, allowance, &claims).await?,
+                };
                 name = prepared.answer.name().unwrap_or_default().into_owned();
                 if expected.is_none() {
                     allow_creation(name.clone()).await?;
@@ -112,9 +128,11 @@ impl Store {
                 Commit::Done(outcome) => return Ok(outcome),
                 Commit::Lost(found) => present = found,
             }
-            if key.is_none() && !job.generates_name() {
+            // A mutation may have set a name in place of a generated one.
+            if key.is_none() && (!job.generates_name() || name == last_name) {
                 return Err(self.name_taken(&name, present));
             }
+            last_name = name;
         }
         let why = "the object has been modified again and again while this request was tried";
         Err(self.layout.resource().conflict(job.name(), why))
@@ -164,6 +182,7 @@ impl Store {
             }
             stored => stored?,
         };
+        self.note_write();
         answer = match action {
             // As in kube-apiserver, the update that takes the last finalizer away keeps its version.
             Action::Remove(_) if !job.is_delete() => answer,

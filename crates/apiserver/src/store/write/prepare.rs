@@ -8,10 +8,11 @@ use kubecodec::patch::{Budget, Decoded, Proposed, Write, Writer, Written};
 use kubecodec::{DeleteOptions, Format, Object, Status, Warnings};
 use uuid::Uuid;
 
+use super::admit::Admit;
 use super::delete;
 use super::workers::Allowance;
 use crate::access::User;
-use crate::hooks::{Admission, Claims, Proposal};
+use crate::hooks::{Admission, Claims, Mutate, Proposal};
 use crate::storage::Entry;
 use crate::store::Store;
 use crate::store::conversion::Conversions;
@@ -27,6 +28,7 @@ pub(crate) struct Target {
     pub name: Option<String>,
     pub subresource: Option<String>,
     pub user: User,
+    pub admit: Admit,
     pub is_dry_run: bool,
     /// Whether the object gets its kind's time to live.
     pub may_expire: bool,
@@ -54,9 +56,9 @@ impl Change {
 
 /// One write, which may be tried several times.
 pub(super) struct Job {
-    store: Arc<Store>,
+    pub store: Arc<Store>,
     pub target: Arc<Target>,
-    change: Arc<Change>,
+    pub change: Arc<Change>,
     budget: Budget,
     /// The first try decodes the body, which spares a second hand-over to a worker.
     decoded: OnceLock<Result<Decoded, Status>>,
@@ -105,31 +107,62 @@ impl Job {
         claims: &Claims,
     ) -> Result<Prepared, Status> {
         self.await_conversions(live.as_ref(), allowance).await;
-        let (job, hooks) = (self.clone(), &self.store.layout.hooks().mutate);
-        let is_mutable = !hooks.is_empty()
-            && matches!(*self.change, Change::Write(_) | Change::Request { .. })
-            && !matches!(self.target.subresource.as_deref(), Some("status" | "scale"));
-        if !is_mutable {
+        let hooks = self.store.layout.hooks();
+        if !self.is_mutable() || (hooks.mutate.is_empty() && hooks.allocate.is_empty()) {
+            let job = self.clone();
             return allowance.run(move || job.prepare_at_once(live)).await;
         }
+        let (mut proposal, live) = self.proposal(live, allowance, claims).await?;
+        self.run_hooks(&hooks.mutate, &mut proposal).await?;
+        self.run_hooks(&hooks.allocate, &mut proposal).await?;
+        self.finish_proposal(proposal, live, allowance).await
+    }
+
+    fn is_mutable(&self) -> bool {
+        matches!(*self.change, Change::Write(_) | Change::Request { .. })
+            && !matches!(self.target.subresource.as_deref(), Some("status" | "scale"))
+    }
+
+    pub(super) async fn proposal(
+        self: &Arc<Self>,
+        live: Option<Entry>,
+        allowance: &mut Allowance,
+        claims: &Claims,
+    ) -> Result<(Proposal, Option<(Entry, Object)>), Status> {
+        let job = self.clone();
         let (proposed, live) = allowance.run_part(move || job.propose(live)).await?;
-        let mut proposal = Proposal {
+        let proposal = Proposal {
             proposed,
             resource: self.store.layout.resource().clone(),
             subresource: self.target.subresource.clone(),
             claims: (!self.target.is_dry_run).then(|| claims.clone()),
             refusal: None,
         };
-        for mutate in hooks {
-            mutate(&mut proposal).await?;
+        Ok((proposal, live))
+    }
+
+    pub(super) async fn run_hooks(&self, hooks: &[Mutate], proposal: &mut Proposal) -> Result<(), Status> {
+        if self.is_mutable() {
+            for hook in hooks {
+                hook(proposal).await?;
+            }
         }
+        Ok(())
+    }
+
+    pub(super) async fn finish_proposal(
+        self: &Arc<Self>,
+        proposal: Proposal,
+        live: Option<(Entry, Object)>,
+        allowance: &mut Allowance,
+    ) -> Result<Prepared, Status> {
         let (job, Proposal { proposed, refusal, .. }) = (self.clone(), proposal);
         let prepared = allowance.run(move || job.finish(proposed, live)).await?;
         refusal.map_or(Ok(prepared), Err)
     }
 
     /// Proposes until no conversion is left to await. Meanwhile it holds no worker, and only the memory that it used.
-    async fn await_conversions(self: &Arc<Self>, live: Option<&Entry>, allowance: &mut Allowance) {
+    pub(super) async fn await_conversions(self: &Arc<Self>, live: Option<&Entry>, allowance: &mut Allowance) {
         if !self.store.layout.awaits_conversions() || self.is_delete() {
             return;
         }

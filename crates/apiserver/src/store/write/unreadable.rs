@@ -19,6 +19,7 @@ impl Store {
         }
         match self.storage().delete(&key, DeleteOptions::if_revision(entry.revision())).await {
             Ok(_) => {
+                self.note_write();
                 tracing::warn!(key, "removed a value that could not be read");
                 Ok(())
             }

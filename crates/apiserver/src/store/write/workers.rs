@@ -11,6 +11,7 @@ use std::time::Duration;
 use kubecodec::{Status, patch};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use crate::admission::Admitting;
 use crate::budget::Budget;
 use crate::store::threads::Threads;
 
@@ -40,6 +41,7 @@ struct Lane {
     threads: Threads,
 }
 
+#[derive(Clone)]
 struct Pool {
     bytes: usize,
     free: Arc<Semaphore>,
@@ -55,6 +57,7 @@ pub(super) struct Allowance {
     bytes: usize,
     is_small: bool,
     threads: Threads,
+    pool: Pool,
     memory: Reservation,
 }
 
@@ -76,17 +79,19 @@ impl Workers {
     }
 
     /// Runs the stages of a write that stores nothing, with the allowances of one that does.
-    pub(crate) async fn check(
+    pub(crate) async fn check<T: Send + 'static>(
         &self,
         body_bytes: usize,
-        stages: impl Fn(patch::Budget) -> Result<(), Status> + Send + Sync + 'static,
-    ) -> Result<(), Status> {
+        stages: impl Fn(patch::Budget) -> Result<T, Status> + Send + Sync + 'static,
+    ) -> Result<T, Status> {
         let stages = Arc::new(stages);
         let mut allowance = self.first_allowance(body_bytes).await?;
         loop {
             let (stages, budget) = (stages.clone(), allowance.budget.clone());
-            let Err(refusal) = allowance.run(move || stages(budget)).await else { return Ok(()) };
-            allowance = self.next_allowance(allowance, refusal).await?;
+            match allowance.run(move || stages(budget)).await {
+                Err(refusal) => allowance = self.next_allowance(allowance, refusal).await?,
+                outcome => return outcome,
+            }
         }
     }
 
@@ -121,7 +126,14 @@ impl Workers {
         let bytes = bytes.min(lane.memory.bytes);
         let memory = lane.memory.reserve(bytes).await?;
         let threads = if bytes > LARGE_MEMORY { &self.largest } else { &lane.threads };
-        Ok(Allowance { budget: budget.with_memory(bytes), bytes, is_small, threads: threads.clone(), memory })
+        Ok(Allowance {
+            budget: budget.with_memory(bytes),
+            bytes,
+            is_small,
+            threads: threads.clone(),
+            pool: lane.memory.clone(),
+            memory,
+        })
     }
 }
 
@@ -176,6 +188,21 @@ impl Allowance {
         let (outcome, memory) = self.threads.run(move || (work(), memory)).await?;
         self.memory = memory;
         outcome
+    }
+
+    /// Awaits admission. If that may take as long as a webhook does, other writes have the memory meanwhile.
+    pub(super) async fn wait_for(
+        &mut self,
+        admitting: &Admitting,
+        verdict: impl Future<Output = Result<(), Status>>,
+    ) -> Result<(), Status> {
+        if !admitting.may_call_webhooks() {
+            return verdict.await;
+        }
+        let units = self.memory.0.take().map_or(0, |permit| permit.num_permits());
+        verdict.await?;
+        self.memory = self.pool.reserve(units * UNIT).await?;
+        Ok(())
     }
 }
 

@@ -1,5 +1,6 @@
 //! From a live object and a request to the object that is stored.
 
+mod admission;
 mod decode;
 mod encode;
 mod live;

@@ -36,6 +36,7 @@ impl Writer {
             options: write.options.clone(),
             now: jiff::Timestamp::try_from(now).map_err(Status::internal)?.as_second(),
             warnings: write.warnings.clone(),
+            scales: None,
         };
         attempt.check_existence(live)?;
         let ((live, new, entries), meter) = write.meter.clone().run(|| {

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Writer;
+use super::admission::with_owners;
 use super::decode::Request;
 use super::live::{Live, unusable};
 use super::metadata::{self, at, set_at};
@@ -19,6 +20,12 @@ const API_VERSION: &str = "autoscaling/v1";
 const REPLICAS: [&str; 2] = ["spec", "replicas"];
 /// Stands for replicas that a custom resource lacks, so that a patch which leaves them out is noticed.
 const UNSET: i64 = i32::MIN as i64;
+
+/// With their managedFields, as admission is shown them.
+pub(super) struct Scales {
+    pub old: Value,
+    pub new: Value,
+}
 
 impl Writer {
     /// The Scale of an object, with which a server answers reads and writes of the subresource `scale`.
@@ -94,6 +101,8 @@ impl Attempt {
             unknown: Vec::new(),
         };
 
+        let old_scale = with_owners(old.value.clone(), &owners);
+
         let scale_writer = writer.scale_writer();
         let (Tree { value: scale, .. }, mut owners) = self.merge(&scale_writer, request, Some(&old))?;
         let replicas = at(&scale, &REPLICAS).as_i64().unwrap_or(0);
@@ -110,14 +119,8 @@ impl Attempt {
             return Err(scale_writer.kind.invalid(metadata::text(&scale, "name"), [cause]));
         }
         let mut new = live.value.clone();
-        set_at(&mut new, &split(&paths.spec_replicas), replicas.into());
-        metadata::set(&mut new, "name", scale["metadata"]["name"].clone());
-        for name in ["namespace", "uid", "resourceVersion"]
-            .into_iter()
-            .filter(|name| !metadata::text(&scale, name).is_empty())
-        {
-            metadata::set(&mut new, name, scale["metadata"][name].clone());
-        }
+        write_back(&scale, &mut new, paths);
+        self.scales = Some(Box::new(Scales { old: old_scale, new: with_owners(scale, &owners) }));
 
         entries.0.retain(|id, entry| {
             let Some(replicas) = writer.replicas_in(entry) else { return false };
@@ -133,6 +136,17 @@ impl Attempt {
             entries.0.entry(Id::of(&owner)).or_insert(owner).fields.add(replicas.clone());
         }
         Ok((new.into(), entries))
+    }
+}
+
+/// Gives the parent the Scale's replicas, and the identity that it states.
+pub(super) fn write_back(scale: &Value, parent: &mut Value, paths: &ScalePaths) {
+    set_at(parent, &split(&paths.spec_replicas), at(scale, &REPLICAS).as_i64().unwrap_or(0).into());
+    metadata::set(parent, "name", scale["metadata"]["name"].clone());
+    for name in ["namespace", "uid", "resourceVersion"] {
+        if !metadata::text(scale, name).is_empty() {
+            metadata::set(parent, name, scale["metadata"][name].clone());
+        }
     }
 }
 

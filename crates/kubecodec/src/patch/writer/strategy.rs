@@ -28,6 +28,8 @@ pub(super) struct Attempt {
     /// Seconds since 1970.
     pub now: i64,
     pub warnings: Warnings,
+    /// Only of a write to `scale`.
+    pub scales: Option<Box<super::scale::Scales>>,
 }
 
 /// What an attempt hands from stage to stage.

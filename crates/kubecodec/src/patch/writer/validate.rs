@@ -46,6 +46,26 @@ impl Proposed {
         &mut self.draft.new.value
     }
 
+    /// The new object as a cluster's webhooks are shown it: with its managedFields, or as a Scale if that is written.
+    pub fn object_for_admission(&self) -> Value {
+        self.draft.shown_object()
+    }
+
+    /// The same for the live object.
+    pub fn old_for_admission(&self) -> Option<Value> {
+        self.draft.shown_old()
+    }
+
+    /// Takes what webhooks have made of [that object](Self::object_for_admission). Nobody owns their changes. If
+    /// they have broken its managedFields, those stay as they were, with a warning.
+    ///
+    /// # Errors
+    /// 500 if it is no object.
+    pub fn set_admitted(&mut self, object: Value) -> Result<(), Status> {
+        self.is_mutated = true;
+        self.draft.take_admitted(object)
+    }
+
     /// If the write creates an object, gives it this uid and, unless it has a name, its `generateName` followed
     /// by `suffix`.
     #[must_use]

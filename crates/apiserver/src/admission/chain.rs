@@ -1,0 +1,89 @@
+//! The order in which policies and webhooks are asked.
+
+use std::sync::Arc;
+
+use kubecodec::Status;
+
+use super::webhooks::{self, Webhooks};
+use super::{AdmissionPlugin, Context, Endpoint, Operation, Request, Source};
+use crate::webhook::Client;
+
+pub(crate) struct Chain {
+    pub source: Source,
+    webhooks: Webhooks,
+}
+
+/// Those whose rules are about one endpoint. A write keeps them through all its tries.
+pub(crate) struct Selection {
+    webhooks: webhooks::Selected,
+}
+
+/// A write that admission has a say in.
+pub(crate) struct Admitting {
+    pub context: Arc<Context>,
+    selection: Selection,
+}
+
+/// How far the mutation of one object has come. If anything changes it, there is a second round and no third.
+#[derive(Default)]
+pub(crate) struct Rounds {
+    pub is_second: bool,
+    /// Counts the mutations that have changed the object.
+    pub changes: usize,
+    pub webhooks: webhooks::Invoked,
+}
+
+impl Chain {
+    /// `is_shared` tells that the objects are those of a real cluster, which no unreachable webhook may miss.
+    pub(crate) fn new(source: Source, client: Client, disabled: &[AdmissionPlugin], is_shared: bool) -> Self {
+        Self { webhooks: Webhooks::new(&source, client, disabled, is_shared), source }
+    }
+
+    /// Fails until the whole configuration is known.
+    pub(crate) async fn readiness(&self) -> Result<(), Status> {
+        self.webhooks.readiness().await
+    }
+
+    /// `None` if nothing is about such a write, which is the usual case.
+    pub(crate) async fn select(
+        &self,
+        endpoint: &Endpoint,
+        operations: &[Operation],
+    ) -> Result<Option<Selection>, Status> {
+        let webhooks = self.webhooks.select(endpoint, operations).await?;
+        let is_empty = webhooks.is_empty();
+        Ok((!is_empty).then_some(Selection { webhooks }))
+    }
+}
+
+impl Admitting {
+    pub(crate) fn new(selection: Selection, context: Context) -> Self {
+        Self { context: Arc::new(context), selection }
+    }
+
+    /// If so, the write may wait for seconds, and the webhook may write the same object meanwhile.
+    pub(crate) fn may_call_webhooks(&self) -> bool {
+        !self.selection.webhooks.is_empty()
+    }
+
+    /// One round of mutating policies and then webhooks.
+    pub(crate) async fn mutate(&self, request: &mut Request, rounds: &mut Rounds) -> Result<(), Status> {
+        self.selection.webhooks.mutate(request, rounds).await
+    }
+
+    /// Both rounds, for a write that has no hooks to run between them. Tells whether the object has changed.
+    pub(crate) async fn mutate_fully(&self, request: &mut Request) -> Result<bool, Status> {
+        let mut rounds = Rounds::default();
+        self.mutate(request, &mut rounds).await?;
+        if rounds.changes > 0 {
+            rounds.is_second = true;
+            self.mutate(request, &mut rounds).await?;
+        }
+        Ok(rounds.is_second)
+    }
+
+    /// Validating policies, and then webhooks.
+    pub(crate) async fn validate(&self, request: &Request) -> Result<(), Status> {
+        self.selection.webhooks.validate(request).await
+    }
+}
