@@ -62,7 +62,6 @@ impl Access {
 
     /// The cluster that the server delegates to.
     #[cfg(feature = "kube5")]
-    #[allow(dead_code)]
     pub(crate) fn cluster(&self) -> Option<&crate::remote::Cluster> {
         self.delegation.as_ref().map(|delegation| &delegation.cluster)
     }

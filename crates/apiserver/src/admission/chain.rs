@@ -39,13 +39,29 @@ impl Chain {
         Self { webhooks: Webhooks::new(&source, client, disabled, is_shared), source }
     }
 
-    /// Fails until the whole configuration is known.
+    /// Fails until the whole configuration is known, with a message that names every right that is missing.
     pub(crate) async fn readiness(&self) -> Result<(), Status> {
-        self.webhooks.readiness().await
+        let failures = self.webhooks.failures().await;
+        let Some(first) = failures.first() else { return Ok(()) };
+        let causes = Vec::from_iter(failures.iter().map(Status::message)).join(". Also, ");
+        let refusal = Status::service_unavailable(format!("no write can be admitted: {causes}"));
+        Err(refusal.with_retry_after(first.retry_after().unwrap_or_default()))
     }
 
     /// `None` if nothing is about such a write, which is the usual case.
     pub(crate) async fn select(
+        &self,
+        endpoint: &Endpoint,
+        operations: &[Operation],
+    ) -> Result<Option<Selection>, Status> {
+        let selection = self.try_select(endpoint, operations).await;
+        if selection.is_err() {
+            Box::pin(self.readiness()).await?;
+        }
+        selection
+    }
+
+    async fn try_select(
         &self,
         endpoint: &Endpoint,
         operations: &[Operation],

@@ -4,6 +4,8 @@
 
 mod conditions;
 mod chain;
+#[cfg(feature = "kube5")]
+mod delegated;
 mod endpoint;
 mod expressions;
 mod matching;
@@ -12,17 +14,21 @@ pub(crate) mod options;
 mod request;
 mod settings;
 mod source;
+mod watched;
 mod webhooks;
 
 pub(crate) use conditions::Conditions;
 pub(crate) use chain::{Admitting, Chain, Rounds};
+#[cfg(feature = "kube5")]
+pub(crate) use delegated::Delegated;
 pub(crate) use endpoint::{Endpoint, Matched};
 pub(crate) use matching::Criteria;
 pub(crate) use notes::Notes;
 pub(crate) use request::{Context, Operation, Request, Versioned};
 pub use settings::AdmissionPlugin;
 pub(crate) use settings::Settings;
-pub(crate) use source::{Source, Watched};
+pub(crate) use source::Source;
+pub(crate) use watched::Watched;
 
 /// The group of admission's own configurations.
 pub(crate) const GROUP: &str = "admissionregistration.k8s.io";

@@ -28,7 +28,7 @@ pub(crate) struct Place {
 }
 
 /// Frees the place when it is dropped, whoever has kept the extension.
-pub(super) struct PlaceGuard(pub Place);
+pub(crate) struct PlaceGuard(pub Place);
 
 impl Place {
     pub(super) fn new(in_flight: &Arc<InFlight>, permit: Option<OwnedSemaphorePermit>) -> Self {

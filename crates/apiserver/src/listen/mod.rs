@@ -38,7 +38,7 @@ use gate::Gate;
 pub(crate) use gate::{BodyWasRead, only_get, plain_text, probe};
 use http::{Request, Response};
 use hyper::body::{Body, Incoming};
-pub(crate) use in_flight::{InFlight, Place};
+pub(crate) use in_flight::{InFlight, Place, PlaceGuard};
 use kubecodec::Status;
 pub use logs::Logs;
 pub use metrics::{GaugeGuard, Metrics, Registry};

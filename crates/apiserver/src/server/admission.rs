@@ -43,13 +43,19 @@ impl Mutated {
 
 impl ApiServer {
     pub(super) fn start_admission(&self, settings: &Settings, is_shared: bool) {
-        if settings.is_own {
-            let (source, client) =
-                (Source::Own(self.downgrade(), Arc::default()), Client::loopback(self.downgrade()));
+        let start = |source, client| {
             self.0
                 .backend
                 .admission
                 .get_or_init(|| Chain::new(source, client, &settings.disabled, is_shared));
+        };
+        if settings.is_own {
+            start(Source::Own(self.downgrade(), Arc::default()), Client::loopback(self.downgrade()));
+        }
+        #[cfg(feature = "kube5")]
+        if let Some((cluster, namespaces)) = self.0.access.cluster().zip(self.0.access.namespaces()) {
+            let delegated = crate::admission::Delegated::new(cluster.clone(), namespaces.clone());
+            start(Source::Cluster(delegated.into()), Client::in_cluster());
         }
     }
 

@@ -65,6 +65,8 @@ impl Builder {
 impl<const HAS_ACCESS: bool> Builder<HAS_ACCESS> {
     /// Has a cluster say who is calling, whether they may, and which namespaces there are. Callers are the
     /// cluster's aggregator, by its certificate, and whoever has one of the cluster's bearer tokens.
+    ///
+    /// Writes are put before the cluster's admission policies and webhooks, and are refused until those are known.
     #[cfg(feature = "kube5")]
     pub fn delegate_to(mut self, cluster: kube::Client) -> Builder<true> {
         self.access.delegate_to(crate::remote::Cluster::new(cluster));

@@ -17,7 +17,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use super::{ApiServer, about};
 use crate::access::User;
 use crate::kind::{Call, Received, Source, Version};
-use crate::listen::{BodyWasRead, InFlight, Metrics, Place, only_get, plain_text, probe};
+use crate::listen::{BodyWasRead, InFlight, Metrics, Place, PlaceGuard, only_get, plain_text, probe};
 use crate::store::{Reservation, Store};
 use crate::verbs::{read, write};
 
@@ -56,6 +56,7 @@ impl ApiServer {
             Ok(Routed::Object { version, request, user, body, room, place }) => {
                 head.headers.remove(CONTENT_ENCODING);
                 head.headers.remove(CONTENT_LENGTH);
+                let place = (place, head.extensions.remove::<Place>().map(PlaceGuard));
                 let received = Received {
                     watch_timeout: self.0.watch_timeout,
                     version,

@@ -53,11 +53,10 @@ impl Webhooks {
         }
     }
 
-    pub(super) async fn readiness(&self) -> Result<(), Status> {
-        for watched in self.mutating.iter().chain(&self.validating) {
-            watched.get().await?;
-        }
-        Ok(())
+    /// Why each part of the configuration that is not known is not.
+    pub(super) async fn failures(&self) -> Vec<Status> {
+        let loads = join_all(self.mutating.iter().chain(&self.validating).map(Watched::get)).await;
+        loads.into_iter().filter_map(Result::err).collect()
     }
 
     pub(super) async fn select(
