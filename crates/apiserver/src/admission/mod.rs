@@ -1,9 +1,7 @@
 //! A cluster's say in each write: its admission policies and webhooks.
 
-#![allow(dead_code, unused_imports)]
-
-mod conditions;
 mod chain;
+mod conditions;
 #[cfg(feature = "kube5")]
 mod delegated;
 mod endpoint;
@@ -17,8 +15,8 @@ mod source;
 mod watched;
 mod webhooks;
 
-pub(crate) use conditions::Conditions;
 pub(crate) use chain::{Admitting, Chain, Rounds};
+pub(crate) use conditions::Conditions;
 #[cfg(feature = "kube5")]
 pub(crate) use delegated::Delegated;
 pub(crate) use endpoint::{Endpoint, Matched};

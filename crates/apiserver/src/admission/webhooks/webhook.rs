@@ -11,7 +11,7 @@ use tokio::sync::Semaphore;
 
 use super::Caller;
 use super::review::{Response, Review, VERSIONS};
-use crate::admission::{Criteria, Matched, Request};
+use crate::admission::{Conditions, Criteria, Matched, Request};
 use crate::items;
 use crate::webhook::CallError;
 
@@ -30,6 +30,7 @@ pub(super) struct Webhook {
     pub name: String,
     pub criteria: Criteria,
     pub wants_reinvocation: bool,
+    conditions: Conditions,
     client_config: Value,
     timeout: Duration,
     fails_open: bool,
@@ -58,6 +59,7 @@ impl Webhook {
             name: stated["name"].as_str().unwrap_or_default().to_owned(),
             criteria: Criteria::of_webhook(stated),
             wants_reinvocation: stated["reinvocationPolicy"] == "IfNeeded",
+            conditions: Conditions::of(stated),
             client_config: stated["clientConfig"].clone(),
             timeout: Duration::from_secs(seconds.clamp(1, MOST_SECONDS)),
             fails_open: stated["failurePolicy"] == "Ignore",
@@ -69,7 +71,19 @@ impl Webhook {
     }
 
     pub(super) async fn matches(&self, request: &Request) -> Result<Option<Matched>, Status> {
-        self.criteria.matches(request).await
+        let Some(matched) = self.criteria.matches(request).await? else { return Ok(None) };
+        match self.conditions.hold(request, &matched).await {
+            Ok(holds) => Ok(holds.then_some(matched)),
+            Err(cause) if self.fails_open => {
+                tracing::warn!(
+                    webhook = self.name,
+                    cause,
+                    "a webhook is skipped, since its matchConditions fail"
+                );
+                Ok(None)
+            }
+            Err(cause) => Err(request.endpoint().resource().forbidden(&request.name, cause)),
+        }
     }
 
     /// The answer if it allows the write, or `None` if the call has failed and that is to be ignored.
