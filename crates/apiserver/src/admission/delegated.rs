@@ -8,8 +8,8 @@ use kubecodec::{Error, Object, Status};
 use tokio::time::Instant;
 
 use super::source::Path;
-use crate::lock;
 use crate::remote::{Cluster, Mirror, Namespaces, Selection, State};
+use crate::{WeakApiServer, lock};
 
 /// A resource that no policy has asked for in this time is no longer watched, once another is asked for.
 const UNUSED: Duration = Duration::from_secs(3600);
@@ -17,6 +17,7 @@ const UNUSED: Duration = Duration::from_secs(3600);
 type Objects = Arc<Mirror<Result<Object, Error>>>;
 
 pub(crate) struct Delegated {
+    pub server: WeakApiServer,
     pub cluster: Cluster,
     pub namespaces: Arc<Namespaces>,
     /// Each with the time of its last use.
@@ -24,8 +25,8 @@ pub(crate) struct Delegated {
 }
 
 impl Delegated {
-    pub(crate) fn new(cluster: Cluster, namespaces: Arc<Namespaces>) -> Self {
-        Self { cluster, namespaces, mirrors: Mutex::default() }
+    pub(crate) fn new(server: WeakApiServer, cluster: Cluster, namespaces: Arc<Namespaces>) -> Self {
+        Self { server, cluster, namespaces, mirrors: Mutex::default() }
     }
 
     pub(super) async fn list(

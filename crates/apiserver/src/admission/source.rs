@@ -7,12 +7,9 @@ use std::sync::atomic::Ordering::SeqCst;
 use kubecodec::{Object, Status};
 use serde_json::Value;
 
-use crate::{Attributes, Decision, Objects, WeakApiServer, lock};
-
-const RETRY_PAUSE: Duration = Duration::from_secs(1);
 #[cfg(feature = "kube5")]
 use super::delegated::Delegated;
-use crate::{Objects, WeakApiServer};
+use crate::{ApiServer, Attributes, Decision, Objects, WeakApiServer};
 
 /// The group, the version and the plural.
 pub(crate) type Path<'a> = [&'a str; 3];
@@ -54,12 +51,12 @@ impl Source {
 
     /// For the `authorizer` of expressions.
     pub(super) async fn decide(&self, attributes: &Attributes) -> Result<Decision, Status> {
-        let Self::Own(server, _) = self;
-        server
-            .upgrade()
-            .ok_or_else(|| crate::unavailable("the server has stopped"))?
-            .authorize(attributes)
-            .await
+        let server = match self {
+            Self::Own(server, _) => server,
+            #[cfg(feature = "kube5")]
+            Self::Cluster(cluster) => &cluster.server,
+        };
+        running(server)?.authorize(attributes).await
     }
 
     pub(super) async fn namespace(&self, name: &str) -> Result<Option<Arc<Value>>, Status> {
@@ -79,6 +76,9 @@ pub(super) fn own_objects(
     server: &WeakApiServer,
     [group, version, plural]: Path<'_>,
 ) -> Result<Option<Objects>, Status> {
-    let server = server.upgrade().ok_or_else(|| Status::service_unavailable("the server has stopped"))?;
-    Ok(server.objects(group, version, plural))
+    Ok(running(server)?.objects(group, version, plural))
+}
+
+fn running(server: &WeakApiServer) -> Result<ApiServer, Status> {
+    server.upgrade().ok_or_else(|| crate::unavailable("the server has stopped"))
 }

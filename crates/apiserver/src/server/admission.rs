@@ -54,7 +54,8 @@ impl ApiServer {
         }
         #[cfg(feature = "kube5")]
         if let Some((cluster, namespaces)) = self.0.access.cluster().zip(self.0.access.namespaces()) {
-            let delegated = crate::admission::Delegated::new(cluster.clone(), namespaces.clone());
+            let delegated =
+                crate::admission::Delegated::new(self.downgrade(), cluster.clone(), namespaces.clone());
             start(Source::Cluster(delegated.into()), Client::in_cluster());
         }
     }
