@@ -4,17 +4,20 @@ use std::sync::Arc;
 
 use kubecodec::Status;
 
+use super::policy::{self, Policies};
 use super::webhooks::{self, Webhooks};
 use super::{AdmissionPlugin, Context, Endpoint, Operation, Request, Source};
 use crate::webhook::Client;
 
 pub(crate) struct Chain {
     pub source: Source,
+    policies: Policies,
     webhooks: Webhooks,
 }
 
 /// Those whose rules are about one endpoint. A write keeps them through all its tries.
 pub(crate) struct Selection {
+    policies: policy::Selected,
     webhooks: webhooks::Selected,
 }
 
@@ -30,18 +33,24 @@ pub(crate) struct Rounds {
     pub is_second: bool,
     /// Counts the mutations that have changed the object.
     pub changes: usize,
+    pub policies: policy::Invoked,
     pub webhooks: webhooks::Invoked,
 }
 
 impl Chain {
     /// `is_shared` tells that the objects are those of a real cluster, which no unreachable webhook may miss.
     pub(crate) fn new(source: Source, client: Client, disabled: &[AdmissionPlugin], is_shared: bool) -> Self {
-        Self { webhooks: Webhooks::new(&source, client, disabled, is_shared), source }
+        Self {
+            policies: Policies::new(&source, disabled),
+            webhooks: Webhooks::new(&source, client, disabled, is_shared),
+            source,
+        }
     }
 
     /// Fails until the whole configuration is known, with a message that names every right that is missing.
     pub(crate) async fn readiness(&self) -> Result<(), Status> {
-        let failures = self.webhooks.failures().await;
+        let (of_policies, of_webhooks) = tokio::join!(self.policies.failures(), self.webhooks.failures());
+        let failures = [of_policies, of_webhooks].concat();
         let Some(first) = failures.first() else { return Ok(()) };
         let causes = Vec::from_iter(failures.iter().map(Status::message)).join(". Also, ");
         let refusal = Status::service_unavailable(format!("no write can be admitted: {causes}"));
@@ -67,8 +76,9 @@ impl Chain {
         operations: &[Operation],
     ) -> Result<Option<Selection>, Status> {
         let webhooks = self.webhooks.select(endpoint, operations).await?;
-        let is_empty = webhooks.is_empty();
-        Ok((!is_empty).then_some(Selection { webhooks }))
+        let policies = self.policies.select(endpoint, operations).await?;
+        let is_empty = policies.is_empty() && webhooks.is_empty();
+        Ok((!is_empty).then_some(Selection { policies, webhooks }))
     }
 }
 
@@ -84,6 +94,7 @@ impl Admitting {
 
     /// One round of mutating policies and then webhooks.
     pub(crate) async fn mutate(&self, request: &mut Request, rounds: &mut Rounds) -> Result<(), Status> {
+        self.selection.policies.mutate(request, rounds).await?;
         self.selection.webhooks.mutate(request, rounds).await
     }
 
@@ -100,6 +111,7 @@ impl Admitting {
 
     /// Validating policies, and then webhooks.
     pub(crate) async fn validate(&self, request: &Request) -> Result<(), Status> {
+        self.selection.policies.validate(request).await?;
         self.selection.webhooks.validate(request).await
     }
 }

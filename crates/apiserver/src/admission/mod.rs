@@ -9,6 +9,7 @@ mod expressions;
 mod matching;
 mod notes;
 pub(crate) mod options;
+mod policy;
 mod request;
 mod settings;
 mod source;

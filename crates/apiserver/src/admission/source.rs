@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 
-use kubecodec::{Object, Status};
+use kubecodec::Status;
 use serde_json::Value;
 
 #[cfg(feature = "kube5")]
@@ -29,23 +29,6 @@ impl Source {
             Self::Own(_, changes) => _ = changes.fetch_add(1, SeqCst),
             #[cfg(feature = "kube5")]
             Self::Cluster(_) => {}
-        }
-    }
-
-    /// The objects of one namespace or of all, or `None` if the resource is not served.
-    #[allow(dead_code)]
-    pub(crate) async fn list(
-        &self,
-        path: Path<'_>,
-        namespace: Option<&str>,
-    ) -> Result<Option<Vec<Object>>, Status> {
-        match self {
-            Self::Own(server, _) => match own_objects(server, path)? {
-                Some(objects) => objects.list(namespace).await.map(Some),
-                None => Ok(None),
-            },
-            #[cfg(feature = "kube5")]
-            Self::Cluster(cluster) => cluster.list(path, namespace).await,
         }
     }
 

@@ -34,7 +34,7 @@ impl Selection {
         format!("{}/{}", self.path(), utf8_percent_encode(name, ESCAPED))
     }
 
-    fn path(&self) -> String {
+    pub(crate) fn path(&self) -> String {
         let mut segments = match &*self.group {
             "" => vec!["api", &self.version],
             group => vec!["apis", group, &self.version],

@@ -39,6 +39,17 @@ impl ApiServer {
         }
     }
 
+    /// As [`objects`](Self::objects), by the name of the kind.
+    pub(crate) fn objects_of_kind(&self, group: &str, version: &str, kind: &str) -> Option<Objects> {
+        let versions = self.versions();
+        let mut resources = versions.values().map(|served| &served.resource);
+        let found =
+            resources.find(|found| [found.kind(), found.group(), found.version()] == [kind, group, version]);
+        let plural = found?.plural().to_owned();
+        drop(versions);
+        self.objects(group, version, &plural)
+    }
+
     /// The objects that the storage has of a kind, whether or not the server serves it, in the first version that
     /// `kind` would serve. `None` if there is none, or it has no storage.
     pub fn objects_of(&self, kind: Kind) -> Option<Objects> {
