@@ -22,6 +22,18 @@ pub trait Rules: Send + Sync {
 
     /// The faults of the object as it would be stored.
     fn validate(&self, object: &Value, write: &Context<'_>, warnings: &mut Warnings) -> Vec<Cause>;
+
+    /// Whether the kind's code works on structs. If so, these methods and the
+    /// [conversion](super::Writer::with_conversion) get only whole objects: those that are stored, and those that the
+    /// schema and its CEL rules accept. [`prepare`](Self::prepare) is the exception, as it comes before validation.
+    fn is_typed(&self) -> bool {
+        false
+    }
+
+    /// Whether a [typed](Self::is_typed) kind can convert an object that its schema accepts.
+    fn fits(&self, _object: &Value) -> bool {
+        true
+    }
 }
 
 /// The write that [`Rules`] are asked about.

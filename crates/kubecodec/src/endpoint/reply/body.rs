@@ -1,6 +1,7 @@
 //! The body of every reply.
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
@@ -33,6 +34,11 @@ impl Body {
         Self(Source::Stream(Box::pin(stream)))
     }
 
+    /// A body of unknown length, each chunk of which is sent as it comes. An error aborts the response.
+    pub fn streamed<E: fmt::Display>(chunks: impl Stream<Item = Result<Bytes, E>> + Send + 'static) -> Self {
+        Self::from_stream(Foreign(Box::pin(chunks)))
+    }
+
     /// The same body with frames that lend the bytes that objects hold, which saves a list one copy.
     /// hyper takes it and writes it with `writev`. axum does not, since it wants `Bytes`.
     pub fn vectored(self) -> VectoredBody {
@@ -54,9 +60,29 @@ impl Body {
     ) -> Poll<Option<Result<Frame<T>>>> {
         match &mut self.0 {
             Source::Chunks(chunks) => next(chunks, context),
-            Source::Stream(stream) => stream.as_mut().poll_next(context).map_ok(T::from),
+            // The task that polls a body may serve other requests too.
+            Source::Stream(stream) => {
+                match catch_unwind(AssertUnwindSafe(|| stream.as_mut().poll_next(context))) {
+                    Ok(next) => next.map_ok(T::from),
+                    Err(_) => {
+                        *self = Self::default();
+                        Poll::Ready(Some(Err(Error::truncated("the stream of the body panicked"))))
+                    }
+                }
+            }
         }
         .map_ok(Frame::data)
+    }
+}
+
+/// A stream with errors of its own.
+struct Foreign<S>(Pin<Box<S>>);
+
+impl<S: Stream<Item = Result<Bytes, E>>, E: fmt::Display> Stream for Foreign<S> {
+    type Item = Result<Bytes>;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        self.0.as_mut().poll_next(context).map_err(|error| Error::truncated(error.to_string()))
     }
 }
 

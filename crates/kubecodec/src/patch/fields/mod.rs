@@ -3,11 +3,13 @@
 
 mod check;
 mod compare;
+mod in_place;
 mod merge;
 mod sets;
 
 pub(super) use check::{Repeats, check};
 pub(super) use compare::{Difference, compare};
+pub(super) use in_place::{at_mut, remove_in_place};
 pub(super) use merge::{merge, remove};
 use serde_json::Value;
 pub(super) use sets::{collapse_atomic, fields_of, with_struct_fields};

@@ -45,7 +45,11 @@ impl Tracker<'_> {
         let skips_pruning = self.has_nothing_to_prune([&merged, applied], &entry, &entries);
         let last = entries.0.insert(id.clone(), entry);
         if let Some(last) = last.as_ref().filter(|last| !last.fields.is_empty() && !skips_pruning) {
-            merged = self.prune(merged, last, &entries)?;
+            merged = if self.is_typed_across_versions(entries.0.values().chain([last])) {
+                self.prune_typed(live, merged, last, &entries)?
+            } else {
+                self.prune(merged, last, &entries)?
+            };
         }
 
         let differences = self.differences(live, &merged, &entries)?;
@@ -190,8 +194,8 @@ mod tests {
                     return Ok(());
                 }
             }
-            let (root, versions) = (kind.root(), &Versions::default());
-            let tracker = Tracker { kind: &kind, versions, subresource: "", ignored: FieldSet::new(), now: 0 };
+            let (root, versions, ignored) = (kind.root(), &Versions::default(), FieldSet::new());
+            let tracker = Tracker { kind: &kind, versions, complete: None, subresource: "", ignored, now: 0 };
             let [mut last, next] =
                 [&earlier, &applied].map(|sent| tracker.entry("me", Operation::Apply, fields_of(root, sent)));
             last.fields.subtract(&unowned());

@@ -4,11 +4,14 @@ mod apply;
 mod conflict;
 mod entries;
 mod last_applied;
+mod typed;
 
 use std::collections::HashMap;
 
 pub(super) use entries::{Entries, Id};
 use serde_json::Value;
+pub(super) use typed::Complete;
+use typed::Translator;
 
 use super::fields::{Difference, Repeats, collapse_atomic, compare};
 use super::kind::{Kind, Versions};
@@ -35,6 +38,8 @@ const UNOWNED_METADATA: [&str; 9] = [
 pub(super) struct Tracker<'a> {
     pub kind: &'a Kind,
     pub versions: &'a Versions,
+    /// Only for a typed kind.
+    pub complete: Option<Box<Complete<'a>>>,
     pub subresource: &'a str,
     /// What this endpoint cannot change, and so neither claims nor conflicts over.
     pub ignored: FieldSet,
@@ -129,11 +134,21 @@ impl Tracker<'_> {
         Ok(())
     }
 
+    fn is_typed_across_versions<'e>(&self, mut entries: impl Iterator<Item = &'e Entry>) -> bool {
+        self.complete.is_some() && entries.any(|entry| entry.api_version != self.kind.api_version())
+    }
+
     fn differences(&self, old: &Value, new: &Value, entries: &Entries) -> Result<Differences, Status> {
         let mut own = compare(self.kind.root(), old, new);
         own.changed.subtract_trees(&self.ignored);
         own.removed.subtract_trees(&self.ignored);
         let mut others = HashMap::new();
+        if self.is_typed_across_versions(entries.0.values()) {
+            if let Some(translator) = Translator::new(self, old, entries.0.values()) {
+                others = translator.differences(new, &own);
+            }
+            return Ok(Differences { own, others });
+        }
         for Entry { api_version, .. } in entries.0.values() {
             if !others.contains_key(api_version)
                 && let Some(kind) = self.versions.find(self.kind, api_version)?

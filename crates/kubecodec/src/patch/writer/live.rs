@@ -61,7 +61,7 @@ impl Writer {
         if !is_decoded {
             value = decoder.as_stored(value.into(), &mut unknown).map_err(unusable)?.value;
         }
-        self.apply_defaults(&mut value)?;
+        self.apply_defaults_if(&mut value, |_| true)?;
         Ok(Live { stored: stored.clone(), value, managed_fields, unknown })
     }
 

@@ -9,6 +9,7 @@ mod mutation;
 mod propose;
 mod scale;
 mod strategy;
+mod typed;
 mod unchanged;
 mod validate;
 
@@ -100,7 +101,7 @@ impl Writer {
 
     /// Sets how an object becomes another of the [versions](Self::with_versions), whose `apiVersion`
     /// `convert` is given. By default only that field changes. An apply converts parts of objects too, so
-    /// any field but `apiVersion` and `kind` may be missing or null.
+    /// any field but `apiVersion` and `kind` may be missing or null, unless the kind is [typed](Rules::is_typed).
     pub fn with_conversion(
         mut self,
         convert: impl Fn(Value, &str) -> Result<Value, Status> + Send + Sync + 'static,
@@ -127,11 +128,22 @@ impl Writer {
 
     /// Tells whether it may have changed anything.
     fn apply_defaults(&self, value: &mut Value) -> Result<bool, Status> {
+        self.apply_defaults_if(value, |value| self.schema_faults(value, None).is_empty())
+    }
+
+    /// `is_valid` says whether the object may be given to typed rules.
+    fn apply_defaults_if(
+        &self,
+        value: &mut Value,
+        is_valid: impl Fn(&Value) -> bool,
+    ) -> Result<bool, Status> {
         let mut is_changed = self.kind.apply_defaults(value).map_err(unstorable)?;
         if let Some(fill) = &self.defaults {
             fill(value);
         }
-        if let Some(rules) = &self.rules {
+        if let Some(rules) = &self.rules
+            && (!rules.is_typed() || (rules.has_defaults() && is_valid(value)))
+        {
             is_changed |= rules.fill_defaults(value);
         }
         Ok(is_changed || self.defaults.is_some())

@@ -71,7 +71,7 @@ impl Attempt {
         let same_owners = || Entries::read(stored.unwrap_or(NO_ENTRIES)).unwrap_or_default();
         let Sent { object: mut new, managed_fields } = match request {
             Request::Create(sent) | Request::Update(sent) => sent.clone(),
-            Request::Apply(applied) => return self.apply(target, old, stored, applied),
+            Request::Apply(applied) => return self.apply(target, old, live, applied),
             Request::Patch(patch_type, patch) => {
                 let patched = patched(target, with_entries(old, stored)?, *patch_type, patch)?;
                 self.decode_again(target, patched)?
@@ -100,8 +100,13 @@ impl Attempt {
             metadata::clear_system_fields(&mut new.value);
         }
         target.apply_defaults(&mut new.value)?;
-        let entries =
-            self.tracker(target).update(&self.options.manager, old, &new.value, stored, &managed_fields);
+        let entries = self.tracker(target, live).update(
+            &self.options.manager,
+            old,
+            &new.value,
+            stored,
+            &managed_fields,
+        );
         Ok((new, entries))
     }
 
@@ -109,12 +114,12 @@ impl Attempt {
         &self,
         target: &Writer,
         old: &Value,
-        stored: Option<&[u8]>,
+        live: Option<&Live>,
         applied: &Value,
     ) -> Result<(Tree, Entries), Status> {
         let (manager, force) = (&self.options.manager, self.options.force);
-        let (mut merged, entries) =
-            self.tracker(target).apply(manager, force, old, stored.unwrap_or(NO_ENTRIES), applied)?;
+        let stored = live.map_or(NO_ENTRIES, |live| &live.managed_fields);
+        let (mut merged, entries) = self.tracker(target, live).apply(manager, force, old, stored, applied)?;
         // Defaults that come only after the conversion would call for a second one.
         if target.kind.has_go_type() {
             target.kind.apply_defaults(&mut merged).map_err(unstorable)?;
@@ -125,12 +130,13 @@ impl Attempt {
         Ok((new, entries))
     }
 
-    fn tracker<'a>(&'a self, target: &'a Writer) -> Tracker<'a> {
+    pub(super) fn tracker<'a>(&'a self, target: &'a Writer, live: Option<&'a Live>) -> Tracker<'a> {
         let subresource = &self.options.subresource;
         let ignored = target.kind.ignored_fields(subresource).iter();
         Tracker {
             kind: &target.kind,
             versions: &target.versions,
+            complete: self.completion(target, live.map(|live| &live.value)),
             subresource,
             ignored: ignored.map(|names| Path::from_iter(names.iter().copied())).collect(),
             now: self.now,

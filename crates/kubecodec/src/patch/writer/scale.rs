@@ -1,5 +1,7 @@
 //! The subresource `scale`: a write to a Scale that stands for the object's replicas.
 
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 
 use super::Writer;
@@ -68,9 +70,12 @@ impl Writer {
     }
 
     /// Where an entry's version has the replicas. `None` if the version is obsolete.
-    fn replicas_in(&self, entry: &Entry) -> Option<FieldSet> {
+    fn replicas_in(&self, entry: &Entry, translated: &HashMap<String, FieldSet>) -> Option<FieldSet> {
         let kind = self.versions.find(&self.kind, &entry.api_version).ok()??;
-        Some(kind.scale.iter().map(|paths| Path::from_iter(split(&paths.spec_replicas))).collect())
+        Some(match &kind.scale {
+            Some(paths) => FieldSet::from_iter([Path::from_iter(split(&paths.spec_replicas))]),
+            None => translated.get(&entry.api_version).cloned().unwrap_or_default(),
+        })
     }
 }
 
@@ -85,8 +90,12 @@ impl Attempt {
         let writer = self.writer.clone();
         let mut entries = Entries::read(&live.managed_fields).map_err(unusable)?;
         let in_scale = FieldSet::from_iter([Path::from_iter(REPLICAS)]);
+        let replicas_path = Path::from_iter(split(&paths.spec_replicas));
+        let translated = self.tracker(&writer, Some(live)).translate(&live.value, &replicas_path, &entries);
         let owns_replicas = |entry: &&Entry| {
-            writer.replicas_in(entry).is_some_and(|replicas| !entry.fields.intersection(&replicas).is_empty())
+            writer
+                .replicas_in(entry, &translated)
+                .is_some_and(|replicas| !entry.fields.intersection(&replicas).is_empty())
         };
         let to_scale = |entry: &Entry| Entry {
             api_version: API_VERSION.into(),
@@ -123,13 +132,13 @@ impl Attempt {
         self.scales = Some(Box::new(Scales { old: old_scale, new: with_owners(scale, &owners) }));
 
         entries.0.retain(|id, entry| {
-            let Some(replicas) = writer.replicas_in(entry) else { return false };
+            let Some(replicas) = writer.replicas_in(entry, &translated) else { return false };
             if !entry.fields.intersection(&replicas).is_empty() && owners.0.remove(id).is_none() {
                 entry.fields.subtract(&replicas);
             }
             !entry.fields.is_empty()
         });
-        let replicas = FieldSet::from_iter([Path::from_iter(split(&paths.spec_replicas))]);
+        let replicas = FieldSet::from_iter([replicas_path]);
         for owner in owners.0.into_values().filter(|owner| !owner.fields.intersection(&in_scale).is_empty()) {
             let api_version = writer.kind.api_version().to_owned();
             let owner = Entry { api_version, fields: FieldSet::new(), time: None, ..owner };

@@ -151,16 +151,23 @@ impl Draft {
             }
         }
         let mut faults_by_rules = Vec::new();
-        if let Some(rules) = attempt.writer.rules.clone().filter(|_| attempt.verb != Verb::Amend) {
+        let rules = attempt.writer.rules.clone().filter(|_| attempt.verb != Verb::Amend);
+        if let Some(rules) = &rules {
             let write = Context { old, subresource: &attempt.options.subresource, now: attempt.now };
             if rules.prepare(&mut new.value, &write) {
                 new.unsettle();
             }
             new = attempt.as_stored(new)?;
-            faults_by_rules = rules.validate(&new.value, &write, &mut attempt.warnings);
+            if !rules.is_typed() {
+                faults_by_rules = rules.validate(&new.value, &write, &mut attempt.warnings);
+            }
         }
         causes.extend(attempt.faults(&new.value, old).into_iter().filter(|cause| !excused.contains(cause)));
         causes.extend(faults_by_rules);
+        if let Some(rules) = rules.filter(|rules| rules.is_typed() && causes.is_empty()) {
+            let write = Context { old, subresource: &attempt.options.subresource, now: attempt.now };
+            causes = rules.validate(&new.value, &write, &mut attempt.warnings);
+        }
         if !causes.is_empty() {
             let refusal = attempt.writer.kind.invalid(metadata::text(&new.value, "name"), causes);
             return Err(refusal.with_warnings(&attempt.warnings));

@@ -8,6 +8,7 @@ mod version;
 use std::sync::Arc;
 
 use serde::Serialize;
+use serde_json::Value;
 
 use self::spec::{Scope, Spec};
 use self::version::Version;
@@ -86,6 +87,35 @@ impl CustomResourceDefinition {
     /// It is another kind, or has a bad name, column, path, schema or CEL rule. [`Error::path`] tells where.
     pub fn from_object(crd: &Object) -> Result<Self, Error> {
         Self::read(crd, RuleCompiler::default())
+    }
+
+    /// Joins the definitions of one kind in several versions, as kube's derive makes one for each. The names and the
+    /// storage version are those of the first.
+    ///
+    /// # Errors
+    /// Those of [`from_object`](Self::from_object), and the definitions differ in group, kind, plural or scope.
+    pub fn from_versions(crds: &[Object]) -> Result<Self, Error> {
+        let mut crds = crds.iter().map(|crd| tree::parse(&crd.to_json()?));
+        let mut joined = crds.next().ok_or_else(|| Error::invalid("there is no definition"))??;
+        for crd in crds {
+            let crd = crd?;
+            for pointer in ["/spec/group", "/spec/names/kind", "/spec/names/plural", "/spec/scope"] {
+                let [first, other] = [&joined, &crd].map(|crd| crd.pointer(pointer).unwrap_or_default());
+                if first != other {
+                    return Err(Error::invalid(format!(
+                        "the versions differ in {pointer}: {first} and {other}"
+                    )));
+                }
+            }
+            let mut added = crd["spec"]["versions"].as_array().cloned().unwrap_or_default();
+            for version in added.iter_mut().filter_map(Value::as_object_mut) {
+                version.insert("storage".into(), false.into());
+            }
+            if let Some(Value::Array(versions)) = joined.pointer_mut("/spec/versions") {
+                versions.append(&mut added);
+            }
+        }
+        Self::from_serde(&joined)
     }
 
     /// As [`from_object`](Self::from_object), for a definition that has been accepted before and must still be
