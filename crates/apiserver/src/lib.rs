@@ -48,13 +48,15 @@ use std::time::Duration;
 
 pub use access::{Attributes, Authenticator, Authorizer, Credentials, Decision, User};
 pub use admission::AdmissionPlugin;
-pub use hooks::{Admission, Proposal};
-pub use kind::{Call, Kind};
+pub use hooks::{Admission, Proposal, Review};
+pub use kind::{Call, Kind, Typed, TypedKind};
+#[cfg(feature = "kube5")]
+pub use server::in_process_client;
 pub use server::{ApiServer, Builder, Objects, WeakApiServer};
 pub use store::{Position, Update};
 
 /// Compiles the examples of the manual.
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "kube5"))]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/aggregated-server.md")]
 struct Manual;

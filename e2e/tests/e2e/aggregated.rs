@@ -4,4 +4,6 @@ mod access;
 mod controllers;
 mod fixture;
 mod kubectl;
+mod streams;
+mod versions;
 mod wire;

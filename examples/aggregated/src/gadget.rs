@@ -1,13 +1,12 @@
-//! A stored kind, and its rules.
+//! A stored kind in the version that is stored, and its rules.
 
-use kube::{CustomResource, CustomResourceExt, KubeSchema};
-use kubecodec::endpoint::CustomResourceDefinition;
+use kube::{CustomResource, KubeSchema};
 use kubecodec::schema::{FieldSpec, Schema};
-use kubecodec::{Cause, Codec, Status};
-use kubecodec_apiserver::{Admission, Kind};
-use schemars::JsonSchema;
+use kubecodec::{Cause, Codec, Subresource, Verb};
+use kubecodec_apiserver::{Kind, TypedKind};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+
+use crate::{log, v1beta1};
 
 #[derive(Clone, Debug, CustomResource, Deserialize, KubeSchema, Serialize)]
 #[kube(group = "workshop.example.com", version = "v1", kind = "Gadget", namespaced, status = "GadgetStatus")]
@@ -16,31 +15,31 @@ use serde_json::Value;
 #[kube(printcolumn = r#"{"name":"Age","type":"date","jsonPath":".metadata.creationTimestamp"}"#)]
 pub struct GadgetSpec {
     /// The width in centimetres.
-    size: Option<i32>,
+    pub size: Option<i32>,
     /// Any name of a colour.
     #[x_kube(validation = Rule::new("self != ''").message("name a colour, or leave it out"))]
-    color: Option<String>,
+    pub color: Option<String>,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
+#[derive(Clone, Debug, Deserialize, KubeSchema, Serialize)]
 pub struct GadgetStatus {
     /// Whether it has been built.
     ready: Option<bool>,
 }
 
 pub fn kind() -> anyhow::Result<Kind> {
-    let (definition, codec) = (CustomResourceDefinition::from_serde(&Gadget::crd())?, protobuf()?);
-    Ok(Kind::from_definition(&definition, |version| version.codec(codec.clone()))?.admit(check))
+    let codec = protobuf()?;
+    let gadgets = TypedKind::<Gadget>::new()
+        .version::<v1beta1::Gadget>()
+        .validate(|gadget, _old| {
+            let is_negative = gadget.spec.size.is_some_and(i32::is_negative);
+            is_negative.then(|| Cause::invalid("spec.size", "must not be negative"))
+        })
+        .adjust(move |version| version.codec(codec.clone()));
+    Ok(gadgets.build()?.subresource(Subresource::new("log").with_verbs([Verb::Get]), log::answer))
 }
 
-fn check(gadget: &mut Value, write: &Admission<'_>) -> Result<(), Status> {
-    match gadget["spec"]["size"].as_i64() {
-        Some(..0) => Err(write.invalid([Cause::invalid("spec.size", "must not be negative")])),
-        _ => Ok(()),
-    }
-}
-
-/// Field numbers, with which the kind is served in protobuf too. It would work without them.
+/// Field numbers, with which v1 is served in protobuf too. It would work without them.
 fn protobuf() -> anyhow::Result<Codec> {
     let field = |number, name, of_type| FieldSpec::new(number, name, of_type).optional().omit_empty();
     let metadata = FieldSpec::new(1, "metadata", "meta.v1.ObjectMeta");

@@ -2,6 +2,8 @@
 
 mod gadget;
 mod gauge;
+mod log;
+mod v1beta1;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -11,6 +13,7 @@ use clap::Parser;
 use kubecodec_apiserver::ApiServer;
 use kubecodec_apiserver::listen::{Listener, Logs, Tls};
 use kubecodec_apiserver::storage::{Etcd, Memory};
+use tower_http::trace::TraceLayer;
 
 /// Serves Gadgets to a cluster's aggregator. It finds the cluster through KUBECONFIG or its pod's service
 /// account, and prints its own URL.
@@ -33,7 +36,8 @@ struct Arguments {
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
     let arguments = Arguments::parse();
-    tracing_subscriber::fmt().with_writer(Logs::new).init();
+    let filter = std::env::var("RUST_LOG").unwrap_or("info,tower_http=debug".into());
+    tracing_subscriber::fmt().with_env_filter(filter).with_writer(Logs::new).init();
     let builder = match arguments.etcd {
         Some(url) => ApiServer::builder(Etcd::connect([url]).await?),
         None => ApiServer::builder(Memory::new()),
@@ -46,6 +50,6 @@ async fn main() -> anyhow::Result<()> {
     let listener = listener.with_context(|| format!("cannot listen on {}", arguments.listen))?;
     let listener = listener.with_tls(tls).stop_on_signal()?;
     println!("{}", listener.url());
-    server.serve(listener).await;
+    listener.serve(tower::ServiceBuilder::new().layer(TraceLayer::new_for_http()).service(server)).await;
     Ok(())
 }

@@ -7,6 +7,7 @@ mod credentials;
 #[cfg(feature = "kube5")]
 mod delegation;
 mod impersonation;
+mod in_process;
 mod user;
 
 use std::fmt;
@@ -17,6 +18,7 @@ pub use authorizer::{Authorizer, Decision};
 pub use credentials::Credentials;
 use futures_util::future::BoxFuture;
 use http::request::Parts;
+pub(crate) use in_process::InProcess;
 use kubecodec::Status;
 pub use user::User;
 
@@ -95,6 +97,9 @@ impl Access {
 
     /// The caller, before any impersonation.
     pub(crate) async fn authenticate(&self, head: &Parts) -> Result<User, Status> {
+        if let Some(InProcess(user)) = head.extensions.get() {
+            return Ok(user.clone().authenticated());
+        }
         if !self.authenticates() {
             return Ok(User::anonymous());
         }
@@ -166,7 +171,7 @@ impl Access {
         head: &Parts,
         verb: Option<&str>,
     ) -> Result<(), Status> {
-        if self.is_open() {
+        if self.is_open() || InProcess::is_all_powerful(user, head) {
             return Ok(());
         }
         let mut attributes = Attributes::of_request(user.clone(), head);

@@ -3,6 +3,7 @@
 mod admission;
 mod claims;
 mod proposal;
+mod review;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,6 +15,8 @@ use kubecodec::patch::Rules;
 use kubecodec::{Object, Resource, Status};
 pub(crate) use proposal::Mutate;
 pub use proposal::Proposal;
+pub use review::Review;
+pub(crate) use review::{Reviewer, ServerLink, WriteContext};
 use serde_json::Value;
 
 type Convert = Arc<dyn Fn(Value, &str) -> Result<Value, Status> + Send + Sync>;
@@ -37,6 +40,8 @@ pub(crate) struct Hooks {
     pub allocate: Vec<Mutate>,
     pub admit: Vec<Admit>,
     pub admit_delete: Vec<Admit>,
+    pub review: Vec<Reviewer>,
+    pub review_delete: Vec<Reviewer>,
     pub grace_period: Option<GracePeriod>,
     pub keep_while: Option<Holds>,
     pub creates_on_update: Option<bool>,

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use kubecodec::patch::Proposed;
-use kubecodec::{Cause, Resource, Status};
+use kubecodec::{Cause, Status};
 use serde_json::Value;
 
 use super::claims::Claims;
+use super::{Review, WriteContext};
+use crate::{ApiServer, User};
 
 pub(crate) type Mutate = Arc<dyn Fn(&mut Proposal) -> BoxFuture<'_, Result<(), Status>> + Send + Sync>;
 
@@ -16,8 +18,7 @@ pub(crate) type Mutate = Arc<dyn Fn(&mut Proposal) -> BoxFuture<'_, Result<(), S
 /// of the request, have their defaults, and have no managedFields. The new one has not been validated.
 pub struct Proposal {
     pub(crate) proposed: Proposed,
-    pub(crate) resource: Resource,
-    pub(crate) subresource: Option<String>,
+    pub(crate) write: WriteContext,
     /// A dry run has none.
     pub(crate) claims: Option<Claims>,
     pub(crate) refusal: Option<Status>,
@@ -39,9 +40,22 @@ impl Proposal {
         self.proposed.old()
     }
 
+    /// Who writes.
+    pub fn user(&self) -> &User {
+        &self.write.user
+    }
+
+    /// The server, for its other objects. A write to this same object would wait for the hook for ever.
+    ///
+    /// # Errors
+    /// 503 if it has been dropped since.
+    pub fn server(&self) -> Result<ApiServer, Status> {
+        self.write.server.get()
+    }
+
     /// The subresource that is written. The hook gets the whole object all the same.
     pub fn subresource(&self) -> Option<&str> {
-        self.subresource.as_deref()
+        self.write.subresource.as_deref()
     }
 
     /// Whether nothing will be stored.
@@ -76,12 +90,16 @@ impl Proposal {
 
     /// 422 for this object.
     pub fn invalid(&self, causes: impl IntoIterator<Item = Cause>) -> Status {
-        self.resource.invalid(self.name(), causes)
+        self.write.resource.invalid(self.name(), causes)
     }
 
     /// 403 for this object.
     pub fn forbidden(&self, why: impl fmt::Display) -> Status {
-        self.resource.forbidden(self.name(), why)
+        self.write.resource.forbidden(self.name(), why)
+    }
+
+    pub(crate) fn review<T>(&self, old: Option<T>) -> Review<T> {
+        Review { old, name: self.name().to_owned(), write: self.write.clone() }
     }
 
     pub(crate) fn name(&self) -> &str {

@@ -12,6 +12,7 @@ use kubecodec::{Object, Reply, RequestBody, Resource, Status, WriteOptions};
 use serde_json::Value;
 
 use super::{Source, Version};
+use crate::ApiServer;
 use crate::access::User;
 use crate::admission::Notes;
 use crate::store::{Admit, Change, Reservation, Target};
@@ -85,6 +86,20 @@ impl Call {
     /// Who asks.
     pub fn user(&self) -> &User {
         &self.received.user
+    }
+
+    /// The first value of a parameter in the query, such as `follow`.
+    pub fn query(&self, name: &str) -> Option<String> {
+        let mut query = form_urlencoded::parse(self.head().uri.query().unwrap_or_default().as_bytes());
+        query.find(|(stated, _)| stated == name).map(|(_, value)| value.into_owned())
+    }
+
+    /// The server, for its other objects.
+    ///
+    /// # Errors
+    /// 503 if it has been dropped since the request came.
+    pub fn server(&self) -> Result<ApiServer, Status> {
+        self.received.version.server.get()
     }
 
     /// For a subresource of a stored kind, the parent as it was when the request came.

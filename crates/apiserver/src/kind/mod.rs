@@ -1,7 +1,11 @@
 //! What an author says of a kind: its versions and its own rules.
 
+mod awaited;
 mod call;
+mod computed;
 mod stored;
+mod stream;
+mod typed;
 mod version;
 
 use std::collections::HashMap;
@@ -12,18 +16,16 @@ use std::time::Duration;
 pub use call::Call;
 pub(crate) use call::Received;
 use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
 use http::Response;
 use kubecodec::endpoint::CustomResourceDefinition;
 use kubecodec::patch::Rules;
-use kubecodec::{
-    Body, Error, ListMeta, Object, Resource, ResourceBuilder, Status, Subresource, Verb, Warnings,
-};
+use kubecodec::{Body, Error, Object, Resource, ResourceBuilder, Status, Subresource, Warnings};
 use serde::Serialize;
 use serde_json::Value;
+pub use typed::{Typed, TypedKind};
 pub(crate) use version::{Handler, Source, Version};
 
-use crate::hooks::{Admission, Hooks, Proposal};
+use crate::hooks::{Admission, Hooks};
 
 /// A kind that an [`ApiServer`](crate::ApiServer) serves, in one or more versions.
 ///
@@ -104,28 +106,6 @@ impl Kind {
         Ok(kind)
     }
 
-    /// A kind with no storage, as in a metrics server. It has get and list, for each of which `read` gives
-    /// the objects. They are then selected by namespace, name and selectors, so `read` may give too many.
-    pub fn computed<F>(resource: ResourceBuilder, read: impl Fn(Call) -> F + Send + Sync + 'static) -> Self
-    where
-        F: Future<Output = Result<Vec<Object>, Status>> + Send + 'static,
-    {
-        Self::custom(resource.verbs([Verb::Get, Verb::List]).without_subresources(), move |call| {
-            let (request, resource) = (call.request().clone(), call.resource().clone());
-            let objects = read(call);
-            async move {
-                match (request.verb(), request.path().name()) {
-                    (Verb::List, _) => Ok(request.list_matching(ListMeta::default(), objects.await?).await),
-                    (Verb::Get, Some(name)) => {
-                        let found = objects.await?.into_iter().find(|object| request.matches(object));
-                        Ok(request.reply().object(&found.ok_or_else(|| resource.not_found(name))?))
-                    }
-                    (verb, _) => Err(resource.method_not_allowed(verb)),
-                }
-            }
-        })
-    }
-
     /// A kind with no storage, for which `handler` answers each verb that the resource lists. The server
     /// routes, checks access and negotiates. The hooks of writes do not run.
     ///
@@ -159,7 +139,8 @@ impl Kind {
     }
 
     /// Sets how an object becomes another version, whose `apiVersion` the hook is given. By default only that
-    /// field changes. An apply converts parts of objects too, so any field may be missing.
+    /// field changes. An apply converts parts of objects too, so any field may be missing. A
+    /// [`TypedKind`] converts whole structs instead.
     ///
     /// Reads call it too, on the runtime's own threads, so this hook must not block.
     pub fn convert(
@@ -181,28 +162,6 @@ impl Kind {
     /// `fill` sees objects of each version, and some more than once. It must not block.
     pub fn defaults(mut self, fill: impl Fn(&mut Value) + Send + Sync + 'static) -> Self {
         self.hooks.defaults = Some(Arc::new(fill));
-        self
-    }
-
-    /// Lets `mutate` change or refuse the object of each create, update and patch, but for those of `status` and
-    /// `scale`. Unlike [`admit`](Self::admit), it runs on the runtime and may await, as for a read of other
-    /// objects, and it comes before the server has set the uid or a generated name. Nobody owns what it sets.
-    /// It comes before the cluster's mutating policies and webhooks, and runs again if they change the object.
-    pub fn mutate(
-        mut self,
-        mutate: impl Fn(&mut Proposal) -> BoxFuture<'_, Result<(), Status>> + Send + Sync + 'static,
-    ) -> Self {
-        self.hooks.mutate.push(Arc::new(mutate));
-        self
-    }
-
-    /// As [`mutate`](Self::mutate), but once, after the cluster's mutating policies and webhooks. It is the place to
-    /// [claim](Proposal::claim) what the object turns out to need, such as an address.
-    pub fn allocate(
-        mut self,
-        allocate: impl Fn(&mut Proposal) -> BoxFuture<'_, Result<(), Status>> + Send + Sync + 'static,
-    ) -> Self {
-        self.hooks.allocate.push(Arc::new(allocate));
         self
     }
 

@@ -8,6 +8,7 @@ use kubecodec::{Body, Resource, ResourceBuilder, Status, Subresource, Warnings};
 use tokio::sync::watch;
 
 use super::{Call, Kind};
+use crate::hooks::ServerLink;
 use crate::store::{Backend, Layout, Store};
 
 pub(crate) type Handler =
@@ -19,6 +20,7 @@ pub(crate) struct Version {
     pub source: Source,
     subresources: Vec<(Subresource, Handler)>,
     pub warnings: Warnings,
+    pub server: ServerLink,
     /// Whether a PUT to a handler may create.
     pub creates_on_update: bool,
     /// Set once the server no longer has it.
@@ -51,6 +53,7 @@ impl Kind {
                 Some(handler) => Source::Handler(handler.clone()),
                 None => Source::Stored(Arc::new(Store::new(backend.clone(), layout))),
             },
+            server: backend.server.clone(),
             subresources: self.subresources.clone(),
             creates_on_update: self.hooks.creates_on_update.unwrap_or(true),
             is_withdrawn: watch::Sender::new(false),

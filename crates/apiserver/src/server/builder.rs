@@ -177,6 +177,7 @@ impl Builder<true> {
             watch_timeout,
             checks_namespaces: !admission.disabled.contains(&AdmissionPlugin::NamespaceLifecycle),
         }));
+        server.0.backend.server.set(&server);
         server.start_admission(&admission, is_shared);
         server
     }

@@ -3,6 +3,8 @@
 mod about;
 mod admission;
 mod builder;
+#[cfg(feature = "kube5")]
+mod client;
 mod creation;
 mod handlers;
 mod objects;
@@ -18,6 +20,8 @@ use std::time::Duration;
 
 pub use builder::Builder;
 use bytes::Bytes;
+#[cfg(feature = "kube5")]
+pub use client::in_process_client;
 use futures_util::future::BoxFuture;
 use http::{Request, Response};
 use kubecodec::endpoint::OpenApi;

@@ -26,6 +26,7 @@ use write::{KeyLocks, Workers};
 
 use crate::admission::Chain;
 use crate::budget::Budget;
+use crate::hooks::ServerLink;
 use crate::storage::{Entry, Error, SharedStorage};
 
 /// What the stores of one server share.
@@ -39,6 +40,7 @@ pub(crate) struct Backend {
     pub workers: Workers,
     /// Set once the server is built, if it has admission.
     pub admission: OnceLock<Chain>,
+    pub server: ServerLink,
 }
 
 impl Backend {
@@ -51,6 +53,7 @@ impl Backend {
             key_locks: KeyLocks::default(),
             workers: Workers::new(budget),
             admission: OnceLock::new(),
+            server: ServerLink::default(),
         }
     }
 }

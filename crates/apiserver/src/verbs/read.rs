@@ -13,8 +13,7 @@ use crate::storage::Error;
 use crate::store::Store;
 
 pub(crate) async fn get(call: &Call, store: &Store, name: &str) -> Result<Response<Body>, Status> {
-    let mut query = form_urlencoded::parse(call.head().uri.query().unwrap_or_default().as_bytes());
-    let stated = query.find(|(name, _)| name == "resourceVersion").map(|(_, value)| value);
+    let stated = call.query("resourceVersion");
     if let At::NotBefore(least @ 1..) = At::not_before(stated.as_deref())?
         && store.revision().await? < least
     {

@@ -3,14 +3,22 @@
 mod answers;
 mod budget;
 mod cache;
+#[cfg(feature = "kube5")]
+mod client;
+mod computed;
 mod conversions;
 mod deletes;
 mod kinds;
 mod layout;
 mod listener;
 mod lists;
+mod panics;
+mod reviews;
+mod streams;
 mod suite;
 mod support;
+#[cfg(feature = "kube5")]
+mod typed;
 mod uncached;
 mod watches;
 mod writes;

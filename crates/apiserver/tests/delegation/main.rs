@@ -3,6 +3,7 @@
 mod cluster;
 mod front_proxy;
 mod handlers;
+mod in_process;
 mod mirrors;
 mod own;
 mod reviews;

@@ -29,7 +29,8 @@ struct Registration(Kubectl);
 
 impl Drop for Registration {
     fn drop(&mut self) {
-        let delete = ["delete", "apiservice/v1.workshop.example.com", "--ignore-not-found", "--timeout=30s"];
+        let [v1, v1beta1] = ["v1.workshop.example.com", "v1beta1.workshop.example.com"];
+        let delete = ["delete", "apiservice", v1, v1beta1, "--ignore-not-found", "--timeout=30s"];
         let output = self.0.command(&delete).as_std_mut().output();
         assert!(output.is_ok_and(|output| output.status.success()) || std::thread::panicking());
     }
@@ -50,6 +51,8 @@ impl Workshop {
         let namespace = cluster.namespace("aggregated").await;
         let list = ["get", "gadgets"];
         eventually("Gadgets in discovery", async || namespace.kubectl().try_run(&list).await).await;
+        let list = ["get", "gadgets.v1beta1.workshop.example.com"];
+        eventually("v1beta1 in discovery", async || namespace.kubectl().try_run(&list).await).await;
         // Until the aggregator has fetched OpenAPI v3, kubectl validates by itself instead of asking the server.
         let explain = ["explain", "gadgets.spec"];
         eventually("Gadgets in OpenAPI", async || namespace.kubectl().try_run(&explain).await).await;

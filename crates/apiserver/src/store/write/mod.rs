@@ -4,6 +4,7 @@ mod admit;
 mod delete;
 mod key_locks;
 mod prepare;
+mod review;
 mod unreadable;
 mod workers;
 
@@ -109,6 +110,7 @@ impl Store {
             let claims = Claims::new(self.storage(), &self.backend.key_prefix);
             let mut name = String::new();
             let attempt = async {
+                let to_review = (!self.reviewers(&job.change).is_empty()).then(|| live.clone());
                 let prepared = match admitting {
                     Some(admitting) => {
                         Box::pin(job.prepare_admitted(admitting, live, allowance, &claims, &allow_creation))
@@ -119,6 +121,9 @@ impl Store {
                 name = prepared.answer.name().unwrap_or_default().into_owned();
                 if expected.is_none() {
                     allow_creation(name.clone()).await?;
+                }
+                if let Some(live) = to_review {
+                    self.review(&job.target, &job.change, live, &prepared.answer).await?;
                 }
                 claims.guard(self.commit(&job, prepared, expected)).await
             };

@@ -133,8 +133,7 @@ impl Job {
         let (proposed, live) = allowance.run_part(move || job.propose(live)).await?;
         let proposal = Proposal {
             proposed,
-            resource: self.store.layout.resource().clone(),
-            subresource: self.target.subresource.clone(),
+            write: self.store.write_context(&self.target),
             claims: (!self.target.is_dry_run).then(|| claims.clone()),
             refusal: None,
         };
