@@ -6,5 +6,6 @@ mod handlers;
 mod in_process;
 mod mirrors;
 mod own;
+mod policies;
 mod reviews;
 mod watched;

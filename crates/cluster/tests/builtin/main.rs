@@ -2,6 +2,7 @@
 
 mod plugins;
 mod pods;
+mod policies;
 mod services;
 
 use std::time::Duration;
