@@ -67,8 +67,9 @@ impl ApiServer {
                     _room_for_body: room,
                 };
                 let call = Call::new(received);
-                let answer =
-                    AssertUnwindSafe(call.notes.holding(place, self.dispatch(&call))).catch_unwind().await;
+                // In place, it would be copied into the stack frame of every caller.
+                let dispatch = Box::pin(self.dispatch(&call));
+                let answer = AssertUnwindSafe(call.notes.holding(place, dispatch)).catch_unwind().await;
                 let panicked = |_| Err(Status::internal("the handler panicked; the server's log tells why"));
                 let answer = answer.unwrap_or_else(panicked);
                 let response = answer.unwrap_or_else(|status| call.reply().status(status));

@@ -157,10 +157,16 @@ impl Selected {
     }
 
     pub(super) async fn mutate(&self, request: &mut Request, rounds: &mut Rounds) -> Result<(), Status> {
+        if self.mutating.is_empty() {
+            return Ok(());
+        }
         Box::pin(mutating::mutate(&self.mutating, &self.params, request, rounds)).await
     }
 
     pub(super) async fn validate(&self, request: &Request) -> Result<(), Status> {
+        if self.validating.is_empty() {
+            return Ok(());
+        }
         Box::pin(validating::validate(&self.validating, &self.params, request)).await
     }
 }
