@@ -1,6 +1,12 @@
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use kube::CustomResourceExt;
+use kubecodec_apiserver::TypedKind;
 use serde_json::{Value, json};
 
-use super::{V1, V2, fields, gear, serve, typed};
+use super::{V1, V2, fields, gear, serve, typed, v1, v2};
 use crate::support::{APPLY, Client};
 
 async fn apply(client: &Client, code: u16, path: &str, query: &str, spec: Value) -> Value {
@@ -90,4 +96,22 @@ async fn a_status_or_a_scale_leaves_the_other_versions_owners_what_it_does_not_c
 
     client.patch(&format!("{V2}/a/scale"), json!({"spec": {"replicas": 9}})).await;
     assert_eq!(owned(&client.get("/a").await, "old"), json!({"f:colour": {}}));
+}
+
+#[tokio::test]
+async fn a_large_map_is_given_up_in_few_conversions() {
+    let conversions = Arc::new(AtomicUsize::new(0));
+    let counted = conversions.clone();
+    let to_v1 = move |gear: v2::Gear| {
+        counted.fetch_add(1, Relaxed);
+        v1::Gear::try_from(gear)
+    };
+    let client =
+        serve(TypedKind::new().version_from_crd(&v1::Gear::crd(), |gear: v1::Gear| gear.try_into(), to_v1));
+    let notes = Value::from_iter((0..2000).map(|key| (key.to_string(), "text")));
+    apply(&client, 201, V1, "me", json!({"cogs": 8, "notes": notes})).await;
+    apply(&client, 200, V1, "other", json!({"notes": {"1000": "text"}})).await;
+    let moved = apply(&client, 200, V2, "me", json!({"teeth": 8})).await;
+    assert_eq!(moved["spec"]["remarks"], json!({"1000": "text"}));
+    assert!(conversions.load(Relaxed) < 400, "{conversions:?}");
 }

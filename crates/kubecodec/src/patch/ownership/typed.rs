@@ -16,6 +16,9 @@ use crate::object::Status;
 use crate::patch::fields::{Difference, at_mut, compare, fields_of, remove_in_place, with_struct_fields};
 use crate::patch::kind::Kind;
 
+/// Fewer may well be fields of a struct, which a conversion can split or hide.
+const MANY_CANDIDATES: usize = 16;
+
 /// Gives an object as it would be stored, or `None` if it is invalid and so may not be converted.
 pub(crate) type Complete<'a> = dyn Fn(Value) -> Option<Value> + 'a;
 
@@ -201,7 +204,9 @@ impl Pruning<'_> {
             if self.last_here.is_none() && !overlaps(&self.last.api_version, &self.last.fields) {
                 return;
             }
-            let were_all_applied = self.last_here.is_some() || candidates.len() == 1;
+            let were_all_applied = self.last_here.is_some()
+                || candidates.len() == 1
+                || self.are_applied_one_to_one(candidates, &translated);
             let is_owned = self.owned_elsewhere.iter().any(|(version, owned)| overlaps(version, owned));
             if were_all_applied && !is_owned {
                 return self.given_up.add(fields);
@@ -213,6 +218,13 @@ impl Pruning<'_> {
         let (first, second) = candidates.split_at(candidates.len() / 2);
         self.decide(first);
         self.decide(second);
+    }
+
+    /// Spares a conversion for each entry of a large map or list.
+    fn are_applied_one_to_one(&self, candidates: &[(Path, &FieldSet)], translated: &Leaves<'_>) -> bool {
+        let count: usize = candidates.iter().map(|&(_, below)| leaves(below.clone()).len().max(1)).sum();
+        let is_same = |found: &FieldSet| found.len() == count && found.is_subset(&self.last.fields);
+        candidates.len() >= MANY_CANDIDATES && translated.get(&*self.last.api_version).is_some_and(is_same)
     }
 }
 
