@@ -123,7 +123,7 @@ impl Store {
                     allow_creation(name.clone()).await?;
                 }
                 if let Some(live) = to_review {
-                    self.review(&job.target, &job.change, live, &prepared.answer).await?;
+                    Box::pin(self.review(&job.target, &job.change, live, &prepared.answer)).await?;
                 }
                 claims.guard(self.commit(&job, prepared, expected)).await
             };
