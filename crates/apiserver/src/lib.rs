@@ -29,13 +29,13 @@
 
 mod access;
 mod admission;
+mod audit;
 mod budget;
 mod hooks;
 mod kind;
 pub mod listen;
 mod ranked;
 #[cfg(feature = "kube5")]
-#[allow(dead_code, unused_imports)]
 mod remote;
 mod server;
 pub mod storage;
@@ -59,6 +59,7 @@ pub use store::{Position, Update};
 #[cfg(all(doctest, feature = "kube5"))]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/aggregated-server.md")]
+#[doc = include_str!("../../../docs/access.md")]
 struct Manual;
 
 /// No lock here is held while an author's code runs, so a panic leaves nothing half done.

@@ -15,14 +15,25 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: extension-apise
 subjects:
 - {kind: ServiceAccount, name: gadgets, namespace: workshop}
 ---
-# Ask whose a token is, whether a user may do something, and whether a namespace exists.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: workshop-gadgets}
 rules:
+# Ask whose a token is, and whether a user may do something.
 - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
 - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
-- {apiGroups: [""], resources: [namespaces], verbs: [get]}
+# Know which namespaces there are, and their labels.
+- {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
+# Follow the cluster's webhooks and policies. A policy with params needs the same rights on their kind.
+- apiGroups: [admissionregistration.k8s.io]
+  resources:
+  - mutatingwebhookconfigurations
+  - validatingwebhookconfigurations
+  - mutatingadmissionpolicies
+  - mutatingadmissionpolicybindings
+  - validatingadmissionpolicies
+  - validatingadmissionpolicybindings
+  verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

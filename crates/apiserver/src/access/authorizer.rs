@@ -65,7 +65,7 @@ impl Decision {
     }
 
     /// 403 unless it allows what was asked.
-    pub(super) fn enforce(&self, asked: &Attributes) -> Result<(), Status> {
+    pub(crate) fn enforce(&self, asked: &Attributes) -> Result<(), Status> {
         if self.is_allowed() { Ok(()) } else { Err(asked.refusal(&self.reason)) }
     }
 }

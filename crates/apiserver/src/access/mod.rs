@@ -16,6 +16,7 @@ pub use attributes::Attributes;
 pub use authenticator::Authenticator;
 pub use authorizer::{Authorizer, Decision};
 pub use credentials::Credentials;
+pub(crate) use credentials::text as header_text;
 use futures_util::future::BoxFuture;
 use http::request::Parts;
 pub(crate) use in_process::InProcess;
@@ -124,7 +125,7 @@ impl Access {
     pub(crate) async fn impersonate(&self, caller: &User, head: &Parts) -> Result<Option<User>, Status> {
         let Some((user, rights)) = impersonation::asked(caller, &head.headers)? else { return Ok(None) };
         for right in rights {
-            self.decide(&right).await?.enforce(&right)?;
+            self.decide_in(head, &right).await?.enforce(&right)?;
         }
         Ok(Some(user))
     }
@@ -164,6 +165,14 @@ impl Access {
         Ok(Decision::no_opinion().with_reason(reasons.join("\n")))
     }
 
+    /// Answers a question that a request raises.
+    pub(crate) async fn decide_in(&self, head: &Parts, attributes: &Attributes) -> Result<Decision, Status> {
+        if InProcess::is_all_powerful(attributes.user(), head) {
+            return Ok(Decision::allow());
+        }
+        self.decide(attributes).await
+    }
+
     /// `verb` takes the place of the request's own.
     pub(crate) async fn authorize(
         &self,
@@ -171,14 +180,14 @@ impl Access {
         head: &Parts,
         verb: Option<&str>,
     ) -> Result<(), Status> {
-        if self.is_open() || InProcess::is_all_powerful(user, head) {
+        if self.is_open() {
             return Ok(());
         }
         let mut attributes = Attributes::of_request(user.clone(), head);
         if let Some(verb) = verb {
             attributes = attributes.with_verb(verb);
         }
-        self.decide(&attributes).await?.enforce(&attributes)
+        self.decide_in(head, &attributes).await?.enforce(&attributes)
     }
 
     /// `None` if there is no such namespace. With no cluster to ask, any will do.

@@ -20,9 +20,9 @@ struct Shared {
 }
 
 #[derive(Default)]
-pub(crate) struct Noted {
-    pub warnings: Warnings,
-    pub annotations: BTreeMap<String, String>,
+struct Noted {
+    warnings: Warnings,
+    annotations: BTreeMap<String, String>,
 }
 
 impl Notes {
@@ -36,8 +36,12 @@ impl Notes {
         lock(&self.0.noted).annotations.entry(key).or_insert(value);
     }
 
-    pub(crate) fn take(&self) -> Noted {
-        std::mem::take(&mut lock(&self.0.noted))
+    pub(crate) fn take_warnings(&self) -> Warnings {
+        std::mem::take(&mut lock(&self.0.noted).warnings)
+    }
+
+    pub(crate) fn take_annotations(&self) -> BTreeMap<String, String> {
+        std::mem::take(&mut lock(&self.0.noted).annotations)
     }
 
     pub(super) fn begin_call(&self) {

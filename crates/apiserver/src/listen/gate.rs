@@ -33,7 +33,7 @@ pub(super) struct Gate {
     pub drain_timeout: Duration,
     pub in_flight: Arc<InFlight>,
     /// If so, the service is known to take the count over, so it gets a request even if no place is free.
-    pub service_authenticates: bool,
+    pub service_counts: bool,
     pub ready: Option<Ready>,
     pub stopping: CancellationToken,
     pub metrics: Metrics,
@@ -46,7 +46,7 @@ impl Gate {
             timeout: Duration::from_secs(60),
             drain_timeout: Duration::from_secs(5),
             in_flight: Arc::new(InFlight::new(400, 200)),
-            service_authenticates: false,
+            service_counts: false,
             ready: None,
             stopping: CancellationToken::new(),
             metrics: Metrics::new(),
@@ -99,7 +99,7 @@ impl Gate {
     where
         S: Service<Request<Incoming>, Error: Into<BoxError>>,
     {
-        let permit = if self.service_authenticates { None } else { self.in_flight.enter(head, path)? };
+        let permit = if self.service_counts { None } else { self.in_flight.enter(head, path)? };
         let place = PlaceGuard(Place::new(&self.in_flight, permit));
         request.extensions_mut().insert(place.0.clone());
         let _in_flight = self.metrics.request();

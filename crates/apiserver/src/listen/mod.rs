@@ -38,7 +38,8 @@ use gate::Gate;
 pub(crate) use gate::{BodyWasRead, only_get, plain_text, probe};
 use http::{Request, Response};
 use hyper::body::{Body, Incoming};
-pub(crate) use in_flight::{InFlight, Place, PlaceGuard};
+use in_flight::InFlight;
+pub(crate) use in_flight::{Place, PlaceGuard};
 use kubecodec::Status;
 pub use logs::Logs;
 pub use metrics::{GaugeGuard, Metrics, Registry};
@@ -168,10 +169,9 @@ impl Listener {
         &self.gate.metrics
     }
 
-    /// A service that authenticates applies the cap itself, and any other has no use for certificates.
-    pub(crate) fn with_authentication(mut self, authenticates: bool) -> Self {
-        self.gate.service_authenticates = authenticates;
-        self.asks_for_certificates &= authenticates;
+    /// Whether the service is sure to take over each request's [`Place`].
+    pub(crate) fn with_count_in_service(mut self, service_counts: bool) -> Self {
+        self.gate.service_counts = service_counts;
         self
     }
 

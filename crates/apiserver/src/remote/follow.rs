@@ -51,12 +51,10 @@ impl<T> Follower<T> {
     async fn follow(&self) -> Result<Infallible, Interruption> {
         let of_watch = |failure| Interruption("watch", failure);
         let (objects, mut version) = self.list().await.map_err(|failure| Interruption("list", failure))?;
-        // A list that cannot be watched would be out of date at once, so it counts only from here.
+        self.published.send_modify(|published| published.snapshot.replace(objects));
+        // A list that cannot be watched would be out of date at once, so it does not make the mirror ready.
         let mut events = self.watch(&version).await.map_err(of_watch)?;
-        self.published.send_modify(|published| {
-            published.snapshot.replace(objects);
-            published.state = State::Ready;
-        });
+        self.set_state(State::Ready);
         loop {
             let earliest_next = Instant::now() + FIRST_PAUSE;
             in_time(WATCH_TIMEOUT + TIMEOUT, self.read(events, &mut version)).await.map_err(of_watch)?;

@@ -101,7 +101,7 @@ impl<T: Send + Sync + 'static> Mirror<T> {
 }
 
 impl<T> Snapshot<T> {
-    /// Differs whenever the objects do, also between mirrors, so that what is made of them can be cached.
+    /// Grows whenever the objects change, so that what is made of them can be cached.
     pub(crate) fn generation(&self) -> u64 {
         self.generation
     }

@@ -13,7 +13,7 @@ use http::{Method, Request, StatusCode};
 use http_body_util::BodyExt;
 use kube::client::Body;
 use kubecodec::Status;
-pub(crate) use mirror::{Mirror, Snapshot, State};
+pub(crate) use mirror::{Mirror, State};
 pub(crate) use namespaces::Namespaces;
 pub(crate) use selection::Selection;
 use serde_json::Value;

@@ -10,6 +10,7 @@ use kubecodec::schema::Release;
 use super::{ApiServer, Inner, about, order, path_of};
 use crate::access::{Access, Authenticator, Authorizer};
 use crate::admission::{self, AdmissionPlugin};
+use crate::audit::Log;
 use crate::budget::Budget;
 use crate::kind::Kind;
 use crate::storage::{SharedStorage, Storage};
@@ -34,6 +35,7 @@ struct Parts {
     watch_timeout: Duration,
     budget: Budget,
     admission: admission::Settings,
+    audit: Option<Log>,
 }
 
 impl ApiServer {
@@ -49,6 +51,7 @@ impl ApiServer {
             watch_timeout: Duration::from_secs(30 * 60),
             budget: Budget::default(),
             admission: admission::Settings::default(),
+            audit: None,
         };
         Builder { parts, access: Access::default() }
     }
@@ -84,6 +87,13 @@ impl<const HAS_ACCESS: bool> Builder<HAS_ACCESS> {
     /// decides, and what none allows gets 403.
     pub fn authorizer(mut self, authorizer: impl Authorizer) -> Self {
         self.access.add_authorizer(authorizer);
+        self
+    }
+
+    /// Writes a line of JSON for each stage of each request: an `audit.k8s.io/v1` event at the Metadata level. The
+    /// writer gets a thread of its own and may block. A request whose first event cannot be written is refused.
+    pub fn audit(mut self, writer: impl std::io::Write + Send + 'static) -> Self {
+        self.parts.audit = Some(Log::new(writer));
         self
     }
 
@@ -159,6 +169,7 @@ impl Builder<true> {
             watch_timeout,
             budget,
             admission,
+            audit,
         } = self.parts;
         let mut backend = Backend::new(storage.within(&key_prefix), key_prefix, budget);
         backend.encryption = is_shared.then(Encryption::default);
@@ -173,6 +184,7 @@ impl Builder<true> {
             ),
             about: about::version(release),
             access: Arc::new(self.access),
+            audit,
             backend,
             watch_timeout,
             checks_namespaces: !admission.disabled.contains(&AdmissionPlugin::NamespaceLifecycle),

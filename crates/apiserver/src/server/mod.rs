@@ -3,6 +3,7 @@
 mod about;
 mod admission;
 mod builder;
+mod caller;
 #[cfg(feature = "kube5")]
 mod client;
 mod creation;
@@ -59,6 +60,7 @@ struct Inner {
     openapi: OpenApi,
     about: Bytes,
     access: Arc<Access>,
+    audit: Option<crate::audit::Log>,
     backend: Arc<Backend>,
     watch_timeout: Duration,
     checks_namespaces: bool,
@@ -67,11 +69,23 @@ struct Inner {
 impl ApiServer {
     /// Serves until the listener is stopped. To put layers or a router around the server, give that service to
     /// [`Listener::serve`] instead.
-    pub async fn serve(&self, listener: Listener) {
+    pub async fn serve(&self, mut listener: Listener) {
         let service = ServiceExt::<Request<hyper::body::Incoming>>::map_response(self.clone(), |response| {
             response.map(Body::vectored)
         });
-        listener.with_authentication(self.0.access.authenticates()).serve(service).await;
+        if !self.0.access.authenticates() {
+            listener = listener.without_client_certificates();
+        }
+        listener.with_count_in_service(self.counts_requests()).serve(service).await;
+        self.flush_audit().await;
+    }
+
+    /// Waits until the [audit](Builder::audit) writer has every event so far, but no longer than ten seconds. Call it
+    /// before the process ends, unless [`serve`](Self::serve) has just returned.
+    pub async fn flush_audit(&self) {
+        if let Some(log) = &self.0.audit {
+            log.flush().await;
+        }
     }
 
     /// Asks the server's authorizers, and then its cluster, whether a user may do something.

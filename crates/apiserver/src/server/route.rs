@@ -1,11 +1,9 @@
 //! From a request to whatever answers it.
 
 use std::fmt::Display;
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use futures_util::FutureExt;
 use http::header::{ACCEPT, ALLOW, CONTENT_ENCODING, CONTENT_LENGTH};
 use http::request::Parts;
 use http::{HeaderValue, Request, Response, StatusCode};
@@ -16,10 +14,12 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use super::{ApiServer, about};
 use crate::access::User;
+use crate::audit::Record;
 use crate::kind::{Call, Received, Source, Version};
-use crate::listen::{BodyWasRead, InFlight, Metrics, Place, PlaceGuard, only_get, plain_text, probe};
+use crate::listen::{BodyWasRead, Metrics, Place, PlaceGuard, only_get, plain_text, probe};
 use crate::store::{Reservation, Store};
 use crate::verbs::{read, write};
+use crate::without_panic;
 
 enum Routed {
     Object {
@@ -48,9 +48,9 @@ impl ApiServer {
         let path = ResourcePath::parse(head.uri.path());
         let version =
             path.as_ref().and_then(|path| self.version([path.group(), path.version(), path.resource()]));
-        let in_flight = self.0.access.authenticates().then(|| head.extensions.remove::<Place>()).flatten();
-        let in_flight = in_flight.map(Place::take_over);
-        let routed = self.route(&mut head, body, path.as_ref(), version.as_ref(), in_flight.as_deref()).await;
+        let record = self.0.audit.as_ref().map(|log| Record::begin(log, &mut head));
+        let note_refusal = |status: &Status| record.iter().for_each(|record| record.refused(status));
+        let routed = self.route(&mut head, body, path.as_ref(), version.as_ref()).await;
         let body_was_read = matches!(routed, Ok(Routed::Object { .. })) && !head.method.is_safe();
         let mut response = match routed {
             Ok(Routed::Object { version, request, user, body, room, place }) => {
@@ -67,23 +67,31 @@ impl ApiServer {
                     _room_for_body: room,
                 };
                 let call = Call::new(received);
-                // In place, it would be copied into the stack frame of every caller.
-                let dispatch = Box::pin(self.dispatch(&call));
-                let answer = AssertUnwindSafe(call.notes.holding(place, dispatch)).catch_unwind().await;
-                let panicked = |_| Err(Status::internal("the handler panicked; the server's log tells why"));
-                let answer = answer.unwrap_or_else(panicked);
-                let response = answer.unwrap_or_else(|status| call.reply().status(status));
-                call.received.version.warnings.attach(call.notes.take().warnings.attach(response))
+                if let Some(record) = &record {
+                    record.follow(&call);
+                }
+                // It is large, and each future around it would hold another copy.
+                let answer = Box::pin(self.dispatch(&call));
+                let answer = without_panic("handler", call.notes.holding(place, answer)).await;
+                let response =
+                    answer.inspect_err(note_refusal).unwrap_or_else(|status| call.reply().status(status));
+                call.received.version.warnings.attach(call.notes.take_warnings().attach(response))
             }
             Ok(Routed::Page(page)) => page,
-            Err(status) => status.for_request(&head).into(),
+            Err(status) => {
+                note_refusal(&status);
+                status.for_request(&head).into()
+            }
         };
         response.extensions_mut().insert(BodyWasRead(body_was_read));
         if response.status() == StatusCode::METHOD_NOT_ALLOWED {
             let allowed = version.zip(path).and_then(|(version, path)| allowed_methods(&version, &path));
             response.headers_mut().entry(ALLOW).or_insert(allowed.unwrap_or(HeaderValue::from_static("GET")));
         }
-        response
+        match record {
+            Some(record) => record.answered(response).await,
+            None => response,
+        }
     }
 
     /// Checks access, negotiates and reads the body.
@@ -93,20 +101,11 @@ impl ApiServer {
         body: B,
         path: Option<&ResourcePath>,
         version: Option<&Arc<Version>>,
-        in_flight: Option<&InFlight>,
     ) -> Result<Routed, Status>
     where
         B: http_body::Body<Error: Display>,
     {
-        let caller = self.0.access.authenticate(head).await?;
-        // As in Go, strangers take no place, and those who must mend an overloaded server need none.
-        let place = match in_flight {
-            Some(in_flight) if !caller.is_master() => in_flight.enter(head, path)?,
-            _ => None,
-        };
-        let user = self.0.access.impersonate(&caller, head).await?.unwrap_or(caller);
-        self.0.access.remove_credentials(head);
-        self.0.access.authorize(&user, head, None).await?;
+        let (user, place) = self.check_caller(head, path).await?;
         let Some((version, path)) = version.zip(path) else {
             return Ok(Routed::Page(self.page(head).await?));
         };

@@ -37,7 +37,10 @@ pub(super) fn accept(
         .filter(move |event| std::future::ready(bookmarks || event.event_type() != EventType::Bookmark));
     let sent = send(upgrade.clone(), events, encoder, format);
     let shutdown = head.extensions.get::<Shutdown>().cloned();
+    let record = crate::audit::Record::of(head).cloned();
     tokio::spawn(async {
+        // The watch is complete when this is dropped.
+        let _record = record;
         tokio::select! {
             sent = sent => if let Err(error) = sent {
                 tracing::debug!(%error, "a WebSocket failed");

@@ -1,5 +1,6 @@
 //! A server that delegates to a fake cluster in the same process.
 
+mod audit;
 mod cluster;
 mod front_proxy;
 mod handlers;
