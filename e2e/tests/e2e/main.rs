@@ -1,6 +1,7 @@
 //! Tests against a real control plane. `scripts/e2e` runs them, one at a time.
 
 mod aggregated;
+mod audit;
 mod builtin_tables;
 mod client;
 mod compare;

@@ -16,21 +16,27 @@ pub const SERVER_NAME: &str = "gadgets.workshop.svc";
 
 /// The registered server, and a fresh namespace.
 pub struct Workshop {
-    /// First, so that it is dropped while the server still runs.
-    _registration: Registration,
+    /// First, since an APIService whose server is gone stalls discovery and namespace deletion for everyone.
+    _registration: Cleanup,
     pub namespace: Namespace,
     pub server: Server,
     pub cluster: Cluster,
     pub folder: TempDir,
 }
 
-/// An APIService whose server is gone stalls discovery and namespace deletion for everyone.
-struct Registration(Kubectl);
+/// Deletes objects that have no namespace when it is dropped. They are named as for kubectl.
+pub struct Cleanup(Kubectl, String);
 
-impl Drop for Registration {
+impl Cleanup {
+    pub fn of(cluster: &Cluster, objects: &str) -> Self {
+        Self(cluster.kubectl().clone(), objects.into())
+    }
+}
+
+impl Drop for Cleanup {
     fn drop(&mut self) {
-        let [v1, v1beta1] = ["v1.workshop.example.com", "v1beta1.workshop.example.com"];
-        let delete = ["delete", "apiservice", v1, v1beta1, "--ignore-not-found", "--timeout=30s"];
+        let delete =
+            [vec!["delete", "--ignore-not-found", "--timeout=30s"], self.1.split(' ').collect()].concat();
         let output = self.0.command(&delete).as_std_mut().output();
         assert!(output.is_ok_and(|output| output.status.success()) || std::thread::panicking());
     }
@@ -38,12 +44,17 @@ impl Drop for Registration {
 
 impl Workshop {
     pub async fn start() -> Self {
+        Self::with_rights(&manifest("rbac.yaml")).await
+    }
+
+    pub async fn with_rights(rbac: &str) -> Self {
         let (cluster, folder) = (Cluster::connect().await, TempDir::new().unwrap());
-        cluster.kubectl().apply(&manifest("rbac.yaml")).await;
+        cluster.kubectl().apply(rbac).await;
         cluster.kubectl().apply(&manifest("local.yaml")).await;
         let server = start_server(&cluster, folder.path()).await;
 
-        let registration = Registration(cluster.kubectl().clone());
+        let registration =
+            Cleanup::of(&cluster, "apiservice v1.workshop.example.com v1beta1.workshop.example.com");
         let ca_bundle = json!(ByteString(fs::read(cluster.ca()).unwrap())).to_string();
         let service = manifest("apiservice.yaml").replace("8443", &server.port().to_string());
         cluster.kubectl().apply(&service.replace("CA_BUNDLE", &ca_bundle)).await;
