@@ -126,3 +126,22 @@ async fn a_handlers_mistake_gives_a_status_or_is_mended() {
     let request = http::Request::get(format!("{GEARS}/miscounts")).body(String::new()).unwrap();
     assert_eq!(client.0.respond(request).await.headers().get("content-length"), None);
 }
+
+/// The codes are those of kube-apiserver 1.34.
+#[tokio::test]
+async fn the_format_of_a_number_does_not_bound_it_in_a_kind_that_is_not_typed() {
+    for (format, teeth, code) in [
+        ("int32", json!(3_000_000_000_u32), 201),
+        ("uint8", json!(300), 201),
+        ("uint32", json!(-1), 201),
+        ("int64", json!(1_u64 << 63), 422),
+    ] {
+        let mut crd = definition(&["v1"]);
+        let schema =
+            json!({"type": "object", "properties": {"teeth": {"type": "integer", "format": format}}});
+        crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"] = schema;
+        crd["spec"]["versions"][0]["subresources"] = json!({});
+        let sent = json!({"apiVersion": "example.com/v1", "kind": "Gear", "metadata": {"name": "a"}, "teeth": teeth});
+        Client::over(Memory::new(), Kind::from_crd(&crd).unwrap()).expect(code, "POST", "", &sent).await;
+    }
+}
