@@ -55,7 +55,7 @@ pub struct Arguments {
     kubernetes: Kubernetes,
     /// With --writable or --etcd, also serve these versions, such as admissionregistration.k8s.io/v1beta1 for
     /// mutating admission policies
-    #[arg(long, value_name = "GROUP/VERSION", value_delimiter = ',')]
+    #[arg(long, value_name = "API", value_delimiter = ',')]
     runtime_config: Vec<String>,
     /// Let clients use omit=, keep= and manager= on any field, and not only omit managedFields
     #[arg(long)]

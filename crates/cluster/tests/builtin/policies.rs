@@ -92,10 +92,12 @@ async fn what_does_not_compile_is_refused_and_if_it_is_stored_it_fails() {
 #[tokio::test]
 async fn a_costly_policy_gives_its_verdict_up_to_the_limit() {
     let cluster = Cluster::builder().start().await.unwrap();
-    install(&cluster, validating("object.data.all(a, object.data.all(b, a != '' && b != ''))")).await;
-    let keys = |count| Value::from_iter((0..count).map(|key: u32| (key.to_string(), "")));
-    assert_eq!(create(&cluster, keys(300)).await.0, 201);
-    let (_, status) = create(&cluster, keys(3000)).await;
+    let expression = "lists.range(int(object.data.count)).all(n, object.data.text + '.' != '')";
+    install(&cluster, validating(expression)).await;
+    // Each round costs 50,000 units.
+    let rounds = |count: &str| json!({"count": count, "text": "a".repeat(500_000)});
+    assert_eq!(create(&cluster, rounds("19")).await.0, 201);
+    let (_, status) = create(&cluster, rounds("21")).await;
     assert!(status["message"].as_str().unwrap().ends_with("actual cost limit exceeded"), "{status}");
 }
 

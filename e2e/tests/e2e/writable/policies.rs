@@ -21,7 +21,8 @@ async fn policies_give_the_answers_of_kube_apiserver() {
 
     let theirs = answers(&cluster.raw(), &fixture).await;
     let ours = answers(&Raw::from_url(server.url()), &fixture).await;
-    let differences = theirs.iter().zip(&ours).filter(|(theirs, ours)| theirs != ours);
+    let differences =
+        theirs.iter().zip(&ours).filter(|(theirs, ours)| theirs != ours || theirs.1["isExpected"] == false);
     let shown = differences.map(|((case, theirs), (_, ours))| format!("{case}:\n  {theirs}\n  {ours}"));
     let shown = Vec::from_iter(shown).join("\n");
     assert!(shown.is_empty(), "kube-apiserver's answers, and then ours:\n{shown}");
@@ -37,9 +38,11 @@ fn text(value: &Value) -> &str {
 
 async fn answers(raw: &Raw, fixture: &Value) -> Vec<(String, Value)> {
     for object in items(&fixture["objects"]) {
-        let create = async || match send(raw, Method::POST, text(&object["path"]), &object["body"]).await {
-            (201, _) => Ok(()),
-            refusal => Err(refusal),
+        // Until a CRD is served, the answer for its objects is not JSON.
+        let create = async || {
+            let (headers, body) = ([("content-type", "application/json")], object["body"].to_string());
+            let response = raw.send(Method::POST, text(&object["path"]), &headers, body).await;
+            if response.status() == 201 { Ok(()) } else { Err(response) }
         };
         eventually("an object to be created", create).await;
     }
@@ -56,11 +59,7 @@ async fn answers(raw: &Raw, fixture: &Value) -> Vec<(String, Value)> {
         let plain = json!([{}]);
         for (index, write) in items(case.get("writes").unwrap_or(&plain)).enumerate() {
             let mut answer = settled_answer(raw, name, write).await;
-            assert_eq!(
-                answer["code"],
-                *write.get("code").unwrap_or(&case["code"]),
-                "{name} {index}: {answer}"
-            );
+            answer["isExpected"] = json!(answer["code"] == *write.get("code").unwrap_or(&case["code"]));
             if case["ownWords"] == true {
                 answer["body"] = answer["body"]["reason"].take();
             }
@@ -70,12 +69,11 @@ async fn answers(raw: &Raw, fixture: &Value) -> Vec<(String, Value)> {
     for policy in items(&fixture["invalid"]) {
         let (path, object) = policy_object("invalid", "invalid", policy);
         let (code, status) = send(raw, Method::POST, &path, &object).await;
-        assert_eq!(code, 422, "{policy}: {status}");
         let causes = items(&status["details"]["causes"])
             .map(|cause| format!("{} {}", cause["field"], cause["reason"]));
         let mut causes = Vec::from_iter(causes);
         causes.sort();
-        answers.push((policy.to_string(), json!(causes)));
+        answers.push((policy.to_string(), json!({"isExpected": code == 422, "causes": causes})));
     }
     answers
 }
