@@ -2,6 +2,7 @@
 
 mod clients;
 mod controllers;
+mod conversion;
 mod definitions;
 mod etcd;
 mod gzip;
