@@ -120,6 +120,15 @@ impl Layout {
             && !self.is_in_storage_version(written.object())
     }
 
+    /// Writes with one name wait for each other. One that awaits a conversion holds up no write in another version.
+    pub(crate) fn lock_name(&self, key: &str) -> String {
+        if self.awaits_conversions() {
+            format!("{key}%{}", self.resource().version())
+        } else {
+            key.to_owned()
+        }
+    }
+
     /// What a conversion starts from. As in kube-apiserver, the schema of the object's own version comes first,
     /// unless that would drop fields that must be kept.
     fn before_conversion(&self, stored: &Object) -> Result<Object, Status> {

@@ -159,6 +159,7 @@ async fn conversions_that_hang_hold_up_nothing_else() {
             tokio::time::sleep(std::time::Duration::from_millis(5)).await;
         }
         client.create("other").await;
+        client.patch("/g0", json!({"spec": {"hue": "teal"}})).await;
         client.get("").await;
         client.get("/apis/example.com/v2/namespaces/empty/gears").await;
         hook.health.send_replace(Health::Up);

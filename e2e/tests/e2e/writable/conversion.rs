@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use axum::body::Bytes;
 use axum::extract::{Path, State};
+use axum::response::IntoResponse;
 use axum::routing::post;
 use http::{Method, StatusCode};
 use k8s_openapi::ByteString;
@@ -50,11 +51,7 @@ fn convert(mut reel: Value, to: &str) -> Value {
     reel
 }
 
-async fn review(
-    State(calls): State<Calls>,
-    Path(caller): Path<String>,
-    body: Bytes,
-) -> impl axum::response::IntoResponse {
+async fn review(State(calls): State<Calls>, Path(caller): Path<String>, body: Bytes) -> impl IntoResponse {
     let mut review: Value = serde_json::from_slice(&body).unwrap();
     let request = review["request"].take();
     let (objects, to) =
@@ -81,6 +78,35 @@ async fn review(
     }
     review["response"] = response;
     ([("content-type", "application/json")], review.to_string())
+}
+
+/// Gives a reel a hue that shows the version in which it saw it.
+async fn admit(body: Bytes) -> impl IntoResponse {
+    let mut review: Value = serde_json::from_slice(&body).unwrap();
+    let request = review["request"].take();
+    let hue = format!("{} long in {}", request["object"]["spec"]["length"], request["kind"]["version"]);
+    let patch = ByteString(json!([{"op": "add", "path": "/spec/hue", "value": hue}]).to_string().into());
+    review["response"] =
+        json!({"uid": request["uid"], "allowed": true, "patchType": "JSONPatch", "patch": patch});
+    ([("content-type", "application/json")], review.to_string())
+}
+
+/// A webhook for v1 changes an object that is written in v2.
+async fn check_admission(raw: &Raw, group: &str, client_config: Value) {
+    let rule = json!({"apiGroups": [group], "apiVersions": ["v1"], "resources": ["reels"], "operations": ["CREATE"]});
+    let configuration = json!({"metadata": {"name": group}, "webhooks": [{
+        "name": group, "clientConfig": client_config, "rules": [rule], "sideEffects": "None",
+        "admissionReviewVersions": ["v1"], "timeoutSeconds": 30,
+    }]});
+    let configurations = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
+    succeed(raw, Method::POST, configurations, &configuration).await;
+    let path = format!("/apis/{group}/v2/namespaces/default/reels?dryRun=All");
+    let reel = json!({"apiVersion": format!("{group}/v2"), "kind": "Reel", "metadata": {"name": "d"}, "spec": {"metres": 6}});
+    let admitted = async || {
+        let spec = succeed(raw, Method::POST, &path, &reel).await["spec"].take();
+        if spec["hue"].is_null() { Err(spec) } else { Ok(spec) }
+    };
+    assert_eq!(eventually("admission", admitted).await, json!({"metres": 6, "hue": "6 long in \"v1\""}));
 }
 
 fn definition(group: &str, webhook: Value) -> Value {
@@ -174,7 +200,12 @@ async fn a_conversion_webhook_gives_the_answers_of_kube_apiserver() {
     let listener = Listener::bind("127.0.0.1:0").await.unwrap().with_tls(tls.unwrap());
     let (url, calls) = (listener.url(), Calls::default());
     tokio::spawn(
-        listener.serve(axum::Router::new().route("/{caller}", post(review)).with_state(calls.clone())),
+        listener.serve(
+            axum::Router::new()
+                .route("/{caller}", post(review))
+                .route("/admit", post(admit))
+                .with_state(calls.clone()),
+        ),
     );
     let authority = ByteString(std::fs::read(cluster.ca()).unwrap());
     let ours = Raw::from_url(server.url());
@@ -212,5 +243,9 @@ async fn a_conversion_webhook_gives_the_answers_of_kube_apiserver() {
         let mut made = calls.lock().unwrap().clone();
         made.retain(|(caller, _)| caller == "ours");
         assert!(matches!(made[..], [(_, 20..)]), "a list takes one call: {made:?}");
+
+        for raw in [&cluster.raw(), &ours] {
+            check_admission(raw, &group, json!({"url": format!("{url}/admit"), "caBundle": authority})).await;
+        }
     }
 }

@@ -70,7 +70,7 @@ impl Store {
         // A webhook may be slow, and may itself write this object. Such writes race instead.
         let _lock = match &key {
             Some(key) if !admitting.is_some_and(Admitting::may_call_webhooks) => {
-                Some(self.backend.key_locks.lock(key.clone()).await)
+                Some(self.backend.key_locks.lock(self.layout.lock_name(key)).await)
             }
             _ => None,
         };
