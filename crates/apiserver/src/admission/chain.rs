@@ -94,8 +94,8 @@ impl Admitting {
 
     /// One round of mutating policies and then webhooks.
     pub(crate) async fn mutate(&self, request: &mut Request, rounds: &mut Rounds) -> Result<(), Status> {
-        self.selection.policies.mutate(request, rounds).await?;
-        self.selection.webhooks.mutate(request, rounds).await
+        Box::pin(self.selection.policies.mutate(request, rounds)).await?;
+        Box::pin(self.selection.webhooks.mutate(request, rounds)).await
     }
 
     /// Both rounds, for a write that has no hooks to run between them. Tells whether the object has changed.
@@ -111,7 +111,7 @@ impl Admitting {
 
     /// Validating policies, and then webhooks.
     pub(crate) async fn validate(&self, request: &Request) -> Result<(), Status> {
-        self.selection.policies.validate(request).await?;
-        self.selection.webhooks.validate(request).await
+        Box::pin(self.selection.policies.validate(request)).await?;
+        Box::pin(self.selection.webhooks.validate(request)).await
     }
 }

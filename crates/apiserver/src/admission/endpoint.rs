@@ -74,7 +74,7 @@ impl Endpoint {
             return Ok(object.clone());
         }
         let converted = to.layout.served(Object::from_serde(object).map_err(Status::internal)?).await?;
-        converted.to_serde().map_err(Status::internal)
+        to.layout.with_tree(converted, Layout::tree).await
     }
 
     pub(super) fn kind_json(&self) -> Value {

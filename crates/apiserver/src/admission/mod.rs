@@ -22,7 +22,7 @@ pub(crate) use conditions::Conditions;
 pub(crate) use delegated::Delegated;
 pub(crate) use endpoint::{Endpoint, Matched};
 pub(crate) use matching::Criteria;
-pub(crate) use notes::Notes;
+pub(crate) use notes::{FirstCall, Notes};
 pub(crate) use request::{Context, Operation, Request, Versioned};
 pub use settings::AdmissionPlugin;
 pub(crate) use settings::Settings;

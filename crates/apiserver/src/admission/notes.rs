@@ -1,7 +1,6 @@
 //! What admission has to tell the client and the audit record, whether or not the write is made.
 
 use std::collections::BTreeMap;
-use std::pin::pin;
 use std::sync::{Arc, Mutex};
 
 use kubecodec::Warnings;
@@ -16,7 +15,7 @@ pub(crate) struct Notes(Arc<Shared>);
 #[derive(Default)]
 struct Shared {
     noted: Mutex<Noted>,
-    webhook_called: Notify,
+    first_call: FirstCall,
 }
 
 #[derive(Default)]
@@ -44,18 +43,27 @@ impl Notes {
         std::mem::take(&mut lock(&self.0.noted).annotations)
     }
 
-    pub(super) fn begin_call(&self) {
-        self.0.webhook_called.notify_one();
+    pub(crate) fn first_call(&self) -> &FirstCall {
+        &self.0.first_call
+    }
+}
+
+/// Tells when a webhook is first called, from when on nothing may be held that other writes need.
+#[derive(Default)]
+pub(crate) struct FirstCall(Notify);
+
+impl FirstCall {
+    pub(super) fn announce(&self) {
+        self.0.notify_one();
     }
 
-    /// Answers a request, and gives its place among those in flight to another as soon as it calls a webhook.
-    pub(crate) async fn holding<T>(&self, place: impl Sized, answer: impl Future<Output = T>) -> T {
-        let mut answer = pin!(answer);
+    /// Drops `held` when the work is done or calls a webhook.
+    pub(crate) async fn holding<T>(&self, held: impl Sized, mut work: impl Future<Output = T> + Unpin) -> T {
         tokio::select! {
             biased;
-            answer = &mut answer => return answer,
-            () = self.0.webhook_called.notified() => drop(place),
+            outcome = &mut work => return outcome,
+            () = self.0.notified() => drop(held),
         }
-        answer.await
+        work.await
     }
 }

@@ -8,7 +8,7 @@ use kubecodec::Status;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
-use super::{Endpoint, Matched, Notes, Source};
+use super::{Endpoint, FirstCall, Matched, Notes, Source};
 use crate::access::User;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +50,8 @@ pub(crate) struct Context {
     /// The members of the options, without their type.
     pub options: Value,
     pub notes: Notes,
+    /// That of this write, of which a request may have many.
+    pub first_call: FirstCall,
 }
 
 /// The new and the old object in one version, with their managedFields. What a write lacks is null.

@@ -102,6 +102,7 @@ impl ApiServer {
             is_dry_run: !options["dryRun"].is_null(),
             options,
             notes: call.notes.clone(),
+            first_call: Default::default(),
         };
         Ok(Some((Admitting::new(selection, context), operation)))
     }

@@ -72,7 +72,7 @@ impl ApiServer {
                 }
                 // It is large, and each future around it would hold another copy.
                 let answer = Box::pin(self.dispatch(&call));
-                let answer = without_panic("handler", call.notes.holding(place, answer)).await;
+                let answer = without_panic("handler", call.notes.first_call().holding(place, answer)).await;
                 let response =
                     answer.inspect_err(note_refusal).unwrap_or_else(|status| call.reply().status(status));
                 call.received.version.warnings.attach(call.notes.take_warnings().attach(response))

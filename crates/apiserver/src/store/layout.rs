@@ -183,6 +183,16 @@ impl Layout {
         }
     }
 
+    /// Of an object in any format, by the kind's own schema.
+    pub(crate) fn tree(&self, object: &Object) -> Result<serde_json::Value, Status> {
+        let json = self.resource().encoder(Representation::new(Format::Json)).object(object);
+        let json = json.map_err(Status::internal)?;
+        // The codec has bounded the depth already.
+        let mut reader = serde_json::Deserializer::from_slice(&json);
+        reader.disable_recursion_limit();
+        serde::Deserialize::deserialize(&mut reader).map_err(Status::internal)
+    }
+
     /// Runs work that builds the tree of an object, off the runtime's thread.
     pub(crate) async fn with_tree<T: Send + 'static>(
         &self,

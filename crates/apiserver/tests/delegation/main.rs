@@ -1,5 +1,6 @@
 //! A server that delegates to a fake cluster in the same process.
 
+mod admission;
 mod audit;
 mod cluster;
 mod front_proxy;
@@ -10,3 +11,4 @@ mod own;
 mod policies;
 mod reviews;
 mod watched;
+mod webhook;

@@ -4,6 +4,7 @@ mod plugins;
 mod pods;
 mod policies;
 mod services;
+mod webhooks;
 
 use std::time::Duration;
 

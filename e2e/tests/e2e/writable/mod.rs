@@ -11,6 +11,7 @@ mod policies;
 mod replicas;
 mod shared;
 mod verdicts;
+mod webhooks;
 mod workloads;
 
 use http::Method;

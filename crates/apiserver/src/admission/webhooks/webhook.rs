@@ -113,7 +113,8 @@ impl Webhook {
             let why = format!("too many writes are waiting for the admission webhook {name:?}");
             return Err(Status::too_many_requests(why, Duration::from_secs(1)));
         };
-        request.context.notes.begin_call();
+        request.context.first_call.announce();
+        request.context.notes.first_call().announce();
         let answer = match caller.client.call(&self.client_config, body, self.timeout).await {
             Ok(answer) => answer,
             Err(error) => return self.fail(caller, "failed to call webhook: ", error),

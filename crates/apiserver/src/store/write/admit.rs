@@ -13,7 +13,7 @@ use crate::admission::{Admitting, Context, Endpoint, GROUP, Operation, Request, 
 use crate::hooks::{Claims, Proposal};
 use crate::kind::Call;
 use crate::storage::Entry;
-use crate::store::Store;
+use crate::store::{Layout, Store};
 
 /// Whose write admission takes it for.
 pub(crate) enum Admit {
@@ -53,6 +53,7 @@ impl Store {
                 _ => options::of_query(call.and_then(|call| call.head().uri.query()), target.is_dry_run),
             },
             notes: call.map(|call| call.notes.clone()).unwrap_or_default(),
+            first_call: Default::default(),
         };
         Ok(Some(Admitting::new(selection, context)))
     }
@@ -126,13 +127,10 @@ impl Job {
             request.set_object(object.into());
             let changes_before = rounds.changes;
             allowance.wait_for(admitting, admitting.mutate(&mut request, &mut rounds)).await?;
-            let has_changed = rounds.changes > changes_before;
-            if has_changed {
-                proposal.proposed.set_admitted(Value::clone(&request.objects().object))?;
-            }
-            if !has_changed {
+            if rounds.changes == changes_before {
                 return Ok(request);
             }
+            proposal.proposed.set_admitted(Value::clone(&request.objects().object))?;
             if rounds.is_second {
                 // No hook has seen this object yet, and one of them may have to refuse it.
                 proposal.refusal = None;
@@ -149,7 +147,7 @@ impl Job {
             Some("scale") => &self.store.layout.writer().scale(object)?,
             _ => object,
         };
-        shown.to_serde().map_err(Status::internal)
+        self.store.layout.tree(shown)
     }
 
     async fn admit_delete(
@@ -168,7 +166,7 @@ impl Job {
         if matches!(prepared.action, Action::Nothing) && delete::is_under_way(layout, &stored, grace_period) {
             return Ok(prepared);
         }
-        let old_object = layout.served(stored).await?.to_serde::<Value>().map_err(Status::internal)?;
+        let old_object = layout.with_tree(layout.served(stored).await?, Layout::tree).await?;
         let objects = Versioned { old_object: old_object.into(), ..Versioned::default() };
         let name = match &self.target.admit {
             Admit::Request(call) => call.request().path().name().unwrap_or_default(),

@@ -66,20 +66,41 @@ impl Store {
         let namespace = target.namespace.as_deref();
         let key = target.name.as_deref().map(|name| self.layout.key(namespace, name)).transpose()?;
         let admitting = self.admitting(&target, &change).await?;
-        let admitting = admitting.as_ref();
-        // A webhook may be slow, and may itself write this object. Such writes race instead.
-        let _lock = match &key {
-            Some(key) if !admitting.is_some_and(Admitting::may_call_webhooks) => {
-                Some(self.backend.key_locks.lock(self.layout.lock_name(key)).await)
-            }
-            _ => None,
+        let lock = match &key {
+            Some(key) => Some(self.backend.key_locks.lock(self.layout.lock_name(key)).await),
+            None => None,
         };
+        let write = Box::pin(self.within_allowance(
+            target,
+            change,
+            key.as_deref(),
+            admitting.as_ref(),
+            allow_creation,
+        ));
+        match &admitting {
+            // A webhook may be slow, and may itself write this object. From then on the write races instead.
+            Some(admitting) => admitting.context.first_call.holding(lock, write).await,
+            None => write.await,
+        }
+    }
+
+    async fn within_allowance<F>(
+        self: &Arc<Self>,
+        target: Target,
+        change: Change,
+        key: Option<&str>,
+        admitting: Option<&Admitting>,
+        allow_creation: impl Fn(String) -> F,
+    ) -> Result<Outcome, Status>
+    where
+        F: Future<Output = Result<(), Status>>,
+    {
         let workers = &self.backend.workers;
         let mut allowance = workers.first_allowance(change.body_bytes()).await?;
         let (target, change) = (Arc::new(target), Arc::new(change));
         loop {
             let job = Job::new(self.clone(), target.clone(), change.clone(), allowance.budget.clone());
-            match self.race(Arc::new(job), key.as_deref(), admitting, &mut allowance, &allow_creation).await {
+            match self.race(Arc::new(job), key, admitting, &mut allowance, &allow_creation).await {
                 Err(refusal) => allowance = workers.next_allowance(allowance, refusal).await?,
                 outcome => return outcome,
             }

@@ -1,7 +1,6 @@
 //! The author's last word on a write, for which a hook may await.
 
-use kubecodec::{Format, Object, Representation, Status};
-use serde::Deserialize;
+use kubecodec::{Object, Status};
 use serde_json::Value;
 
 use super::prepare::{Change, Target};
@@ -53,12 +52,7 @@ impl Store {
     /// Without managedFields.
     async fn tree(&self, object: Object) -> Result<Value, Status> {
         let read = |layout: &Layout, object: &Object| {
-            let json = layout.resource().encoder(Representation::new(Format::Json)).object(object);
-            let json = json.map_err(Status::internal)?;
-            // The codec has bounded the depth already.
-            let mut reader = serde_json::Deserializer::from_slice(&json);
-            reader.disable_recursion_limit();
-            let mut tree = Value::deserialize(&mut reader).map_err(Status::internal)?;
+            let mut tree = layout.tree(object)?;
             if let Some(metadata) = tree.get_mut("metadata").and_then(Value::as_object_mut) {
                 metadata.remove("managedFields");
             }
