@@ -72,6 +72,11 @@ fn items(array: &serde_json::Value) -> &[serde_json::Value] {
     array.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// A string, and an empty one for anything else.
+fn text(value: &serde_json::Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
 /// Makes a panic in an author's code a 500. `part` is what the author calls that code.
 async fn without_panic<T>(
     part: &str,

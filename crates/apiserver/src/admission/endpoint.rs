@@ -58,7 +58,6 @@ impl Endpoint {
     }
 
     /// A policy may guard the configurations of webhooks, but not those of policies, nor the reviews.
-    #[allow(dead_code)]
     pub(crate) fn is_exempt_from_policies(&self) -> bool {
         let plural = self.resource().plural();
         match self.resource().group() {

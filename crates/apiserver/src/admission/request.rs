@@ -201,7 +201,6 @@ impl Request {
     }
 
     /// 403 for this object.
-    #[allow(dead_code)]
     pub(crate) fn forbidden(&self, why: impl Display) -> Status {
         let metadata = &self.objects.object["metadata"];
         let stated = [metadata["name"].as_str(), metadata["generateName"].as_str()].into_iter().flatten();

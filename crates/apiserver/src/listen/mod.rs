@@ -23,6 +23,7 @@ mod metrics;
 mod shutdown;
 mod signatures;
 mod tls;
+mod trust;
 pub mod websocket;
 
 use std::net::SocketAddr;
@@ -46,14 +47,14 @@ pub use metrics::{GaugeGuard, Metrics, Registry};
 pub use shutdown::{Shutdown, stop_signal};
 #[cfg(feature = "kube5")]
 pub(crate) use signatures::is_signed_by;
-pub use tls::Tls;
-pub use tls::provider;
+pub use tls::{Tls, provider};
 #[cfg(feature = "etcd")]
 pub(crate) use tls::{read_certificates, read_key};
 use tokio::net::{TcpListener, TcpStream, ToSocketAddrs};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tower::{BoxError, Service};
+pub use trust::server_verifier;
 
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 

@@ -13,6 +13,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use super::mirror::{Key, Objects, Published, State};
 use super::{Cluster, Failure, Selection, TIMEOUT, in_time, read_json};
+use crate::text;
 
 const PAGE_SIZE: &str = "500";
 const PAGE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -185,8 +186,4 @@ fn key_of(object: &Value) -> Result<Key, Failure> {
     let metadata = &object["metadata"];
     let name = metadata["name"].as_str().ok_or_else(|| Failure::new("an object has no name"))?;
     Ok((text(&metadata["namespace"]), name.to_owned()))
-}
-
-fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_default().to_owned()
 }

@@ -4,17 +4,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use http::Uri;
-use kubecodec_apiserver::listen::provider;
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{WebPkiServerVerifier, verify_server_name};
+use kubecodec_apiserver::listen::{provider, server_verifier};
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, Error, InconsistentKeys, RootCertStore,
-    SignatureScheme,
-};
+use rustls::{ClientConfig, InconsistentKeys};
 use rustls_platform_verifier::BuilderVerifierExt;
 
 /// In PEM.
@@ -33,12 +28,9 @@ impl TlsFiles {
         let builder =
             ClientConfig::builder_with_provider(provider.clone()).with_safe_default_protocol_versions()?;
         let builder = if let Some(pem) = &self.authorities {
-            let trusted = certificates(pem, "the certificate authority")?;
-            let mut roots = RootCertStore::empty();
-            roots.add_parsable_certificates(trusted.clone());
-            let usual = WebPkiServerVerifier::builder_with_provider(roots.into(), provider.clone()).build();
-            let usual = usual.context("no certificate of the certificate authority can be read")?;
-            builder.dangerous().with_custom_certificate_verifier(Arc::new(Verifier { usual, trusted }))
+            let verifier = server_verifier(certificates(pem, "the certificate authority")?);
+            let verifier = verifier.context("no certificate of the certificate authority can be read")?;
+            builder.dangerous().with_custom_certificate_verifier(verifier)
         } else {
             builder.with_platform_verifier().context("cannot set up TLS")?
         };
@@ -70,55 +62,4 @@ fn identity(chain: &[u8], key: &[u8], provider: &CryptoProvider) -> Result<Certi
         bail!("the client key does not belong to the client certificate");
     }
     Ok(identity)
-}
-
-/// Also trusts a server whose own certificate is among the authorities.
-#[derive(Debug)]
-struct Verifier {
-    usual: Arc<WebPkiServerVerifier>,
-    trusted: Vec<CertificateDer<'static>>,
-}
-
-impl ServerCertVerifier for Verifier {
-    fn verify_server_cert(
-        &self,
-        own: &CertificateDer<'_>,
-        signers: &[CertificateDer<'_>],
-        name: &ServerName<'_>,
-        ocsp: &[u8],
-        now: UnixTime,
-    ) -> Result<ServerCertVerified, Error> {
-        use CertificateError::{BadSignature, Other, UnknownIssuer};
-        match self.usual.verify_server_cert(own, signers, name, ocsp, now) {
-            // These come after the dates have passed their check. `Other` is for a certificate that is a CA's.
-            Err(Error::InvalidCertificate(UnknownIssuer | BadSignature | Other(_)))
-                if self.trusted.contains(own) =>
-            {
-                verify_server_name(&own.try_into()?, name).map(|()| ServerCertVerified::assertion())
-            }
-            verdict => verdict,
-        }
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        self.usual.verify_tls12_signature(message, certificate, signature)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        self.usual.verify_tls13_signature(message, certificate, signature)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.usual.supported_verify_schemes()
-    }
 }

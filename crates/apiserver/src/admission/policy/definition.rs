@@ -10,7 +10,7 @@ use super::params::{ParamKind, ParamRef, Params};
 use crate::admission::conditions::{Conditions, environment_of};
 use crate::admission::expressions::{Inputs, Lazy};
 use crate::admission::{Criteria, Matched, Request};
-use crate::items;
+use crate::{items, text};
 
 /// `P` is what its expressions are compiled to.
 pub(super) struct Policy<P> {
@@ -44,10 +44,6 @@ pub(super) struct Refusal<'a> {
     /// `None` if the fault is the policy's own.
     pub binding: Option<&'a Binding>,
     pub message: String,
-}
-
-pub(super) fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_default().to_owned()
 }
 
 /// With the policy's variables.

@@ -8,10 +8,11 @@ use kubecodec::object::Reason;
 use kubecodec::{Cause, Status};
 
 use super::Bound;
-use super::definition::{Binding, Invocation, Policy, about_object, message, namespace_object, text};
+use super::definition::{Binding, Invocation, Policy, about_object, message, namespace_object};
 use super::mutations::{Fault, Mutations};
 use super::params::Params;
 use crate::admission::{Request, Rounds};
+use crate::text;
 
 /// The name of the binding, and the namespace and the name of the params.
 type Key = [String; 3];

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use kubecodec::{LabelSelector, Object, Status};
 use serde_json::Value;
 
-use super::definition::{message, text};
+use super::definition::message;
 #[cfg(feature = "kube5")]
 use super::remote_params::{Mirrored, Mirrors, Subscription};
 use crate::Objects;
 use crate::admission::Source;
+use crate::text;
 
 /// Finds the objects of any kind.
 pub(super) struct Params {

@@ -3,9 +3,9 @@
 use kubecodec::cel::{Answers, Environment, Evaluation, Failure, Purpose};
 use serde_json::Value;
 
-use super::definition::{environment_with_variables, text};
+use super::definition::environment_with_variables;
 use crate::admission::expressions::{Expression, Inputs};
-use crate::items;
+use crate::{items, text};
 
 const MAX_MESSAGE_BYTES: usize = 5 << 10;
 const MAX_ANNOTATION_BYTES: usize = 10 << 10;
