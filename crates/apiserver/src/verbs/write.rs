@@ -19,10 +19,10 @@ const CONCURRENT_DELETES: usize = 8;
 pub(crate) async fn write<F>(
     call: &Call,
     store: &Arc<Store>,
-    allow_creation: impl Fn(String) -> F,
+    allow_creation: impl Fn(String) -> F + Send + Sync,
 ) -> Result<Response<Body>, Status>
 where
-    F: Future<Output = Result<(), Status>>,
+    F: Future<Output = Result<(), Status>> + Send,
 {
     let target = call.target(WriteOptions::from_request(call.head())?.is_dry_run());
     let sent = call.clone();

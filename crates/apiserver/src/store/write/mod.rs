@@ -11,6 +11,7 @@ mod workers;
 use std::sync::Arc;
 
 pub(crate) use admit::Admit;
+use futures_util::future::BoxFuture;
 pub(super) use key_locks::KeyLocks;
 use kubecodec::{Object, Status, Warnings};
 use prepare::{Action, Job, Prepared};
@@ -58,10 +59,10 @@ impl Store {
         self: &Arc<Self>,
         target: Target,
         change: Change,
-        allow_creation: impl Fn(String) -> F,
+        allow_creation: impl Fn(String) -> F + Send + Sync,
     ) -> Result<Outcome, Status>
     where
-        F: Future<Output = Result<(), Status>>,
+        F: Future<Output = Result<(), Status>> + Send,
     {
         let namespace = target.namespace.as_deref();
         let key = target.name.as_deref().map(|name| self.layout.key(namespace, name)).transpose()?;
@@ -70,7 +71,8 @@ impl Store {
             Some(key) => Some(self.backend.key_locks.lock(self.layout.lock_name(key)).await),
             None => None,
         };
-        let write = Box::pin(self.within_allowance(
+        // With its type in view, proving that a caller's future is `Send` passes rustc's recursion limit.
+        let write: BoxFuture<'_, _> = Box::pin(self.within_allowance(
             target,
             change,
             key.as_deref(),
