@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use kubecodec::Status;
 
 use super::policy::{self, Policies};
@@ -94,8 +95,9 @@ impl Admitting {
 
     /// One round of mutating policies and then webhooks.
     pub(crate) async fn mutate(&self, request: &mut Request, rounds: &mut Rounds) -> Result<(), Status> {
-        Box::pin(self.selection.policies.mutate(request, rounds)).await?;
-        Box::pin(self.selection.webhooks.mutate(request, rounds)).await
+        // With these types in sight, a caller's proof that its future is `Send` passes rustc's recursion limit.
+        self.selection.policies.mutate(request, rounds).boxed().await?;
+        self.selection.webhooks.mutate(request, rounds).boxed().await
     }
 
     /// Both rounds, for a write that has no hooks to run between them. Tells whether the object has changed.
@@ -111,7 +113,7 @@ impl Admitting {
 
     /// Validating policies, and then webhooks.
     pub(crate) async fn validate(&self, request: &Request) -> Result<(), Status> {
-        Box::pin(self.selection.policies.validate(request)).await?;
-        Box::pin(self.selection.webhooks.validate(request)).await
+        self.selection.policies.validate(request).boxed().await?;
+        self.selection.webhooks.validate(request).boxed().await
     }
 }

@@ -36,7 +36,7 @@ impl Conditions {
 
     pub(super) async fn hold_for(&self, request: &Request, inputs: &Inputs) -> Result<bool, String> {
         let Some(lazy) = &self.0 else { return Ok(true) };
-        let compiled = lazy.get().await.map_err(|status| status.message().to_owned())?;
+        let compiled = lazy.get(request).await.map_err(|status| status.message().to_owned())?;
         // As in kube-apiserver, a condition sees no namespace.
         let mut inputs = inputs.clone();
         inputs.namespace = Arc::default();

@@ -1,8 +1,7 @@
 //! Running the CEL of policies and webhooks: off the runtime if it is costly, and again for each answer that it
 //! needs from the authorizer.
 
-use std::num::NonZero;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use kubecodec::Status;
 use kubecodec::cel::{Answer, Answers, Compiled, Environment, Evaluation, Failure, Purpose, Question};
@@ -12,7 +11,7 @@ use tokio::sync::OnceCell;
 
 use super::{Matched, Request, Versioned};
 use crate::access::{Attributes, User};
-use crate::store::Threads;
+use crate::store::SideThreads;
 
 /// About a fifth of a millisecond, which is less than it takes to change threads under load.
 const STEPS_IN_PLACE: usize = 20_000;
@@ -21,12 +20,8 @@ const SMALL_MEMORY: usize = 16 << 20;
 /// Kubernetes' price of a check keeps a policy below this.
 const MAX_QUESTIONS: usize = 64;
 
-/// They are not the writes' own, since a write keeps its allowance while it waits for admission.
-static SMALL: LazyLock<Threads> = LazyLock::new(|| Threads::any(4 * cores()));
-static LARGE: LazyLock<Threads> = LazyLock::new(|| Threads::any(cores().div_ceil(2)));
-
-fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, NonZero::get)
+fn threads(request: &Request) -> &SideThreads {
+    request.context.endpoint.layout.threads()
 }
 
 /// What is compiled when a write first needs it. Most policies of a cluster are about kinds of other servers.
@@ -41,9 +36,10 @@ impl<T: Send + Sync + 'static> Lazy<T> {
         Self { stated: Arc::new(stated.clone()), compile, compiled: OnceCell::new() }
     }
 
-    pub(super) async fn get(&self) -> Result<Arc<T>, Status> {
+    pub(super) async fn get(&self, request: &Request) -> Result<Arc<T>, Status> {
         let (stated, compile) = (self.stated.clone(), self.compile);
-        self.compiled.get_or_try_init(|| SMALL.run(move || Arc::new(compile(&stated)))).await.cloned()
+        let compile = || threads(request).small_expressions.run(move || Arc::new(compile(&stated)));
+        self.compiled.get_or_try_init(compile).await.cloned()
     }
 }
 
@@ -112,7 +108,9 @@ pub(super) async fn evaluate<T: Send + 'static>(
             Ok(outcome) => outcome,
             Err(_) => {
                 let (work, answers) = (work.clone(), answers.clone());
-                compute(move || work(&answers)).await.map_err(|status| status.message().to_owned())?
+                compute(request, move || work(&answers))
+                    .await
+                    .map_err(|status| status.message().to_owned())?
             }
         };
         match outcome {
@@ -129,16 +127,17 @@ pub(super) async fn evaluate<T: Send + 'static>(
 
 /// Runs `work` on a thread. If it turns out to be large it starts again on another, so that small work passes it.
 pub(super) async fn compute<T: Send + 'static>(
+    request: &Request,
     work: impl Fn() -> T + Send + Sync + 'static,
 ) -> Result<T, Status> {
     let work = Arc::new(work);
     let (first, small) = (work.clone(), Budget::new().with_steps(SMALL_STEPS).with_memory(SMALL_MEMORY));
-    if let Ok(outcome) = SMALL.run(move || small.run(|| first())).await? {
+    if let Ok(outcome) = threads(request).small_expressions.run(move || small.run(|| first())).await? {
         return Ok(outcome);
     }
     let awaited = Awaited(Budget::new());
     let large = awaited.0.clone();
-    LARGE.run(move || large.run(|| work())).await?
+    threads(request).large_expressions.run(move || large.run(|| work())).await?
 }
 
 /// Stops the work when its request has gone.

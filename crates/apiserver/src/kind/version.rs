@@ -43,7 +43,7 @@ impl Kind {
     pub(crate) fn served_versions(self, backend: &Arc<Backend>) -> Vec<Arc<Version>> {
         let resources: Vec<_> =
             self.versions.iter().map(|(builder, _)| self.describe(builder.clone())).collect();
-        let layouts = Layout::of_each(resources, self.hooks.clone(), &backend.key_prefix);
+        let layouts = Layout::of_each(resources, self.hooks.clone(), backend);
         let served = layouts.zip(&self.versions).filter(|(_, (_, is_served))| *is_served);
         let version = |(layout, _): (Layout, _)| Version {
             resource: layout.resource().clone(),

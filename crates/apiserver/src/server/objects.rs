@@ -160,6 +160,14 @@ impl Objects {
         self.store.catch_up(since).await
     }
 
+    /// The storage's latest revision, which a write to any kind raises. While it stays the same, no object has changed.
+    ///
+    /// # Errors
+    /// Those of the storage.
+    pub async fn storage_revision(&self) -> Result<u64, Status> {
+        Ok(self.store.storage().revision().await?)
+    }
+
     /// The changes from now on. If the stream ends, some may have been missed.
     ///
     /// # Errors

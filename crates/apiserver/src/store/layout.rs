@@ -1,7 +1,7 @@
 //! kube-apiserver's keys and values. What this file writes is a stored format: see `docs/storage.md`.
 
 use std::fmt::Display;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use kubecodec::patch::{Writer, Written};
@@ -11,15 +11,12 @@ use tokio::task::coop::consume_budget;
 use tokio::task::yield_now;
 
 use super::conversion::not_awaited;
-use super::threads::Threads;
+use super::{Backend, SideThreads};
 use crate::hooks::Hooks;
 use crate::storage::Entry;
 
 /// Others get their turn after a value of this many bytes was read.
 const LARGE_VALUE: usize = 64 << 10;
-/// A tree is many times its object, so few are built at once. Small objects do not wait for large ones.
-static SMALL_TREES: LazyLock<Threads> = LazyLock::new(|| Threads::any(16));
-static LARGE_TREES: LazyLock<Threads> = LazyLock::new(Threads::always_the_same);
 
 /// How the objects of a kind are stored, as one of its versions sees them.
 #[derive(Clone)]
@@ -44,14 +41,16 @@ struct Versions {
     /// Ends with a slash.
     prefix: String,
     format: Format,
+    threads: Arc<SideThreads>,
 }
 
 impl Layout {
     pub(crate) fn of_each(
         resources: Vec<Resource>,
         hooks: Hooks,
-        root: &str,
+        backend: &Backend,
     ) -> impl Iterator<Item = Self> + use<> {
+        let (root, threads) = (&backend.key_prefix, backend.threads.clone());
         let (group, plural) = (resources[0].group(), resources[0].plural());
         let builtin = BuiltinResource::find(group, resources[0].version(), plural);
         let prefix = match builtin.and_then(BuiltinResource::storage_prefix) {
@@ -64,8 +63,15 @@ impl Layout {
         strategy.returns_deleted = hooks.returns_deleted.unwrap_or(strategy.returns_deleted);
         let is_protobuf = builtin.is_some_and(|builtin| !builtin.is_stored_as_json());
         let (format, count) = (if is_protobuf { Format::Protobuf } else { Format::Json }, resources.len());
-        let kind =
-            Arc::new(Versions { resources, writers: OnceLock::new(), hooks, strategy, prefix, format });
+        let kind = Arc::new(Versions {
+            resources,
+            writers: OnceLock::new(),
+            hooks,
+            strategy,
+            prefix,
+            format,
+            threads,
+        });
         (0..count).map(move |index| Self { kind: kind.clone(), index })
     }
 
@@ -81,6 +87,10 @@ impl Layout {
     /// Whether a hook makes this version's objects from those of the storage version.
     pub(super) fn is_converted(&self) -> bool {
         self.index != 0 && (self.hooks().convert.is_some() || self.awaits_conversions())
+    }
+
+    pub(crate) fn threads(&self) -> &SideThreads {
+        &self.kind.threads
     }
 
     pub(crate) fn hooks(&self) -> &Hooks {
@@ -199,7 +209,8 @@ impl Layout {
         object: Object,
         work: impl FnOnce(&Self, &Object) -> Result<T, Status> + Send + 'static,
     ) -> Result<T, Status> {
-        let threads = if object.stored_len() > LARGE_VALUE { &LARGE_TREES } else { &SMALL_TREES };
+        let SideThreads { small_trees, large_trees, .. } = self.threads();
+        let threads = if object.stored_len() > LARGE_VALUE { large_trees } else { small_trees };
         let layout = self.clone();
         threads.run(move || work(&layout, &object)).await?
     }

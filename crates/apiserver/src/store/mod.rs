@@ -19,7 +19,7 @@ use item::Item;
 use kubecodec::{Format, Object, Status};
 pub(crate) use layout::Layout;
 pub use list::{Position, Update};
-pub(crate) use threads::Threads;
+pub(crate) use threads::SideThreads;
 use tokio::task::coop::consume_budget;
 pub(crate) use write::{Admit, Change, Effect, Outcome, Reservation, Target};
 use write::{KeyLocks, Workers};
@@ -38,6 +38,7 @@ pub(crate) struct Backend {
     watches: Arc<WatchBudget>,
     key_locks: KeyLocks,
     pub workers: Workers,
+    pub threads: Arc<SideThreads>,
     /// Set once the server is built, if it has admission.
     pub admission: OnceLock<Chain>,
     pub server: ServerLink,
@@ -52,6 +53,7 @@ impl Backend {
             watches: Arc::new(WatchBudget::new(budget)),
             key_locks: KeyLocks::default(),
             workers: Workers::new(budget),
+            threads: Arc::new(SideThreads::new()),
             admission: OnceLock::new(),
             server: ServerLink::default(),
         }

@@ -1,5 +1,6 @@
 //! Computing that must not hold up the runtime.
 
+use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock, mpsc};
 
@@ -8,6 +9,29 @@ use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 
 type Work = Box<dyn FnOnce() + Send>;
+
+/// The threads of one server for what is no stage of a write. Servers share none, since a runtime whose time is
+/// paused would skip ahead while it waited for the work of another.
+pub(crate) struct SideThreads {
+    /// A tree is many times its object, so few are built at once. Small objects do not wait for large ones.
+    pub small_trees: Threads,
+    pub large_trees: Threads,
+    /// They are not the writes' own, since a write keeps its allowance while it waits for admission.
+    pub small_expressions: Threads,
+    pub large_expressions: Threads,
+}
+
+impl SideThreads {
+    pub(super) fn new() -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        Self {
+            small_trees: Threads::any(16),
+            large_trees: Threads::always_the_same(),
+            small_expressions: Threads::any(4 * cores),
+            large_expressions: Threads::any(cores.div_ceil(2)),
+        }
+    }
+}
 
 /// A number of threads, for which work waits in turn.
 #[derive(Clone)]

@@ -76,7 +76,7 @@ async fn invoke(
         if !holds || inputs.objects.object.is_null() {
             return Ok(None);
         }
-        Ok(Some((policy.program.get().await.map_err(message)?, inputs)))
+        Ok(Some((policy.program.get(request).await.map_err(message)?, inputs)))
     };
     let (mutations, mut inputs) = match prepared.await {
         Ok(Some(prepared)) => prepared,

@@ -56,7 +56,7 @@ impl Mutations {
         });
         let patch = patch.await.flatten().map_err(Fault::Policy)?;
         let writer = writer_of(matched);
-        let mutated = compute(move || match purpose {
+        let mutated = compute(request, move || match purpose {
             Purpose::JsonPatch => writer.mutate_by_json_patch(&object, &patch),
             _ => writer.mutate_by_configuration(&object, patch.clone()),
         });

@@ -94,7 +94,7 @@ async fn judge(
     if !policy.conditions.hold_for(request, &inputs).await? {
         return Ok(Verdict::default());
     }
-    let validations = policy.program.get().await.map_err(message)?;
+    let validations = policy.program.get(request).await.map_err(message)?;
     evaluate(request, move |answers| validations.judge(&inputs, answers)).await
 }
 
