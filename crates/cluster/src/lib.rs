@@ -27,6 +27,8 @@
 
 mod builder;
 mod certificates;
+#[cfg(feature = "kube5")]
+mod client;
 mod conditions;
 mod controller;
 mod definitions;
