@@ -37,6 +37,7 @@ pub struct Builder {
     memory_budget: Option<usize>,
     is_writable: bool,
     is_shared: bool,
+    has_controllers: bool,
     seeds: Vec<Seed>,
     custom_kinds: Vec<ResourceBuilder>,
     disabled_plugins: Vec<String>,
@@ -55,6 +56,7 @@ impl Cluster {
             memory_budget: None,
             is_writable: true,
             is_shared: false,
+            has_controllers: true,
             seeds: Vec::new(),
             custom_kinds: Vec::new(),
             disabled_plugins: Vec::new(),
@@ -124,6 +126,13 @@ impl Builder {
     /// the other server encrypts is not written at all, nor is a Service that needs a cluster IP or a node port.
     pub fn shared(self, is_shared: bool) -> Self {
         Self { is_shared, ..self }
+    }
+
+    /// Whether it does the work of a controller manager, as it does by default. If not, it is like a bare
+    /// kube-apiserver: no garbage is collected, the finalizers `orphan` and `foregroundDeletion` stay, and a deleted
+    /// namespace stays Terminating with its objects. A deleted CRD still takes its objects with it.
+    pub fn controllers(self, has_controllers: bool) -> Self {
+        Self { has_controllers, ..self }
     }
 
     /// Leaves out admission plugins, by kube-apiserver's names, such as `ValidatingAdmissionWebhook`. With a name that
@@ -211,6 +220,8 @@ impl Builder {
         if is_owner {
             seed::store_with_namespaces(&server, objects, &mut skipped).await?;
             tasks.spawn(system::keep_service(lookup.clone()));
+        }
+        if is_owner && self.has_controllers {
             tasks.spawn(namespaces::follow(server.clone(), lookup));
         }
         tasks.spawn(definitions.clone().follow());
