@@ -29,8 +29,13 @@ lint-features:
 		K8S_OPENAPI_ENABLED_VERSION=1.34 cargo clippy --locked --package kubecodec-apiserver --features "$$features" \
 			--target-dir target/features -- -D warnings || exit; \
 	done
-	for features in '' etcd; do \
-		cargo clippy --locked --package kubecodec-cluster --features "$$features" --target-dir target/features -- -D warnings || exit; \
+	for features in '' etcd kube5; do \
+		K8S_OPENAPI_ENABLED_VERSION=1.34 cargo clippy --locked --package kubecodec-cluster --features "$$features" \
+			--target-dir target/features -- -D warnings || exit; \
+	done
+	for crate in apiserver cluster proxy; do \
+		K8S_OPENAPI_ENABLED_VERSION=1.34 cargo clippy --locked --package kubecodec-$$crate --no-default-features \
+			--target-dir target/features -- -D warnings || exit; \
 	done
 	CUSTOM_LIBFUZZER_PATH=./libunlinked.a CUSTOM_LIBFUZZER_STD_CXX=none cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target/features -- -D warnings
 	cargo run --quiet --locked --package xtask --target-dir target/features -- api --check
