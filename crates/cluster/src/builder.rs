@@ -19,7 +19,7 @@ use crate::plugins::Disabled;
 use crate::seed::{self, Seed};
 use crate::service::Cluster;
 use crate::settings::Settings;
-use crate::{kinds, marker, namespaces, system};
+use crate::{garbage, kinds, marker, namespaces, system};
 
 /// Gives a server over the storage. It gets the key prefix, and whether the cluster is to own that.
 type OpenStorage =
@@ -122,7 +122,7 @@ impl Builder {
     }
 
     /// Whether the storage is another server's, such as kube-apiserver's. Nothing is then written but what
-    /// clients ask for: no marker, no seeds, and no cleaning up after a namespace or a CRD. A resource that
+    /// clients ask for: no marker, no seeds, and no cleaning up after an owner, a namespace or a CRD. A resource that
     /// the other server encrypts is not written at all, nor is a Service that needs a cluster IP or a node port.
     pub fn shared(self, is_shared: bool) -> Self {
         Self { is_shared, ..self }
@@ -195,7 +195,7 @@ impl Builder {
             server = server.memory_budget(bytes);
         }
         let server = with_builtin_kinds(server.shared_storage(self.is_shared), &settings);
-        let lookup = settings.lookup.clone();
+        let (lookup, codec) = (settings.lookup.clone(), settings.codec.clone());
         lookup.connect(&server);
         let definitions = Arc::new(Definitions::new(server.clone(), settings));
 
@@ -222,6 +222,8 @@ impl Builder {
             tasks.spawn(system::keep_service(lookup.clone()));
         }
         if is_owner && self.has_controllers {
+            // Only now, since a seed whose owner is missing is no garbage.
+            tasks.spawn(garbage::start(&server, codec));
             tasks.spawn(namespaces::follow(server.clone(), lookup));
         }
         tasks.spawn(definitions.clone().follow());

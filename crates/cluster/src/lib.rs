@@ -1,7 +1,7 @@
 //! A Kubernetes API server with every built-in resource, CRDs and namespaces, as a tower service.
 //!
-//! A [`Cluster`] serves a custom kind as soon as its CRD is acknowledged, and deletes the objects of a
-//! namespace or a CRD that is deleted. It runs no other controller, and asks nobody who they are. Built-in
+//! A [`Cluster`] serves a custom kind as soon as its CRD is acknowledged, and deletes the objects of an owner,
+//! a namespace or a CRD that is deleted. It runs no other controller, and asks nobody who they are. Built-in
 //! kinds have the rules of [`kubecodec_builtin`] and the usual admission plugins. Services get their addresses and
 //! ports, and pods can be bound and evicted.
 //!
@@ -33,6 +33,7 @@ mod conditions;
 mod controller;
 mod definitions;
 mod error;
+mod garbage;
 mod json;
 mod kinds;
 mod lookup;

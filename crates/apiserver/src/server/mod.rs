@@ -8,6 +8,7 @@ mod caller;
 mod client;
 mod creation;
 mod handlers;
+mod journal;
 mod objects;
 mod order;
 mod route;
@@ -25,6 +26,7 @@ use bytes::Bytes;
 pub use client::in_process_client;
 use futures_util::future::BoxFuture;
 use http::{Request, Response};
+pub use journal::Journal;
 use kubecodec::endpoint::OpenApi;
 use kubecodec::{Body, Discovery, Resource, Status};
 pub use objects::Objects;
@@ -133,6 +135,7 @@ impl ApiServer {
                 openapi.remove(group, &path[2], plural);
             }
         }
+        self.0.backend.kind_changes.send_replace(());
     }
 
     fn version(&self, [group, version, plural]: [&str; 3]) -> Option<Arc<Version>> {

@@ -126,6 +126,11 @@ impl Objects {
         self.store.layout.resource()
     }
 
+    /// What the keys of all of these objects start with. `NAMESPACE/NAME` follows, or the name alone.
+    pub fn key_prefix(&self) -> &str {
+        self.store.layout.prefix()
+    }
+
     /// The present object of this name.
     ///
     /// # Errors

@@ -31,7 +31,10 @@ pub use etcd::{Etcd, EtcdBuilder, EtcdWatch};
 pub use hints::Hints;
 pub use memory::{Memory, MemoryWatch};
 pub use options::{DeleteOptions, GetOptions, ListOptions, PutOptions, WatchOptions};
-pub(crate) use shared::SharedStorage;
+pub use shared::SharedStorage;
+
+pub use crate::server::Journal;
+pub use crate::store::{Note, PendingWrite};
 
 /// How many values the server asks a storage for at once.
 pub(crate) const PAGE: usize = 1000;

@@ -14,9 +14,9 @@ use super::{
 
 type Answer<'a, T> = BoxFuture<'a, Result<T, Error>>;
 
-/// A storage of any type. Clones are cheap.
+/// A server's storage, of whichever type, as its [`Journal`](super::Journal) gives it. Clones are cheap.
 #[derive(Clone)]
-pub(crate) struct SharedStorage {
+pub struct SharedStorage {
     storage: Arc<dyn Boxed>,
     /// Has no keys.
     empty_range: Arc<str>,
@@ -33,11 +33,13 @@ impl SharedStorage {
         Self { empty_range: format!("{key_prefix}/.revision/").into(), ..self }
     }
 
-    pub(crate) async fn get(&self, key: &str) -> Result<Option<Entry>, Error> {
+    /// As [`Storage::get`].
+    pub async fn get(&self, key: &str) -> Result<Option<Entry>, Error> {
         self.storage.get(key).await
     }
 
-    pub(crate) async fn list(&self, prefix: &str, options: ListOptions) -> Result<Page, Error> {
+    /// As [`Storage::list`].
+    pub async fn list(&self, prefix: &str, options: ListOptions) -> Result<Page, Error> {
         self.storage.list(prefix, options).await
     }
 
@@ -45,16 +47,13 @@ impl SharedStorage {
         self.storage.put(key, value, options).await
     }
 
-    pub(crate) async fn delete(&self, key: &str, options: DeleteOptions) -> Result<u64, Error> {
+    /// As [`Storage::delete`].
+    pub async fn delete(&self, key: &str, options: DeleteOptions) -> Result<u64, Error> {
         self.storage.delete(key, options).await
     }
 
-    /// The stream ends after its first error, and never otherwise.
-    pub(crate) fn watch(
-        &self,
-        prefix: &str,
-        options: WatchOptions,
-    ) -> BoxStream<'static, Result<Batch, Error>> {
+    /// As [`Storage::watch`]. The stream ends after its first error, and never otherwise.
+    pub fn watch(&self, prefix: &str, options: WatchOptions) -> BoxStream<'static, Result<Batch, Error>> {
         self.storage.watch(prefix, options)
     }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 use kubecodec::patch::{Writer, Written};
 use kubecodec::schema::{BuiltinResource, Strategy};
-use kubecodec::{Format, Object, Representation, Resource, Status};
+use kubecodec::{Codec, Format, Object, Representation, Resource, Status};
 use tokio::task::coop::consume_budget;
 use tokio::task::yield_now;
 
@@ -136,18 +136,7 @@ impl Layout {
 
     /// The whole object in the version in which it was written, with its resourceVersion.
     pub(crate) fn stored(&self, entry: &Entry) -> Result<Object, Status> {
-        let format = match &entry.value()[..] {
-            _ if is_encrypted(entry) => return Err(unreadable(entry, "it is encrypted")),
-            [b'k', b'8', b's', 0, ..] => Format::Protobuf,
-            [0xd9, 0xd9, 0xf7, ..] => Format::Cbor,
-            _ => Format::Json,
-        };
-        // The size limit is for what comes in: it must not make anything unreadable that is stored.
-        let codec = self.resource().codec().clone();
-        let limits =
-            codec.limits().with_object_size(codec.limits().output_size().max(codec.limits().object_size()));
-        let object = codec.with_limits(limits).read_object(entry.value().clone(), format);
-        let object = object.map_err(|error| unreadable(entry, error))?;
+        let object = entry.object(self.resource().codec())?;
         if !self.kind.resources.iter().any(|resource| is_of(&object, resource)) {
             let [version, kind] = [object.api_version(), object.kind()].map(Option::unwrap_or_default);
             return Err(unreadable(
@@ -298,6 +287,27 @@ impl Versions {
             };
             plain.iter().zip(&self.resources).map(complete).collect()
         })
+    }
+}
+
+impl Entry {
+    /// The object that an [`ApiServer`](crate::ApiServer) has stored here, in the version in which it was written and with no
+    /// resourceVersion.
+    ///
+    /// # Errors
+    /// 500 if the value is encrypted, or is no object.
+    pub fn object(&self, codec: &Codec) -> Result<Object, Status> {
+        let format = match &self.value()[..] {
+            _ if is_encrypted(self) => return Err(unreadable(self, "it is encrypted")),
+            [b'k', b'8', b's', 0, ..] => Format::Protobuf,
+            [0xd9, 0xd9, 0xf7, ..] => Format::Cbor,
+            _ => Format::Json,
+        };
+        // The size limit is for what comes in: it must not make anything unreadable that is stored.
+        let limits =
+            codec.limits().with_object_size(codec.limits().output_size().max(codec.limits().object_size()));
+        let object = codec.clone().with_limits(limits).read_object(self.value().clone(), format);
+        object.map_err(|error| unreadable(self, error))
     }
 }
 

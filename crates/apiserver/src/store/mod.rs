@@ -22,7 +22,8 @@ pub use list::{Position, Update};
 pub(crate) use threads::SideThreads;
 use tokio::task::coop::consume_budget;
 pub(crate) use write::{Admit, Change, Effect, Outcome, Reservation, Target};
-use write::{KeyLocks, Workers};
+use write::{Annotate, KeyLocks, Workers};
+pub use write::{Note, PendingWrite};
 
 use crate::admission::Chain;
 use crate::budget::Budget;
@@ -42,6 +43,9 @@ pub(crate) struct Backend {
     /// Set once the server is built, if it has admission.
     pub admission: OnceLock<Chain>,
     pub server: ServerLink,
+    /// Set if the server keeps a journal.
+    pub journal: OnceLock<Annotate>,
+    pub kind_changes: tokio::sync::watch::Sender<()>,
 }
 
 impl Backend {
@@ -56,6 +60,8 @@ impl Backend {
             threads: Arc::new(SideThreads::new()),
             admission: OnceLock::new(),
             server: ServerLink::default(),
+            journal: OnceLock::new(),
+            kind_changes: tokio::sync::watch::Sender::new(()),
         }
     }
 }

@@ -1,5 +1,6 @@
-//! What built-in kinds get from the cluster around them: plugins, addresses, and the subresources of pods.
+//! What built-in kinds get from the cluster around them: plugins, addresses, garbage collection, and the subresources of pods.
 
+mod garbage;
 mod plugins;
 mod pods;
 mod policies;

@@ -2,6 +2,7 @@
 
 mod admit;
 mod delete;
+mod journal;
 mod key_locks;
 mod prepare;
 mod review;
@@ -12,6 +13,8 @@ use std::sync::Arc;
 
 pub(crate) use admit::Admit;
 use futures_util::future::BoxFuture;
+pub(super) use journal::Annotate;
+pub use journal::{Note, PendingWrite};
 pub(super) use key_locks::KeyLocks;
 use kubecodec::{Object, Status, Warnings};
 use prepare::{Action, Job, Prepared};
@@ -132,6 +135,7 @@ impl Store {
             let expected = live.as_ref().map(Entry::revision);
             let claims = Claims::new(self.storage(), &self.backend.key_prefix);
             let mut name = String::new();
+            let replaced = self.backend.journal.get().and_then(|_| live.clone());
             let attempt = async {
                 let to_review = (!self.reviewers(&job.change).is_empty()).then(|| live.clone());
                 let prepared = match admitting {
@@ -148,7 +152,8 @@ impl Store {
                 if let Some(live) = to_review {
                     Box::pin(self.review(&job.target, &job.change, live, &prepared.answer)).await?;
                 }
-                claims.guard(self.commit(&job, prepared, expected)).await
+                let note = self.note_of(&job, &prepared, replaced.as_ref());
+                claims.guard(self.commit(&job, prepared, expected, note)).await
             };
             let commit = attempt.await;
             claims.release().await;
@@ -174,7 +179,13 @@ impl Store {
         }
     }
 
-    async fn commit(&self, job: &Job, prepared: Prepared, expected: Option<u64>) -> Result<Commit, Status> {
+    async fn commit(
+        &self,
+        job: &Job,
+        prepared: Prepared,
+        expected: Option<u64>,
+        note: Option<Note>,
+    ) -> Result<Commit, Status> {
         let Prepared { key, mut answer, warnings, mut action } = prepared;
         if let Action::Convert(object) = action {
             action = Action::Put(self.layout.convert_and_encode(object).await?);
@@ -193,6 +204,10 @@ impl Store {
         if matches!(action, Action::Put(_)) {
             self.refuse_if_encrypted(&answer).await?;
         }
+        let note = match note {
+            Some(note) => self.store_note(note, &action).await?,
+            None => None,
+        };
         let stored = match &action {
             Action::Put(value) if !job.target.is_dry_run => {
                 let options = expected.map_or_else(PutOptions::if_absent, PutOptions::if_revision);
@@ -204,6 +219,9 @@ impl Store {
             }
             _ => return Ok(Commit::Done(Outcome { object: answer, effect, warnings })),
         };
+        if let (Some(note), Err(failure)) = (note, &stored) {
+            self.withdraw_note(note, failure).await;
+        }
         let revision = match stored {
             Err(error) if error.kind() == ErrorKind::Conflict => {
                 return Ok(Commit::Lost(error.present().cloned()));
