@@ -46,7 +46,7 @@ pub mod webhook;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-pub use access::{Attributes, Authenticator, Authorizer, Credentials, Decision, User};
+pub use access::{Attributes, Authenticator, Authorizer, ClientAuthorities, Credentials, Decision, User};
 pub use admission::AdmissionPlugin;
 pub use hooks::{Admission, Proposal, Review};
 pub use kind::{Call, Kind, Typed, TypedKind};

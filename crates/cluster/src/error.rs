@@ -19,6 +19,8 @@ pub enum Error {
     UnsupportedApi(String),
     /// kube-apiserver has no admission plugin of this name.
     UnknownPlugin(String),
+    /// No admission plugin of this name can be [switched on](crate::Builder::enable_admission_plugins).
+    UnsupportedPlugin(String),
     /// An object was refused.
     Object {
         /// Where it came from, as [`Builder::object`](crate::Builder::object) was told.
@@ -40,6 +42,10 @@ impl fmt::Display for Error {
                  such as admissionregistration.k8s.io/v1beta1 from 1.34 on"
             ),
             Self::UnknownPlugin(name) => write!(f, "there is no admission plugin {name:?} to disable"),
+            Self::UnsupportedPlugin(name) => write!(
+                f,
+                "the admission plugin {name:?} cannot be enabled: only ServiceAccount and those that run by default can"
+            ),
             Self::Object { origin, status } => write!(f, "{origin}: {status}"),
         }
     }

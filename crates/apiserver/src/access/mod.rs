@@ -2,6 +2,7 @@
 
 mod attributes;
 mod authenticator;
+mod authorities;
 mod authorizer;
 mod credentials;
 #[cfg(feature = "kube5")]
@@ -14,6 +15,7 @@ use std::fmt;
 
 pub use attributes::Attributes;
 pub use authenticator::Authenticator;
+pub use authorities::ClientAuthorities;
 pub use authorizer::{Authorizer, Decision};
 pub use credentials::Credentials;
 pub(crate) use credentials::text as header_text;

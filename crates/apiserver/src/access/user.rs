@@ -60,6 +60,11 @@ impl User {
         self.is_in(MASTERS)
     }
 
+    /// A server that makes strangers all-powerful must still limit their requests.
+    pub(crate) fn is_known_master(&self) -> bool {
+        self.is_master() && self.name != ANONYMOUS
+    }
+
     pub(super) fn authenticated(mut self) -> Self {
         if self.name != ANONYMOUS && !self.is_in(AUTHENTICATED) && !self.is_in(UNAUTHENTICATED) {
             self.groups.push(AUTHENTICATED.into());

@@ -58,6 +58,11 @@ impl Proposal {
         self.write.subresource.as_deref()
     }
 
+    /// Whether the request names the object, so that access was checked for that name. A POST does not.
+    pub fn is_named_in_path(&self) -> bool {
+        self.write.is_named_in_path
+    }
+
     /// Whether nothing will be stored.
     pub fn is_dry_run(&self) -> bool {
         self.claims.is_none()

@@ -41,6 +41,7 @@ pub(crate) struct WriteContext {
     pub resource: Resource,
     pub user: User,
     pub subresource: Option<String>,
+    pub is_named_in_path: bool,
     pub is_dry_run: bool,
     pub server: ServerLink,
 }

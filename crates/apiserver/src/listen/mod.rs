@@ -45,7 +45,6 @@ use kubecodec::Status;
 pub use logs::Logs;
 pub use metrics::{GaugeGuard, Metrics, Registry};
 pub use shutdown::{Shutdown, stop_signal};
-#[cfg(feature = "kube5")]
 pub(crate) use signatures::is_signed_by;
 pub use tls::{Tls, provider};
 #[cfg(feature = "etcd")]

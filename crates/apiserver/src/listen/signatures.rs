@@ -12,7 +12,6 @@ use x509_cert::spki::AlgorithmIdentifierOwned;
 use super::tls::provider;
 
 /// Whether the key of `issuer` signed `certificate`.
-#[cfg(feature = "kube5")]
 pub(crate) fn is_signed_by(certificate: &Certificate, issuer: &Certificate) -> bool {
     let (Ok(message), Some(signature)) =
         (certificate.tbs_certificate().to_der(), certificate.signature().as_bytes())

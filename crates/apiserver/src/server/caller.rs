@@ -29,7 +29,7 @@ impl ApiServer {
         }
         // As in Go, strangers take no place, and those who must mend an overloaded server need none.
         let place = match in_flight {
-            Some(in_flight) if !caller.is_master() => in_flight.enter(head, path)?,
+            Some(in_flight) if !caller.is_known_master() => in_flight.enter(head, path)?,
             _ => None,
         };
         let impersonated = access.impersonate(&caller, head).await?;

@@ -4,13 +4,13 @@ use http::HeaderMap;
 use serde_json::Value;
 use tower::BoxError;
 
-use super::authorities::Authorities;
-use crate::access::User;
+use crate::access::{ClientAuthorities, User};
+use crate::access::authorities::common_name;
 use crate::access::credentials::{self, text};
 
 /// What kube-apiserver publishes of its `--requestheader-*` flags.
 pub(crate) struct FrontProxy {
-    authorities: Authorities,
+    authorities: ClientAuthorities,
     /// The common names that its certificate may have. With none, any will do.
     allowed_names: Vec<String>,
     user_headers: Vec<String>,
@@ -26,7 +26,7 @@ impl FrontProxy {
         let list = |name| serde_json::from_str(text(name).unwrap_or("null")).map(Option::unwrap_or_default);
         let Some(authorities) = text("client-ca-file") else { return Ok(None) };
         Ok(Some(Self {
-            authorities: Authorities::from_pem(authorities)?,
+            authorities: ClientAuthorities::from_pem(authorities)?,
             allowed_names: list("allowed-names")?,
             user_headers: list("username-headers")?,
             uid_headers: list("uid-headers")?,
@@ -37,7 +37,8 @@ impl FrontProxy {
 
     /// Anyone can send the headers, so they count only with the aggregator's certificate.
     pub(super) fn user(&self, chain: &[Vec<u8>], headers: &HeaderMap) -> Result<User, String> {
-        let name = self.authorities.verify(chain).map_err(|cause| format!("client certificate: {cause}"))?;
+        let own = self.authorities.verify(chain).and_then(|own| common_name(&own));
+        let name = own.map_err(|cause| format!("client certificate: {cause}"))?;
         if !self.allowed_names.is_empty() && !self.allowed_names.contains(&name) {
             return Err(format!(
                 "client certificate: its name {name:?} is not among {:?}",

@@ -1,6 +1,5 @@
 //! Asks a cluster. If it gives no answer, the request is refused.
 
-mod authorities;
 mod cache;
 mod front_proxy;
 

@@ -44,6 +44,7 @@ impl Store {
             resource: self.layout.resource().clone(),
             user: target.user.clone(),
             subresource: target.subresource.clone(),
+            is_named_in_path: target.name.is_some(),
             is_dry_run: target.is_dry_run,
             server: self.backend.server.clone(),
         }

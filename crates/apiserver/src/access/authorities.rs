@@ -10,25 +10,34 @@ use rustls::server::danger::ClientCertVerifier;
 use tower::BoxError;
 use x509_cert::der::Decode;
 use x509_cert::der::oid::{AssociatedOid, ObjectIdentifier};
+use x509_cert::ext::pkix::name::DirectoryString;
 use x509_cert::ext::pkix::{BasicConstraints, ExtendedKeyUsage, KeyUsage, NameConstraints, SubjectAltName};
 use x509_cert::{Certificate, Version};
 
+use super::User;
 use crate::listen::{is_signed_by, provider};
 
 const MAX_CHAIN: usize = 8;
+const ORGANIZATION: ObjectIdentifier = ObjectIdentifier::new_unwrap("2.5.4.10");
 /// clientAuth and anyExtendedKeyUsage.
 const CLIENT_USAGES: [ObjectIdentifier; 2] =
     [ObjectIdentifier::new_unwrap("1.3.6.1.5.5.7.3.2"), ObjectIdentifier::new_unwrap("2.5.29.37.0")];
 const KNOWN_EXTENSIONS: [ObjectIdentifier; 4] =
     [BasicConstraints::OID, ExtendedKeyUsage::OID, KeyUsage::OID, SubjectAltName::OID];
 
-pub(super) struct Authorities {
+/// The authorities whose client certificates an [`Authenticator`](crate::Authenticator) trusts.
+#[derive(Debug)]
+pub struct ClientAuthorities {
     verifier: Arc<dyn ClientCertVerifier>,
     roots: Vec<Certificate>,
 }
 
-impl Authorities {
-    pub(super) fn from_pem(text: &str) -> Result<Self, BoxError> {
+impl ClientAuthorities {
+    /// Reads their certificates.
+    ///
+    /// # Errors
+    /// There is none, or one cannot be read.
+    pub fn from_pem(text: &str) -> Result<Self, BoxError> {
         let (mut store, mut roots) = (RootCertStore::empty(), Vec::new());
         for der in CertificateDer::pem_slice_iter(text.as_bytes()) {
             let der = der?;
@@ -41,8 +50,25 @@ impl Authorities {
         })
     }
 
-    /// The common name of the first certificate, which the others may lead to an authority.
-    pub(super) fn verify(&self, chain: &[Vec<u8>]) -> Result<String, BoxError> {
+    /// The user of [a client's chain](crate::Credentials::unverified_certificates). As in kube-apiserver, the common
+    /// name is the user's name, and the organizations are the groups.
+    ///
+    /// # Errors
+    /// The chain leads to none of the authorities, is not valid now, is not for clients, or has no common name.
+    pub fn user(&self, chain: &[Vec<u8>]) -> Result<User, BoxError> {
+        let own = self.verify(chain)?;
+        let mut user = User::new(common_name(&own)?);
+        if user.name.is_empty() {
+            return Err("it has no common name".into());
+        }
+        for part in own.tbs_certificate().subject().iter().filter(|part| part.oid == ORGANIZATION) {
+            user.groups.push(DirectoryString::try_from(&part.value)?.into());
+        }
+        Ok(user)
+    }
+
+    /// Gives the first certificate, which the others may lead to an authority.
+    pub(super) fn verify(&self, chain: &[Vec<u8>]) -> Result<Certificate, BoxError> {
         let chain = Vec::from_iter(chain.iter().take(MAX_CHAIN).map(|der| CertificateDer::from_slice(der)));
         let (der, signers) = chain.split_first().ok_or("none was shown")?;
         let own = Certificate::from_der(der)?;
@@ -56,7 +82,7 @@ impl Authorities {
         } else {
             self.verifier.verify_client_cert(der, signers, UnixTime::now())?;
         }
-        Ok(own.tbs_certificate().subject().common_name()?.map(String::from).unwrap_or_default())
+        Ok(own)
     }
 
     /// Follows Go's `x509.Certificate.Verify`, but takes the first issuer that will do.
@@ -99,6 +125,10 @@ impl Authorities {
         }
         Ok(())
     }
+}
+
+pub(super) fn common_name(certificate: &Certificate) -> Result<String, BoxError> {
+    Ok(certificate.tbs_certificate().subject().common_name()?.map(String::from).unwrap_or_default())
 }
 
 /// What holds for every certificate of a chain.
