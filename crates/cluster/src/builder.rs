@@ -15,6 +15,7 @@ use tokio::task::JoinSet;
 use crate::definitions::Definitions;
 use crate::error::Error;
 use crate::lookup::Lookup;
+use crate::manifests::{self, Source};
 use crate::plugins::Disabled;
 use crate::seed::{self, Seed};
 use crate::service::Cluster;
@@ -39,6 +40,7 @@ pub struct Builder {
     is_shared: bool,
     has_controllers: bool,
     seeds: Vec<Seed>,
+    pub(crate) sources: Vec<Source>,
     custom_kinds: Vec<ResourceBuilder>,
     disabled_plugins: Vec<String>,
 }
@@ -58,6 +60,7 @@ impl Cluster {
             is_shared: false,
             has_controllers: true,
             seeds: Vec::new(),
+            sources: Vec::new(),
             custom_kinds: Vec::new(),
             disabled_plugins: Vec::new(),
         }
@@ -168,8 +171,8 @@ impl Builder {
     /// Opens the storage, stores the objects, and starts the background tasks on the present tokio runtime.
     ///
     /// # Errors
-    /// The storage fails or is not this cluster's to own, or an object is refused.
-    pub async fn start(self) -> Result<Cluster, Error> {
+    /// The storage fails or is not this cluster's to own, a file cannot be read, or an object is refused.
+    pub async fn start(mut self) -> Result<Cluster, Error> {
         let schema = self.release.map_or_else(Schema::builtin, Schema::release);
         let settings = Settings {
             codec: self.codec.unwrap_or_else(|| Codec::new().with_schema(schema)),
@@ -186,6 +189,7 @@ impl Builder {
                 return Err(Error::UnsupportedApi(api.clone()));
             }
         }
+        self.seeds.extend(manifests::read(self.sources, &settings.codec).await?);
         let is_owner = settings.owns_storage();
         let mut server = match self.storage {
             Some(open) => open(self.key_prefix, is_owner).await?,

@@ -1,26 +1,44 @@
-//! A Kubernetes API server with every built-in resource, CRDs and namespaces, as a tower service.
-//!
-//! A [`Cluster`] serves a custom kind as soon as its CRD is acknowledged, and deletes the objects of an owner,
-//! a namespace or a CRD that is deleted. It runs no other controller, and asks nobody who they are. Built-in
-//! kinds have the rules of [`kubecodec_builtin`] and the usual admission plugins. Services get their addresses and
-//! ports, and pods can be bound and evicted.
+//! A Kubernetes API server for tests, in the test's own process.
 //!
 //! ```
-//! use kubecodec::Object;
-//! use kubecodec_cluster::Cluster;
-//!
+//! # #[cfg(not(feature = "kube5"))]
+//! # fn main() {}
+//! # #[cfg(feature = "kube5")]
 //! # #[tokio::main(flavor = "current_thread")]
 //! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let settings = Object::from_json(r#"{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"settings"}}"#)?;
-//! let cluster = Cluster::builder().object(settings, "settings.json").start().await?;
+//! use k8s_openapi::api::core::v1::ConfigMap;
+//! use kube::Api;
+//! use kubecodec_cluster::Cluster;
 //!
-//! let request = http::Request::get("/api/v1/namespaces/default/configmaps/settings").body(String::new())?;
-//! assert_eq!(cluster.respond(request).await.status(), 200);
+//! let settings = serde_json::json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}});
+//! let cluster = Cluster::builder().seed(settings).start().await?;
+//!
+//! let maps = Api::<ConfigMap>::default_namespaced(cluster.client());
+//! assert!(maps.get("settings").await?.metadata.uid.is_some());
 //! # Ok(())
 //! # }
 //! ```
 //!
-//! The feature `etcd` adds `Builder::etcd`.
+//! A [`Cluster`] serves the built-in kinds, with the rules of [`kubecodec_builtin`] and the usual admission plugins,
+//! and a custom kind as soon as its CRD is acknowledged. It has RBAC, admission policies and webhooks. It collects
+//! garbage by owner references, and deletes the objects of a namespace or a CRD that is deleted. It runs no other
+//! controller and no kubelet.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Start with CRDs | [`Builder::crd`], [`Builder::crd_files`] |
+//! | Start with objects | [`Builder::seed`], [`Builder::seed_files`] |
+//! | Call it with kube-rs | `Cluster::client`, or `Cluster::client_as` under RBAC |
+//! | Inject faults | `Cluster::client_through`, with a tower layer |
+//! | Call it without kube-rs, or over a socket | [`Cluster::respond`], or the cluster as a tower service |
+//!
+//! It works on any tokio runtime, also with paused time, and stops when its last clone or client is dropped.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `kube5` | The clients, for kube 5. Your crate chooses the version of k8s-openapi |
+//! | `etcd` | `Builder::etcd` |
+//! | `ring` (default) | A TLS provider for calls to webhooks, unless the process has installed one |
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
@@ -37,6 +55,7 @@ mod garbage;
 mod json;
 mod kinds;
 mod lookup;
+mod manifests;
 mod marker;
 mod namespaces;
 mod plugins;
@@ -52,3 +71,8 @@ pub use builder::Builder;
 pub use error::Error;
 pub use reviews::answer_review;
 pub use service::Cluster;
+
+/// Compiles the examples of the manual.
+#[cfg(all(doctest, feature = "kube5"))]
+#[doc = include_str!("../../../docs/test-a-controller.md")]
+struct Manual;
