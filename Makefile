@@ -1,5 +1,5 @@
 .PHONY: serve test lint lint-workspace lint-features conformance e2e e2e-storage kube-examples fuzz check-packages check-openapi
-.PHONY: bench bench-writes bench-criterion load-programs bench-server bench-proxy bench-watch bench-client bench-scale soak
+.PHONY: bench bench-writes bench-criterion load-programs bench-server bench-cluster bench-proxy bench-watch bench-client bench-scale soak
 
 # A read-only API server over built-in samples. `make serve ARGS='--listen 9000 pods.json'` serves files.
 serve:
@@ -88,6 +88,9 @@ load-programs:
 
 bench-server: load-programs
 	$(LOAD) server $(CASES)
+
+bench-cluster: load-programs
+	$(LOAD) cluster
 
 # Needs Python, and PyPI the first time.
 bench-proxy: load-programs

@@ -10,6 +10,7 @@ mod report;
 mod scale;
 mod server;
 mod soak;
+mod start;
 mod watch;
 
 use std::time::Duration;
@@ -25,6 +26,8 @@ enum Command {
         /// The cases to run, such as Table, Changes or Writes [default: all]
         cases: Vec<String>,
     },
+    /// Measures the start and the idle memory of a test cluster, beside kube-apiserver and etcd
+    Cluster,
     /// Lists pods with kubectl, Python and kube-scheduler, directly and through `kubecodec proxy`
     Proxy,
     /// Sends events to 5,000 watchers
@@ -45,6 +48,8 @@ enum Command {
     Feed(feed::Arguments),
     #[command(hide = true)]
     Reflect(client::reflector::Arguments),
+    #[command(hide = true)]
+    StartInProcess,
 }
 
 #[tokio::main]
@@ -61,6 +66,7 @@ async fn main() -> Result<()> {
 async fn run(command: Command) -> Result<()> {
     match command {
         Command::Server { cases } => server::run(&cases).await?.publish("server"),
+        Command::Cluster => start::run().await?.publish("cluster"),
         Command::Proxy => server::proxied::run().await?.publish("proxy"),
         Command::Watch => watch::run().await?.publish("watch"),
         Command::Client => client::run().await?.publish("client"),
@@ -68,5 +74,6 @@ async fn run(command: Command) -> Result<()> {
         Command::Soak { seconds } => soak::run(Duration::from_secs(seconds)).await?.publish("soak"),
         Command::Feed(arguments) => feed::run(arguments).await,
         Command::Reflect(arguments) => client::reflector::run(arguments).await,
+        Command::StartInProcess => start::in_process().await,
     }
 }
