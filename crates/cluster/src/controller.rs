@@ -4,15 +4,17 @@ use std::collections::BTreeSet;
 use std::pin::pin;
 use std::time::Duration;
 
+use futures_util::future::{Either, select};
 use futures_util::{FutureExt, StreamExt};
 use kubecodec::endpoint::PropagationPolicy;
 use kubecodec::object::Reason;
 use kubecodec::{Event, Object, Status};
 use kubecodec_apiserver::Objects;
 use serde_json::Value;
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
 
 const RETRY: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 
 /// Looks after objects that have no namespace, each by itself.
 pub(crate) trait Controller {
@@ -26,14 +28,17 @@ pub(crate) trait Controller {
     async fn reconcile(&self, name: &str) -> Result<bool, Status>;
 }
 
-/// Reconciles an object after each change, and every second until no work is left on it.
+/// Reconciles an object after each change, and until no work is left on it: every second while the storage changes, and
+/// otherwise ever more seldom.
 pub(crate) async fn follow(objects: &Objects, controller: &impl Controller) {
     loop {
         if let Ok(events) = objects.watch().await {
             let mut events = pin!(events.fuse());
             let mut pending = BTreeSet::new();
             let mut is_surveyed = false;
+            let mut pause = RETRY;
             while !events.is_done() {
+                let seen = objects.storage_revision().await.ok();
                 if !is_surveyed && let Ok(names) = controller.survey().await {
                     pending.extend(names);
                     is_surveyed = true;
@@ -43,8 +48,15 @@ pub(crate) async fn follow(objects: &Objects, controller: &impl Controller) {
                         pending.insert(name);
                     }
                 }
-                let patience = if is_surveyed && pending.is_empty() { Duration::MAX } else { RETRY };
-                let mut next = timeout(patience, events.next()).await.ok().flatten();
+                let mut next = if is_surveyed && pending.is_empty() {
+                    pause = RETRY;
+                    events.next().await
+                } else {
+                    match select(events.next(), pin!(wait_to_retry(objects, seen, &mut pause))).await {
+                        Either::Left((event, _)) => event,
+                        Either::Right(_) => None,
+                    }
+                };
                 // One run answers all the changes so far.
                 while let Some(object) = next.as_ref().map(Event::object) {
                     if controller.is_concerned(object) {
@@ -56,6 +68,19 @@ pub(crate) async fn follow(objects: &Objects, controller: &impl Controller) {
         }
         sleep(RETRY).await;
     }
+}
+
+/// Waits until the storage has moved on from `seen`, or for `pause`, which it then doubles. A try can cost a list of
+/// every kind, and under paused time an hour of them would come at once.
+async fn wait_to_retry(objects: &Objects, seen: Option<u64>, pause: &mut Duration) {
+    for _ in 0..pause.as_secs() {
+        sleep(RETRY).await;
+        if seen.is_none() || objects.storage_revision().await.ok() != seen {
+            *pause = RETRY;
+            return;
+        }
+    }
+    *pause = (*pause * 2).min(LONGEST_PAUSE);
 }
 
 /// Deletes the objects, and gives those that finalizers hold back. One that fails does not spare the others.
