@@ -49,6 +49,9 @@ pub struct Arguments {
     /// Leave out these admission plugins, by kube-apiserver's names
     #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "writable")]
     disable_admission_plugins: Vec<String>,
+    /// Collect no garbage and leave deleted namespaces Terminating, as a bare kube-apiserver does
+    #[arg(long, requires = "writable")]
+    no_controllers: bool,
     #[command(flatten)]
     etcd: etcd::Arguments,
     #[command(flatten)]
@@ -177,6 +180,7 @@ async fn start_cluster(
         cluster = cluster.enable_api(api.strip_suffix("=true").unwrap_or(api));
     }
     cluster = cluster.disable_admission_plugins(&arguments.disable_admission_plugins);
+    cluster = cluster.controllers(!arguments.no_controllers);
     if let Some(bytes) = arguments.memory_budget {
         cluster = cluster.memory_budget(bytes);
     }
