@@ -142,22 +142,22 @@ impl Collector {
             if !patience.is_zero() {
                 match timeout(patience, select(pin!(self.kind_changes.changed()), batches.next())).await {
                     Ok(Either::Left(_)) => view.kinds = None,
-                    Ok(Either::Right((batch, _))) => view.apply(&unbroken(batch)?),
+                    Ok(Either::Right((batch, _))) => view.apply(&unbroken(batch)?).await,
                     Err(_) => {}
                 }
             }
             for _ in 0..BATCHES_PER_TURN {
                 let Some(batch) = batches.next().now_or_never() else { break };
-                view.apply(&unbroken(batch)?);
-                consume_budget().await;
+                view.apply(&unbroken(batch)?).await;
             }
         }
     }
 }
 
 impl View {
-    fn apply(&mut self, batch: &Batch) {
+    async fn apply(&mut self, batch: &Batch) {
         for change in batch.changes() {
+            consume_budget().await;
             self.agenda.apply(change.key(), change.current());
         }
         self.revision = self.revision.max(batch.revision());
