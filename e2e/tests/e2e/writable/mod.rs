@@ -5,6 +5,7 @@ mod controllers;
 mod conversion;
 mod definitions;
 mod etcd;
+mod garbage;
 mod gzip;
 mod messages;
 mod policies;
