@@ -8,6 +8,7 @@ mod environment;
 mod kubectl;
 mod output;
 mod raw;
+pub mod rbac;
 mod relay;
 
 pub use cluster::{Cluster, Namespace};

@@ -17,7 +17,7 @@ fn name_the_caller(request: &mut Value, write: &Admission<'_>) -> Result<(), Sta
         set(spec, "username", user.name().into());
         set(spec, "uid", user.uid().into());
         set(spec, "groups", json!(user.groups()));
-        set(spec, "extra", Value::Null);
+        set(spec, "extra", if user.extras().is_empty() { Value::Null } else { json!(user.extras()) });
     }
     Ok(())
 }

@@ -14,6 +14,10 @@ pub(crate) fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
+pub(crate) fn strings(list: &Value) -> Vec<String> {
+    items(list).iter().map(|item| text(item).to_owned()).collect()
+}
+
 pub(crate) fn items_mut<'a>(parent: &'a mut Value, name: &str) -> &'a mut [Value] {
     parent.get_mut(name).and_then(Value::as_array_mut).map_or(&mut [], Vec::as_mut_slice)
 }

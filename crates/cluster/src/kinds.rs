@@ -7,7 +7,7 @@ use kubecodec_builtin::Rules;
 
 use crate::reviews::answer_review;
 use crate::settings::Settings;
-use crate::{certificates, definitions, namespaces, plugins, pods, services};
+use crate::{access, certificates, definitions, namespaces, plugins, pods, services};
 
 /// Those that the release serves by default, and those that are switched on.
 pub(crate) fn builtin(settings: &Settings) -> Vec<Kind> {
@@ -27,7 +27,7 @@ pub(crate) fn builtin(settings: &Settings) -> Vec<Kind> {
         }
         let Some(prefix) = resource.storage_prefix() else {
             kinds.push(with_warning(
-                unstored(settings.adjust(describe(resource)), settings.is_writable),
+                unstored(settings.adjust(describe(resource)), settings),
                 resource,
                 settings,
             ));
@@ -63,12 +63,19 @@ fn with_warning(kind: Kind, resource: &BuiltinResource, settings: &Settings) -> 
 }
 
 /// The reviews and component statuses.
-fn unstored(resource: ResourceBuilder, is_writable: bool) -> Kind {
-    Kind::custom(resource, move |call| async move {
-        match (call.request().verb(), call.request().path().name()) {
-            (Verb::List, _) => Ok(call.reply().list(ListMeta::default(), [])),
-            (Verb::Get, Some(name)) => Err(call.resource().not_found(name)),
-            _ => answer_review(&call, is_writable).await,
+fn unstored(resource: ResourceBuilder, settings: &Settings) -> Kind {
+    let users = settings.users.clone();
+    Kind::custom(resource, move |call| {
+        let users = users.clone();
+        async move {
+            match (call.request().verb(), call.request().path().name(), users) {
+                (Verb::List, ..) => Ok(call.reply().list(ListMeta::default(), [])),
+                (Verb::Get, Some(name), _) => Err(call.resource().not_found(name)),
+                (.., Some(users)) if call.resource().kind().ends_with("Review") => {
+                    access::answer(&call, &users).await
+                }
+                _ => answer_review(&call, false).await,
+            }
         }
     })
 }
@@ -82,6 +89,9 @@ fn with_rules(mut kind: Kind, resource: &BuiltinResource, settings: &Settings) -
         return kind;
     }
     kind = plugins::add(kind.rules(Rules::of), resource.kind(), settings);
+    if let Some(users) = &settings.users {
+        kind = users.add_to(kind, resource.kind());
+    }
     match resource.kind() {
         "CustomResourceDefinition" => definitions::with_rules(kind),
         "Namespace" => namespaces::with_rules(kind, settings.disabled.runs("NamespaceLifecycle")),

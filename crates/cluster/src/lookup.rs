@@ -13,9 +13,13 @@ pub(crate) const BUDGETS: Path = ["policy", "v1", "poddisruptionbudgets"];
 pub(crate) const CLAIMS: Path = ["", "v1", "persistentvolumeclaims"];
 pub(crate) const INGRESS_CLASSES: Path = ["networking.k8s.io", "v1", "ingressclasses"];
 pub(crate) const LIMIT_RANGES: Path = ["", "v1", "limitranges"];
+pub(crate) const NAMESPACES: Path = ["", "v1", "namespaces"];
+pub(crate) const NODES: Path = ["", "v1", "nodes"];
 pub(crate) const PODS: Path = ["", "v1", "pods"];
 pub(crate) const PRIORITY_CLASSES: Path = ["scheduling.k8s.io", "v1", "priorityclasses"];
 pub(crate) const RUNTIME_CLASSES: Path = ["node.k8s.io", "v1", "runtimeclasses"];
+pub(crate) const SECRETS: Path = ["", "v1", "secrets"];
+pub(crate) const SERVICE_ACCOUNTS: Path = ["", "v1", "serviceaccounts"];
 pub(crate) const SERVICE_CIDRS: Path = ["networking.k8s.io", "v1", "servicecidrs"];
 pub(crate) const SERVICES: Path = ["", "v1", "services"];
 pub(crate) const STORAGE_CLASSES: Path = ["storage.k8s.io", "v1", "storageclasses"];
@@ -29,9 +33,13 @@ impl Lookup {
         self.0.get_or_init(|| server.downgrade());
     }
 
-    pub(crate) fn objects(&self, [group, version, plural]: Path) -> Result<Objects, Status> {
+    pub(crate) fn server(&self) -> Result<ApiServer, Status> {
         let server = self.0.get().and_then(WeakApiServer::upgrade);
-        let objects = server.and_then(|server| server.objects(group, version, plural));
+        server.ok_or_else(|| Status::internal("the cluster has stopped"))
+    }
+
+    pub(crate) fn objects(&self, [group, version, plural]: Path) -> Result<Objects, Status> {
+        let objects = self.server()?.objects(group, version, plural);
         objects.ok_or_else(|| Status::internal(format_args!("{plural} are not served")))
     }
 

@@ -10,6 +10,7 @@ use kubecodec_apiserver::storage::is_full;
 use kubecodec_apiserver::{ApiServer, Objects};
 use serde_json::json;
 
+use crate::access::rbac;
 use crate::controller::ignoring;
 use crate::error::Error;
 use crate::json::items;
@@ -33,6 +34,13 @@ enum Stage {
 }
 
 impl Seed {
+    /// One that every cluster has.
+    fn usual(object: Object) -> Self {
+        let origin =
+            format!("the {} {:?}", object.kind().unwrap_or_default(), object.name().unwrap_or_default());
+        Self { object, origin, is_optional: true }
+    }
+
     pub(crate) fn is_definition(&self) -> bool {
         self.type_name() == ["apiextensions.k8s.io/v1", "CustomResourceDefinition"]
     }
@@ -51,8 +59,8 @@ impl Seed {
             _ if self.object.uid().is_some() => Stage::Restored,
             [
                 _,
-                "IngressClass" | "LimitRange" | "PriorityClass" | "RuntimeClass" | "ServiceCIDR"
-                | "StorageClass",
+                "IngressClass" | "LimitRange" | "PriorityClass" | "RuntimeClass" | "ServiceAccount"
+                | "ServiceCIDR" | "StorageClass",
             ] => Stage::ReadByPlugins,
             ["v1", "Service"] if states_its_values() => Stage::StatedAddresses,
             _ => Stage::Other,
@@ -140,12 +148,10 @@ pub(crate) async fn store_with_namespaces(
     mut seeds: Vec<Seed>,
     skipped: &mut Vec<Error>,
 ) -> Result<(), Error> {
-    for object in system::objects() {
-        let origin =
-            format!("the {} {:?}", object.kind().unwrap_or_default(), object.name().unwrap_or_default());
-        seeds.push(Seed { object, origin, is_optional: true });
-    }
+    seeds.extend(system::objects().into_iter().map(Seed::usual));
     seeds.sort_by_cached_key(Seed::stage);
+    // They have uids, and so would be sorted before a manifest of their name.
+    seeds.extend(rbac::defaults::objects().into_iter().map(Seed::usual));
     let (stated, others): (Vec<_>, Vec<_>) = seeds.iter().partition(|seed| seed.is_namespace());
     for seed in stated {
         seed.settle(seed.store(server).await, skipped)?;

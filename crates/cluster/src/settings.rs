@@ -1,8 +1,11 @@
 //! The choices that hold for every kind.
 
+use std::sync::Arc;
+
 use kubecodec::schema::{BuiltinResource, Release};
 use kubecodec::{AllowedFilters, Codec, ResourceBuilder, Verb};
 
+use crate::access::Users;
 use crate::lookup::Lookup;
 use crate::plugins::Disabled;
 
@@ -17,14 +20,21 @@ pub(crate) struct Settings {
     pub enabled_apis: Vec<String>,
     pub is_writable: bool,
     pub is_shared: bool,
+    pub has_controllers: bool,
     pub lookup: Lookup,
     pub disabled: Disabled,
+    /// Without them, everyone may do whatever is served.
+    pub users: Option<Arc<Users>>,
 }
 
 impl Settings {
     /// In another server's storage, seeding and cleaning up are that server's business.
     pub(crate) fn owns_storage(&self) -> bool {
         self.is_writable && !self.is_shared
+    }
+
+    pub(crate) fn makes_default_accounts(&self) -> bool {
+        self.owns_storage() && self.has_controllers && self.disabled.runs("ServiceAccount")
     }
 
     pub(crate) fn serves(&self, resource: &BuiltinResource) -> bool {

@@ -52,6 +52,9 @@ pub struct Arguments {
     /// Collect no garbage and leave deleted namespaces Terminating, as a bare kube-apiserver does
     #[arg(long, requires = "writable")]
     no_controllers: bool,
+    /// Also run these admission plugins: ServiceAccount
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "writable")]
+    enable_admission_plugins: Vec<String>,
     #[command(flatten)]
     etcd: etcd::Arguments,
     #[command(flatten)]
@@ -181,6 +184,7 @@ async fn start_cluster(
     }
     cluster = cluster.disable_admission_plugins(&arguments.disable_admission_plugins);
     cluster = cluster.controllers(!arguments.no_controllers);
+    cluster = cluster.enable_admission_plugins(&arguments.enable_admission_plugins);
     if let Some(bytes) = arguments.memory_budget {
         cluster = cluster.memory_budget(bytes);
     }

@@ -12,25 +12,37 @@ const OF_THE_SERVER: [(&str, AdmissionPlugin); 5] = [
     ("ValidatingAdmissionWebhook", AdmissionPlugin::ValidatingAdmissionWebhook),
 ];
 
-/// All others that kube-apiserver has. Most never run here, but scripts that leave them out should work.
-const OTHERS: &str = "AlwaysAdmit AlwaysDeny AlwaysPullImages CertificateApproval CertificateSigning \
-    CertificateSubjectRestriction ClusterTrustBundleAttest DefaultIngressClass DefaultStorageClass \
-    DefaultTolerationSeconds DenyServiceExternalIPs EventRateLimit ExtendedResourceToleration ImagePolicyWebhook \
-    LimitPodHardAntiAffinityTopology LimitRanger NamespaceAutoProvision NamespaceExists NodeRestriction \
-    OwnerReferencesPermissionEnforcement PersistentVolumeClaimResize PodNodeSelector PodSecurity \
-    PodTolerationRestriction PodTopologyLabels Priority ResourceQuota RuntimeClass ServiceAccount \
-    StorageObjectInUseProtection TaintNodesByCondition";
+/// The others that run here unless they are left out.
+const BY_DEFAULT: &str = "DefaultIngressClass DefaultStorageClass DefaultTolerationSeconds LimitRanger \
+    PersistentVolumeClaimResize Priority RuntimeClass StorageObjectInUseProtection TaintNodesByCondition";
+/// Those that can be switched on. AlwaysAdmit does nothing.
+const OPTIONAL: [&str; 2] = ["AlwaysAdmit", "ServiceAccount"];
+/// All others that kube-apiserver has. They never run here, but scripts that leave them out should work.
+const ABSENT: &str = "AlwaysDeny AlwaysPullImages CertificateApproval CertificateSigning \
+    CertificateSubjectRestriction ClusterTrustBundleAttest DenyServiceExternalIPs EventRateLimit \
+    ExtendedResourceToleration ImagePolicyWebhook LimitPodHardAntiAffinityTopology NamespaceAutoProvision \
+    NamespaceExists NodeRestriction OwnerReferencesPermissionEnforcement PodNodeSelector PodSecurity \
+    PodTolerationRestriction PodTopologyLabels ResourceQuota";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Disabled(Vec<String>);
 
 impl Disabled {
-    pub(crate) fn new(names: &[String]) -> Result<Self, Error> {
-        let known = || OF_THE_SERVER.iter().map(|(name, _)| *name).chain(OTHERS.split(' '));
-        match names.iter().find(|name| !known().any(|known| known == *name)) {
-            Some(unknown) => Err(Error::UnknownPlugin(unknown.clone())),
-            None => Ok(Self(names.to_vec())),
+    /// A plugin in both lists is left out.
+    pub(crate) fn new(disabled: &[String], enabled: &[String]) -> Result<Self, Error> {
+        let of_the_server = OF_THE_SERVER.map(|(name, _)| name);
+        let is_present = |name: &str| {
+            BY_DEFAULT.split(' ').chain(OPTIONAL).chain(of_the_server).any(|known| known == name)
+        };
+        let is_known = |name: &str| is_present(name) || ABSENT.split(' ').any(|known| known == name);
+        if let Some(unknown) = disabled.iter().find(|name| !is_known(name)) {
+            return Err(Error::UnknownPlugin(unknown.clone()));
         }
+        if let Some(absent) = enabled.iter().find(|name| !is_present(name)) {
+            return Err(Error::UnsupportedPlugin(absent.clone()));
+        }
+        let left_off = OPTIONAL.map(str::to_owned).into_iter().filter(|name| !enabled.contains(name));
+        Ok(Self(left_off.chain(disabled.iter().cloned()).collect()))
     }
 
     pub(crate) fn runs(&self, plugin: &str) -> bool {

@@ -6,6 +6,7 @@ mod limit_ranges;
 mod priority;
 pub(crate) mod protection;
 mod runtime_class;
+pub(crate) mod service_account;
 mod taints;
 
 use std::future::ready;
@@ -55,6 +56,9 @@ async fn admit_pod(write: &mut Proposal, settings: Arc<Settings>) -> Result<(), 
     let (is_new, is_whole) = (write.old().is_none(), write.subresource().is_none());
     if disabled.runs("LimitRanger") && (is_new || write.subresource() == Some("resize")) {
         limit_ranges::admit_pod(write, lookup).await?;
+    }
+    if disabled.runs("ServiceAccount") && is_new {
+        service_account::admit_pod(write, lookup, settings.makes_default_accounts()).await?;
     }
     if disabled.runs("Priority") && is_new {
         priority::resolve(write, lookup).await?;

@@ -9,6 +9,7 @@ mod garbage;
 mod gzip;
 mod messages;
 mod policies;
+mod rbac;
 mod replicas;
 mod shared;
 mod verdicts;
