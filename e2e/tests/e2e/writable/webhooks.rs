@@ -16,7 +16,7 @@ const PODS: &str = "/api/v1/namespaces/shop/pods";
 const DEPLOYMENTS: &str = "/apis/apps/v1/namespaces/shop/deployments";
 const KNOBS: &str = "/apis/example.com/v2/namespaces/shop/knobs";
 /// What each server chooses for itself. Only whether it is there counts.
-const CHOSEN: &str = "uid resourceVersion creationTimestamp deletionTimestamp time lastTransitionTime userInfo \
+const CHOSEN: &str = "uid resourceVersion creationTimestamp deletionTimestamp time lastTransitionTime \
     clusterIP clusterIPs";
 
 #[tokio::test]
@@ -240,7 +240,8 @@ impl Trial {
         let body = if body.is_null() { String::new() } else { body.to_string() };
         let mut outcomes = Vec::new();
         for raw in &self.servers {
-            let headers = [("content-type", media_type), ("user-agent", "trial")];
+            let user = [("impersonate-user", "dev"), ("impersonate-group", "system:masters"), ("impersonate-extra-scope", "all")];
+            let headers = [&[("content-type", media_type), ("user-agent", "trial")][..], &user].concat();
             let response = raw.send(method.clone(), path, &headers, body.clone()).await;
             let warnings = response.headers().get_all("warning").iter().map(|text| text.to_str().unwrap());
             let mut answer: Value = serde_json::from_slice(response.body()).unwrap();
