@@ -12,11 +12,12 @@ use kubecodec_apiserver::ApiServer;
 use kubecodec_apiserver::storage::{Memory, Storage};
 use tokio::task::JoinSet;
 
+use crate::access::{Access, Users, rbac};
 use crate::definitions::Definitions;
 use crate::error::Error;
 use crate::lookup::Lookup;
 use crate::manifests::{self, Source};
-use crate::plugins::Disabled;
+use crate::plugins::{Disabled, service_account};
 use crate::seed::{self, Seed};
 use crate::service::Cluster;
 use crate::settings::Settings;
@@ -43,6 +44,8 @@ pub struct Builder {
     pub(crate) sources: Vec<Source>,
     custom_kinds: Vec<ResourceBuilder>,
     disabled_plugins: Vec<String>,
+    enabled_plugins: Vec<String>,
+    access: Option<Access>,
 }
 
 impl Cluster {
@@ -63,6 +66,8 @@ impl Cluster {
             sources: Vec::new(),
             custom_kinds: Vec::new(),
             disabled_plugins: Vec::new(),
+            enabled_plugins: Vec::new(),
+            access: None,
         }
     }
 }
@@ -145,6 +150,19 @@ impl Builder {
         self
     }
 
+    /// Also runs admission plugins that are off by default, which is `ServiceAccount`, unless they are disabled too.
+    /// With the name of one that it does not have, the cluster does not start.
+    pub fn enable_admission_plugins(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.enabled_plugins.extend(names.into_iter().map(Into::into));
+        self
+    }
+
+    /// Sets who may call, and what decides their rights. The default is [`Access::open`], but a cluster that is not
+    /// writable then has no users, and lets everyone read.
+    pub fn access(self, access: Access) -> Self {
+        Self { access: Some(access), ..self }
+    }
+
     /// Stores an object at the start, unless its name is taken. An error names `origin`, such as its file.
     ///
     /// One with a uid is from a cluster, and is stored as it is. Any other is created as kubectl would create
@@ -174,15 +192,17 @@ impl Builder {
     /// The storage fails or is not this cluster's to own, a file cannot be read, or an object is refused.
     pub async fn start(mut self) -> Result<Cluster, Error> {
         let schema = self.release.map_or_else(Schema::builtin, Schema::release);
-        let settings = Settings {
+        let mut settings = Settings {
             codec: self.codec.unwrap_or_else(|| Codec::new().with_schema(schema)),
             filters: self.filters,
             release: self.release.unwrap_or_default(),
             enabled_apis: self.enabled_apis,
             is_writable: self.is_writable,
             is_shared: self.is_shared,
+            has_controllers: self.has_controllers,
             lookup: Lookup::default(),
-            disabled: Disabled::new(&self.disabled_plugins)?,
+            disabled: Disabled::new(&self.disabled_plugins, &self.enabled_plugins)?,
+            users: None,
         };
         for api in &settings.enabled_apis {
             if !BuiltinResource::all().iter().any(|resource| settings.is_enabled_by(api, resource)) {
@@ -191,6 +211,9 @@ impl Builder {
         }
         self.seeds.extend(manifests::read(self.sources, &settings.codec).await?);
         let is_owner = settings.owns_storage();
+        let access = self.access.or_else(|| self.is_writable.then(Access::open));
+        settings.users = access
+            .map(|access| Arc::new(Users::new(access, &settings.lookup, is_owner, self.has_controllers)));
         let mut server = match self.storage {
             Some(open) => open(self.key_prefix, is_owner).await?,
             None => ApiServer::builder(Memory::new()),
@@ -201,6 +224,7 @@ impl Builder {
         let server = with_builtin_kinds(server.shared_storage(self.is_shared), &settings);
         let (lookup, codec) = (settings.lookup.clone(), settings.codec.clone());
         lookup.connect(&server);
+        let (users, makes_default_accounts) = (settings.users.clone(), settings.makes_default_accounts());
         let definitions = Arc::new(Definitions::new(server.clone(), settings));
 
         let (crds, objects): (Vec<_>, Vec<_>) = self.seeds.into_iter().partition(Seed::is_definition);
@@ -225,7 +249,13 @@ impl Builder {
             seed::store_with_namespaces(&server, objects, &mut skipped).await?;
             tasks.spawn(system::keep_service(lookup.clone()));
         }
+        if makes_default_accounts {
+            tasks.spawn(service_account::follow_namespaces(lookup.clone()));
+        }
         if is_owner && self.has_controllers {
+            if let Some(users) = users {
+                tasks.spawn(rbac::aggregation::follow(users));
+            }
             // Only now, since a seed whose owner is missing is no garbage.
             tasks.spawn(garbage::start(&server, codec));
             tasks.spawn(namespaces::follow(server.clone(), lookup));
@@ -249,6 +279,9 @@ async fn open(
 fn with_builtin_kinds(server: kubecodec_apiserver::Builder, settings: &Settings) -> ApiServer {
     let openapi = OpenApi::builder().info("Kubernetes", settings.release.as_str());
     let mut server = server.openapi(openapi).release(settings.release).without_authentication();
+    if let Some(users) = &settings.users {
+        server = users.guard(server);
+    }
     if settings.is_writable {
         server = settings.disabled.apply(server.own_admission());
     }

@@ -43,6 +43,7 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod access;
 mod builder;
 mod certificates;
 #[cfg(feature = "kube5")]
@@ -67,6 +68,7 @@ mod services;
 mod settings;
 mod system;
 
+pub use access::{Access, AuthorizationMode};
 pub use builder::Builder;
 pub use error::Error;
 pub use reviews::answer_review;
@@ -75,4 +77,5 @@ pub use service::Cluster;
 /// Compiles the examples of the manual.
 #[cfg(all(doctest, feature = "kube5"))]
 #[doc = include_str!("../../../docs/test-a-controller.md")]
+#[doc = include_str!("../../../docs/users.md")]
 struct Manual;

@@ -1,5 +1,6 @@
 //! What built-in kinds get from the cluster around them: plugins, addresses, garbage collection, and the subresources of pods.
 
+mod access;
 mod garbage;
 mod plugins;
 mod pods;
@@ -106,5 +107,8 @@ async fn a_certificate_request_names_its_caller() {
     let created =
         succeed(&cluster, "POST", "/apis/certificates.k8s.io/v1/certificatesigningrequests", request).await;
     let caller = ["username", "uid", "groups", "extra"].map(|name| &created["spec"][name]);
-    assert_eq!(json!(caller), json!(["system:anonymous", null, ["system:unauthenticated"], null]));
+    assert_eq!(
+        json!(caller),
+        json!(["system:anonymous", null, ["system:unauthenticated", "system:masters"], null])
+    );
 }

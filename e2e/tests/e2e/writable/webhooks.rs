@@ -240,7 +240,11 @@ impl Trial {
         let body = if body.is_null() { String::new() } else { body.to_string() };
         let mut outcomes = Vec::new();
         for raw in &self.servers {
-            let user = [("impersonate-user", "dev"), ("impersonate-group", "system:masters"), ("impersonate-extra-scope", "all")];
+            let user = [
+                ("impersonate-user", "dev"),
+                ("impersonate-group", "system:masters"),
+                ("impersonate-extra-scope", "all"),
+            ];
             let headers = [&[("content-type", media_type), ("user-agent", "trial")][..], &user].concat();
             let response = raw.send(method.clone(), path, &headers, body.clone()).await;
             let warnings = response.headers().get_all("warning").iter().map(|text| text.to_str().unwrap());

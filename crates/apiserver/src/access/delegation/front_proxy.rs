@@ -4,9 +4,9 @@ use http::HeaderMap;
 use serde_json::Value;
 use tower::BoxError;
 
-use crate::access::{ClientAuthorities, User};
 use crate::access::authorities::common_name;
 use crate::access::credentials::{self, text};
+use crate::access::{ClientAuthorities, User};
 
 /// What kube-apiserver publishes of its `--requestheader-*` flags.
 pub(crate) struct FrontProxy {
