@@ -45,7 +45,9 @@ async fn issue(call: &Call, tokens: &Tokens) -> Result<Response<Body>, Status> {
     }
 
     let mut private = json!({"namespace": namespace, "serviceaccount": reference(&account)});
-    if !spec["boundObjectRef"].is_null() {
+    // As Go writes it, a missing reference is null, and one that is there has no empty fields.
+    if let Some(fields) = spec["boundObjectRef"].as_object_mut() {
+        fields.retain(|_, value| !text(value).is_empty());
         bind(&mut private, &spec["boundObjectRef"], tokens).await?;
     }
     let now = Timestamp::now().as_second();
