@@ -35,7 +35,8 @@ impl Cluster {
     /// # #[tokio::main(flavor = "current_thread")]
     /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
     /// let cluster = Cluster::builder().start().await?;
-    /// let lose_answers = MapResultLayer::new(|_| Err::<http::Response<kubecodec::Body>, _>("connection reset"));
+    /// let reset = || tower::BoxError::from("connection reset");
+    /// let lose_answers = MapResultLayer::new(move |_| Err::<http::Response<kubecodec::Body>, _>(reset()));
     /// let namespaces = kube::Api::<Namespace>::all(cluster.client_through(lose_answers));
     /// assert!(namespaces.get("default").await.is_err());
     /// # Ok(())
