@@ -21,9 +21,9 @@ pub enum Error {
     UnknownPlugin(String),
     /// No admission plugin of this name can be [switched on](crate::Builder::enable_admission_plugins).
     UnsupportedPlugin(String),
-    /// An object was refused.
+    /// An object was refused, or a file or a folder does not give the objects that it should.
     Object {
-        /// Where it came from, as [`Builder::object`](crate::Builder::object) was told.
+        /// The file and the place in it, or what [`Builder::object`](crate::Builder::object) was told.
         origin: String,
         /// The refusal.
         status: Status,

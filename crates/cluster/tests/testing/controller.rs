@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use http::{Method, Request};
-use k8s_openapi::api::core::v1::ConfigMap;
+use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use kube::api::{DeleteParams, Patch, PatchParams};
 use kube::client::Body;
 use kube::runtime::controller::{Action, Controller};
@@ -122,6 +122,10 @@ async fn a_controller_looks_after_a_gadget_from_its_creation_to_its_end() {
 
     let (code, message) = refusal(create(&gadgets, "lamp", 13).await);
     assert!(code == 422 && message.ends_with("unlucky"), "{message}");
+    let (code, message) = refusal(Api::<Secret>::default_namespaced(restricted).get("token").await);
+    assert!(code == 403 && message.contains(MANAGER), "{message}");
+    let stranger = Api::default_namespaced(cluster.client_as("dev", ["team"]));
+    assert_eq!(refusal(create(&stranger, "lamp", 3).await).0, 403);
 
     create(&gadgets, "lamp", 3).await.unwrap();
     wait(1).await;
