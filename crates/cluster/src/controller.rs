@@ -84,12 +84,15 @@ async fn wait_to_retry(objects: &Objects, seen: Option<u64>, pause: &mut Duratio
 }
 
 /// Deletes the objects, and gives those that finalizers hold back. One that fails does not spare the others.
-pub(crate) async fn delete_all(objects: &Objects, namespace: Option<&str>) -> Result<Vec<Object>, Status> {
+pub(crate) async fn delete_all(
+    objects: &Objects,
+    namespace: Option<&str>,
+    policy: Option<PropagationPolicy>,
+) -> Result<Vec<Object>, Status> {
     let found = objects.list_as_stored(namespace).await?;
     let mut outcome = Ok(());
     for object in found.iter().filter(|object| !is_deleted(object)) {
         let name = object.name().unwrap_or_default();
-        let policy = Some(PropagationPolicy::Background);
         let deleted = objects.delete(object.namespace().as_deref(), &name, policy).await;
         outcome = outcome.and(ignoring(Reason::NotFound, deleted));
     }

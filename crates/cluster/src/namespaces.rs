@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use kubecodec::endpoint::PropagationPolicy;
 use kubecodec::object::Reason;
 use kubecodec::{DeleteOptions, Object, Status, Subresource, Verb};
 use kubecodec_apiserver::{Admission, ApiServer, Kind, Objects};
@@ -116,7 +117,8 @@ impl Namespaces {
         for objects in self.server.all_objects().iter().filter(|objects| objects.resource().is_namespaced()) {
             let resource = format!("{}.{}", objects.resource().plural(), objects.resource().group());
             let resource = resource.trim_end_matches('.');
-            match controller::delete_all(objects, Some(namespace)).await {
+            match controller::delete_all(objects, Some(namespace), Some(PropagationPolicy::Background)).await
+            {
                 Ok(held) if held.is_empty() => {}
                 Ok(held) => {
                     remains.resources.insert(format!("{resource} ({})", held.len()));

@@ -263,7 +263,8 @@ impl Definitions {
     /// Deletes the objects of a deleted definition, and tells whether they are gone.
     async fn clean_up(&self, definition: &Object) -> Result<bool, Status> {
         let left = match self.objects_of(definition).await {
-            Some(objects) => controller::delete_all(&objects, None).await.map(|held| held.len()),
+            // With no policy, so that an object's finalizer `orphan` saves its dependents.
+            Some(objects) => controller::delete_all(&objects, None, None).await.map(|held| held.len()),
             None => Ok(0),
         };
         let (reason, message) = match &left {

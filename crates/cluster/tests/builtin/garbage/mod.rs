@@ -276,6 +276,20 @@ async fn custom_kinds_count_while_they_are_served() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_owner_that_goes_with_its_definition_still_orphans() {
+    let (cluster, _) = start().await;
+    define_gadgets(&cluster).await;
+    map(&cluster, "kept", &[&gadget(&cluster, "a", &[]).await]).await;
+    succeed(&cluster, "PATCH", &format!("{GADGETS}/a"), json!({"metadata": {"finalizers": ["orphan"]}}))
+        .await;
+    let definition = format!("{DEFINITIONS}/gadgets.example.com");
+    succeed(&cluster, "DELETE", &definition, json!({})).await;
+    wait(10).await;
+    assert_eq!(maps(&cluster).await, "kept");
+    assert!(!exists(&cluster, &definition).await);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_dependent_that_cannot_be_deleted_holds_up_no_other() {
     let (cluster, storage) = start().await;
     let a = map(&cluster, "a", &[]).await;

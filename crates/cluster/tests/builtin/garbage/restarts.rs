@@ -31,6 +31,7 @@ enum Fault {
 
 #[derive(Default)]
 struct Counts {
+    /// Those about ConfigMaps, the journal or all keys, which no other task of the cluster makes.
     calls: AtomicUsize,
     writes: AtomicUsize,
     /// The number of the write that has the fault, or 0.
@@ -57,8 +58,10 @@ impl Faulty {
         (1..=self.counts.writes.load(SeqCst)).contains(&self.counts.faulty.load(SeqCst))
     }
 
-    fn counted(&self) -> &Memory {
-        self.counts.calls.fetch_add(1, SeqCst);
+    fn counted(&self, key: &str) -> &Memory {
+        if key == "/registry/" || key.contains("/.journal/") || key.contains("/configmaps/") {
+            self.counts.calls.fetch_add(1, SeqCst);
+        }
         &self.memory
     }
 
@@ -84,23 +87,23 @@ impl Storage for Faulty {
     type Watch = MemoryWatch;
 
     async fn get(&self, key: &str, options: GetOptions) -> Result<Option<Entry>, Error> {
-        self.counted().get(key, options).await
+        self.counted(key).get(key, options).await
     }
 
     async fn list(&self, prefix: &str, options: ListOptions) -> Result<Page, Error> {
-        self.counted().list(prefix, options).await
+        self.counted(prefix).list(prefix, options).await
     }
 
     async fn put(&self, key: &str, value: Bytes, options: PutOptions) -> Result<u64, Error> {
-        self.write(true, self.counted().put(key, value, options)).await
+        self.write(true, self.counted(key).put(key, value, options)).await
     }
 
     async fn delete(&self, key: &str, options: DeleteOptions) -> Result<u64, Error> {
-        self.write(false, self.counted().delete(key, options)).await
+        self.write(false, self.counted(key).delete(key, options)).await
     }
 
     fn watch(&self, prefix: &str, options: WatchOptions) -> MemoryWatch {
-        self.counted().watch(prefix, options)
+        self.counted(prefix).watch(prefix, options)
     }
 }
 
@@ -255,8 +258,7 @@ async fn calls_grow_with_the_dependents_and_end_with_the_work() {
     assert_eq!(records(&storage.memory).await, 0);
     calls();
     wait(LATER).await;
-    // The Service `kubernetes` is looked for every ten seconds.
-    assert!(calls() <= LATER as usize / 10);
+    assert_eq!(calls(), 0);
     assert_eq!(maps(&cluster).await, "plain");
 
     drop(cluster);
