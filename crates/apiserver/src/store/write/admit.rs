@@ -176,6 +176,10 @@ impl Job {
         if layout.hooks().grace_period.is_some() {
             request.options["gracePeriodSeconds"] = grace_period.as_secs().into();
         }
+        // kube-apiserver pins the delete of a namespace to the one that it has read.
+        if request.endpoint().is_namespace() {
+            request.options["preconditions"]["uid"] = request.objects().old_object["metadata"]["uid"].clone();
+        }
         let verdict = async {
             admitting.mutate_fully(&mut request).await?;
             admitting.validate(&request).await
