@@ -260,6 +260,9 @@ impl Trial {
             let mut reviews = self.webhook.take_reviews();
             // Validating webhooks are called at the same time.
             reviews.sort_by_key(|(name, _)| name == "picky");
+            for (_, review) in &mut reviews {
+                remove_known_differences(&mut review["request"]["object"]);
+            }
             let mut outcome = json!({
                 "code": response.status().as_u16(), "warnings": Vec::from_iter(warnings), "answer": answer,
                 "called": Vec::from_iter(reviews.iter().map(|(name, _)| name.as_str())).join(" "),
@@ -270,6 +273,16 @@ impl Trial {
         }
         differences(&outcomes[0], &outcomes[1], &format!("{verb} {path} {script} "), &mut self.differences);
     }
+}
+
+/// Those of `docs/differences.md`. Neither is ever stored.
+fn remove_known_differences(object: &mut Value) {
+    let (parent, field) = match object["kind"].as_str() {
+        Some("Binding") => ("metadata", "managedFields"),
+        Some("Knob") => ("spec", "unknown"),
+        _ => return,
+    };
+    object[parent].as_object_mut().unwrap().remove(field);
 }
 
 fn mask(value: &mut Value) {
@@ -290,6 +303,8 @@ fn mask(value: &mut Value) {
         Value::String(text) if text.len() > "made-".len() && text.starts_with("made-") => {
             *text = "generated".into()
         }
+        // From here on, each server explains the syntax of a name in its own words.
+        Value::String(text) if let Some(end) = text.find(" must consist of") => text.truncate(end),
         _ => {}
     }
 }
