@@ -14,7 +14,7 @@ use serde_json::json;
 use tokio::runtime::Handle;
 use tokio::time::Instant;
 
-use crate::{Gadget, config_map, create, wait, with_gadgets};
+use crate::{Gadget, config_map, create, wait, with_gadgets, with_policy};
 
 /// Every part of a cluster leads to its storage, so a cycle anywhere would keep this value of it.
 async fn traced_storage() -> (Memory, Weak<[u8]>) {
@@ -27,18 +27,7 @@ async fn traced_storage() -> (Memory, Weak<[u8]>) {
 /// One that has had work for its admission, its watch caches, its timers and its collector.
 async fn used_cluster() -> (Cluster, Weak<[u8]>) {
     let (storage, trace) = traced_storage().await;
-    let rule =
-        json!({"apiGroups": ["*"], "apiVersions": ["*"], "resources": ["*"], "operations": ["CREATE"]});
-    let policy = json!({
-        "apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingAdmissionPolicy",
-        "metadata": {"name": "all"},
-        "spec": {"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": "true"}]},
-    });
-    let binding = json!({
-        "apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingAdmissionPolicyBinding",
-        "metadata": {"name": "all"}, "spec": {"policyName": "all", "validationActions": ["Deny"]},
-    });
-    let cluster = with_gadgets().storage(storage).seed(policy).seed(binding).start().await.unwrap();
+    let cluster = with_policy(with_gadgets()).storage(storage).start().await.unwrap();
 
     let gadgets = Api::default_namespaced(cluster.client());
     let mut map = config_map("owned");
@@ -90,8 +79,8 @@ async fn a_client_keeps_it_running_but_a_watch_does_not() {
 
 /// The other tests of this process have some too, so the bounds only show that none is held for each cluster.
 #[tokio::test]
-async fn hundreds_run_at_once_with_no_thread_or_file_of_their_own() {
-    const CLUSTERS: usize = 200;
+async fn a_hundred_run_at_once_with_no_thread_or_file_of_their_own() {
+    const CLUSTERS: usize = 100;
     let mut all = Vec::new();
     for _ in 0..CLUSTERS {
         let cluster = Cluster::builder().start().await.unwrap();

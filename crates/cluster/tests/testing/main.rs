@@ -14,6 +14,7 @@ use kube::api::{ObjectMeta, PostParams};
 use kube::{Api, CustomResource, CustomResourceExt, KubeSchema};
 use kubecodec_cluster::{Builder, Cluster};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 #[derive(Clone, Debug, CustomResource, Deserialize, KubeSchema, Serialize)]
 #[kube(group = "example.com", version = "v1", kind = "Gadget", namespaced, status = "GadgetStatus")]
@@ -29,6 +30,21 @@ struct GadgetStatus {
 
 fn with_gadgets() -> Builder {
     Cluster::builder().crd(Gadget::crd())
+}
+
+/// It looks at every write, and allows it.
+fn with_policy(builder: Builder) -> Builder {
+    let rule = json!({"apiGroups": ["*"], "apiVersions": ["*"], "resources": ["*"], "operations": ["*"]});
+    let policy = json!({
+        "apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingAdmissionPolicy",
+        "metadata": {"name": "all"},
+        "spec": {"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": "true"}]},
+    });
+    let binding = json!({
+        "apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingAdmissionPolicyBinding",
+        "metadata": {"name": "all"}, "spec": {"policyName": "all", "validationActions": ["Deny"]},
+    });
+    builder.seed(policy).seed(binding)
 }
 
 fn gadget(name: &str, size: i32) -> Gadget {

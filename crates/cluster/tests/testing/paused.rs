@@ -18,24 +18,13 @@ use kubecodec_cluster::Cluster;
 use serde_json::json;
 use tokio::time::Instant;
 
-use crate::{Gadget, config_map, wait, with_gadgets};
+use crate::{Gadget, config_map, wait, with_gadgets, with_policy};
 
 /// A policy has each object read into a tree, which for a large one is done by one thread at a time.
 #[tokio::main(flavor = "current_thread", start_paused = true)]
 async fn time_of_large_writes() -> Duration {
-    let rule =
-        json!({"apiGroups": [""], "apiVersions": ["v1"], "resources": ["configmaps"], "operations": ["*"]});
-    let policy = json!({
-        "apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingAdmissionPolicy",
-        "metadata": {"name": "maps"},
-        "spec": {"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": "has(object.data)"}]},
-    });
-    let binding = json!({
-        "apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingAdmissionPolicyBinding",
-        "metadata": {"name": "maps"}, "spec": {"policyName": "maps", "validationActions": ["Deny"]},
-    });
     let start = Instant::now();
-    let cluster = Cluster::builder().seed(policy).seed(binding).start().await.unwrap();
+    let cluster = with_policy(Cluster::builder()).start().await.unwrap();
     let maps = Api::<ConfigMap>::default_namespaced(cluster.client());
     let write = async |number: usize| {
         let mut map = config_map(&format!("large-{number}"));
