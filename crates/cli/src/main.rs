@@ -3,6 +3,7 @@
 mod completions;
 mod conformance;
 mod convert;
+mod envtest;
 mod input;
 mod inspect;
 mod kubeconfig;
@@ -48,6 +49,8 @@ enum Command {
     Patch(patch::Arguments),
     /// Lets kubectl browse manifests or a dump, or runs a writable API server for tests
     Serve(serve::Arguments),
+    /// Makes a folder for KUBEBUILDER_ASSETS, so that Go's envtest suites run on this program
+    Envtest(envtest::assets::Arguments),
     /// Stands in front of a cluster, and leaves out the fields that clients do not need
     Proxy(proxy::Arguments),
     /// Writes the script that completes this command in a shell
@@ -93,19 +96,23 @@ fn parse_arguments() -> Arguments {
         .unwrap_or_else(|error| error.exit())
 }
 
-fn main() -> ExitCode {
-    // It fails only if there is a provider already.
-    _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
-    let result = match parse_arguments().command {
+fn run_command() -> anyhow::Result<()> {
+    match parse_arguments().command {
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments),
         Command::Patch(arguments) => patch::run(&arguments),
         Command::Serve(arguments) => serve::run(&arguments),
+        Command::Envtest(arguments) => envtest::assets::run(&arguments),
         Command::Proxy(arguments) => proxy::run(arguments),
         Command::Completions(arguments) => completions::run(&arguments, Arguments::command()),
         Command::Conformance(arguments) => conformance::run(&arguments),
-    };
-    match result {
+    }
+}
+
+fn main() -> ExitCode {
+    // It fails only if there is a provider already.
+    _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+    match envtest::stand_in(std::env::args_os()).unwrap_or_else(run_command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<output::ClosedPipe>() => ExitCode::SUCCESS,
         Err(error) => {

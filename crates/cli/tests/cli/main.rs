@@ -3,6 +3,8 @@
 mod cleaning;
 mod convert;
 mod dumps;
+#[cfg(unix)]
+mod envtest;
 mod help;
 mod inspect;
 mod limits;
