@@ -1,6 +1,7 @@
 //! The choices that make a cluster, and its start.
 
 use std::fmt;
+use std::io::Write;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
@@ -46,6 +47,7 @@ pub struct Builder {
     disabled_plugins: Vec<String>,
     enabled_plugins: Vec<String>,
     access: Option<Access>,
+    audit: Option<Box<dyn Write + Send>>,
 }
 
 impl Cluster {
@@ -68,6 +70,7 @@ impl Cluster {
             disabled_plugins: Vec::new(),
             enabled_plugins: Vec::new(),
             access: None,
+            audit: None,
         }
     }
 }
@@ -150,8 +153,8 @@ impl Builder {
         self
     }
 
-    /// Also runs admission plugins that are off by default, which is `ServiceAccount`, unless they are disabled too.
-    /// With the name of one that it does not have, the cluster does not start.
+    /// Also runs admission plugins that are off by default, unless they are disabled too. Those are `ServiceAccount`
+    /// and `OwnerReferencesPermissionEnforcement`. With the name of one that it does not have, the cluster does not start.
     pub fn enable_admission_plugins(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.enabled_plugins.extend(names.into_iter().map(Into::into));
         self
@@ -161,6 +164,11 @@ impl Builder {
     /// writable then has no users, and lets everyone read.
     pub fn access(self, access: Access) -> Self {
         Self { access: Some(access), ..self }
+    }
+
+    /// Writes an [audit event](kubecodec_apiserver::Builder::audit) for each stage of each request.
+    pub fn audit(self, writer: impl Write + Send + 'static) -> Self {
+        Self { audit: Some(Box::new(writer)), ..self }
     }
 
     /// Stores an object at the start, unless its name is taken. An error names `origin`, such as its file.
@@ -218,6 +226,9 @@ impl Builder {
             Some(open) => open(self.key_prefix, is_owner).await?,
             None => ApiServer::builder(Memory::new()),
         };
+        if let Some(writer) = self.audit {
+            server = server.audit(writer);
+        }
         if let Some(bytes) = self.memory_budget {
             server = server.memory_budget(bytes);
         }

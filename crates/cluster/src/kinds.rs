@@ -89,6 +89,7 @@ fn with_rules(mut kind: Kind, resource: &BuiltinResource, settings: &Settings) -
         return kind;
     }
     kind = plugins::add(kind.rules(Rules::of), resource.kind(), settings);
+    kind = plugins::owner_rights::add(kind, resource.group(), resource.plural(), settings);
     if let Some(users) = &settings.users {
         kind = users.add_to(kind, resource.kind());
     }

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::fields::definition_name;
 use super::webhook;
 use crate::json::{items, text};
+use crate::plugins::owner_rights;
 use crate::settings::Settings;
 
 /// One that is being written.
@@ -45,6 +46,7 @@ fn is_malformed(column: &Value) -> bool {
 pub(super) fn served(spec: &Value, settings: &Settings, client: &Client) -> Result<Kind, Error> {
     let definition = read_stored(spec)?;
     let kind = Kind::from_definition(&definition, |version| settings.adjust_stored(version))?;
+    let kind = owner_rights::add(kind, text(&spec["group"]), text(&spec["names"]["plural"]), settings);
     Ok(if definition.has_conversion_webhook() { webhook::converting(kind, spec, client) } else { kind })
 }
 

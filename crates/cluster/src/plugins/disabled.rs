@@ -16,12 +16,12 @@ const OF_THE_SERVER: [(&str, AdmissionPlugin); 5] = [
 const BY_DEFAULT: &str = "DefaultIngressClass DefaultStorageClass DefaultTolerationSeconds LimitRanger \
     PersistentVolumeClaimResize Priority RuntimeClass StorageObjectInUseProtection TaintNodesByCondition";
 /// Those that can be switched on. AlwaysAdmit does nothing.
-const OPTIONAL: [&str; 2] = ["AlwaysAdmit", "ServiceAccount"];
+const OPTIONAL: [&str; 3] = ["AlwaysAdmit", "OwnerReferencesPermissionEnforcement", "ServiceAccount"];
 /// All others that kube-apiserver has. They never run here, but scripts that leave them out should work.
 const ABSENT: &str = "AlwaysDeny AlwaysPullImages CertificateApproval CertificateSigning \
     CertificateSubjectRestriction ClusterTrustBundleAttest DenyServiceExternalIPs EventRateLimit \
     ExtendedResourceToleration ImagePolicyWebhook LimitPodHardAntiAffinityTopology NamespaceAutoProvision \
-    NamespaceExists NodeRestriction OwnerReferencesPermissionEnforcement PodNodeSelector PodSecurity \
+    NamespaceExists NodeRestriction PodNodeSelector PodSecurity \
     PodTolerationRestriction PodTopologyLabels ResourceQuota";
 
 #[derive(Clone, Debug)]

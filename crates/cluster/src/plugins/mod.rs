@@ -3,6 +3,7 @@
 mod classes;
 mod disabled;
 mod limit_ranges;
+pub(crate) mod owner_rights;
 mod priority;
 pub(crate) mod protection;
 mod runtime_class;

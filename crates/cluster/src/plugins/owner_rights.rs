@@ -63,7 +63,8 @@ async fn check_may_block(owner: &Value, namespace: &str, write: &Review) -> Resu
     let (group, _) = api_version.split_once('/').unwrap_or_default();
     let served = server.all_objects();
     let mut resources = served.iter().map(|objects| objects.resource());
-    let Some(resource) = resources.find(|resource| resource.group() == group && resource.kind() == kind) else {
+    let Some(resource) = resources.find(|resource| resource.group() == group && resource.kind() == kind)
+    else {
         let why = format_args!("cannot set blockOwnerDeletion, since no {kind} of {api_version} is served");
         return Err(write.forbidden(why));
     };
