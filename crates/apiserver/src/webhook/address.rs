@@ -37,12 +37,13 @@ impl Address {
         let url = match (service, client_config["url"].as_str()) {
             (Some((namespace, name)), _) => {
                 let port = stated["port"].as_u64().unwrap_or(HTTPS_PORT.into());
-                let path = stated["path"].as_str().unwrap_or_default().trim_start_matches('/');
+                let path = stated["path"].as_str().unwrap_or_default();
                 format!("https://{name}.{namespace}.svc:{port}/{path}")
             }
             (None, Some(url)) => url.to_owned(),
             (None, None) => return Err(CallError::failed("its clientConfig has no url and no service")),
         };
+        let url = with_clean_path(&url);
         let uri =
             format!("{}?timeout={}s", utf8_percent_encode(&url, NOT_IN_PATHS), timeout.as_secs().max(1));
         match uri.parse::<Uri>() {
@@ -61,6 +62,23 @@ impl Address {
     pub(super) fn port(&self) -> u16 {
         self.uri.port_u16().unwrap_or(HTTPS_PORT)
     }
+}
+
+/// client-go sends the path as Go's `path.Clean` leaves it. envtest relies on that, since its URLs have `//` after the
+/// host, which a Go server would answer with a redirect.
+fn with_clean_path(url: &str) -> String {
+    let mut parts = url.split('/');
+    // The scheme, the nothing between its slashes, and the host.
+    let origin = Vec::from_iter(parts.by_ref().take(3)).join("/");
+    let mut segments = Vec::new();
+    for segment in parts {
+        match segment {
+            "" | "." => {}
+            ".." => _ = segments.pop(),
+            _ => segments.push(segment),
+        }
+    }
+    format!("{origin}/{}", segments.join("/"))
 }
 
 fn has_user(uri: &Uri) -> bool {
@@ -93,6 +111,14 @@ mod tests {
         let service = json!({"service": {"namespace": "ops", "name": "guard", "path": "/check"}});
         assert_eq!(uri(service).unwrap(), "https://guard.ops.svc:443/check?timeout=10s");
         assert_eq!(uri(json!({"url": "https://[::1]:8443"})).unwrap(), "https://[::1]:8443/?timeout=10s");
+    }
+
+    #[test]
+    fn the_path_is_cleaned() {
+        for path in ["//a/b", "/a/b/", "/../a/./c/..//b"] {
+            let url = format!("https://localhost{path}");
+            assert_eq!(uri(json!({"url": url})).unwrap(), "https://localhost/a/b?timeout=10s", "{path}");
+        }
     }
 
     #[test]
