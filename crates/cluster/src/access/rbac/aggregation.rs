@@ -22,11 +22,14 @@ pub(super) struct Aggregation {
     /// A role is here from when its selectors first match one. Until then it keeps its stored rules, as one from a
     /// partial dump should.
     gathered: HashMap<String, Vec<Rule>>,
+    /// Most roles have no part in any of this, and a change to them should not cost a look at all.
+    is_outdated: bool,
 }
 
 impl Aggregation {
     /// `None` removes it.
     pub(super) fn set(&mut self, name: &str, role: Option<&Value>) {
+        self.is_outdated |= self.involves(name);
         self.labels.remove(name);
         self.selectors.remove(name);
         if let Some(role) = role {
@@ -39,6 +42,14 @@ impl Aggregation {
                 self.selectors.insert(name.to_owned(), selectors.collect());
             }
         }
+        self.is_outdated |= self.involves(name);
+    }
+
+    fn involves(&self, name: &str) -> bool {
+        let Some(labels) = self.labels.get(name) else { return false };
+        let mut selectors = self.selectors.values().flatten();
+        self.selectors.contains_key(name)
+            || selectors.any(|selector| selector.matches(|key| labels[key].as_str()))
     }
 
     pub(super) fn gathered(&self) -> &HashMap<String, Vec<Rule>> {
@@ -46,6 +57,9 @@ impl Aggregation {
     }
 
     pub(super) fn gather<'a>(&mut self, stored: impl Fn(&str) -> Option<&'a Vec<Rule>>) {
+        if !std::mem::take(&mut self.is_outdated) {
+            return;
+        }
         let mut sources = HashMap::new();
         for (name, selectors) in &self.selectors {
             let matched = Vec::from_iter(selectors.iter().flat_map(|selector| self.matched(selector, name)));

@@ -58,9 +58,11 @@ async fn check_binding(write: &mut Proposal, users: Arc<Users>, is_namespaced: b
     {
         return Ok(());
     }
+    // kube-apiserver names the missing role, but the resource of the request.
+    let own_plural = if is_namespaced { "rolebindings" } else { "clusterrolebindings" };
     let index = users.rbac.read().await?;
     let wanted =
-        index.rules(&role).ok_or_else(|| Status::not_found(GROUP, role.plural(), role.name()))?.to_vec();
+        index.rules(&role).ok_or_else(|| Status::not_found(GROUP, own_plural, role.name()))?.to_vec();
     let held = index.rules_of(write.user(), namespace);
     drop(index);
     match excess(write.user(), &held, &wanted) {

@@ -85,7 +85,7 @@ impl Rbac {
                 index.aggregation.set(&key[1], object.as_ref());
             }
         }
-        if is_aggregated && !news.changes.is_empty() {
+        if is_aggregated {
             index.aggregate();
         }
         Ok(())
