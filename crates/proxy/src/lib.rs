@@ -19,6 +19,7 @@
 #![warn(missing_docs)]
 
 mod access;
+mod cache;
 mod error;
 mod faults;
 mod forward;
@@ -34,6 +35,7 @@ mod upstream;
 mod watch;
 mod writes;
 
+pub use cache::{Cache, Pass, Resolved};
 pub use error::Error;
 pub use proxy::Proxy;
 pub use upstream::Source;

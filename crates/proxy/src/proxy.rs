@@ -9,6 +9,7 @@ use kubecodec::{AllowedFilters, Codec, Limits, Offer};
 use kubecodec_apiserver::listen::Listener;
 
 use crate::access::LentIdentity;
+use crate::cache::Cache;
 use crate::error::Error;
 use crate::forward::{Forwarder, LONGEST_WAIT};
 use crate::metrics::Metrics;
@@ -25,6 +26,7 @@ pub struct Proxy {
     negotiator: Negotiator,
     limits: Limits,
     max_held_requests: usize,
+    cache: Cache,
 }
 
 impl Proxy {
@@ -46,6 +48,7 @@ impl Proxy {
             // A cluster's lists can compress as well as they like: what is held of them has a limit of its own.
             limits: Limits::new().with_gzip_ratio(usize::MAX),
             max_held_requests: 64 << 20,
+            cache: Cache::default(),
         })
     }
 
@@ -80,6 +83,11 @@ impl Proxy {
     /// Sets the most bytes that are held of all large request bodies together. The default is 64 MiB.
     pub fn with_max_held_requests(self, bytes: usize) -> Self {
         Self { max_held_requests: bytes, ..self }
+    }
+
+    /// Answers the lists and watches of some resources from a cache.
+    pub fn with_cache(self, cache: Cache) -> Self {
+        Self { cache, ..self }
     }
 
     /// Serves until the listener is stopped. The cluster has the listener's request timeout to answer.
@@ -138,6 +146,9 @@ fn check_exposure(lends_identity: bool, address: SocketAddr, has_tls: bool) -> R
 
 impl fmt::Debug for Proxy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Proxy").field("lends_identity", &self.lends_identity).finish_non_exhaustive()
+        f.debug_struct("Proxy")
+            .field("lends_identity", &self.lends_identity)
+            .field("cache", &self.cache)
+            .finish_non_exhaustive()
     }
 }
