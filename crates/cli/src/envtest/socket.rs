@@ -6,8 +6,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use kubecodec_apiserver::listen::Listener;
 
-/// envtest waits for the end of the process, whose data goes with it anyway.
-const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
+/// envtest waits for the end of the process, whose data goes with it anyway, and suites leave connections open.
+const DRAIN_TIMEOUT: Duration = Duration::from_millis(100);
 
 pub fn loopback_address(host: &str) -> Result<IpAddr, &'static str> {
     if host == "localhost" {
