@@ -1,6 +1,7 @@
 //! The control plane.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
@@ -13,7 +14,7 @@ use crate::{Kubectl, Raw};
 /// A control plane, seen by its administrator.
 #[derive(Debug)]
 pub struct Cluster {
-    plane: ControlPlane,
+    plane: Arc<ControlPlane>,
     config: Config,
     kubectl: Kubectl,
 }
@@ -36,7 +37,19 @@ impl Cluster {
         let mut config = config.expect("a usable kubeconfig");
         // A proxy from the environment could not reach loopback.
         config.proxy_url = None;
-        Self { plane, config, kubectl: Kubectl::from_kubeconfig(&path) }
+        Self { plane: plane.into(), config, kubectl: Kubectl::from_kubeconfig(&path) }
+    }
+
+    /// Sends a signal, such as `STOP`, to the kube-apiserver of [`start`](Self::start).
+    pub fn signal(&self, name: &str) {
+        self.plane.signal_apiserver(name).expect("a signal to kube-apiserver");
+    }
+
+    /// Kills the programs of [`start`](Self::start), and starts them again. The test's other futures go on.
+    pub async fn restart(&self) {
+        let plane = self.plane.clone();
+        let restart = tokio::task::spawn_blocking(move || plane.restart());
+        restart.await.expect("no panic").expect("a restarted control plane");
     }
 
     /// kube-apiserver's URL.

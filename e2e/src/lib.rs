@@ -3,6 +3,7 @@
 //! Everything here panics with a clear message instead of returning an error, and nothing waits
 //! for longer than [`TIMEOUT`].
 
+mod caching;
 mod cluster;
 mod environment;
 mod kubectl;
@@ -11,6 +12,7 @@ mod raw;
 pub mod rbac;
 mod relay;
 
+pub use caching::CachingProxy;
 pub use cluster::{Cluster, Namespace};
 pub use environment::{aggregated_example, kubecodec};
 pub use kubecodec_harness::{

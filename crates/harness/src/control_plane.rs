@@ -7,26 +7,33 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
+use crate::etcd::chosen_etcd;
+use crate::process::signal;
+
 /// A running control plane.
 #[derive(Debug)]
 pub struct ControlPlane {
     folder: PathBuf,
     /// Set if this value started the programs, and so has to stop them.
     temporary: Option<TempDir>,
+    options: Vec<String>,
 }
 
 impl ControlPlane {
-    /// Starts one, which stops on drop. `options` are those of `control-plane up`, such as `--etcd=PROGRAM`.
+    /// Starts one, which stops on drop. `options` are those of `control-plane up`, such as `--controllers`.
+    /// The variable `ETCD` names another etcd than conda-forge's.
     pub fn start(options: &[&str]) -> Result<Self> {
         let temporary = TempDir::new()?;
-        let plane = Self { folder: temporary.path().to_owned(), temporary: Some(temporary) };
-        plane.run_script("up", options)?;
+        let etcd = chosen_etcd().map(|program| format!("--etcd={}", program.display()));
+        let options = etcd.into_iter().chain(options.iter().map(|&option| option.to_owned())).collect();
+        let plane = Self { folder: temporary.path().to_owned(), temporary: Some(temporary), options };
+        plane.run_script("up", &plane.options)?;
         Ok(plane)
     }
 
     /// The one that already runs in `folder`. It goes on after the drop.
     pub fn running_in(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), temporary: None }
+        Self { folder: folder.into(), temporary: None, options: Vec::new() }
     }
 
     /// A path in its folder. `control-plane --help` lists the files.
@@ -48,12 +55,32 @@ impl ControlPlane {
         Ok(self.read("kube-apiserver.pid")?.trim().parse()?)
     }
 
+    /// Sends kube-apiserver a signal, such as `STOP`.
+    pub fn signal_apiserver(&self, name: &str) -> Result<()> {
+        self.ensure_own()?;
+        signal(self.apiserver_id()?, name)
+    }
+
+    /// Kills kube-apiserver and etcd, and starts them again with the same data and at the same URL.
+    pub fn restart(&self) -> Result<()> {
+        self.ensure_own()?;
+        let url = self.variable("KUBE_URL")?;
+        let (_, port) = url.rsplit_once(':').context("the control plane's URL has no port")?;
+        self.run_script("down", &[])?;
+        self.run_script("up", &[&[port.to_owned()], &self.options[..]].concat())
+    }
+
+    fn ensure_own(&self) -> Result<()> {
+        ensure!(self.temporary.is_some(), "others use the control plane in {}", self.folder.display());
+        Ok(())
+    }
+
     fn read(&self, name: &str) -> Result<String> {
         let path = self.file(name);
         fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))
     }
 
-    fn run_script(&self, action: &str, options: &[&str]) -> Result<()> {
+    fn run_script(&self, action: &str, options: &[String]) -> Result<()> {
         let mut script = Command::new(project_path("scripts/control-plane"));
         script.arg(action).arg(&self.folder).args(options).stdout(Stdio::null());
         let status = script.status().context("cannot run scripts/control-plane")?;

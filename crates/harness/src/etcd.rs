@@ -29,7 +29,7 @@ impl EtcdServer {
 
     /// Starts the program that the variable `ETCD` names, or else the `etcd` on the PATH, with further flags.
     pub async fn start_with(scheme: &str, flags: &[String]) -> Self {
-        let program = std::env::var_os("ETCD").filter(|path| !path.is_empty()).unwrap_or("etcd".into());
+        let program = chosen_etcd().unwrap_or("etcd".into());
         let folder = TempDir::new().expect("a temporary folder");
         let [client, peer] = free_ports();
         let (url, peer) = (format!("{scheme}://127.0.0.1:{client}"), format!("http://127.0.0.1:{peer}"));
@@ -68,6 +68,10 @@ impl EtcdServer {
         })
         .await;
     }
+}
+
+pub(crate) fn chosen_etcd() -> Option<OsString> {
+    std::env::var_os("ETCD").filter(|path| !path.is_empty())
 }
 
 /// Ports below the range of outgoing connections, so that none is taken while its server is down.

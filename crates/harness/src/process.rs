@@ -51,9 +51,7 @@ impl Process {
 
     /// Sends it a signal, such as `TERM`.
     pub fn signal(&self, name: &str) {
-        let kill = format!("kill -s {name} {}", self.id());
-        let status = std::process::Command::new("sh").args(["-c", &kill]).status();
-        assert!(status.is_ok_and(|status| status.success()), "cannot send {name} to {}", self.name);
+        signal(self.id(), name).unwrap_or_else(|error| panic!("{}: {error}", self.name));
     }
 
     /// Waits for its end.
@@ -149,6 +147,13 @@ impl Server {
     pub fn port(&self) -> u16 {
         self.address().port()
     }
+}
+
+pub(crate) fn signal(process_id: u32, name: &str) -> anyhow::Result<()> {
+    let kill = format!("kill -s {name} {process_id}");
+    let status = std::process::Command::new("sh").args(["-c", &kill]).status()?;
+    anyhow::ensure!(status.success(), "cannot send {name} to process {process_id}");
+    Ok(())
 }
 
 /// The program and its arguments, for a message.

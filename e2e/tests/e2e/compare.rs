@@ -63,13 +63,20 @@ pub fn byte_difference(ours: &[u8], theirs: &[u8]) -> Option<String> {
 
 /// Asserts the same code, Content-Type and body.
 pub fn assert_same(ours: &Response<Bytes>, theirs: &Response<Bytes>, what: &str) {
-    let head = |response: &Response<Bytes>| (response.status(), response.headers()["content-type"].clone());
-    assert_eq!(head(ours), head(theirs), "{what}: {:?}", theirs.body());
-    let format = Format::from_media_type(theirs.headers()["content-type"].to_str().unwrap()).unwrap();
-    let [ours, theirs] = [ours, theirs].map(|response| without_descriptions(response.body(), format));
-    if let Some(difference) = difference(&ours, &theirs, format) {
+    if let Some(difference) = answer_difference(ours, theirs) {
         panic!("{what}: {difference}");
     }
+}
+
+/// Where the code, the Content-Type or the body differs, if one does.
+pub fn answer_difference(ours: &Response<Bytes>, theirs: &Response<Bytes>) -> Option<String> {
+    let head = |response: &Response<Bytes>| (response.status(), response.headers()["content-type"].clone());
+    if head(ours) != head(theirs) {
+        return Some(format!("{:?} for {:?}: {:?}", head(ours), head(theirs), theirs.body()));
+    }
+    let format = Format::from_media_type(theirs.headers()["content-type"].to_str().unwrap()).unwrap();
+    let [ours, theirs] = [ours, theirs].map(|response| without_descriptions(response.body(), format));
+    difference(&ours, &theirs, format)
 }
 
 /// The descriptions of a Table's columns are in our own words.

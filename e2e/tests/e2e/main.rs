@@ -3,6 +3,7 @@
 mod aggregated;
 mod audit;
 mod builtin_tables;
+mod caching;
 mod client;
 mod compare;
 mod conformance;
