@@ -46,6 +46,8 @@ pub mod webhook;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+#[cfg(feature = "kube5")]
+pub use access::AnswerCache;
 pub use access::{Attributes, Authenticator, Authorizer, ClientAuthorities, Credentials, Decision, User};
 pub use admission::AdmissionPlugin;
 pub use hooks::{Admission, Proposal, Review};

@@ -1,7 +1,9 @@
 //! What a user wants to do, as an authorizer is asked about it.
 
 use http::request::Parts;
+use kubecodec::endpoint::FieldSelector;
 use kubecodec::{ListOptions, ResourcePath, Status, Verb};
+use serde_json::{Value, json};
 
 use super::User;
 
@@ -55,7 +57,8 @@ impl Attributes {
         Self { user, verb: verb.into(), path: Some(path.into()), ..Self::default() }
     }
 
-    pub(crate) fn of_request(user: User, head: &Parts) -> Self {
+    /// What a request asks for, as kube-apiserver reads it.
+    pub fn of_request(user: User, head: &Parts) -> Self {
         let (method, query) = (head.method.as_str().to_lowercase(), head.uri.query());
         let Some(path) = ResourcePath::parse(head.uri.path()) else {
             return Self::for_path(user, &method, head.uri.path());
@@ -73,18 +76,45 @@ impl Attributes {
                 path.resource(),
             )
         };
+        // Under the legacy `/watch/`, an authorizer is not told of selectors.
+        let is_legacy_watch = path.verb(&head.method, None) == Some(Verb::Watch);
         if matches!(verb, Some(Verb::List | Verb::Watch | Verb::DeleteCollection))
+            && !is_legacy_watch
             && let Ok(options) = ListOptions::from_query(query)
         {
             attributes.field_selector = options.field_selector().to_string();
             attributes.label_selector = options.label_selector().to_string();
             // A right to one name covers a list or a watch that selects it.
-            if path.name().is_none() && verb != Some(Verb::DeleteCollection) {
-                attributes.name =
-                    options.field_selector().required_value("metadata.name").unwrap_or_default().into();
+            if verb != Some(Verb::DeleteCollection) {
+                attributes.name = selected_name(options.field_selector()).unwrap_or_default().into();
             }
         }
         attributes
+    }
+
+    /// The same question about another user.
+    #[must_use]
+    pub fn with_user(self, user: User) -> Self {
+        Self { user, ..self }
+    }
+
+    /// The question without its user, which is the `spec` of a SelfSubjectAccessReview.
+    pub fn review_spec(&self) -> Value {
+        if let Some(path) = &self.path {
+            return json!({"nonResourceAttributes": {"verb": self.verb, "path": path}});
+        }
+        let mut asked = json!({
+            "verb": self.verb, "group": self.group, "version": self.version, "resource": self.resource,
+            "subresource": self.subresource, "namespace": self.namespace, "name": self.name,
+        });
+        for (name, selector) in
+            [("fieldSelector", &self.field_selector), ("labelSelector", &self.label_selector)]
+        {
+            if !selector.is_empty() {
+                asked[name] = json!({"rawSelector": selector});
+            }
+        }
+        json!({"resourceAttributes": asked})
     }
 
     /// Who wants to do it.
@@ -141,5 +171,35 @@ impl Attributes {
         };
         let why = format!("{cannot} resource {resource:?} in API group {:?} {scope}{reason}", self.group);
         Status::forbidden(&self.group, &self.resource, &self.name, why)
+    }
+}
+
+/// Go sorts the terms and takes the first, unless it could not be a step of a path.
+fn selected_name(selector: &FieldSelector) -> Option<&str> {
+    let terms = selector.terms().iter().filter(|term| term.is_equal() && term.field() == "metadata.name");
+    let name = terms.map(|term| term.value()).min()?;
+    let is_step = !matches!(name, "." | "..") && !name.contains(['/', '%']);
+    is_step.then_some(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_selector_gives_the_name_that_kube_apiserver_takes() {
+        for (tail, name) in [
+            ("pods?fieldSelector=metadata.name=a", "a"),
+            ("pods?watch=1&fieldSelector=spec.nodeName=n,metadata.name==a", "a"),
+            ("pods?fieldSelector=metadata.name=b,metadata.name=a", "a"),
+            ("pods?fieldSelector=metadata.name!=a", ""),
+            ("pods?fieldSelector=metadata.name=..", ""),
+            ("pods?fieldSelector=metadata.name=a/b", ""),
+            ("watch/pods?fieldSelector=metadata.name=a", ""),
+            ("watch/pods/a", "a"),
+        ] {
+            let (head, ()) = http::Request::get(format!("/api/v1/{tail}")).body(()).unwrap().into_parts();
+            assert_eq!(Attributes::of_request(User::default(), &head).name(), name, "{tail}");
+        }
     }
 }

@@ -19,6 +19,8 @@ pub use authorities::ClientAuthorities;
 pub use authorizer::{Authorizer, Decision};
 pub use credentials::Credentials;
 pub(crate) use credentials::text as header_text;
+#[cfg(feature = "kube5")]
+pub use delegation::AnswerCache;
 use futures_util::future::BoxFuture;
 use http::request::Parts;
 pub(crate) use in_process::InProcess;

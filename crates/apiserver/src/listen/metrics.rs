@@ -7,7 +7,9 @@ use std::time::Duration;
 use http::StatusCode;
 use kubecodec::{Cache, ResourcePath, Verb};
 use prometheus::core::Collector;
-use prometheus::{HistogramOpts, HistogramVec, IntCounterVec, IntGauge, IntGaugeVec, Opts, TextEncoder};
+use prometheus::{
+    GaugeVec, HistogramOpts, HistogramVec, IntCounterVec, IntGauge, IntGaugeVec, Opts, TextEncoder,
+};
 
 use super::logs::Logs;
 
@@ -130,9 +132,19 @@ impl Registry {
         self.add(IntGaugeVec::new(options(name, help), labels)?)
     }
 
+    /// Adds a gauge that takes fractions.
+    pub fn float_gauge(&self, name: &str, help: &str, labels: &[&str]) -> prometheus::Result<GaugeVec> {
+        self.add(GaugeVec::new(options(name, help), labels)?)
+    }
+
     /// Adds a histogram of the seconds until a response began.
     pub fn response_times(&self, name: &str, labels: &[&str]) -> prometheus::Result<HistogramVec> {
-        let options = HistogramOpts::from(options(name, "The time until a response began."));
+        self.durations(name, "The time until a response began.", labels)
+    }
+
+    /// Adds a histogram of seconds, from a millisecond to a minute.
+    pub fn durations(&self, name: &str, help: &str, labels: &[&str]) -> prometheus::Result<HistogramVec> {
+        let options = HistogramOpts::from(options(name, help));
         self.add(HistogramVec::new(options.buckets(SECONDS.into()), labels)?)
     }
 

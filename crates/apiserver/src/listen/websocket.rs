@@ -13,7 +13,7 @@ use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 use tower::BoxError;
 
 /// A browser cannot set headers on a WebSocket, and offers its token as a protocol with this prefix.
-pub(crate) const BEARER_PROTOCOL: &str = "base64url.bearer.authorization.k8s.io.";
+pub const BEARER_PROTOCOL: &str = "base64url.bearer.authorization.k8s.io.";
 /// A client has nothing to say but pings and goodbye.
 const MAX_FROM_CLIENT: usize = 4096;
 const CBOR_TAG: &[u8] = b"\xd9\xd9\xf7";
@@ -29,7 +29,7 @@ pub fn is_asked(headers: &HeaderMap) -> bool {
 }
 
 /// The protocols that a client offers.
-pub(crate) fn protocols(headers: &HeaderMap) -> impl Iterator<Item = &str> {
+pub fn protocols(headers: &HeaderMap) -> impl Iterator<Item = &str> {
     let lines = headers.get_all(SEC_WEBSOCKET_PROTOCOL).iter().filter_map(|line| line.to_str().ok());
     lines.flat_map(|line| line.split(',')).map(str::trim).filter(|protocol| !protocol.is_empty())
 }

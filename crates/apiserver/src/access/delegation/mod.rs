@@ -5,7 +5,7 @@ mod front_proxy;
 
 use std::sync::Arc;
 
-use cache::AnswerCache;
+pub use cache::AnswerCache;
 use front_proxy::FrontProxy;
 use http::HeaderMap;
 use http::request::Parts;
@@ -51,8 +51,8 @@ impl Delegation {
         Self {
             settings: Mirror::new(&cluster, selection, read),
             namespaces: Arc::new(Namespaces::new(&cluster)),
-            tokens: AnswerCache::new(),
-            decisions: AnswerCache::new(),
+            tokens: AnswerCache::default(),
+            decisions: AnswerCache::default(),
             cluster,
         }
     }
@@ -151,21 +151,10 @@ impl Delegation {
 /// The `spec` of a SubjectAccessReview.
 fn access_review(asked: &Attributes) -> Value {
     let User { name, uid, groups, extra } = asked.user();
-    let mut spec = json!({"user": name, "uid": uid, "groups": groups, "extra": extra});
-    if let Some(path) = asked.path() {
-        spec["nonResourceAttributes"] = json!({"verb": asked.verb(), "path": path});
-        return spec;
-    }
-    spec["resourceAttributes"] = json!({
-        "verb": asked.verb(), "group": asked.group(), "version": asked.version(), "resource": asked.resource(),
-        "subresource": asked.subresource(), "namespace": asked.namespace(), "name": asked.name(),
-    });
-    for (name, selector) in
-        [("fieldSelector", asked.field_selector()), ("labelSelector", asked.label_selector())]
-    {
-        if !selector.is_empty() {
-            spec["resourceAttributes"][name] = json!({"rawSelector": selector});
-        }
-    }
+    let mut spec = asked.review_spec();
+    spec["user"] = json!(name);
+    spec["uid"] = json!(uid);
+    spec["groups"] = json!(groups);
+    spec["extra"] = json!(extra);
     spec
 }
