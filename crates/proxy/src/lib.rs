@@ -20,6 +20,7 @@
 
 mod access;
 mod cache;
+mod cache_metrics;
 mod error;
 mod faults;
 mod forward;
@@ -30,14 +31,19 @@ mod negotiate;
 mod pages;
 mod protobuf;
 mod proxy;
+mod resolve;
+mod review;
 mod upgrade;
 mod upstream;
 mod watch;
 mod writes;
 
 pub use cache::{Cache, Pass, Resolved};
+pub use cache_metrics::{CacheMetrics, ResourceMetrics};
 pub use error::Error;
 pub use proxy::Proxy;
+pub use resolve::resolve;
+pub use review::Reviews;
 pub use upstream::Source;
 
 /// Compiles the examples of the manual.

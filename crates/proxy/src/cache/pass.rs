@@ -27,6 +27,10 @@ pub enum Pass {
     Denied,
     /// The cluster did not say whether the caller may.
     ReviewFailed,
+    /// The caller has no token.
+    Anonymous,
+    /// So many reviews have allowed nothing of late that this caller got none.
+    Unreviewed,
 }
 
 impl Pass {
@@ -45,6 +49,8 @@ impl Pass {
             Self::Impersonation => "impersonation",
             Self::Denied => "denied",
             Self::ReviewFailed => "review_failed",
+            Self::Anonymous => "anonymous",
+            Self::Unreviewed => "unreviewed",
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod client_config;
 mod credential;
+mod json;
 mod kubeconfig;
 mod plugin;
 mod settings;
@@ -10,6 +11,7 @@ mod tls;
 mod transport;
 mod watches;
 
+use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -19,6 +21,7 @@ use credential::Credential;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use http::{Request, Response, StatusCode};
+pub use json::Reply;
 use kube::Config;
 use kube::client::ConfigExt;
 use kubecodec::stream::TransformedBody;
@@ -148,6 +151,13 @@ impl Upstream {
         state.checked = Instant::now();
         state.failure = failure;
         state.reload = None;
+    }
+}
+
+/// Shows no credential.
+impl fmt::Debug for Upstream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Upstream").field(&self.state().source).finish()
     }
 }
 

@@ -48,13 +48,15 @@ impl Source {
             return Self::read(files, context).map_err(Error);
         }
         let missing = "found no kubeconfig in KUBECONFIG or ~/.kube/config: give --kubeconfig or --upstream";
-        let pod = Config::incluster()
-            .ok()
-            .filter(|_| context.is_none())
-            .ok_or_else(|| Error::bad_usage(missing))?;
+        Self::from_pod().filter(|_| context.is_none()).ok_or_else(|| Error::bad_usage(missing))
+    }
+
+    /// The pod's service account, whatever kubeconfig there is. Outside a pod there is none.
+    pub fn from_pod() -> Option<Self> {
+        let pod = Config::incluster().ok()?;
         let cluster = cluster(&pod.cluster_url, pod.root_cert_file.as_deref());
         let user = Entry::from_iter(pod.auth_info.token_file.map(|path| ("tokenFile".into(), path.into())));
-        Ok(Self { origin: Origin::Pod, cluster, user, namespace: Some(pod.default_namespace) })
+        Some(Self { origin: Origin::Pod, cluster, user, namespace: Some(pod.default_namespace) })
     }
 
     /// The namespace of the context, or of the pod.
