@@ -1,19 +1,20 @@
-//! `kubecodec proxy`: gives any cluster the modifiers.
+//! `kubecodec proxy`: gives any cluster the modifiers, and takes readers off it.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use http::Uri;
 use kubecodec::AllowedFilters;
-use kubecodec_proxy::{Proxy, Source};
+use kubecodec_proxy::{Cache, Proxy, Source};
 use tracing_subscriber::EnvFilter;
 
 use crate::limits::parse_size;
-use crate::listen;
+use crate::{BadUsage, listen};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   kubecodec proxy --trim-lists --write-kubeconfig proxied
+  kubecodec proxy --cache pods,deployments.apps
   kubecodec proxy --upstream https://kubernetes.default.svc --upstream-ca ca.crt")]
 pub struct Arguments {
     #[command(flatten)]
@@ -31,6 +32,16 @@ pub struct Arguments {
     /// The PEM certificates that sign --upstream's, in place of the system's
     #[arg(long, value_name = "FILE", requires = "upstream", conflicts_with_all = ["kubeconfig", "context"])]
     upstream_ca: Option<PathBuf>,
+    /// Answer lists and watches of these resources from a cache, separated by commas
+    #[arg(long, value_name = "RESOURCE[.GROUP]", value_delimiter = ',')]
+    cache: Vec<String>,
+    /// With --upstream, the identity that fills the cache. No caller acts as it [default: the pod's service account]
+    #[arg(long, value_name = "FILE", requires_all = ["cache", "upstream"], conflicts_with_all = ["kubeconfig", "context"])]
+    cache_kubeconfig: Option<PathBuf>,
+    /// The most that the cache holds. Requests for a resource that does not fit go to the cluster [default: 2Gi, or
+    /// half of the process's memory limit if that is less]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, requires = "cache")]
+    memory_budget: Option<usize>,
     /// Omit managedFields from lists and watches, unless a client asks with managedFields=v1
     #[arg(long)]
     trim_lists: bool,
@@ -75,11 +86,13 @@ async fn serve(arguments: Arguments) -> Result<()> {
     for address in arguments.listener.resolve()? {
         source.check_exposure(address, arguments.listener.has_tls())?;
     }
+    let cache = cache(&arguments)?;
     let namespace = source.namespace().map(str::to_owned);
     let filters =
         if arguments.allow_filters { AllowedFilters::any() } else { AllowedFilters::managed_fields() };
     let proxy = Proxy::new(source)
         .await?
+        .with_cache(cache)
         .with_trimmed_lists(arguments.trim_lists)
         .with_untrimmed_agents(arguments.no_trim_for)
         .with_filters(filters)
@@ -88,4 +101,23 @@ async fn serve(arguments: Arguments) -> Result<()> {
         .with_max_held_requests(arguments.max_held_requests);
     let listener = arguments.listener.bind(namespace.as_deref()).await?;
     Ok(proxy.serve(listener).await?)
+}
+
+fn cache(arguments: &Arguments) -> Result<Cache> {
+    let mut cache = Cache::new(&arguments.cache);
+    if let Some(bytes) = arguments.memory_budget {
+        cache = cache.with_memory_budget(bytes);
+    }
+    if arguments.cache.is_empty() || arguments.upstream.is_none() {
+        return Ok(cache);
+    }
+    let identity = match &arguments.cache_kubeconfig {
+        Some(file) => Source::find(Some(file), None)?,
+        None => Source::from_pod().ok_or_else(|| {
+            BadUsage(
+                "outside a pod, --cache with --upstream needs --cache-kubeconfig to fill the cache".into(),
+            )
+        })?,
+    };
+    Ok(cache.with_identity(identity))
 }
