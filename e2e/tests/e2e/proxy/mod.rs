@@ -144,7 +144,7 @@ async fn the_cluster_accepts_the_manifests() {
     let folder = kubecodec_e2e::project_path("deploy");
     let apply = ["apply", "--dry-run=server", "--validate=strict", "--filename", folder.to_str().unwrap()];
     let applied = Cluster::connect().await.kubectl().run(&apply).await;
-    assert_eq!(applied.matches("deployment.apps/").count(), 2, "{applied}");
+    assert_eq!(applied.matches("deployment.apps/").count(), 3, "{applied}");
 }
 
 #[tokio::test]
@@ -157,13 +157,4 @@ async fn conformance_passes_with_omit() {
     for resource in resources.split(',') {
         checks.expect(resource, "pass", &["omit/omit", "omit/drop", "omit/managedFields"]);
     }
-}
-
-#[tokio::test]
-async fn the_manifests_are_valid() {
-    let namespace = Cluster::connect().await.namespace("deploy").await;
-    let folder = kubecodec_e2e::project_path("deploy");
-    let created =
-        namespace.kubectl().run(&["create", "--dry-run=server", "-f", folder.to_str().unwrap()]).await;
-    assert_eq!(created.matches("deployment.apps/").count(), 2, "{created}");
 }
