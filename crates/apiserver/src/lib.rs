@@ -37,6 +37,7 @@ pub mod listen;
 mod ranked;
 #[cfg(feature = "kube5")]
 mod remote;
+pub mod replica;
 mod server;
 pub mod storage;
 mod store;

@@ -15,6 +15,7 @@ use kubecodec_apiserver::listen::websocket;
 use tokio::time::{Instant, timeout};
 
 use crate::access::LentIdentity;
+use crate::cache::{Caches, Pass};
 use crate::faults::{bad_gateway, too_slow, unanswered};
 use crate::meter::{Received, Sent};
 use crate::metrics::{Metrics, Traffic};
@@ -35,6 +36,7 @@ pub struct Forwarder {
     /// Present if callers act as the kubeconfig's user.
     pub identity: Option<LentIdentity>,
     pub negotiator: Negotiator,
+    pub caches: Option<Caches>,
     pub writes: Writes,
     pub codec: Codec,
     pub metrics: Arc<Metrics>,
@@ -55,14 +57,36 @@ impl Forwarder {
         let mut response = match (access, head.uri.path().strip_prefix(OWN_PATHS)) {
             (Err(refusal), _) => refuse(refusal),
             (Ok(()), Some(name)) => {
-                return own_page(&self.upstream, name, &head).await.unwrap_or_else(refuse);
+                return own_page(&self.upstream, self.caches.as_ref(), name, &head)
+                    .await
+                    .unwrap_or_else(refuse);
             }
-            (Ok(()), None) => self.forward(head.clone(), body, upgrade).await.unwrap_or_else(refuse),
+            (Ok(()), None) => self.serve(&head, body, upgrade).await.unwrap_or_else(refuse),
         };
         if Transformer::shape_of(&head) == Some(Shape::Watch) && response.status() == StatusCode::OK {
             response = response.map(|body| watch::resumable(body, start, head.extensions.get().cloned()));
         }
         Sent::wrap(response, &head, start, self.metrics.clone()).map(TransformedBody::new)
+    }
+
+    /// From the cache if it can answer, and otherwise from the cluster.
+    async fn serve(&self, head: &Parts, body: Incoming, upgrade: Option<HeaderValue>) -> Answer {
+        let Some(caches) = &self.caches else { return self.forward(head.clone(), body, upgrade).await };
+        let reason = match caches.answer(head, &self.negotiator).await {
+            Some(Ok(mut response)) => {
+                let is_watch = Transformer::shape_of(head) == Some(Shape::Watch);
+                let traffic = self.metrics.traffic(head, response.status(), is_watch);
+                response.extensions_mut().insert(traffic);
+                return Ok(response.map(TransformedBody::new));
+            }
+            Some(Err(reason)) => Some(reason),
+            None => None,
+        };
+        let response = self.forward(head.clone(), body, upgrade).await?;
+        if reason == Some(Pass::Unreviewed) && response.status() < StatusCode::MULTIPLE_CHOICES {
+            caches.reviews.note_served(head);
+        }
+        Ok(response)
     }
 
     async fn forward(&self, mut head: Parts, body: Incoming, upgrade: Option<HeaderValue>) -> Answer {

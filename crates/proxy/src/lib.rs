@@ -38,12 +38,9 @@ mod upstream;
 mod watch;
 mod writes;
 
-pub use cache::{Cache, Pass, Resolved};
-pub use cache_metrics::{CacheMetrics, ResourceMetrics};
+pub use cache::Cache;
 pub use error::Error;
 pub use proxy::Proxy;
-pub use resolve::resolve;
-pub use review::Reviews;
 pub use upstream::Source;
 
 /// Compiles the examples of the manual.

@@ -28,9 +28,7 @@ impl Negotiator {
         shape: Shape,
     ) -> Result<Option<Transformer>, Status> {
         let has_modifiers = head.headers.get_all(ACCEPT).iter().any(|line| without_modifiers(line) != line);
-        let agent = head.headers.get(USER_AGENT).map(HeaderValue::as_bytes).unwrap_or_default();
-        let is_exempt = self.exempt_agents.iter().any(|prefix| agent.starts_with(prefix.as_bytes()));
-        let trims = self.trims_lists && shape != Shape::Object && !is_exempt;
+        let trims = self.trims(head, shape);
         if !has_modifiers && !trims {
             return Ok(None);
         }
@@ -63,6 +61,19 @@ impl Negotiator {
             .insert(ACCEPT_ENCODING, HeaderValue::from_static(if gzip { "gzip" } else { "identity" }));
         let transformer = codec.transformer(shape, choices).with_gzip(gzip);
         Ok(Some(if has_fallback { transformer.with_fallbacks(&self.fallbacks, head) } else { transformer }))
+    }
+
+    /// What the client asks for, with the proxy's own filter, for an answer that the proxy writes itself.
+    pub fn choices(&self, head: &Parts, shape: Shape, formats: &[Format]) -> Option<Vec<Representation>> {
+        let asked = self.offer.clone().with_formats(formats.iter().copied()).negotiate(head, shape).ok()?;
+        let asked = asked.iter().cloned();
+        Some(if self.trims(head, shape) { asked.map(trimmed).collect() } else { asked.collect() })
+    }
+
+    fn trims(&self, head: &Parts, shape: Shape) -> bool {
+        let agent = head.headers.get(USER_AGENT).map(HeaderValue::as_bytes).unwrap_or_default();
+        let is_exempt = self.exempt_agents.iter().any(|prefix| agent.starts_with(prefix.as_bytes()));
+        self.trims_lists && shape != Shape::Object && !is_exempt
     }
 
     /// A custom subresource may have media types of its own, such as `image/png`. If the client names one,

@@ -12,6 +12,7 @@ use kubecodec::stream::TransformedBody;
 use kubecodec_apiserver::listen::Metrics;
 use tower::BoxError;
 
+use crate::cache::Caches;
 use crate::faults::unanswered;
 use crate::upstream::Upstream;
 
@@ -20,13 +21,20 @@ const READY_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub async fn own_page(
     upstream: &Upstream,
+    caches: Option<&Caches>,
     name: &str,
     head: &Parts,
 ) -> Result<Response<TransformedBody>, Status> {
     let text = match name {
         "healthz" => "ok\n".to_owned(),
+        "readyz" if caches.is_some_and(|caches| !caches.is_ready()) => {
+            return Err(Status::service_unavailable("the proxy's cache has not loaded yet"));
+        }
         "readyz" => reach_cluster(upstream).await.map(|()| "ok\n".to_owned())?,
-        "metrics" => head.extensions.get().map(Metrics::to_string).unwrap_or_default(),
+        "metrics" => {
+            caches.inspect(|caches| caches.update_gauges());
+            head.extensions.get().map(Metrics::to_string).unwrap_or_default()
+        }
         _ => {
             let message = format!("the proxy has healthz, readyz and metrics under {OWN_PATHS}");
             return Err(Status::new(StatusCode::NOT_FOUND, Reason::NotFound, message));

@@ -9,7 +9,8 @@ use kubecodec::{AllowedFilters, Codec, Limits, Offer};
 use kubecodec_apiserver::listen::Listener;
 
 use crate::access::LentIdentity;
-use crate::cache::Cache;
+use crate::cache::{Cache, Caches};
+use crate::cache_metrics::CacheMetrics;
 use crate::error::Error;
 use crate::forward::{Forwarder, LONGEST_WAIT};
 use crate::metrics::Metrics;
@@ -93,13 +94,21 @@ impl Proxy {
     /// Serves until the listener is stopped. The cluster has the listener's request timeout to answer.
     ///
     /// # Errors
-    /// The listener fails [`Source::check_exposure`].
+    /// The listener fails [`Source::check_exposure`]. Or a resource of the [`Cache`] is unknown or aggregated, or
+    /// the cache has no identity that may list and watch it.
     pub async fn serve(self, listener: Listener) -> Result<(), Error> {
         check_exposure(self.lends_identity, listener.address(), listener.has_tls())?;
         let timeout = listener.request_timeout();
         let codec = Codec::new().with_limits(self.limits);
         let metrics = Metrics::new(listener.metrics().registry()).map_err(|error| Error(error.into()))?;
+        let mut caches = None;
+        if !self.cache.resources.is_empty() {
+            let metrics =
+                CacheMetrics::new(listener.metrics().registry()).map_err(|error| Error(error.into()))?;
+            caches = Some(Caches::new(self.cache, &self.upstream, self.lends_identity, metrics).await?);
+        }
         let forwarder = Arc::new(Forwarder {
+            caches,
             upstream: self.upstream,
             identity: self.lends_identity.then_some(LentIdentity { allows_exec: self.allows_exec }),
             negotiator: self.negotiator,
@@ -109,14 +118,23 @@ impl Proxy {
             // A little longer, so that the cluster's own timeout is heard first.
             cluster_timeout: timeout.saturating_add(timeout / 10),
         });
+        let shared = forwarder.clone();
         let service = tower::service_fn(move |request| {
-            let forwarder = forwarder.clone();
+            let forwarder = shared.clone();
             async move { Ok::<_, Infallible>(forwarder.answer(request).await) }
         });
         // The proxy's own timeouts come first, since they can tell which side is late.
         let last_resort = timeout.saturating_mul(3).saturating_add(LONGEST_WAIT);
-        listener.without_client_certificates().with_request_timeout(last_resort).serve(service).await;
-        Ok(())
+        let serving = listener.without_client_certificates().with_request_timeout(last_resort).serve(service);
+        let Some(caches) = &forwarder.caches else {
+            serving.await;
+            return Ok(());
+        };
+        // Requests pass on until the cache has loaded.
+        tokio::select! {
+            () = serving => Ok(()),
+            Err(error) = caches.fill(&forwarder.codec) => Err(error),
+        }
     }
 }
 

@@ -39,6 +39,11 @@ impl Item {
         Arc::new(Self { key, revision, digest: digest(entry), object, foreign })
     }
 
+    /// For an object that does not come from a storage.
+    pub(crate) fn of(key: &str, revision: u64, object: Object) -> Arc<Self> {
+        Arc::new(Self { key: key.into(), revision, digest: 0, object: Ok(object), foreign: None })
+    }
+
     /// The object of each item, with at most one call of the kind's conversion.
     pub(crate) async fn objects(layout: &Layout, items: &[Arc<Self>]) -> Vec<Result<Object, Status>> {
         let foreign = items.iter().filter_map(|item| item.foreign.as_deref());

@@ -46,8 +46,7 @@ impl ListSource for Store {
             None => {
                 // Selectors apply after the conversion, so only one of all objects is sure to fill the page.
                 let wanted = wanted.filter(|_| !(has_selectors && self.layout.awaits_conversions()));
-                let exact = request.options().field_selector().terms().iter().filter(|term| term.is_equal());
-                let fields = Vec::from_iter(exact.map(|term| (term.field(), term.value())));
+                let fields = Query::fields_of(request);
                 self.items(Query { prefix: &range, start, fields: &fields, wanted }, at).await?
             }
         };

@@ -1,6 +1,6 @@
 //! The objects of one version of a kind: a storage, with a cache before it.
 
-mod cache;
+pub(crate) mod cache;
 mod conversion;
 mod encryption;
 mod item;
@@ -15,7 +15,7 @@ use std::sync::{Arc, OnceLock};
 
 use cache::{Cache, WatchBudget};
 pub(crate) use encryption::Encryption;
-use item::Item;
+pub(crate) use item::Item;
 use kubecodec::{Format, Object, Status};
 pub(crate) use layout::Layout;
 pub use list::{Position, Update};

@@ -7,12 +7,12 @@ use std::time::Duration;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{Stream, StreamExt};
 use kubecodec::endpoint::{At, ResourceRequest, Subscription};
-use kubecodec::{Broadcaster, Change, Event, Object, Status};
+use kubecodec::{Change, Event, Object, Status};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::Store;
-use super::cache::{BOOKMARK_INTERVAL, Cache, Next, change_of, other_history, too_far_behind};
+use super::cache::{BOOKMARK_INTERVAL, Cache, Next, change_of, no_events, other_history, too_far_behind};
 use super::item::Item;
 use super::scan::Scan;
 use crate::storage::{self, Batch, Connection, Error, PAGE, WatchOptions};
@@ -104,7 +104,7 @@ impl Watcher {
         let next = match self.store.cache_of_changes() {
             Some(cache) => cache.next(&self.request, self.position, self.losses).await,
             None if Instant::now() >= self.next_bookmark => return (self.bookmark(), Some(self)),
-            None => Ok(Next::Storage),
+            None => Ok(Next::Source),
         };
         let outcome = match next {
             Ok(Next::Live(rest)) => return (rest, None),
@@ -114,7 +114,7 @@ impl Watcher {
                 self.behind = None;
                 Ok(())
             }
-            Ok(Next::Storage) => self.catch_up(&mut changes).await,
+            Ok(Next::Source) => self.catch_up(&mut changes).await,
             Err(status) => Err(status),
         };
         let events = no_events(&self.request).with_history(changes);
@@ -185,9 +185,4 @@ impl Watcher {
         }
         Ok(read)
     }
-}
-
-/// With its broadcaster gone, it gives only what is added to it.
-fn no_events(request: &ResourceRequest) -> Subscription {
-    request.subscribe_to_changes(&Broadcaster::new())
 }

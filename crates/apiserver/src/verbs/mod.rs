@@ -5,6 +5,7 @@ pub(crate) mod read;
 mod websocket;
 pub(crate) mod write;
 
+pub(crate) use events::Watch;
 use kubecodec::{Object, Status};
 
 use crate::kind::Call;

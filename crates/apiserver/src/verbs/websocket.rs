@@ -13,26 +13,26 @@ use tokio::time::timeout;
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 use tower::BoxError;
 
-use crate::kind::Call;
+use super::Watch;
 use crate::listen::Shutdown;
-use crate::listen::websocket::{self, protocols};
+use crate::listen::websocket::{self, BEARER_PROTOCOL, protocols};
 
 const SEND_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub(super) fn accept(
-    call: &Call,
+    watch: &Watch<'_>,
     events: impl Stream<Item = Event> + Send + 'static,
 ) -> Result<Response<Body>, Status> {
-    let head = call.head();
+    let Watch { head, resource, request, .. } = watch;
     let (Some(upgrade), Some(key)) =
         (head.extensions.get::<OnUpgrade>(), head.headers.get(SEC_WEBSOCKET_KEY))
     else {
         return Err(Status::bad_request("a WebSocket needs HTTP/1.1 and a Sec-WebSocket-Key"));
     };
-    let representation = call.reply().representation().clone();
+    let representation = request.reply().representation().clone();
     let format = representation.format();
-    let encoder = call.resource().encoder(representation).events().map_err(Status::internal)?;
-    let bookmarks = call.request().options().allows_watch_bookmarks();
+    let encoder = resource.encoder(representation).events().map_err(Status::internal)?;
+    let bookmarks = request.options().allows_watch_bookmarks();
     let events = events
         .filter(move |event| std::future::ready(bookmarks || event.event_type() != EventType::Bookmark));
     let sent = send(upgrade.clone(), events, encoder, format);
@@ -54,7 +54,7 @@ pub(super) fn accept(
         .header(CONNECTION, "Upgrade")
         .header(UPGRADE, "websocket")
         .header(SEC_WEBSOCKET_ACCEPT, derive_accept_key(key.as_bytes()));
-    if let Some(protocol) = protocols(&head.headers).next() {
+    if let Some(protocol) = protocols(&head.headers).find(|name| !name.starts_with(BEARER_PROTOCOL)) {
         response = response.header(SEC_WEBSOCKET_PROTOCOL, protocol);
     }
     response.body(Body::default()).map_err(Status::internal)

@@ -1,7 +1,5 @@
 //! What a proxy caches.
 
-use std::fmt;
-
 use crate::upstream::Source;
 
 /// The resources whose lists and watches a [`Proxy`](crate::Proxy) answers itself.
@@ -14,7 +12,7 @@ use crate::upstream::Source;
 /// # Ok(())
 /// # }
 /// ```
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Cache {
     pub(crate) resources: Vec<String>,
@@ -38,12 +36,5 @@ impl Cache {
     /// default is 2 GiB, or half of the process's memory limit if that is less.
     pub fn with_memory_budget(self, bytes: usize) -> Self {
         Self { memory_budget: Some(bytes), ..self }
-    }
-}
-
-impl fmt::Debug for Cache {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { resources, identity, memory_budget } = self;
-        f.debug_tuple("Cache").field(resources).field(identity).field(memory_budget).finish()
     }
 }

@@ -9,7 +9,7 @@ use tower::BoxError;
 
 use super::Upstream;
 
-const AGENT: &str = concat!("kubecodec-proxy/", env!("CARGO_PKG_VERSION"));
+pub const AGENT: &str = concat!("kubecodec-proxy/", env!("CARGO_PKG_VERSION"));
 const JSON: &str = "application/json";
 /// The largest answer is the OpenAPI document of a group.
 const MAX_REPLY: usize = 64 << 20;

@@ -21,7 +21,7 @@ use credential::Credential;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use http::{Request, Response, StatusCode};
-pub use json::Reply;
+pub use json::{AGENT, Reply};
 use kube::Config;
 use kube::client::ConfigExt;
 use kubecodec::stream::TransformedBody;

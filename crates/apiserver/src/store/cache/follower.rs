@@ -2,20 +2,20 @@
 
 use std::convert::Infallible;
 use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt};
-use kubecodec::{Broadcaster, Change, Event, Object, Status};
-use tokio::sync::{Notify, watch};
+use kubecodec::{Change, Object, Status};
+use tokio::sync::Notify;
 use tokio::task::coop::consume_budget;
 use tokio::task::yield_now;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
 
 use super::budget::WatchBudget;
-use super::history::{History, Record};
+use super::contents::{Contents, Phase, State};
 use super::snapshot::Snapshot;
 use crate::lock;
 use crate::storage::{
@@ -32,32 +32,12 @@ const LARGE_CHANGE: usize = 16 << 10;
 pub(super) struct Follower {
     pub storage: SharedStorage,
     pub layout: Layout,
-    pub budget: Arc<WatchBudget>,
-    /// Readers borrow it only to clone a snapshot, so they never wait for a fan-out.
-    pub phase: watch::Sender<Phase>,
-    pub history: Arc<Mutex<History>>,
-    /// Held by whoever changes the snapshot, and by a watcher while it joins.
-    pub watchers: tokio::sync::Mutex<Broadcaster>,
+    pub contents: Contents,
     /// A reader has seen something that does not fit the cache.
     pub is_suspect: Notify,
     /// How often the storage turned out to have another history, and its revision when it last did.
     pub losses: AtomicU64,
     pub lost_at: AtomicU64,
-}
-
-pub(super) enum Phase {
-    FirstLoad,
-    Following(State),
-    /// Until it has loaded again, everyone reads the storage.
-    Broken,
-}
-
-#[derive(Clone)]
-pub(super) struct State {
-    pub snapshot: Snapshot,
-    pub position: u64,
-    /// The storage may have been replaced, and has not been compared yet.
-    pub is_in_doubt: bool,
 }
 
 enum Failure {
@@ -71,24 +51,15 @@ impl From<Error> for Failure {
     }
 }
 
-impl Phase {
-    pub(super) fn state(&self) -> Option<&State> {
-        if let Self::Following(state) = self { Some(state) } else { None }
-    }
-}
-
 impl Follower {
     pub(super) fn new(storage: SharedStorage, layout: Layout, budget: Arc<WatchBudget>) -> Self {
         Self {
-            phase: watch::Sender::new(Phase::FirstLoad),
-            history: budget.histories.add(),
-            watchers: budget.broadcaster().into(),
+            contents: Contents::new(layout.resource().clone(), budget),
             is_suspect: Notify::new(),
             losses: AtomicU64::new(0),
             lost_at: AtomicU64::new(0),
             storage,
             layout,
-            budget,
         }
     }
 
@@ -101,52 +72,38 @@ impl Follower {
         }
     }
 
-    pub(super) fn state(&self) -> Option<State> {
-        self.phase.borrow().state().cloned()
-    }
-
-    pub(super) fn update(&self, change: impl FnOnce(&mut State)) {
-        self.phase.send_modify(|phase| {
-            if let Phase::Following(state) = phase {
-                change(state);
-            }
-        });
-    }
-
     async fn give_up(&self, failure: Failure) {
         let prefix = self.layout.prefix();
-        let mut watchers = self.watchers.lock().await;
-        match failure {
+        let mut watchers = self.contents.watchers.lock().await;
+        let error = match failure {
             Failure::OtherHistory(cause) => {
                 tracing::error!(
                     cause,
                     prefix,
                     "the storage was restored or replaced, so watchers must list again"
                 );
-                self.update(|state| state.is_in_doubt = true);
+                self.contents.update(|state| state.is_in_doubt = true);
                 self.lost_at.store(self.storage.revision().await.unwrap_or(0), SeqCst);
                 self.losses.fetch_add(1, SeqCst);
-                lock(&self.history).horizon = 0;
-                watchers.announce(&Event::error(&other_history()));
+                lock(&self.contents.history).horizon = 0;
+                Some(other_history())
             }
-            Failure::Storage(_) if matches!(*self.phase.borrow(), Phase::Broken) => {}
+            Failure::Storage(_) if matches!(*self.contents.phase.borrow(), Phase::Broken) => None,
             Failure::Storage(error) => {
                 tracing::warn!(%error, prefix, "a watch cache must load again");
                 // Nothing is left to prove that the watchers could go on.
                 let why = format!("the watch cache has lost its place in the storage: {error}");
-                watchers.announce(&Event::error(&Status::expired(why)));
+                Some(Status::expired(why))
             }
-        }
-        self.phase.send_replace(Phase::Broken);
-        lock(&self.history).restart(u64::MAX);
-        *watchers = self.budget.broadcaster();
+        };
+        self.contents.clear();
+        self.contents.dismiss(&mut watchers, error.as_ref());
     }
 
     async fn follow(&self) -> Result<Infallible, Failure> {
-        let state = self.load().await?;
-        let mut batches = self.storage.watch(self.layout.prefix(), WatchOptions::after(state.position));
-        lock(&self.history).restart(state.position);
-        self.phase.send_replace(Phase::Following(state));
+        let (snapshot, position) = self.load().await?;
+        let mut batches = self.storage.watch(self.layout.prefix(), WatchOptions::after(position));
+        self.contents.start(snapshot, position);
         let mut bookmarks = interval_at(Instant::now() + BOOKMARK_INTERVAL, BOOKMARK_INTERVAL);
         bookmarks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut is_connected = true;
@@ -158,7 +115,7 @@ impl Follower {
                         self.apply(changes).await?;
                     }
                     is_connected = batch.connection() != Connection::Lost;
-                    self.update(|state| {
+                    self.contents.update(|state| {
                         state.position = batch.revision();
                         state.is_in_doubt = batch.connection() != Connection::Kept;
                     });
@@ -168,16 +125,14 @@ impl Follower {
                 }
                 () = self.is_suspect.notified(), if is_connected => self.verify().await?,
                 _ = bookmarks.tick() => {
-                    if let Some(state) = self.state() {
-                        self.watchers.lock().await.announce(&Event::bookmark(&state.position.to_string()));
-                    }
+                    self.contents.send_bookmark().await;
                     self.storage.request_progress(self.layout.prefix());
                 }
             }
         }
     }
 
-    async fn load(&self) -> Result<State, Error> {
+    async fn load(&self) -> Result<(Snapshot, u64), Error> {
         let mut snapshot = Snapshot::default();
         let mut options = ListOptions::new().with_limit(PAGE);
         loop {
@@ -188,15 +143,15 @@ impl Follower {
             }
             match next_page(&page) {
                 Some(next) => options = next,
-                None => return Ok(State { snapshot, position: page.revision(), is_in_doubt: false }),
+                None => return Ok((snapshot, page.revision())),
             }
         }
     }
 
     /// If the storage had the same values at the cache's position, its later changes follow on from the cache.
     async fn verify(&self) -> Result<(), Failure> {
-        self.update(|state| state.is_in_doubt = true);
-        let Some(State { snapshot, position, .. }) = self.state() else { return Ok(()) };
+        self.contents.update(|state| state.is_in_doubt = true);
+        let Some(State { snapshot, position, .. }) = self.contents.state() else { return Ok(()) };
         let mut items = snapshot.items.range("", "");
         let mut next = Some(ListOptions::new().with_limit(PAGE).with_revision(position));
         while let Some(options) = &next {
@@ -222,15 +177,15 @@ impl Follower {
         if let Some(item) = items.next() {
             return Err(differs_at(&item.key));
         }
-        self.update(|state| state.is_in_doubt = false);
+        self.contents.update(|state| state.is_in_doubt = false);
         Ok(())
     }
 
     /// The changes of one revision, which readers must see all at once.
     async fn apply(&self, changes: &[storage::Change]) -> Result<(), Failure> {
-        let mut watchers = self.watchers.lock().await;
-        let Some(State { mut snapshot, .. }) = self.state() else { return Ok(()) };
-        let (before, revision) = (snapshot.clone(), changes[0].revision());
+        let mut watchers = self.contents.watchers.lock().await;
+        let Some(State { mut snapshot, .. }) = self.contents.state() else { return Ok(()) };
+        let revision = changes[0].revision();
         let mut events = Vec::new();
         for made in changes {
             let previous = match (snapshot.items.get(made.key()), made.previous()) {
@@ -248,18 +203,11 @@ impl Follower {
         let events = events.into_iter().collect::<Result<Vec<_>, _>>().unwrap_or_default();
         if events.is_empty() {
             // The watchers come back through the storage, where only those whom it concerns meet the error.
-            *watchers = self.budget.broadcaster();
-            lock(&self.history).restart(revision);
+            self.contents.dismiss(&mut watchers, None);
+            lock(&self.contents.history).restart(revision);
         }
-        for (made, change) in changes.iter().zip(events.clone()) {
-            lock(&self.history).push(Record { revision, bytes: made.size(), change, before: before.clone() });
-        }
-        self.budget.histories.make_room();
-        self.update(|state| {
-            state.snapshot = snapshot;
-            state.position = revision;
-        });
-        events.iter().for_each(|change| watchers.publish(change));
+        let sized = Vec::from_iter(events.into_iter().zip(changes.iter().map(storage::Change::size)));
+        self.contents.commit(&watchers, snapshot, revision, &sized);
         drop(watchers);
         if changes.iter().any(|made| made.size() > LARGE_CHANGE) {
             yield_now().await;
@@ -269,7 +217,7 @@ impl Follower {
 
     /// The item of an entry, if the cache has it.
     pub(super) fn known(&self, entry: &Entry) -> Option<Arc<Item>> {
-        let item = self.phase.borrow().state()?.snapshot.items.get(entry.key())?.clone();
+        let item = self.contents.phase.borrow().state()?.snapshot.items.get(entry.key())?.clone();
         if item.is_of(entry) {
             return Some(item);
         }

@@ -1,6 +1,7 @@
 //! Follows the storage and holds the `Object`s, so that lists and watches share their encodings.
 
 mod budget;
+mod contents;
 mod follower;
 mod history;
 mod snapshot;
@@ -9,12 +10,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-pub(super) use budget::WatchBudget;
+pub(crate) use budget::WatchBudget;
+pub(crate) use contents::{Contents, Next, Phase, State, no_events};
+use follower::Follower;
 pub(super) use follower::{BOOKMARK_INTERVAL, change_of, other_history};
-use follower::{Follower, Phase, State};
-use kubecodec::endpoint::{At, ResourceRequest, Subscription};
+use kubecodec::endpoint::{At, ResourceRequest};
 use kubecodec::{Change, Status};
-pub(super) use snapshot::{Items, Query};
+pub(crate) use snapshot::{Items, Query, Snapshot};
 use tokio::task::AbortHandle;
 use tokio::time::timeout;
 
@@ -26,21 +28,10 @@ use crate::storage::{Entry, Error, ListOptions, SharedStorage};
 /// A read waits this often, this long each, for the cache to catch up. Then it goes to the storage.
 const PROGRESS_REQUESTS: usize = 30;
 const PROGRESS_WAIT: Duration = Duration::from_millis(100);
-/// A watcher takes this many bytes of the history at a time, so that one that stalls keeps little of it alive.
-const HISTORY_PART: usize = 256 << 10;
 
 pub(super) struct Cache {
     follower: Arc<Follower>,
     task: AbortHandle,
-}
-
-/// Where a watcher gets its next changes.
-pub(super) enum Next {
-    /// All that are left, and those to come.
-    Live(Subscription),
-    /// Those up to this revision.
-    History(Vec<Change>, u64),
-    Storage,
 }
 
 impl Cache {
@@ -56,12 +47,12 @@ impl Cache {
 
     /// `None` if only the storage can answer.
     pub(super) async fn items(&self, query: Query<'_>, at: At) -> Result<Option<Items>, Error> {
-        let Follower { storage, phase, is_suspect, .. } = &*self.follower;
+        let Follower { storage, contents, is_suspect, .. } = &*self.follower;
         let least = match at {
             At::Exactly(revision) => return self.items_at(query, revision).await,
             At::NotBefore(revision) => revision,
             At::Latest => {
-                let known = phase.borrow().state().map_or(0, |state| state.position);
+                let known = contents.phase.borrow().state().map_or(0, |state| state.position);
                 let latest = storage.revision().await?;
                 if latest < known {
                     is_suspect.notify_one();
@@ -72,15 +63,15 @@ impl Cache {
         };
         self.wait_for(least).await;
         for (field, _) in query.fields {
-            self.index(field).await;
+            contents.index(field).await;
         }
         // Whoever takes any version is served while the storage is out of reach, too.
         let is_fresh = |state: &State| least == 0 || (state.position >= least && !state.is_in_doubt);
-        Ok(self.follower.state().filter(is_fresh).map(|state| state.snapshot.select(query, state.position)))
+        Ok(contents.state().filter(is_fresh).map(|state| state.snapshot.select(query, state.position)))
     }
 
     async fn items_at(&self, query: Query<'_>, revision: u64) -> Result<Option<Items>, Error> {
-        let Follower { storage, layout, phase, history, .. } = &*self.follower;
+        let Follower { storage, layout, contents: Contents { phase, history, .. }, .. } = &*self.follower;
         let snapshot = phase.borrow().state().and_then(|state| {
             let history = lock(history);
             let snapshot = history.after(revision)?.next().map_or(&state.snapshot, |record| &record.before);
@@ -93,10 +84,10 @@ impl Cache {
     }
 
     async fn wait_for(&self, revision: u64) {
-        let Follower { storage, layout, phase, .. } = &*self.follower;
+        let Follower { storage, layout, contents, .. } = &*self.follower;
         let is_over =
             |phase: &Phase| phase.state().is_none_or(|state| state.position >= revision || state.is_in_doubt);
-        let mut phase = phase.subscribe();
+        let mut phase = contents.phase.subscribe();
         _ = phase.wait_for(|phase| !matches!(phase, Phase::FirstLoad)).await;
         for _ in 0..PROGRESS_REQUESTS {
             if is_over(&phase.borrow()) {
@@ -109,34 +100,14 @@ impl Cache {
         }
     }
 
-    /// The first list that asks for a field's value makes its index, which then follows the changes.
-    async fn index(&self, field: &str) {
-        let without_index = || self.follower.state().filter(|state| !state.snapshot.has_index(field));
-        if without_index().is_none() {
-            return;
-        }
-        let _no_changes = self.follower.watchers.lock().await;
-        if let Some(State { mut snapshot, .. }) = without_index() {
-            snapshot.add_index(self.follower.layout.resource(), field).await;
-            self.follower.update(|state| state.snapshot = snapshot);
-        }
-    }
-
     /// Changes whenever the history starts afresh.
     pub(super) fn restarts(&self) -> u64 {
-        lock(&self.follower.history).restarts
+        self.follower.contents.restarts()
     }
 
     /// The changes after one revision up to another, if it has them all and still has the same `restarts`.
     pub(super) fn changes(&self, after: u64, until: u64, restarts: u64) -> Option<Vec<Change>> {
-        let history = lock(&self.follower.history);
-        let records = history.after(after).filter(|_| history.restarts == restarts && after <= until)?;
-        Some(
-            records
-                .take_while(|record| record.revision <= until)
-                .map(|record| record.change.clone())
-                .collect(),
-        )
+        self.follower.contents.changes(after, until, restarts)
     }
 
     /// How often the storage has turned out to have another history.
@@ -145,7 +116,7 @@ impl Cache {
     }
 
     pub(super) fn is_following(&self) -> bool {
-        self.follower.phase.borrow().state().is_some()
+        self.follower.contents.phase.borrow().state().is_some()
     }
 
     /// Waits until the cache has come as far as `revision`. `losses` is from when the watch began.
@@ -155,7 +126,7 @@ impl Cache {
         revision: u64,
         losses: u64,
     ) -> Result<Next, Status> {
-        let Follower { storage, phase, history, watchers, lost_at, .. } = &*self.follower;
+        let Follower { storage, contents, lost_at, .. } = &*self.follower;
         if losses > 0 && !(lost_at.load(SeqCst)..=storage.revision().await?).contains(&revision) {
             return Err(other_history());
         }
@@ -165,36 +136,20 @@ impl Cache {
             Phase::Following(state) => state.position >= revision && !state.is_in_doubt,
             Phase::Broken => true,
         };
-        _ = phase.subscribe().wait_for(is_ready).await;
-        let watchers = watchers.lock().await;
+        _ = contents.phase.subscribe().wait_for(is_ready).await;
+        let watchers = contents.watchers.lock().await;
         if self.losses() != losses {
             return Err(other_history());
         }
-        let is_reached = phase.borrow().state().is_some_and(|state| state.position >= revision);
-        let history = lock(history);
-        let Some(records) = history.after(revision).filter(|_| is_reached) else {
-            return if revision < history.horizon {
-                Err(too_far_behind(revision))
-            } else {
-                Ok(Next::Storage)
-            };
-        };
-        let mut changes = Vec::new();
-        let (mut reached, mut bytes) = (revision, 0);
-        for record in records {
-            if bytes > HISTORY_PART && record.revision > reached {
-                return Ok(Next::History(changes, reached));
-            }
-            changes.push(record.change.clone());
-            bytes += record.bytes;
-            reached = record.revision;
+        match contents.next(&watchers, request, revision) {
+            Next::Source if revision < lock(&contents.history).horizon => Err(too_far_behind(revision)),
+            next => Ok(next),
         }
-        Ok(Next::Live(request.subscribe_to_changes(&watchers).with_history(changes)))
     }
 
     /// A watcher from `revision` had too much to read. Others from there are refused before they try.
     pub(super) fn refuse_from(&self, revision: u64) -> Status {
-        let mut history = lock(&self.follower.history);
+        let mut history = lock(&self.follower.contents.history);
         history.horizon = history.horizon.max(revision.saturating_add(1));
         too_far_behind(revision)
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use kubecodec::Resource;
+use kubecodec::endpoint::ResourceRequest;
 use tokio::task::coop::consume_budget;
 
 use crate::ranked::RankedMap;
@@ -26,7 +27,7 @@ pub(crate) struct Items {
 
 /// Clones are cheap.
 #[derive(Clone, Default)]
-pub(super) struct Snapshot {
+pub(crate) struct Snapshot {
     pub items: RankedMap<Arc<Item>>,
     indexes: Vec<Index>,
     unreadable: usize,
@@ -39,8 +40,15 @@ struct Index {
     items: RankedMap<Arc<Item>>,
 }
 
+impl Query<'_> {
+    pub(crate) fn fields_of(request: &ResourceRequest) -> Vec<(&str, &str)> {
+        let exact = request.options().field_selector().terms().iter().filter(|term| term.is_equal());
+        exact.map(|term| (term.field(), term.value())).collect()
+    }
+}
+
 impl Snapshot {
-    pub(super) fn select(&self, query: Query<'_>, revision: u64) -> Items {
+    pub(crate) fn select(&self, query: Query<'_>, revision: u64) -> Items {
         let mut found = self.items.range(query.prefix, query.start);
         // An index cannot tell whether an unreadable value matches.
         for &(field, value) in query.fields.iter().filter(|_| self.unreadable == 0) {
@@ -55,7 +63,7 @@ impl Snapshot {
     }
 
     /// `item` is what the key holds from now on.
-    pub(super) fn set(&mut self, resource: &Resource, key: &str, item: Option<Arc<Item>>) {
+    pub(crate) fn set(&mut self, resource: &Resource, key: &str, item: Option<Arc<Item>>) {
         let previous = match &item {
             Some(item) => self.items.insert(item.key.clone(), item.clone()),
             None => self.items.remove(key),

@@ -1,0 +1,329 @@
+//! Keeps the replica of one resource in step with the cluster, and loads another when it cannot.
+
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use kubecodec::object::{EventType, Layout};
+use kubecodec::{Codec, Object, Status};
+use kubecodec_apiserver::replica::{Budget, Loader, Replica};
+use tokio::task::coop::consume_budget;
+use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
+
+use super::barrier::{Barrier, Waiting};
+use super::client::{Client, Events};
+use super::fault::Fault;
+use super::kind::{Edition, Facts, Kind};
+use super::{Pass, Resolved};
+use crate::cache_metrics::ResourceMetrics;
+use crate::upstream::Upstream;
+
+/// Less than the minute after which load balancers drop a quiet connection.
+const WATCH: Duration = Duration::from_secs(45);
+/// kube-apiserver sends a bookmark two seconds before a watch's end, and none at all in a shorter one.
+const WATCH_FOR_BOOKMARK: Duration = Duration::from_secs(3);
+const BOOKMARK_INTERVAL: Duration = Duration::from_secs(30);
+const DEFINITION_INTERVAL: Duration = Duration::from_secs(5);
+/// The right to read it may come later, and each refusal is a line in the audit log.
+const DENIED_DEFINITION_INTERVAL: Duration = Duration::from_secs(300);
+/// After this much silence a probe asks whether the cluster is there, and after twice as much it counts as lost.
+const QUIET: Duration = Duration::from_secs(4);
+/// Bounds what any number of requests costs the cluster.
+const PROBE_INTERVAL: Duration = Duration::from_millis(20);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
+/// For so long, watchers stay while the cluster does not answer.
+const PATIENCE: Duration = Duration::from_secs(60);
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(4);
+/// A load that does not fit costs the cluster much and gives nothing, so its pauses are this many times as long.
+const OVER_BUDGET_PAUSES: u32 = 32;
+
+pub struct Follower {
+    pub resolved: Resolved,
+    pub metrics: ResourceMetrics,
+    client: Client,
+    codec: Codec,
+    budget: Budget,
+    state: Mutex<State>,
+}
+
+/// A resource from one load until the next.
+pub struct Loaded {
+    pub kind: Kind,
+    pub replica: Replica,
+    pub barrier: Barrier,
+}
+
+struct State {
+    loaded: Result<Arc<Loaded>, Pass>,
+    /// False from a break of the watch until the next is open.
+    is_watching: bool,
+    last_heard: Instant,
+    /// It has loaded, or has turned out not to fit.
+    has_started: bool,
+}
+
+impl Follower {
+    pub fn new(
+        resolved: Resolved,
+        upstream: Upstream,
+        codec: &Codec,
+        budget: &Budget,
+        metrics: ResourceMetrics,
+    ) -> Self {
+        let state = State {
+            loaded: Err(Pass::Loading),
+            is_watching: false,
+            last_heard: Instant::now(),
+            has_started: false,
+        };
+        Self {
+            client: Client::new(upstream, resolved.path(), budget.for_objects()),
+            codec: codec.clone().with_cache(budget.encodings()),
+            budget: budget.clone(),
+            state: Mutex::new(state),
+            resolved,
+            metrics,
+        }
+    }
+
+    pub fn loaded(&self) -> Result<Arc<Loaded>, Pass> {
+        let state = self.state();
+        let loaded = state.loaded.clone()?;
+        if state.is_watching && state.last_heard.elapsed() < 2 * QUIET {
+            Ok(loaded)
+        } else {
+            Err(Pass::Disconnected)
+        }
+    }
+
+    pub fn has_started(&self) -> bool {
+        self.state().has_started
+    }
+
+    pub fn update_gauges(&self) {
+        let state = self.state();
+        self.metrics.set_lag(state.last_heard.elapsed());
+        self.metrics.set_bytes(state.loaded.as_ref().map_or(0, |loaded| loaded.replica.bytes()));
+    }
+
+    pub async fn run(self: Arc<Self>) -> Infallible {
+        let (mut pause, mut may_use_protobuf) = (FIRST_PAUSE, true);
+        let mut last_complaint = String::new();
+        // Its watchers will list again, so they are told once there is a cache to list from.
+        let mut former: Option<(Replica, Status)> = None;
+        loop {
+            let outcome = self.load(may_use_protobuf).await;
+            if let Some((replica, error)) = former.take() {
+                replica.close(Some(error)).await;
+            }
+            let fault = match outcome {
+                Ok((loaded, events, waiting)) => {
+                    let start = Instant::now();
+                    let fault = self.follow(&loaded, events, waiting).await;
+                    self.withdraw(&fault);
+                    loaded.replica.clear().await;
+                    match fault.error_for_watchers() {
+                        Some(error) => former = Some((loaded.replica.clone(), error)),
+                        None => loaded.replica.close(None).await,
+                    }
+                    if start.elapsed() > WATCH {
+                        pause = FIRST_PAUSE;
+                    }
+                    last_complaint.clear();
+                    fault
+                }
+                Err(fault) => {
+                    self.withdraw(&fault);
+                    fault
+                }
+            };
+            let error = fault.to_string();
+            if error != last_complaint {
+                tracing::warn!(resource = %self.resolved, error, "requests pass on until the cache has loaded");
+                last_complaint = error;
+            }
+            may_use_protobuf &= !matches!(fault, Fault::Newer(_));
+            sleep(if matches!(fault, Fault::OverBudget) { pause * OVER_BUDGET_PAUSES } else { pause }).await;
+            pause = LONGEST_PAUSE.min(pause * 2);
+        }
+    }
+
+    async fn load(&self, may_use_protobuf: bool) -> Result<(Arc<Loaded>, Events, Waiting), Fault> {
+        let kind = Kind::read(&self.client, &self.resolved, &self.codec, may_use_protobuf).await?;
+        let mut loader = Loader::new(kind.resource.clone(), &self.budget);
+        let add = |object: &Object| {
+            kind.check_is_whole(object)?;
+            Ok(loader.add(object)?)
+        };
+        let revision = self.client.list_all(kind.resource.codec(), kind.format, None, add).await?;
+        let replica = loader.finish(revision);
+        let (barrier, waiting) = Barrier::new(replica.clone());
+        let loaded = Arc::new(Loaded { kind, replica, barrier });
+        let events = self.watch(&loaded, WATCH).await?;
+        tracing::info!(resource = %self.resolved, revision, bytes = loaded.replica.bytes(), "the cache has loaded");
+        let mut state = self.state();
+        state.loaded = Ok(loaded.clone());
+        state.has_started = true;
+        Ok((loaded, events, waiting))
+    }
+
+    fn withdraw(&self, fault: &Fault) {
+        let mut state = self.state();
+        state.has_started |= matches!(fault, Fault::OverBudget);
+        state.loaded = Err(match fault {
+            Fault::OverBudget => Pass::OverBudget,
+            Fault::Unanswered(_) => Pass::Disconnected,
+            _ => Pass::Loading,
+        });
+    }
+
+    async fn follow(&self, loaded: &Loaded, events: Events, waiting: Waiting) -> Fault {
+        let bookmarks = async {
+            loop {
+                sleep(BOOKMARK_INTERVAL).await;
+                loaded.replica.send_bookmark().await;
+            }
+        };
+        tokio::select! {
+            Err(fault) = self.keep_watching(loaded, events) => fault,
+            Err(fault) = self.keep_probing(loaded, waiting) => fault,
+            Err(fault) = self.keep_checking_definition(&loaded.kind.facts) => fault,
+            never = loaded.barrier.keep_trying() => match never {},
+            never = bookmarks => never,
+        }
+    }
+
+    async fn keep_watching(&self, loaded: &Loaded, mut events: Events) -> Result<Infallible, Fault> {
+        loop {
+            let Err(fault) = self.read_watches(loaded, events).await;
+            let Fault::Unanswered(_) = fault else { return Err(fault) };
+            self.state().is_watching = false;
+            tracing::info!(resource = %self.resolved, error = %fault, "the cache's watch broke off");
+            events = timeout(PATIENCE, self.resume_patiently(loaded)).await.map_err(|_| fault)??;
+        }
+    }
+
+    /// Reads one watch after another, for as long as none breaks off.
+    async fn read_watches(&self, loaded: &Loaded, mut events: Events) -> Result<Infallible, Fault> {
+        let mut is_bookmark_due = false;
+        loop {
+            let next = tokio::select! {
+                event = events.next() => event?,
+                () = loaded.barrier.wants_bookmark.notified(), if !is_bookmark_due => {
+                    events = self.watch(loaded, WATCH_FOR_BOOKMARK).await?;
+                    is_bookmark_due = true;
+                    continue;
+                }
+            };
+            let Some(event) = next else {
+                events = self.watch(loaded, WATCH).await?;
+                is_bookmark_due = false;
+                continue;
+            };
+            if event.event_type() == EventType::Bookmark {
+                is_bookmark_due = false;
+            } else {
+                loaded.kind.check_is_whole(event.object())?;
+            }
+            loaded.replica.apply(&event).await?;
+            self.state().last_heard = Instant::now();
+            consume_budget().await;
+        }
+    }
+
+    async fn watch(&self, loaded: &Loaded, duration: Duration) -> Result<Events, Fault> {
+        let Loaded { kind, replica, .. } = loaded;
+        let query =
+            format!("resourceVersion={}", replica.snapshot().map_or(0, |snapshot| snapshot.revision()));
+        let events = self.client.watch(kind.resource.codec(), kind.format, &query, duration).await?;
+        let mut state = self.state();
+        state.is_watching = true;
+        state.last_heard = Instant::now();
+        Ok(events)
+    }
+
+    async fn resume_patiently(&self, loaded: &Loaded) -> Result<Events, Fault> {
+        let mut pause = FIRST_PAUSE;
+        loop {
+            sleep(pause).await;
+            match self.resume(loaded).await {
+                Err(Fault::Unanswered(_)) => pause = LONGEST_PAUSE.min(pause * 2),
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// The cluster may have been restored from a backup, and then gives its revisions out again. If it had the same
+    /// objects at the replica's revision, its later changes follow on from the replica.
+    async fn resume(&self, loaded: &Loaded) -> Result<Events, Fault> {
+        let Loaded { kind, replica, barrier } = loaded;
+        let codec = kind.resource.codec();
+        barrier.probe(&self.client, codec, false).await?;
+        if Facts::read(&self.client, &self.resolved, &self.codec).await? != kind.facts {
+            return Err(redefined());
+        }
+        let differs = || Fault::OutOfStep("the cluster no longer has the objects that it had".into());
+        let snapshot = replica.snapshot().ok_or_else(differs)?;
+        let mut count = 0;
+        let compare = |listed: &Object| {
+            count += 1;
+            let held = snapshot.counterpart(listed).ok_or_else(differs)?;
+            if codec.to_json(held).ok() == codec.to_json(listed).ok() { Ok(()) } else { Err(differs()) }
+        };
+        self.client.list_all(codec, kind.format, Some(snapshot.revision()), compare).await?;
+        if count != snapshot.count() {
+            return Err(differs());
+        }
+        self.watch(loaded, WATCH).await
+    }
+
+    /// One probe serves all the requests that came before it was sent.
+    async fn keep_probing(&self, loaded: &Loaded, mut waiting: Waiting) -> Result<Infallible, Fault> {
+        let mut last_probe = Instant::now();
+        loop {
+            let quiet_at = || self.state().last_heard.max(last_probe) + QUIET;
+            let mut requests = Vec::new();
+            _ = timeout_at(quiet_at(), waiting.recv_many(&mut requests, usize::MAX)).await;
+            if requests.is_empty() && Instant::now() < quiet_at() {
+                continue;
+            }
+            last_probe = Instant::now();
+            let probe =
+                loaded.barrier.probe(&self.client, loaded.kind.resource.codec(), !requests.is_empty());
+            match timeout(PROBE_TIMEOUT, probe).await {
+                Ok(Ok(probe)) => {
+                    requests.into_iter().for_each(|request| _ = request.send(probe.clone()));
+                    let mut state = self.state();
+                    if state.is_watching {
+                        state.last_heard = Instant::now();
+                    }
+                }
+                Ok(Err(Fault::Unanswered(_))) | Err(_) => {}
+                Ok(Err(fault)) => return Err(fault),
+            }
+            sleep_until(last_probe + PROBE_INTERVAL).await;
+        }
+    }
+
+    async fn keep_checking_definition(&self, facts: &Facts) -> Result<Infallible, Fault> {
+        if facts.layout != Layout::Custom {
+            return std::future::pending().await;
+        }
+        loop {
+            sleep(if facts.definition.is_some() { DEFINITION_INTERVAL } else { DENIED_DEFINITION_INTERVAL })
+                .await;
+            if Edition::read(&self.client, &self.resolved).await.is_ok_and(|now| now != facts.definition) {
+                return Err(redefined());
+            }
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn redefined() -> Fault {
+    Fault::OutOfStep("the resource's definition or the cluster's settings have changed".into())
+}
