@@ -53,11 +53,6 @@ spec:
         - --memory-budget=1Gi
         ports:
         - {name: https, containerPort: 8443}
-        startupProbe:
-          # At its start, the proxy waits up to a minute for a cluster that is down.
-          httpGet: {path: /kubecodec/healthz, port: https, scheme: HTTPS}
-          periodSeconds: 2
-          failureThreshold: 60
         livenessProbe:
           httpGet: {path: /kubecodec/healthz, port: https, scheme: HTTPS}
         readinessProbe:

@@ -17,7 +17,7 @@ use crate::faults::with_causes;
 use crate::review::{Failure, Subject};
 use crate::upstream::{Reply, Upstream};
 
-/// How long a cluster that is down or starting is waited for.
+/// How long the refusals of a cluster that is not ready are doubted.
 const PATIENCE: Duration = Duration::from_secs(60);
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(30);
 const PAUSE: Duration = Duration::from_millis(500);
@@ -30,10 +30,10 @@ enum Fault {
 }
 
 /// Finds each `RESOURCE[.GROUP]` once, in the version that the cluster prefers. `upstream` has the identity that
-/// fills the cache.
+/// fills the cache. A cluster that does not answer is waited for.
 ///
 /// # Errors
-/// A resource is unknown or aggregated, the identity may not list and watch it, or the cluster stays silent.
+/// A resource is unknown or aggregated, or the identity may not list and watch it.
 pub async fn resolve(upstream: &Upstream, names: &[String]) -> Result<Vec<Resolved>, Error> {
     let mut resources = Vec::new();
     for name in names {
@@ -46,21 +46,25 @@ pub async fn resolve(upstream: &Upstream, names: &[String]) -> Result<Vec<Resolv
 }
 
 async fn resolve_patiently(upstream: &Upstream, name: &str) -> Result<Resolved, Error> {
-    let deadline = Instant::now() + PATIENCE;
+    let mut first_refusal = None;
     let mut last_warning = String::new();
     loop {
-        let is_starting = is_starting(upstream).await;
-        let is_last = Instant::now() >= deadline;
+        let was_ready = is_ready(upstream).await;
         let outcome = timeout(ATTEMPT_TIMEOUT, attempt(upstream, name)).await;
         let why = match outcome.unwrap_or_else(|late| Err(Fault::Unanswered(late.into()))) {
             Ok(resource) => return Ok(resource),
-            Err(Fault::Unfit(why)) if is_starting && !is_last => why,
-            Err(Fault::Unfit(why)) => return Err(Error::bad_usage(format!("cannot cache {name:?}: {why}"))),
-            Err(Fault::Unanswered(error)) => format!("the cluster does not answer: {}", with_causes(&*error)),
+            Err(Fault::Unfit(why)) => {
+                let has_lasted = first_refusal.get_or_insert_with(Instant::now).elapsed() >= PATIENCE;
+                if has_lasted || (was_ready && is_ready(upstream).await) {
+                    return Err(Error::bad_usage(format!("cannot cache {name:?}: {why}")));
+                }
+                why
+            }
+            Err(Fault::Unanswered(error)) => {
+                first_refusal = None;
+                with_causes(&*error)
+            }
         };
-        if is_last {
-            return Err(Error(anyhow::anyhow!("cannot cache {name:?}: {why}")));
-        }
         if why != last_warning {
             tracing::warn!(resource = name, error = why, "waiting for the cluster");
             last_warning = why;
@@ -70,10 +74,10 @@ async fn resolve_patiently(upstream: &Upstream, name: &str) -> Result<Resolved, 
 }
 
 /// Until it is ready, kube-apiserver may know neither its roles nor its custom resources.
-async fn is_starting(upstream: &Upstream) -> bool {
+async fn is_ready(upstream: &Upstream) -> bool {
     match timeout(ATTEMPT_TIMEOUT, upstream.get_json("/readyz")).await {
-        Ok(Ok(reply)) => reply.code.is_server_error(),
-        _ => true,
+        Ok(Ok(reply)) => !reply.code.is_server_error(),
+        _ => false,
     }
 }
 
