@@ -6,5 +6,6 @@ mod faults;
 mod host;
 mod newer;
 mod resuming;
+mod rights;
 mod support;
 mod trimming;
