@@ -1,6 +1,7 @@
 //! The proxy's process, between a client and a scripted cluster on loopback.
 
 mod access;
+mod caching;
 mod credentials;
 mod faults;
 mod host;

@@ -26,8 +26,8 @@ use super::fault::Fault;
 
 /// Enough for two bookmarks, of which the first may have been made before the probe.
 const MAX_WAIT: Duration = Duration::from_secs(4);
-/// On a busy resource an event comes within this time, and no bookmark need be asked for.
-const EVENT_WAIT: Duration = Duration::from_millis(150);
+/// A request that waits says so this often, since the watch may be busy, or have brought too early a bookmark.
+const REMINDER: Duration = Duration::from_millis(100);
 /// Up to so many objects, a probe lists them all.
 const FEW_OBJECTS: usize = 128;
 const FAILURES_TO_GIVE_UP: u32 = 2;
@@ -135,11 +135,18 @@ impl Barrier {
 
     async fn catch_up(&self, least: u64) -> Result<Snapshot, Pass> {
         let probe = self.next_probe(least).await?;
-        loop {
-            match timeout(EVENT_WAIT, self.replica.wait_for(|snapshot| probe.vouches_for(snapshot))).await {
-                Ok(snapshot) => return Ok(snapshot.ok_or(Pass::Loading)?.unchanged_at(probe.revision)),
-                Err(_) => self.wants_bookmark.notify_waiters(),
+        let reminders = async {
+            loop {
+                self.wants_bookmark.notify_waiters();
+                sleep(REMINDER).await;
             }
+        };
+        tokio::select! {
+            biased;
+            snapshot = self.replica.wait_for(|snapshot| probe.vouches_for(snapshot)) => {
+                Ok(snapshot.ok_or(Pass::Loading)?.unchanged_at(probe.revision))
+            }
+            never = reminders => never,
         }
     }
 

@@ -22,6 +22,8 @@ use crate::upstream::Upstream;
 const WATCH: Duration = Duration::from_secs(45);
 /// kube-apiserver sends a bookmark two seconds before a watch's end, and none at all in a shorter one.
 const WATCH_FOR_BOOKMARK: Duration = Duration::from_secs(3);
+/// So soon after a change, the next is likely to come before any bookmark could.
+const BUSY: Duration = Duration::from_millis(250);
 const BOOKMARK_INTERVAL: Duration = Duration::from_secs(30);
 const DEFINITION_INTERVAL: Duration = Duration::from_secs(5);
 /// The right to read it may come later, and each refusal is a line in the audit log.
@@ -33,6 +35,8 @@ const PROBE_INTERVAL: Duration = Duration::from_millis(20);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
 /// For so long, watchers stay while the cluster does not answer.
 const PATIENCE: Duration = Duration::from_secs(60);
+/// A kube-apiserver that has just started refuses everybody until it has read its roles.
+const REFUSALS_AT_START: Duration = Duration::from_secs(5);
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
 /// A load that does not fit costs the cluster much and gives nothing, so its pauses are this many times as long.
@@ -206,13 +210,15 @@ impl Follower {
 
     /// Reads one watch after another, for as long as none breaks off.
     async fn read_watches(&self, loaded: &Loaded, mut events: Events) -> Result<Infallible, Fault> {
-        let mut is_bookmark_due = false;
+        let (mut is_bookmark_due, mut busy_until) = (false, Instant::now());
         loop {
             let next = tokio::select! {
                 event = events.next() => event?,
                 () = loaded.barrier.wants_bookmark.notified(), if !is_bookmark_due => {
-                    events = self.watch(loaded, WATCH_FOR_BOOKMARK).await?;
-                    is_bookmark_due = true;
+                    if Instant::now() >= busy_until {
+                        events = self.watch(loaded, WATCH_FOR_BOOKMARK).await?;
+                        is_bookmark_due = true;
+                    }
                     continue;
                 }
             };
@@ -225,6 +231,7 @@ impl Follower {
                 is_bookmark_due = false;
             } else {
                 loaded.kind.check_is_whole(event.object())?;
+                busy_until = Instant::now() + BUSY;
             }
             loaded.replica.apply(&event).await?;
             self.state().last_heard = Instant::now();
@@ -244,11 +251,13 @@ impl Follower {
     }
 
     async fn resume_patiently(&self, loaded: &Loaded) -> Result<Events, Fault> {
-        let mut pause = FIRST_PAUSE;
+        let (mut pause, mut first_refusal) = (FIRST_PAUSE, None);
         loop {
             sleep(pause).await;
             match self.resume(loaded).await {
                 Err(Fault::Unanswered(_)) => pause = LONGEST_PAUSE.min(pause * 2),
+                Err(Fault::Refused(_))
+                    if first_refusal.get_or_insert_with(Instant::now).elapsed() < REFUSALS_AT_START => {}
                 outcome => return outcome,
             }
         }
