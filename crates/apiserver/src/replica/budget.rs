@@ -1,13 +1,12 @@
 //! The memory that replicas share.
 
 use std::fmt;
-use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
 
 use kubecodec::{Cache, Object};
 
 use super::Error;
+use crate::lock;
 use crate::store::cache::WatchBudget;
 
 /// About what an object takes beside its bytes: its key, its parsed metadata, and its places in the indexes.
@@ -20,15 +19,23 @@ const OBJECT_OVERHEAD: usize = 768;
 #[derive(Clone)]
 pub struct Budget {
     for_objects: usize,
-    used: Arc<AtomicUsize>,
+    used: Arc<Mutex<Used>>,
     watches: Arc<WatchBudget>,
     encodings: Cache,
+}
+
+#[derive(Default)]
+struct Used {
+    all: usize,
+    /// The part that loaders have. A load that will not fit must not push a replica out on its way.
+    loading: usize,
 }
 
 /// What the objects of one replica take.
 pub(super) struct Share {
     budget: Budget,
-    bytes: AtomicUsize,
+    bytes: Mutex<usize>,
+    is_loading: bool,
 }
 
 impl Budget {
@@ -70,28 +77,45 @@ impl fmt::Debug for Budget {
 }
 
 impl Share {
-    pub(super) fn of(budget: &Budget) -> Self {
-        Self { budget: budget.clone(), bytes: AtomicUsize::new(0) }
+    pub(super) fn for_loader(budget: &Budget) -> Self {
+        Self { budget: budget.clone(), bytes: Mutex::new(0), is_loading: true }
+    }
+
+    pub(super) fn finish_loading(&mut self) {
+        let bytes = self.bytes();
+        lock(&self.budget.used).loading -= bytes;
+        self.is_loading = false;
     }
 
     pub(super) fn bytes(&self) -> usize {
-        self.bytes.load(Relaxed)
+        *lock(&self.bytes)
     }
 
     /// Counts one object in place of another.
     pub(super) fn exchange(&self, old: Option<&Object>, new: Option<&Object>) -> Result<(), Error> {
         let [old, new] =
             [old, new].map(|object| object.map_or(0, |object| object.stored_len() + OBJECT_OVERHEAD));
-        let Budget { used, for_objects, .. } = &self.budget;
-        let exchanged = |used| Some(used + new - old).filter(|used| used <= for_objects);
-        used.fetch_update(Relaxed, Relaxed, exchanged).map_err(|_| Error::OverBudget)?;
-        self.bytes.fetch_add(new, Relaxed);
-        self.bytes.fetch_sub(old, Relaxed);
+        let mut used = lock(&self.budget.used);
+        let counted = if self.is_loading { used.all } else { used.all - used.loading };
+        if new > old && counted + new - old > self.budget.for_objects {
+            return Err(Error::OverBudget);
+        }
+        self.count(&mut used, old, new);
         Ok(())
     }
 
     pub(super) fn give_back(&self) {
-        self.budget.used.fetch_sub(self.bytes.swap(0, Relaxed), Relaxed);
+        let mut used = lock(&self.budget.used);
+        self.count(&mut used, self.bytes(), 0);
+    }
+
+    fn count(&self, used: &mut Used, old: usize, new: usize) {
+        let mut bytes = lock(&self.bytes);
+        *bytes = *bytes + new - old;
+        used.all = used.all + new - old;
+        if self.is_loading {
+            used.loading = used.loading + new - old;
+        }
     }
 }
 

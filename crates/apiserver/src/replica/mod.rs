@@ -26,6 +26,8 @@
 
 mod budget;
 mod snapshot;
+#[cfg(test)]
+mod tests;
 mod watch;
 
 use std::fmt;
@@ -78,7 +80,7 @@ impl Loader {
     /// Starts with no objects.
     pub fn new(resource: Resource, budget: &Budget) -> Self {
         let contents = Contents::new(resource, budget.watches());
-        Self { contents, objects: cache::Snapshot::default(), share: Share::of(budget) }
+        Self { contents, objects: cache::Snapshot::default(), share: Share::for_loader(budget) }
     }
 
     /// Keeps a copy of one item.
@@ -94,7 +96,8 @@ impl Loader {
 
     /// `revision` is that of the list.
     pub fn finish(self, revision: u64) -> Replica {
-        let Self { contents, objects, share } = self;
+        let Self { contents, objects, mut share } = self;
+        share.finish_loading();
         contents.start(objects, revision);
         Replica(Arc::new(Inner { contents, share, ending: tokio::sync::watch::Sender::new(None) }))
     }

@@ -1,25 +1,21 @@
-//! Keeps the replica of one resource in step with the cluster, and loads another when it cannot.
+//! Keeps a loaded replica in step with the cluster: its watch, its probes, and the checks after a break.
 
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use kubecodec::Object;
 use kubecodec::object::{EventType, Layout};
-use kubecodec::{Codec, Object, Status};
-use kubecodec_apiserver::replica::{Budget, Loader, Replica};
 use tokio::task::coop::consume_budget;
 use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 
-use super::barrier::{Barrier, Waiting};
-use super::client::{Client, Events};
-use super::fault::Fault;
-use super::kind::{Edition, Facts, Kind};
-use super::{Pass, Resolved};
-use crate::cache_metrics::ResourceMetrics;
-use crate::upstream::Upstream;
+use super::{FIRST_PAUSE, Follower, LONGEST_PAUSE_UNANSWERED, Loaded};
+use crate::cache::barrier::Waiting;
+use crate::cache::client::Events;
+use crate::cache::fault::Fault;
+use crate::cache::kind::{Edition, Facts};
 
 /// Less than the minute after which load balancers drop a quiet connection.
-const WATCH: Duration = Duration::from_secs(45);
+pub(super) const WATCH: Duration = Duration::from_secs(45);
 /// kube-apiserver sends a bookmark two seconds before a watch's end, and none at all in a shorter one.
 const WATCH_FOR_BOOKMARK: Duration = Duration::from_secs(3);
 /// So soon after a change, the next is likely to come before any bookmark could.
@@ -29,7 +25,7 @@ const DEFINITION_INTERVAL: Duration = Duration::from_secs(5);
 /// The right to read it may come later, and each refusal is a line in the audit log.
 const DENIED_DEFINITION_INTERVAL: Duration = Duration::from_secs(300);
 /// After this much silence a probe asks whether the cluster is there, and after twice as much it counts as lost.
-const QUIET: Duration = Duration::from_secs(4);
+pub(super) const QUIET: Duration = Duration::from_secs(4);
 /// Bounds what any number of requests costs the cluster.
 const PROBE_INTERVAL: Duration = Duration::from_millis(20);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -37,152 +33,10 @@ const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
 const PATIENCE: Duration = Duration::from_secs(60);
 /// A kube-apiserver that has just started refuses everybody until it has read its roles.
 const REFUSALS_AT_START: Duration = Duration::from_secs(5);
-const FIRST_PAUSE: Duration = Duration::from_millis(250);
-const LONGEST_PAUSE: Duration = Duration::from_secs(4);
-/// A load that does not fit costs the cluster much and gives nothing, so its pauses are this many times as long.
-const OVER_BUDGET_PAUSES: u32 = 32;
-
-pub struct Follower {
-    pub resolved: Resolved,
-    pub metrics: ResourceMetrics,
-    client: Client,
-    codec: Codec,
-    budget: Budget,
-    state: Mutex<State>,
-}
-
-/// A resource from one load until the next.
-pub struct Loaded {
-    pub kind: Kind,
-    pub replica: Replica,
-    pub barrier: Barrier,
-}
-
-struct State {
-    loaded: Result<Arc<Loaded>, Pass>,
-    /// False from a break of the watch until the next is open.
-    is_watching: bool,
-    last_heard: Instant,
-    /// It has loaded, or has turned out not to fit.
-    has_started: bool,
-}
 
 impl Follower {
-    pub fn new(
-        resolved: Resolved,
-        upstream: Upstream,
-        codec: &Codec,
-        budget: &Budget,
-        metrics: ResourceMetrics,
-    ) -> Self {
-        let state = State {
-            loaded: Err(Pass::Loading),
-            is_watching: false,
-            last_heard: Instant::now(),
-            has_started: false,
-        };
-        Self {
-            client: Client::new(upstream, resolved.path(), budget.for_objects()),
-            codec: codec.clone().with_cache(budget.encodings()),
-            budget: budget.clone(),
-            state: Mutex::new(state),
-            resolved,
-            metrics,
-        }
-    }
-
-    pub fn loaded(&self) -> Result<Arc<Loaded>, Pass> {
-        let state = self.state();
-        let loaded = state.loaded.clone()?;
-        if state.is_watching && state.last_heard.elapsed() < 2 * QUIET {
-            Ok(loaded)
-        } else {
-            Err(Pass::Disconnected)
-        }
-    }
-
-    pub fn has_started(&self) -> bool {
-        self.state().has_started
-    }
-
-    pub fn update_gauges(&self) {
-        let state = self.state();
-        self.metrics.set_lag(state.last_heard.elapsed());
-        self.metrics.set_bytes(state.loaded.as_ref().map_or(0, |loaded| loaded.replica.bytes()));
-    }
-
-    pub async fn run(self: Arc<Self>) -> Infallible {
-        let (mut pause, mut may_use_protobuf) = (FIRST_PAUSE, true);
-        let mut last_complaint = String::new();
-        // Its watchers will list again, so they are told once there is a cache to list from.
-        let mut former: Option<(Replica, Status)> = None;
-        loop {
-            let outcome = self.load(may_use_protobuf).await;
-            if let Some((replica, error)) = former.take() {
-                replica.close(Some(error)).await;
-            }
-            let fault = match outcome {
-                Ok((loaded, events, waiting)) => {
-                    let start = Instant::now();
-                    let fault = self.follow(&loaded, events, waiting).await;
-                    self.withdraw(&fault);
-                    loaded.replica.clear().await;
-                    match fault.error_for_watchers() {
-                        Some(error) => former = Some((loaded.replica.clone(), error)),
-                        None => loaded.replica.close(None).await,
-                    }
-                    if start.elapsed() > WATCH {
-                        pause = FIRST_PAUSE;
-                    }
-                    last_complaint.clear();
-                    fault
-                }
-                Err(fault) => {
-                    self.withdraw(&fault);
-                    fault
-                }
-            };
-            let error = fault.to_string();
-            if error != last_complaint {
-                tracing::warn!(resource = %self.resolved, error, "requests pass on until the cache has loaded");
-                last_complaint = error;
-            }
-            may_use_protobuf &= !matches!(fault, Fault::Newer(_));
-            sleep(if matches!(fault, Fault::OverBudget) { pause * OVER_BUDGET_PAUSES } else { pause }).await;
-            pause = LONGEST_PAUSE.min(pause * 2);
-        }
-    }
-
-    async fn load(&self, may_use_protobuf: bool) -> Result<(Arc<Loaded>, Events, Waiting), Fault> {
-        let kind = Kind::read(&self.client, &self.resolved, &self.codec, may_use_protobuf).await?;
-        let mut loader = Loader::new(kind.resource.clone(), &self.budget);
-        let add = |object: &Object| {
-            kind.check_is_whole(object)?;
-            Ok(loader.add(object)?)
-        };
-        let revision = self.client.list_all(kind.resource.codec(), kind.format, None, add).await?;
-        let replica = loader.finish(revision);
-        let (barrier, waiting) = Barrier::new(replica.clone());
-        let loaded = Arc::new(Loaded { kind, replica, barrier });
-        let events = self.watch(&loaded, WATCH).await?;
-        tracing::info!(resource = %self.resolved, revision, bytes = loaded.replica.bytes(), "the cache has loaded");
-        let mut state = self.state();
-        state.loaded = Ok(loaded.clone());
-        state.has_started = true;
-        Ok((loaded, events, waiting))
-    }
-
-    fn withdraw(&self, fault: &Fault) {
-        let mut state = self.state();
-        state.has_started |= matches!(fault, Fault::OverBudget);
-        state.loaded = Err(match fault {
-            Fault::OverBudget => Pass::OverBudget,
-            Fault::Unanswered(_) => Pass::Disconnected,
-            _ => Pass::Loading,
-        });
-    }
-
-    async fn follow(&self, loaded: &Loaded, events: Events, waiting: Waiting) -> Fault {
+    /// Returns when it cannot go on.
+    pub(super) async fn follow(&self, loaded: &Loaded, events: Events, waiting: Waiting) -> Fault {
         let bookmarks = async {
             loop {
                 sleep(BOOKMARK_INTERVAL).await;
@@ -239,7 +93,7 @@ impl Follower {
         }
     }
 
-    async fn watch(&self, loaded: &Loaded, duration: Duration) -> Result<Events, Fault> {
+    pub(super) async fn watch(&self, loaded: &Loaded, duration: Duration) -> Result<Events, Fault> {
         let Loaded { kind, replica, .. } = loaded;
         let query =
             format!("resourceVersion={}", replica.snapshot().map_or(0, |snapshot| snapshot.revision()));
@@ -255,7 +109,7 @@ impl Follower {
         loop {
             sleep(pause).await;
             match self.resume(loaded).await {
-                Err(Fault::Unanswered(_)) => pause = LONGEST_PAUSE.min(pause * 2),
+                Err(Fault::Unanswered(_)) => pause = LONGEST_PAUSE_UNANSWERED.min(pause * 2),
                 Err(Fault::Refused(_))
                     if first_refusal.get_or_insert_with(Instant::now).elapsed() < REFUSALS_AT_START => {}
                 outcome => return outcome,
@@ -326,10 +180,6 @@ impl Follower {
                 return Err(redefined());
             }
         }
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
