@@ -46,4 +46,5 @@ pub use upstream::Source;
 /// Compiles the examples of the manual.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/proxy.md")]
+#[doc = include_str!("../../../docs/caching-proxy.md")]
 struct Manual;

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use http::Method;
 use kube::config::AuthInfo;
-use kubecodec_e2e::{Raw, eventually};
+use kubecodec_e2e::{Raw, eventually, kubecodec, output};
 
 use super::fixture::{SERVER_NAME, Workshop, gadget, issue};
 
@@ -82,4 +82,18 @@ async fn only_the_aggregator_may_name_a_user() {
     assert_eq!(claim_to_be_admin(&workshop, Some(&folder.join("front-proxy"))).await, 401);
 
     assert_eq!(claim_to_be_admin(&workshop, Some(&workshop.cluster.pki().join("front-proxy"))).await, 200);
+}
+
+#[tokio::test]
+async fn the_proxy_does_not_cache_it_whether_or_not_it_may_read_the_api_service() {
+    let workshop = Workshop::start().await;
+    for (context, complaint) in [("admin", "it is aggregated"), ("nobody", "it seems to be aggregated")] {
+        for resource in ["gadgets", "gadgets.workshop.example.com"] {
+            let mut proxy = kubecodec();
+            proxy.args(["proxy", "--listen=0", "--cache", resource, "--context", context, "--kubeconfig"]);
+            let output = output(proxy.arg(workshop.cluster.kubeconfig()), b"").await;
+            assert!(String::from_utf8_lossy(&output.stderr).contains(complaint), "{output:?}");
+            assert_eq!(output.status.code(), Some(2));
+        }
+    }
 }
