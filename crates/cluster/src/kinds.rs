@@ -74,7 +74,7 @@ fn unstored(resource: ResourceBuilder, settings: &Settings) -> Kind {
                 (.., Some(users)) if call.resource().kind().ends_with("Review") => {
                     access::answer(&call, &users).await
                 }
-                _ => answer_review(&call, false).await,
+                _ => answer_review(&call).await,
             }
         }
     })

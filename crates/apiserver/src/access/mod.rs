@@ -144,29 +144,34 @@ impl Access {
     }
 
     /// Answers any question. The first authorizer with an opinion decides.
-    pub(crate) async fn decide(&self, attributes: &Attributes) -> Result<Decision, Status> {
-        if self.is_open() {
-            return Ok(Decision::allow());
-        }
-        let mut reasons = Vec::new();
-        let mut is_final = |decision: &Decision| {
-            reasons.extend(Some(decision.reason().to_owned()).filter(|reason| !reason.is_empty()));
-            decision.is_allowed() || decision.is_denied()
-        };
-        for authorizer in &self.authorizers {
-            let decision = authorizer(attributes.clone()).await?;
-            if is_final(&decision) {
-                return Ok(decision);
+    pub(crate) fn decide<'a>(
+        &'a self,
+        attributes: &'a Attributes,
+    ) -> BoxFuture<'a, Result<Decision, Status>> {
+        Box::pin(async move {
+            if self.is_open() {
+                return Ok(Decision::allow());
             }
-        }
-        #[cfg(feature = "kube5")]
-        if let Some(delegation) = &self.delegation {
-            let decision = delegation.decide(attributes).await?;
-            if is_final(&decision) {
-                return Ok(decision);
+            let mut reasons = Vec::new();
+            let mut is_final = |decision: &Decision| {
+                reasons.extend(Some(decision.reason().to_owned()).filter(|reason| !reason.is_empty()));
+                decision.is_allowed() || decision.is_denied()
+            };
+            for authorizer in &self.authorizers {
+                let decision = authorizer(attributes.clone()).await?;
+                if is_final(&decision) {
+                    return Ok(decision);
+                }
             }
-        }
-        Ok(Decision::no_opinion().with_reason(reasons.join("\n")))
+            #[cfg(feature = "kube5")]
+            if let Some(delegation) = &self.delegation {
+                let decision = delegation.decide(attributes).await?;
+                if is_final(&decision) {
+                    return Ok(decision);
+                }
+            }
+            Ok(Decision::no_opinion().with_reason(reasons.join("\n")))
+        })
     }
 
     /// Answers a question that a request raises.

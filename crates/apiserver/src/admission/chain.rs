@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use kubecodec::Status;
 
 use super::policy::{self, Policies};
@@ -71,15 +72,17 @@ impl Chain {
         selection
     }
 
-    async fn try_select(
-        &self,
-        endpoint: &Endpoint,
-        operations: &[Operation],
-    ) -> Result<Option<Selection>, Status> {
-        let webhooks = self.webhooks.select(endpoint, operations).await?;
-        let policies = self.policies.select(endpoint, operations).await?;
-        let is_empty = policies.is_empty() && webhooks.is_empty();
-        Ok((!is_empty).then_some(Selection { policies, webhooks }))
+    fn try_select<'a>(
+        &'a self,
+        endpoint: &'a Endpoint,
+        operations: &'a [Operation],
+    ) -> BoxFuture<'a, Result<Option<Selection>, Status>> {
+        Box::pin(async move {
+            let webhooks = self.webhooks.select(endpoint, operations).await?;
+            let policies = self.policies.select(endpoint, operations).await?;
+            let is_empty = policies.is_empty() && webhooks.is_empty();
+            Ok((!is_empty).then_some(Selection { policies, webhooks }))
+        })
     }
 }
 
@@ -95,7 +98,6 @@ impl Admitting {
 
     /// One round of mutating policies and then webhooks.
     pub(crate) async fn mutate(&self, request: &mut Request, rounds: &mut Rounds) -> Result<(), Status> {
-        // With these types in sight, a caller's proof that its future is `Send` passes rustc's recursion limit.
         self.selection.policies.mutate(request, rounds).boxed().await?;
         self.selection.webhooks.mutate(request, rounds).boxed().await
     }

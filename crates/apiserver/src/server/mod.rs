@@ -147,19 +147,21 @@ impl ApiServer {
     }
 
     /// Anyone may ask, so the cause goes to the log alone.
-    async fn readiness(&self) -> Result<(), Status> {
-        let failed = |part, cause: Status| {
-            tracing::warn!(%cause, "the {part} is not ready");
-            crate::unavailable(format!("the {part} does not answer"))
-        };
-        self.0.backend.storage.revision().await.map_err(|error| failed("storage", error.into()))?;
-        if let Some(chain) = self.0.backend.admission.get() {
-            chain
-                .readiness()
-                .await
-                .map_err(|status| failed("source of admission's configuration", status))?;
-        }
-        self.0.access.readiness().await.map_err(|status| failed("cluster", status))
+    fn readiness(&self) -> BoxFuture<'_, Result<(), Status>> {
+        Box::pin(async move {
+            let failed = |part, cause: Status| {
+                tracing::warn!(%cause, "the {part} is not ready");
+                crate::unavailable(format!("the {part} does not answer"))
+            };
+            self.0.backend.storage.revision().await.map_err(|error| failed("storage", error.into()))?;
+            if let Some(chain) = self.0.backend.admission.get() {
+                chain
+                    .readiness()
+                    .await
+                    .map_err(|status| failed("source of admission's configuration", status))?;
+            }
+            self.0.access.readiness().await.map_err(|status| failed("cluster", status))
+        })
     }
 }
 

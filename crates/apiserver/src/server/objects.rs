@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use futures_util::Stream;
+use futures_util::{FutureExt, Stream};
 use http::Request;
 use kubecodec::endpoint::PropagationPolicy;
 use kubecodec::patch::Write;
@@ -193,7 +193,7 @@ impl Objects {
     pub async fn create(&self, namespace: Option<&str>, object: Object) -> Result<Object, Status> {
         let namespace = self.resource().is_namespaced().then(|| namespace.unwrap_or_default());
         let write = Write::create(object).with_manager(MANAGER).with_namespace(namespace.unwrap_or_default());
-        let allow_creation = |name| self.server.check_namespace(self.resource(), namespace, name);
+        let allow_creation = &|name| self.server.check_namespace(self.resource(), namespace, name).boxed();
         Ok(self.store.write(self.target(namespace, None), Change::Write(write), allow_creation).await?.object)
     }
 

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use futures_util::future::BoxFuture;
 use http::header::{ACCEPT, ALLOW, CONTENT_ENCODING, CONTENT_LENGTH};
 use http::request::Parts;
 use http::{HeaderValue, Request, Response, StatusCode};
@@ -70,8 +71,7 @@ impl ApiServer {
                 if let Some(record) = &record {
                     record.follow(&call);
                 }
-                // It is large, and each future around it would hold another copy.
-                let answer = Box::pin(self.dispatch(&call));
+                let answer = self.dispatch(&call);
                 let answer = without_panic("handler", call.notes.first_call().holding(place, answer)).await;
                 let response =
                     answer.inspect_err(note_refusal).unwrap_or_else(|status| call.reply().status(status));
@@ -135,21 +135,23 @@ impl ApiServer {
         Ok((bytes, room))
     }
 
-    async fn dispatch(&self, call: &Call) -> Result<Response<Body>, Status> {
-        let (version, request) = (&call.received.version, call.request());
-        match (version.handler_of(request.path().subresource()), &version.source) {
-            (Some(handler), Source::Stored(store)) => {
-                let name = request.path().name().unwrap_or_default();
-                let parent = store
-                    .get(request.namespace(), name)
-                    .await?
-                    .ok_or_else(|| call.resource().not_found(name))?;
-                self.answer_by(handler, Call { object: Some(parent), ..call.clone() }).await
+    fn dispatch<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Response<Body>, Status>> {
+        Box::pin(async move {
+            let (version, request) = (&call.received.version, call.request());
+            match (version.handler_of(request.path().subresource()), &version.source) {
+                (Some(handler), Source::Stored(store)) => {
+                    let name = request.path().name().unwrap_or_default();
+                    let parent = store
+                        .get(request.namespace(), name)
+                        .await?
+                        .ok_or_else(|| call.resource().not_found(name))?;
+                    self.answer_by(handler, Call { object: Some(parent), ..call.clone() }).await
+                }
+                (Some(handler), _) => self.answer_by(handler, call.clone()).await,
+                (None, Source::Handler(handler)) => self.answer_by(handler, call.clone()).await,
+                (None, Source::Stored(store)) => self.answer_from(store, call).await,
             }
-            (Some(handler), _) => self.answer_by(handler, call.clone()).await,
-            (None, Source::Handler(handler)) => self.answer_by(handler, call.clone()).await,
-            (None, Source::Stored(store)) => self.answer_from(store, call).await,
-        }
+        })
     }
 
     async fn answer_from(&self, store: &Arc<Store>, call: &Call) -> Result<Response<Body>, Status> {
@@ -158,7 +160,7 @@ impl ApiServer {
             (Verb::List, _) => read::list(call, store).await,
             (Verb::Watch, _) => read::watch(call, store).await,
             (Verb::Create, None) | (Verb::Update | Verb::Patch, Some(_)) => {
-                write::write(call, store, |name| self.allow_creation(call, name)).await
+                write::write(call, store, &|name| Box::pin(self.allow_creation(call, name))).await
             }
             (Verb::Delete, Some(name)) => {
                 let verb = Some("unsafe-delete-ignore-read-errors");
@@ -171,17 +173,20 @@ impl ApiServer {
     }
 
     /// Whatever is not about an object.
-    async fn page(&self, head: &Parts) -> Result<Response<Body>, Status> {
-        if let Some(document) = self.0.openapi.respond(head).await.or_else(|| self.0.discovery.respond(head))
-        {
-            return Ok(document);
-        }
-        let page = match (head.uri.path().trim_end_matches('/'), head.extensions.get::<Metrics>()) {
-            ("/version", _) => about::page(&self.0.about),
-            ("/metrics", Some(metrics)) => plain_text(metrics.to_string()),
-            _ => return Err(no_such_path()),
-        };
-        Ok(only_get(head, page))
+    fn page<'a>(&'a self, head: &'a Parts) -> BoxFuture<'a, Result<Response<Body>, Status>> {
+        Box::pin(async move {
+            if let Some(document) =
+                self.0.openapi.respond(head).await.or_else(|| self.0.discovery.respond(head))
+            {
+                return Ok(document);
+            }
+            let page = match (head.uri.path().trim_end_matches('/'), head.extensions.get::<Metrics>()) {
+                ("/version", _) => about::page(&self.0.about),
+                ("/metrics", Some(metrics)) => plain_text(metrics.to_string()),
+                _ => return Err(no_such_path()),
+            };
+            Ok(only_get(head, page))
+        })
     }
 }
 

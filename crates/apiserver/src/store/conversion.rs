@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use kubecodec::patch::{Decoded, Proposed, Writer, Written};
 use kubecodec::{Object, Status};
 use serde_json::Value;
@@ -136,20 +137,22 @@ impl Layout {
     }
 
     /// Objects of other versions as this one serves them, with one call of the hook.
-    pub(super) async fn convert_all(&self, objects: Vec<Object>) -> Result<Vec<Object>, Status> {
-        let mut trees = Vec::new();
-        for object in &objects {
-            trees.push(self.with_tree(object.clone(), Self::tree_to_convert).await?);
-        }
-        let trees = self.call_hook(trees, self.resource().api_version()).await?;
-        let mut served = Vec::new();
-        for (object, tree) in objects.into_iter().zip(trees) {
-            let finish = |layout: &Self, object: &Object| {
-                layout.writer().clone().with_conversion(move |_, _| Ok(tree.clone())).read(object)
-            };
-            served.push(self.with_tree(object, finish).await?);
-        }
-        Ok(served)
+    pub(super) fn convert_all(&self, objects: Vec<Object>) -> BoxFuture<'_, Result<Vec<Object>, Status>> {
+        Box::pin(async move {
+            let mut trees = Vec::new();
+            for object in &objects {
+                trees.push(self.with_tree(object.clone(), Self::tree_to_convert).await?);
+            }
+            let trees = self.call_hook(trees, self.resource().api_version()).await?;
+            let mut served = Vec::new();
+            for (object, tree) in objects.into_iter().zip(trees) {
+                let finish = |layout: &Self, object: &Object| {
+                    layout.writer().clone().with_conversion(move |_, _| Ok(tree.clone())).read(object)
+                };
+                served.push(self.with_tree(object, finish).await?);
+            }
+            Ok(served)
+        })
     }
 
     fn tree_to_convert(&self, object: &Object) -> Result<Value, Status> {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use kubecodec::endpoint::{At, ListSource, ResourceRequest, Run};
 use kubecodec::{Change, Object, Status};
 
@@ -109,23 +110,25 @@ impl Store {
         Ok(Items { remaining: 0, ..found })
     }
 
-    async fn items(&self, query: Query<'_>, at: At) -> Result<Items, Status> {
-        if let Some(cache) = self.cache()
-            && let Some(items) = cache.items(query, at).await?
-        {
-            return Ok(items);
-        }
-        // A conversion that is awaited takes all of them at once.
-        let most = if self.layout.awaits_conversions() { usize::MAX } else { PAGE };
-        let wanted = query.wanted.unwrap_or(most).min(most);
-        let mut scan = Scan::new(query.prefix, query.start, at, Hints::default()).with_first_part(PAGE);
-        let mut items = Vec::new();
-        loop {
-            items.extend(scan.items(self, wanted - items.len()).await?);
-            if scan.remaining == 0 || items.len() >= wanted {
-                return Ok(Items { items, revision: scan.revision, remaining: scan.remaining });
+    fn items<'a>(&'a self, query: Query<'a>, at: At) -> BoxFuture<'a, Result<Items, Status>> {
+        Box::pin(async move {
+            if let Some(cache) = self.cache()
+                && let Some(items) = cache.items(query, at).await?
+            {
+                return Ok(items);
             }
-        }
+            // A conversion that is awaited takes all of them at once.
+            let most = if self.layout.awaits_conversions() { usize::MAX } else { PAGE };
+            let wanted = query.wanted.unwrap_or(most).min(most);
+            let mut scan = Scan::new(query.prefix, query.start, at, Hints::default()).with_first_part(PAGE);
+            let mut items = Vec::new();
+            loop {
+                items.extend(scan.items(self, wanted - items.len()).await?);
+                if scan.remaining == 0 || items.len() >= wanted {
+                    return Ok(Items { items, revision: scan.revision, remaining: scan.remaining });
+                }
+            }
+        })
     }
 
     /// Holds only what the request selects, and one part of the storage.

@@ -15,13 +15,14 @@ use std::sync::{Arc, OnceLock};
 
 use cache::{Cache, WatchBudget};
 pub(crate) use encryption::Encryption;
+use futures_util::future::BoxFuture;
 pub(crate) use item::Item;
 use kubecodec::{Format, Object, Status};
 pub(crate) use layout::Layout;
 pub use list::{Position, Update};
 pub(crate) use threads::SideThreads;
 use tokio::task::coop::consume_budget;
-pub(crate) use write::{Admit, Change, Effect, Outcome, Reservation, Target};
+pub(crate) use write::{Admit, AllowCreation, Change, Effect, Outcome, Reservation, Target};
 use write::{Annotate, KeyLocks, Workers};
 pub use write::{Note, PendingWrite};
 
@@ -87,12 +88,18 @@ impl Store {
     }
 
     /// Always asks the storage.
-    pub(crate) async fn get(&self, namespace: Option<&str>, name: &str) -> Result<Option<Object>, Status> {
-        let entry = self.storage().get(&self.layout.key(namespace, name)?).await?;
-        match entry {
-            Some(entry) => self.served(&entry).await.map(Some),
-            None => Ok(None),
-        }
+    pub(crate) fn get<'a>(
+        &'a self,
+        namespace: Option<&'a str>,
+        name: &'a str,
+    ) -> BoxFuture<'a, Result<Option<Object>, Status>> {
+        Box::pin(async move {
+            let entry = self.storage().get(&self.layout.key(namespace, name)?).await?;
+            match entry {
+                Some(entry) => self.served(&entry).await.map(Some),
+                None => Ok(None),
+            }
+        })
     }
 
     /// The cached object if it is the same, whose encodings are then shared.

@@ -11,19 +11,16 @@ use kubecodec::{Body, Cause, DeleteOptions, Format, Object, Representation, Stat
 
 use super::shown;
 use crate::kind::Call;
-use crate::store::{Change, Effect, Outcome, Store, Target};
+use crate::store::{AllowCreation, Change, Effect, Outcome, Store, Target};
 
 const CONCURRENT_DELETES: usize = 8;
 
-/// A POST, a PUT or a PATCH. `allow_creation` is given the name of an object that it would create.
-pub(crate) async fn write<F>(
+/// A POST, a PUT or a PATCH.
+pub(crate) async fn write(
     call: &Call,
     store: &Arc<Store>,
-    allow_creation: impl Fn(String) -> F + Send + Sync,
-) -> Result<Response<Body>, Status>
-where
-    F: Future<Output = Result<(), Status>> + Send,
-{
+    allow_creation: &AllowCreation<'_>,
+) -> Result<Response<Body>, Status> {
     let target = call.target(WriteOptions::from_request(call.head())?.is_dry_run());
     let sent = call.clone();
     let change = Change::Request {

@@ -14,6 +14,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use futures_util::future::BoxFuture;
 use http::{Request, StatusCode};
 use kubecodec::object::Reason;
 use kubecodec::{Object, ResourceBuilder, ResourcePath, Status};
@@ -117,59 +118,64 @@ impl Definitions {
     }
 
     /// Brings all kinds in line with the storage, and gives the names of the definitions with work left.
-    pub(crate) async fn install_stored(&self) -> Result<Vec<String>, Status> {
-        let state = &mut *self.state.lock().await;
-        let mut all = state.log_failure(self.stored.list(None).await)?;
-        // Of two that want a name, the one that was written first gets it.
-        all.sort_by_cached_key(|found| {
-            found.resource_version().and_then(|version| version.parse::<u64>().ok())
-        });
-        let names: HashSet<_> = all.iter().filter_map(Object::name).collect();
-        let gone = Vec::from_iter(state.stored.keys().filter(|name| !names.contains(name.as_str())).cloned());
-        for name in gone {
-            self.uninstall(state, &name);
-        }
-        for definition in &all {
-            let name = definition.name().unwrap_or_default();
-            if !state.stored.contains_key(&*name) {
-                state.names.hold(&name, &controller::status_of(definition)["acceptedNames"]);
+    pub(crate) fn install_stored(&self) -> BoxFuture<'_, Result<Vec<String>, Status>> {
+        Box::pin(async move {
+            let state = &mut *self.state.lock().await;
+            let mut all = state.log_failure(self.stored.list(None).await)?;
+            // Of two that want a name, the one that was written first gets it.
+            all.sort_by_cached_key(|found| {
+                found.resource_version().and_then(|version| version.parse::<u64>().ok())
+            });
+            let names: HashSet<_> = all.iter().filter_map(Object::name).collect();
+            let gone =
+                Vec::from_iter(state.stored.keys().filter(|name| !names.contains(name.as_str())).cloned());
+            for name in gone {
+                self.uninstall(state, &name);
             }
-        }
-        let mut unfinished = Vec::new();
-        for definition in &all {
-            let name = definition.name().unwrap_or_default().into_owned();
-            let has_failed = self.install(state, definition).await.is_err();
-            if has_failed || controller::is_deleted(definition) || state.waiting.contains(&name) {
-                unfinished.push(name);
+            for definition in &all {
+                let name = definition.name().unwrap_or_default();
+                if !state.stored.contains_key(&*name) {
+                    state.names.hold(&name, &controller::status_of(definition)["acceptedNames"]);
+                }
             }
-        }
-        Ok(unfinished)
+            let mut unfinished = Vec::new();
+            for definition in &all {
+                let name = definition.name().unwrap_or_default().into_owned();
+                let has_failed = self.install(state, definition).await.is_err();
+                if has_failed || controller::is_deleted(definition) || state.waiting.contains(&name) {
+                    unfinished.push(name);
+                }
+            }
+            Ok(unfinished)
+        })
     }
 
     /// Brings one kind in line with the storage, and then those that waited for its names. Gives its definition.
-    async fn install_named(&self, name: &str) -> Result<Option<Object>, Status> {
-        let state = &mut *self.state.lock().await;
-        let definition = match state.log_failure(self.stored.get(None, name).await)? {
-            Some(definition) => Some(self.install(state, &definition).await?),
-            None => {
-                self.uninstall(state, name);
-                None
-            }
-        };
-        while let Some(group) = state.names.released_group() {
-            let rivals = state.waiting.iter().filter(|waiting| fields::group_of(waiting) == group);
-            for rival in Vec::from_iter(rivals.cloned()) {
-                let outcome = match self.stored.get(None, &rival).await {
-                    Ok(Some(rival)) => self.install(state, &rival).await.map(drop),
-                    other => other.map(drop),
-                };
-                if let Err(failure) = outcome {
-                    state.names.release_again(group);
-                    return Err(failure);
+    fn install_named<'a>(&'a self, name: &'a str) -> BoxFuture<'a, Result<Option<Object>, Status>> {
+        Box::pin(async move {
+            let state = &mut *self.state.lock().await;
+            let definition = match state.log_failure(self.stored.get(None, name).await)? {
+                Some(definition) => Some(self.install(state, &definition).await?),
+                None => {
+                    self.uninstall(state, name);
+                    None
+                }
+            };
+            while let Some(group) = state.names.released_group() {
+                let rivals = state.waiting.iter().filter(|waiting| fields::group_of(waiting) == group);
+                for rival in Vec::from_iter(rivals.cloned()) {
+                    let outcome = match self.stored.get(None, &rival).await {
+                        Ok(Some(rival)) => self.install(state, &rival).await.map(drop),
+                        other => other.map(drop),
+                    };
+                    if let Err(failure) = outcome {
+                        state.names.release_again(group);
+                        return Err(failure);
+                    }
                 }
             }
-        }
-        Ok(definition)
+            Ok(definition)
+        })
     }
 
     /// Accepts the names that are free, serves the kind under them, and says so in the status.

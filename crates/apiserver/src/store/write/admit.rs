@@ -13,7 +13,7 @@ use crate::admission::{Admitting, Context, Endpoint, GROUP, Operation, Request, 
 use crate::hooks::{Claims, Proposal};
 use crate::kind::Call;
 use crate::storage::Entry;
-use crate::store::{Layout, Store};
+use crate::store::{AllowCreation, Layout, Store};
 
 /// Whose write admission takes it for.
 pub(crate) enum Admit {
@@ -69,17 +69,14 @@ impl Store {
 
 impl Job {
     /// `allow_creation` comes first, so that no webhook hears of an object that may not be created at all.
-    pub(super) async fn prepare_admitted<F>(
+    pub(super) async fn prepare_admitted(
         self: &Arc<Self>,
         admitting: &Admitting,
         live: Option<Entry>,
         allowance: &mut Allowance,
         claims: &Claims,
-        allow_creation: impl Fn(String) -> F,
-    ) -> Result<Prepared, Status>
-    where
-        F: Future<Output = Result<(), Status>>,
-    {
+        allow_creation: &AllowCreation<'_>,
+    ) -> Result<Prepared, Status> {
         if let Change::Delete(options) = &*self.change {
             return self.admit_delete(admitting, live, options, allowance, claims).await;
         }

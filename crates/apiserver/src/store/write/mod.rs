@@ -50,62 +50,61 @@ pub(crate) enum Effect {
     Removed,
 }
 
+/// Is given the name of an object that a write would create.
+pub(crate) type AllowCreation<'a> = dyn Fn(String) -> BoxFuture<'a, Result<(), Status>> + Send + Sync + 'a;
+
 impl Store {
     /// A write that never creates.
     pub(crate) async fn change(self: &Arc<Self>, target: Target, change: Change) -> Result<Outcome, Status> {
-        self.write(target, change, |name| std::future::ready(Err(self.layout.resource().not_found(&name))))
-            .await
+        self.write(target, change, &|name| {
+            Box::pin(std::future::ready(Err(self.layout.resource().not_found(&name))))
+        })
+        .await
     }
 
-    /// `allow_creation` is given the name of an object that the write would create.
-    pub(crate) async fn write<F>(
-        self: &Arc<Self>,
+    pub(crate) fn write<'a>(
+        self: &'a Arc<Self>,
         target: Target,
         change: Change,
-        allow_creation: impl Fn(String) -> F + Send + Sync,
-    ) -> Result<Outcome, Status>
-    where
-        F: Future<Output = Result<(), Status>> + Send,
-    {
-        let namespace = target.namespace.as_deref();
-        let key = target.name.as_deref().map(|name| self.layout.key(namespace, name)).transpose()?;
-        let admitting = self.admitting(&target, &change).await?;
-        let lock = match &key {
-            Some(key) => Some(self.backend.key_locks.lock(self.layout.lock_name(key)).await),
-            None => None,
-        };
-        // With its type in view, proving that a caller's future is `Send` passes rustc's recursion limit.
-        let write: BoxFuture<'_, _> = Box::pin(self.within_allowance(
-            target,
-            change,
-            key.as_deref(),
-            admitting.as_ref(),
-            allow_creation,
-        ));
-        match &admitting {
-            // A webhook may be slow, and may itself write this object. From then on the write races instead.
-            Some(admitting) => admitting.context.first_call.holding(lock, write).await,
-            None => write.await,
-        }
+        allow_creation: &'a AllowCreation<'_>,
+    ) -> BoxFuture<'a, Result<Outcome, Status>> {
+        Box::pin(async move {
+            let namespace = target.namespace.as_deref();
+            let key = target.name.as_deref().map(|name| self.layout.key(namespace, name)).transpose()?;
+            let admitting = self.admitting(&target, &change).await?;
+            let lock = match &key {
+                Some(key) => Some(self.backend.key_locks.lock(self.layout.lock_name(key)).await),
+                None => None,
+            };
+            let write = Box::pin(self.within_allowance(
+                target,
+                change,
+                key.as_deref(),
+                admitting.as_ref(),
+                allow_creation,
+            ));
+            match &admitting {
+                // A webhook may be slow, and may itself write this object. From then on the write races instead.
+                Some(admitting) => admitting.context.first_call.holding(lock, write).await,
+                None => write.await,
+            }
+        })
     }
 
-    async fn within_allowance<F>(
+    async fn within_allowance(
         self: &Arc<Self>,
         target: Target,
         change: Change,
         key: Option<&str>,
         admitting: Option<&Admitting>,
-        allow_creation: impl Fn(String) -> F,
-    ) -> Result<Outcome, Status>
-    where
-        F: Future<Output = Result<(), Status>>,
-    {
+        allow_creation: &AllowCreation<'_>,
+    ) -> Result<Outcome, Status> {
         let workers = &self.backend.workers;
         let mut allowance = workers.first_allowance(change.body_bytes()).await?;
         let (target, change) = (Arc::new(target), Arc::new(change));
         loop {
             let job = Job::new(self.clone(), target.clone(), change.clone(), allowance.budget.clone());
-            match self.race(Arc::new(job), key, admitting, &mut allowance, &allow_creation).await {
+            match self.race(Arc::new(job), key, admitting, &mut allowance, allow_creation).await {
                 Err(refusal) => allowance = workers.next_allowance(allowance, refusal).await?,
                 outcome => return outcome,
             }
@@ -113,17 +112,14 @@ impl Store {
     }
 
     /// Tries until no other write has come between the read and the store.
-    async fn race<F>(
+    async fn race(
         &self,
         job: Arc<Job>,
         key: Option<&str>,
         admitting: Option<&Admitting>,
         allowance: &mut Allowance,
-        allow_creation: impl Fn(String) -> F,
-    ) -> Result<Outcome, Status>
-    where
-        F: Future<Output = Result<(), Status>>,
-    {
+        allow_creation: &AllowCreation<'_>,
+    ) -> Result<Outcome, Status> {
         let mut present = None;
         let mut last_name = String::new();
         for _ in 0..ATTEMPTS {
@@ -140,7 +136,7 @@ impl Store {
                 let to_review = (!self.reviewers(&job.change).is_empty()).then(|| live.clone());
                 let prepared = match admitting {
                     Some(admitting) => {
-                        Box::pin(job.prepare_admitted(admitting, live, allowance, &claims, &allow_creation))
+                        Box::pin(job.prepare_admitted(admitting, live, allowance, &claims, allow_creation))
                             .await?
                     }
                     None => job.prepare(live, allowance, &claims).await?,

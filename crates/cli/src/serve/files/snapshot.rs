@@ -64,7 +64,7 @@ impl Snapshot {
     async fn answer(self: Arc<Self>, call: Call) -> Result<Response<Body>, Status> {
         let (request, reply) = (call.request(), call.reply());
         match (request.verb(), request.path().name()) {
-            (Verb::Create, _) => kubecodec_cluster::answer_review(&call, false).await,
+            (Verb::Create, _) => kubecodec_cluster::answer_review(&call).await,
             // Nothing ever changes, so after the initial events a watch only stays open.
             (Verb::Watch, _) => {
                 let objects = self.within(request).iter().cloned();
