@@ -73,10 +73,11 @@ impl CachingProxy {
             .sum()
     }
 
-    /// The cache's metrics without their prefix, one series to a line.
+    /// The cache's metrics without their prefix and the histogram's buckets, one series to a line.
     pub async fn metrics(&self) -> String {
         let response = self.raw().get("/kubecodec/metrics", "*/*").await;
         let text = String::from_utf8_lossy(response.body());
-        Vec::from_iter(text.lines().filter_map(|line| line.strip_prefix("kubecodec_proxy_cache_"))).join("\n")
+        let series = text.lines().filter_map(|line| line.strip_prefix("kubecodec_proxy_cache_"));
+        Vec::from_iter(series.filter(|line| !line.contains("_bucket{"))).join("\n")
     }
 }

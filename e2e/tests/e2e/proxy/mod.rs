@@ -13,7 +13,7 @@ use crate::client::{keeping, layered, status_survives_a_filtered_write, watcher_
 use crate::conformance::Checks;
 use crate::fixtures;
 
-async fn lending(cluster: &Cluster, flags: &[&str]) -> Server {
+pub async fn lending(cluster: &Cluster, flags: &[&str]) -> Server {
     let mut command = kubecodec();
     command.args(["proxy", "--listen=0", "--kubeconfig"]).arg(cluster.kubeconfig()).args(flags);
     Server::start(command.env("RUST_LOG", "warn")).await
