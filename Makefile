@@ -48,9 +48,9 @@ conformance:
 e2e:
 	scripts/e2e $(FILTER)
 
-# Those of them that store in etcd. `make e2e-storage ETCD=/path/to/etcd` runs them on another release.
+# Those of them that depend on the release of etcd. `make e2e-storage ETCD=/path/to/etcd` runs them on another release.
 e2e-storage:
-	scripts/e2e writable::etcd writable::replicas writable::shared
+	scripts/e2e writable::etcd writable::replicas writable::shared caching::
 
 # The manual's examples that need kube-rs. With these packages it shares the build of `make e2e`.
 kube-examples:
@@ -92,10 +92,13 @@ bench-server: load-programs
 bench-cluster: load-programs
 	$(LOAD) cluster
 
-# Needs Python, and PyPI the first time.
+# `make bench-proxy PARTS='informers latency'` runs some of it. The part `trim` needs Python, and PyPI the first
+# time. The part `informers` needs ETCD=/path/to/etcd, of release 3.5.13 or later.
 bench-proxy: load-programs
+ifneq ($(filter trim,$(or $(PARTS),trim)),)
 	python3 -m venv target/clients && target/clients/bin/pip install --quiet kubernetes lightkube
-	PATH="$(CURDIR)/target/clients/bin:$$(scripts/control-plane install):$$PATH" $(LOAD) proxy
+endif
+	PATH="$(CURDIR)/target/clients/bin:$$(scripts/control-plane install):$$PATH" $(LOAD) proxy $(PARTS)
 
 bench-watch: load-programs
 	ulimit -n 8192 && $(LOAD) watch
@@ -108,7 +111,7 @@ bench-scale: load-programs
 	$(LOAD) scale $(PARTS)
 
 soak: load-programs
-	$(LOAD) soak --seconds $(SOAK_SECONDS)
+	$(LOAD) soak --seconds $(SOAK_SECONDS) $(PARTS)
 
 # Fuzzes each target for five minutes. `make fuzz TARGETS=json FUZZ_SECONDS=60` runs one for a minute.
 fuzz:

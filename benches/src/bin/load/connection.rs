@@ -1,5 +1,6 @@
 //! An HTTP client with one socket, which neither retries nor decompresses.
 
+use std::fmt;
 use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::Arc;
@@ -8,7 +9,7 @@ use anyhow::{Result, bail};
 use bytes::Bytes;
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HOST};
 use http::request::Builder;
-use http::{Method, Request, Response};
+use http::{Method, Request, Response, StatusCode};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use hyper::client::conn::{http1, http2};
@@ -105,6 +106,16 @@ impl Endpoint {
     }
 }
 
+/// The refusal that clients repeat a request after.
+#[derive(Debug)]
+pub struct TooManyRequests;
+
+impl fmt::Display for TooManyRequests {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        StatusCode::TOO_MANY_REQUESTS.fmt(formatter)
+    }
+}
+
 enum Sender {
     Http1(http1::SendRequest<Full<Bytes>>),
     Http2(http2::SendRequest<Full<Bytes>>),
@@ -154,6 +165,9 @@ impl Connection {
             }
         };
         let status = response.status();
+        if status == StatusCode::TOO_MANY_REQUESTS {
+            return Err(anyhow::Error::msg(TooManyRequests).context(path.to_owned()));
+        }
         if !status.is_success() {
             bail!("{path}: {status}: {}", String::from_utf8_lossy(&response.collect().await?.to_bytes()));
         }

@@ -5,6 +5,7 @@ mod connection;
 mod events;
 mod feed;
 mod listen;
+mod metrics;
 mod process;
 mod report;
 mod scale;
@@ -28,8 +29,8 @@ enum Command {
     },
     /// Measures the start and the idle memory of a test cluster, beside kube-apiserver and etcd
     Cluster,
-    /// Lists pods with kubectl, Python and kube-scheduler, directly and through `kubecodec proxy`
-    Proxy,
+    /// Reads pods from kube-apiserver, directly and through `kubecodec proxy`, with and without its cache
+    Proxy(server::caching::Arguments),
     /// Sends events to 5,000 watchers
     Watch,
     /// Syncs a kube-rs reflector with `.modify`, the client layer and `Packed`
@@ -39,8 +40,11 @@ enum Command {
         /// [default: all]
         parts: Vec<scale::Part>,
     },
-    /// Runs `serve` and `proxy` with bad clients and an upstream that restarts, then `serve --writable`
+    /// Runs `serve` and `proxy` with bad clients and an upstream that restarts, `serve --writable`, the
+    /// caching proxy and test clusters
     Soak {
+        /// [default: all]
+        parts: Vec<soak::Part>,
         #[arg(long, default_value_t = 60, value_parser = clap::value_parser!(u64).range(20..=86_400))]
         seconds: u64,
     },
@@ -50,6 +54,8 @@ enum Command {
     Reflect(client::reflector::Arguments),
     #[command(hide = true)]
     StartInProcess,
+    #[command(hide = true)]
+    SoakClusters(soak::clusters::Arguments),
 }
 
 #[tokio::main]
@@ -67,13 +73,16 @@ async fn run(command: Command) -> Result<()> {
     match command {
         Command::Server { cases } => server::run(&cases).await?.publish("server"),
         Command::Cluster => start::run().await?.publish("cluster"),
-        Command::Proxy => server::proxied::run().await?.publish("proxy"),
+        Command::Proxy(arguments) => server::caching::run(arguments).await?.publish("proxy"),
         Command::Watch => watch::run().await?.publish("watch"),
         Command::Client => client::run().await?.publish("client"),
         Command::Scale { parts } => scale::run(&parts).await?.publish("scale"),
-        Command::Soak { seconds } => soak::run(Duration::from_secs(seconds)).await?.publish("soak"),
+        Command::Soak { parts, seconds } => {
+            soak::run(&parts, Duration::from_secs(seconds)).await?.publish("soak")
+        }
         Command::Feed(arguments) => feed::run(arguments).await,
         Command::Reflect(arguments) => client::reflector::run(arguments).await,
         Command::StartInProcess => start::in_process().await,
+        Command::SoakClusters(arguments) => soak::clusters::work(arguments).await,
     }
 }

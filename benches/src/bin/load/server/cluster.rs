@@ -21,7 +21,12 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn start() -> Result<Self> {
-        Ok(Self { plane: ControlPlane::start(&[])? })
+        Self::with_flags(&[])
+    }
+
+    /// `flags` are further ones for kube-apiserver.
+    pub fn with_flags(flags: &[&str]) -> Result<Self> {
+        Ok(Self { plane: ControlPlane::start(&[&["--"], flags].concat())? })
     }
 
     pub fn usage(&self) -> Result<Usage> {

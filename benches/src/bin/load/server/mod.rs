@@ -1,10 +1,11 @@
 //! `kubecodec serve` against kube-apiserver, with the same objects and the same certificate.
 
+pub mod caching;
 mod changes;
 mod cluster;
 mod lists;
 mod measure;
-pub mod proxied;
+mod proxied;
 mod writes;
 
 use anyhow::{Context, Result, ensure};

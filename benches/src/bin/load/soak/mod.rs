@@ -1,6 +1,8 @@
-//! `serve`, and `proxy` in front of a feed that restarts, under good and bad clients. Then the writable server.
+//! `serve`, and `proxy` in front of a feed that restarts, under good and bad clients. Then the writable server,
+//! the caching proxy in front of that, and test clusters.
 
 mod clients;
+pub mod clusters;
 mod samples;
 mod upstream;
 mod writable;
@@ -20,6 +22,7 @@ use tempfile::NamedTempFile;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
 use upstream::Upstream;
+use writable::Reads;
 
 use crate::connection::{CBOR, Endpoint, JSON, JSON_OMIT, PODS, PROTOBUF, PROTOBUF_OMIT, Protocol, YAML};
 use crate::events::MODIFIER_SETS;
@@ -33,14 +36,29 @@ const LIVES: u32 = 8;
 const CATCHING_UP: Duration = Duration::from_secs(10);
 const PROTOCOLS: [Protocol; 2] = [Protocol::Http1, Protocol::Http2];
 
-/// Each of the two parts takes `duration`.
-pub async fn run(duration: Duration) -> Result<Report> {
-    let mut report = serve_and_proxy(duration).await?;
-    writable::run(&mut report, duration).await?;
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Part {
+    ServeAndProxy,
+    Writable,
+    CachingProxy,
+    Clusters,
+}
+
+/// Each part takes `duration`. With no `parts`, runs all.
+pub async fn run(parts: &[Part], duration: Duration) -> Result<Report> {
+    let mut report = Report::default();
+    for part in if parts.is_empty() { clap::ValueEnum::value_variants() } else { parts } {
+        match part {
+            Part::ServeAndProxy => serve_and_proxy(&mut report, duration).await?,
+            Part::Writable => writable::run(&mut report, duration, Reads::Direct).await?,
+            Part::CachingProxy => writable::run(&mut report, duration, Reads::Cached).await?,
+            Part::Clusters => clusters::run(&mut report, duration).await?,
+        }
+    }
     Ok(report)
 }
 
-async fn serve_and_proxy(duration: Duration) -> Result<Report> {
+async fn serve_and_proxy(report: &mut Report, duration: Duration) -> Result<()> {
     let pods = NamedTempFile::new()?;
     std::fs::write(&pods, Pods::generate(1000)?.json)?;
     let serve =
@@ -73,16 +91,15 @@ async fn serve_and_proxy(duration: Duration) -> Result<Report> {
     }
     clients.shutdown().await;
 
-    let mut report = Report::default();
     let (all, behind, wrong) = (positions.len(), behind(), proxied.wrong_events.get());
     report.target(
         format!("No event is lost, repeated or reordered in {duration:?} with {} restarts", LIVES - 1),
         format!("{} right, {wrong} wrong; {behind} of {all} prompt watchers behind", proxied.events.get()),
         wrong == 0 && behind == 0,
     );
-    judge_lists(&mut report, &served, &proxied);
-    judge_memory(&mut report, &samples);
-    Ok(report)
+    judge_lists(report, &served, &proxied);
+    judge_memory(report, &samples);
+    Ok(())
 }
 
 /// Over each protocol and for each format: one that reads, two that stall and one that hangs up.
@@ -151,8 +168,8 @@ fn judge_lists(report: &mut Report, served: &Tally, proxied: &Tally) {
 }
 
 fn judge_memory(report: &mut Report, samples: &Samples) {
-    samples.serve.judge_growth(report, "serve");
-    samples.proxy.judge_growth(report, "proxy");
+    samples.serve.judge_growth(report, "`serve`");
+    samples.proxy.judge_growth(report, "`proxy`");
     let most = samples.cache.most();
     let target = format!("The cache stays within {CACHE_MIB} MiB");
     report.target(target, format!("at most {most:.3} MiB"), most > 0.0 && most <= CACHE_MIB);

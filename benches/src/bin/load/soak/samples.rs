@@ -28,7 +28,7 @@ impl Series {
     pub fn judge_growth(&self, report: &mut Report, name: &str) {
         let (early, late) = (self.early(), self.late());
         report.target(
-            format!("The memory of `{name}` grows by at most 10% from the second quarter to the last"),
+            format!("The memory of {name} grows by at most 10% from the second quarter to the last"),
             format!("{early:.0} to {late:.0} MiB, at most {:.0}", self.most()),
             late <= early * 1.1,
         );

@@ -1,5 +1,6 @@
 //! `serve --writable` under concurrent writers, listers and watchers. Any fault ends the soak with its cause.
 
+mod proxy;
 mod readers;
 mod writer;
 
@@ -10,6 +11,7 @@ use anyhow::{Result, bail};
 use futures_util::future::try_join_all;
 use kubecodec::Format;
 use kubecodec_harness::Server;
+use proxy::Proxy;
 use readers::Reader;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
@@ -35,8 +37,19 @@ struct Tally {
     events: Count,
 }
 
-pub async fn run(report: &mut Report, duration: Duration) -> Result<()> {
+/// Whether the readers go through a caching proxy. The writers never do.
+pub enum Reads {
+    Direct,
+    Cached,
+}
+
+pub async fn run(report: &mut Report, duration: Duration, reads: Reads) -> Result<()> {
     let server = Server::start(kubecodec("serve")?.args(["--writable", "--cache-mib=4"])).await;
+    let (name, proxy) = match reads {
+        Reads::Direct => ("`serve --writable`", None),
+        Reads::Cached => ("`proxy --cache`", Some(Proxy::start(&server).await?)),
+    };
+    let subject = proxy.as_ref().map_or(&server, |proxy| &proxy.server);
     let endpoints = PROTOCOLS.map(|protocol| Endpoint::new(server.address(), protocol));
     // A resource has no watch cache until it is read.
     endpoints[0].fetch(CONFIG_MAPS, JSON).await?;
@@ -50,8 +63,9 @@ pub async fn run(report: &mut Report, duration: Duration) -> Result<()> {
     let writers = try_join_all(writers).await?;
 
     let (tally, mut readers, mut followers) = (Arc::<Tally>::default(), JoinSet::new(), Vec::new());
-    for endpoint in &endpoints {
-        let reader = Reader { endpoint: endpoint.clone(), tally: tally.clone() };
+    for protocol in PROTOCOLS {
+        let endpoint = Endpoint::new(subject.address(), protocol).with_token("reader");
+        let reader = Reader { endpoint, tally: tally.clone() };
         for stall in [Duration::ZERO, STALL / 6] {
             let (state, seen) = (reader.list(Format::Json, false).await?, Arc::<Count>::default());
             readers.spawn(reader.clone().follow(state, stall, seen.clone()));
@@ -68,7 +82,7 @@ pub async fn run(report: &mut Report, duration: Duration) -> Result<()> {
     let end = Instant::now() + duration;
     let work = async {
         let writes = try_join_all(writers.into_iter().map(|writer| write_until(writer, end)));
-        let (writes, memory) = tokio::try_join!(writes, Series::of_memory(Usage::of(&server), end))?;
+        let (writes, memory) = tokio::try_join!(writes, Series::of_memory(Usage::of(subject), end))?;
         let writes: u64 = writes.iter().sum();
         while followers.iter().any(|seen| seen.get() < writes) && Instant::now() < end + CATCHING_UP {
             sleep(Duration::from_millis(100)).await;
@@ -77,19 +91,22 @@ pub async fn run(report: &mut Report, duration: Duration) -> Result<()> {
     };
     let (writes, memory) = tokio::select! {
         done = work => done?,
-        Some(failed) = readers.join_next() => bail!("a reader of `serve --writable`: {:#}", failed?.unwrap_err()),
+        Some(failed) = readers.join_next() => bail!("a reader of {name}: {:#}", failed?.unwrap_err()),
     };
 
     let [plain, gzip, events] = [&tally.plain_lists, &tally.gzip_lists, &tally.events].map(Count::get);
     report.table("Server | Writes | Plain lists | Gzip lists | Events checked");
-    report.row(format!("`serve --writable` | {writes} | {plain} | {gzip} | {events}"));
+    report.row(format!("{name} | {writes} | {plain} | {gzip} | {events}"));
     let complete = followers.iter().filter(|seen| seen.get() == writes).count();
     report.target(
-        "`serve --writable` loses, repeats and reorders no event, and its lists agree with its watches",
+        format!("{name} loses, repeats and reorders no event, and its lists agree with its watches"),
         format!("{complete} of {} watchers saw each of {writes} writes", followers.len()),
         complete == followers.len() && plain > 0 && gzip > 0,
     );
-    memory.judge_growth(report, "serve --writable");
+    memory.judge_growth(report, name);
+    if let Some(proxy) = proxy {
+        proxy.judge_hits(report).await?;
+    }
     Ok(())
 }
 
