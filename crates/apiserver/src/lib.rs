@@ -55,8 +55,8 @@ pub use hooks::{Admission, Proposal, Review};
 pub use kind::{Call, Kind, Typed, TypedKind};
 #[cfg(feature = "kube5")]
 pub use server::in_process_client;
-pub use server::{ApiServer, Builder, Objects, WeakApiServer};
-pub use store::{Position, Update};
+pub use server::{ApiServer, Builder, Journal, Objects, WeakApiServer};
+pub use store::{Note, PendingWrite, Position, Update};
 
 /// Compiles the examples of the manual.
 #[cfg(all(doctest, feature = "kube5"))]

@@ -33,9 +33,6 @@ pub use memory::{Memory, MemoryWatch};
 pub use options::{DeleteOptions, GetOptions, ListOptions, PutOptions, WatchOptions};
 pub use shared::SharedStorage;
 
-pub use crate::server::Journal;
-pub use crate::store::{Note, PendingWrite};
-
 /// How many values the server asks a storage for at once.
 pub(crate) const PAGE: usize = 1000;
 

@@ -14,7 +14,7 @@ use super::{
 
 type Answer<'a, T> = BoxFuture<'a, Result<T, Error>>;
 
-/// A server's storage, of whichever type, as its [`Journal`](super::Journal) gives it. Clones are cheap.
+/// A server's storage, of whichever type, as its [`Journal`](crate::Journal) gives it. Clones are cheap.
 #[derive(Clone)]
 pub struct SharedStorage {
     storage: Arc<dyn Boxed>,

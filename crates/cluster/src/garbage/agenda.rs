@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use futures_util::{StreamExt, stream};
 use kubecodec::Codec;
-use kubecodec_apiserver::storage::{DeleteOptions, Entry, ErrorKind, Journal};
+use kubecodec_apiserver::Journal;
+use kubecodec_apiserver::storage::{DeleteOptions, Entry, ErrorKind};
 use tokio::time::Instant;
 
 use super::graph::{Graph, Name, Sets};

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use kubecodec::endpoint::PropagationPolicy;
-use kubecodec_apiserver::storage::{Entry, Note, PendingWrite};
+use kubecodec_apiserver::storage::Entry;
+use kubecodec_apiserver::{Note, PendingWrite};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
