@@ -80,11 +80,13 @@ impl Record {
     /// For a request that has been routed.
     pub(crate) fn follow(&self, call: &Call) {
         self.0.notes.get_or_init(|| call.notes.clone());
+        // Not as the resource, whose defaults would be filled in on the runtime and outside the budget.
+        let sent = || call.resource().codec().received(call.head(), call.received.body.clone()).object();
         // The path of a create does not name its object.
         if call.request().path().name().is_none()
             && call.request().verb() == kubecodec::Verb::Create
             && call.received.body.len() <= MAX_DECODED_BODY
-            && let Ok((object, _)) = call.body_of_resource().object()
+            && let Ok((object, _)) = sent()
         {
             lock(&self.0.event).name_object(&object);
         }

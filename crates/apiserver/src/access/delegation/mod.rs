@@ -17,6 +17,7 @@ use super::credentials::bearer_token;
 use super::{Attributes, Decision, User, log_refusal};
 use crate::listen::Peer;
 use crate::remote::{Cluster, Mirror, Namespaces, Selection, State, unanswered};
+use crate::text;
 
 const SETTINGS_NAMESPACE: &str = "kube-system";
 const SETTINGS: &str = "extension-apiserver-authentication";
@@ -106,7 +107,6 @@ impl Delegation {
     async fn review_token(&self, token: &str) -> Result<Identity, Status> {
         let status = self.review(TOKEN_REVIEWS, json!({"token": token})).await?;
         let found = &status["user"];
-        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let malformed = |error| unanswered(TOKEN_REVIEWS, error);
         let user = User {
             name: text(&found["username"]),
