@@ -46,7 +46,13 @@ impl Source {
         let found = match self {
             Self::Own(server, _) => match own_objects(server, ["", "v1", "namespaces"])? {
                 Some(namespaces) => namespaces.get(None, name).await?,
-                None => None,
+                // Not a 404, which the delete of a collection would take for an object that has gone.
+                None => {
+                    let why = format!(
+                        "admission needs the namespace {name:?}, and this server stores no namespaces"
+                    );
+                    return Err(Status::internal(why));
+                }
             },
             #[cfg(feature = "kube5")]
             Self::Cluster(cluster) => return cluster.namespaces.get(name).await,

@@ -130,7 +130,13 @@ impl<T> Stored<T> {
 
 /// Counts the writes of other replicas. This one counts its own before it acknowledges them.
 async fn count_changes(server: WeakApiServer, path: Path<'static>, changes: Arc<AtomicU64>) {
-    while let Ok(Some(objects)) = own_objects(&server, path) {
+    let Some(mut kinds) = server.upgrade().map(|server| server.kind_changes()) else { return };
+    while let Ok(served) = own_objects(&server, path) {
+        let Some(objects) = served else {
+            // The kind may yet be inserted. Once the server has gone, the loop ends.
+            _ = kinds.changed().await;
+            continue;
+        };
         let events = objects.watch().await;
         // It would keep the server.
         drop(objects);

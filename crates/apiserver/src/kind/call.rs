@@ -8,7 +8,7 @@ use bytes::Bytes;
 use http::request::Parts;
 use kubecodec::endpoint::ResourceRequest;
 use kubecodec::patch::Write;
-use kubecodec::{Object, Reply, RequestBody, Resource, Status, WriteOptions};
+use kubecodec::{Object, Reply, RequestBody, Resource, Status, Verb, WriteOptions};
 use serde_json::Value;
 
 use super::{Source, Version};
@@ -35,8 +35,8 @@ pub struct Call {
     pub(crate) object: Option<Object>,
     pub(crate) creation_refusal: Option<Status>,
     pub(crate) notes: Notes,
-    /// Whether admission has been asked about the update of the parent already.
-    pub(crate) is_admitted: bool,
+    /// The parent that admission has been shown, if the request is an update of a subresource that sends one.
+    pub(crate) admitted: Option<Arc<Value>>,
 }
 
 pub(crate) struct Received {
@@ -58,7 +58,7 @@ impl Call {
             object: None,
             creation_refusal: None,
             notes: Notes::default(),
-            is_admitted: false,
+            admitted: None,
         }
     }
 
@@ -170,7 +170,12 @@ impl Call {
             .with_name(name)
             .with_manager(options.manager())
             .with_subresource(through.unwrap_or_default());
-        let mut target = self.target(options.is_dry_run());
+        let is_dry_run = match self.request().verb() {
+            // client-go and kube send the options of a delete in its body.
+            Verb::Delete => self.body().await?.delete_options()?.is_dry_run(),
+            _ => options.is_dry_run(),
+        };
+        let mut target = self.target(is_dry_run);
         if let Some(subresource) = through {
             target.subresource = Some(subresource.to_owned());
         }
@@ -185,7 +190,7 @@ impl Call {
             name: path.name().map(str::to_owned),
             subresource: path.subresource().map(str::to_owned),
             user: self.user().clone(),
-            admit: if self.is_admitted { Admit::Skip } else { Admit::Request(self.clone()) },
+            admit: Admit::Request(self.clone()),
             is_dry_run,
             may_expire: true,
             answer_format: self.reply().representation().format(),

@@ -40,6 +40,11 @@ impl Version {
 }
 
 impl Kind {
+    /// It need not be served.
+    pub(crate) fn storage_version(&self) -> Resource {
+        self.versions[0].0.clone().build()
+    }
+
     pub(crate) fn served_versions(self, backend: &Arc<Backend>) -> Vec<Arc<Version>> {
         let resources: Vec<_> =
             self.versions.iter().map(|(builder, _)| self.describe(builder.clone())).collect();

@@ -70,9 +70,10 @@ impl ApiServer {
             if has_changed {
                 call = with_object(&call, request)?;
             }
-            // What the handler then stores with `Call::update` is the write that was asked about.
-            call.is_admitted = request.operation == Operation::Update
-                && request.objects().object["kind"] == call.resource().kind();
+            let object = &request.objects().object;
+            let sends_parent =
+                request.operation == Operation::Update && object["kind"] == call.resource().kind();
+            call.admitted = sends_parent.then(|| object.clone());
         }
         Ok(Mutated { call, pending: Some((admitting, requests)) })
     }

@@ -105,10 +105,8 @@ impl ApiServer {
 
     /// Adds a kind while the server runs, in place of all versions that it had of it. Their watches end.
     pub fn insert(&self, kind: Kind) {
-        let versions = kind.served_versions(&self.0.backend);
-        if let Some(resource) = versions.first().map(|version| version.resource.clone()) {
-            self.replace(resource.group(), resource.plural(), versions);
-        }
+        let stored = kind.storage_version();
+        self.replace(stored.group(), stored.plural(), kind.served_versions(&self.0.backend));
     }
 
     /// Stops serving all versions of a kind. Their watches end, and the objects stay in the storage.

@@ -1,6 +1,6 @@
 use kubecodec::{Cause, Object, Resource, Subresource, Verb};
-use kubecodec_apiserver::Kind;
 use kubecodec_apiserver::storage::Memory;
+use kubecodec_apiserver::{ApiServer, Kind};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -60,19 +60,25 @@ async fn versions_share_their_objects_through_the_conversion() {
 
 #[tokio::test]
 async fn a_subresource_updates_its_parent() {
-    let kind = gears().subresource(Subresource::new("file").with_verbs([Verb::Create]), async |call| {
-        let filed = call.update(|gear| {
-            gear["spec"]["teeth"] = (gear["spec"]["teeth"].as_i64().unwrap() - 1).into();
-            Ok(())
-        });
-        Ok(call.reply().object(&filed.await?))
-    });
+    let kind = gears().subresource(
+        Subresource::new("file").with_verbs([Verb::Create, Verb::Delete]),
+        async |call| {
+            let filed = call.update(|gear| {
+                gear["spec"]["teeth"] = (gear["spec"]["teeth"].as_i64().unwrap() - 1).into();
+                Ok(())
+            });
+            Ok(call.reply().object(&filed.await?))
+        },
+    );
     let client = Client::over(Memory::new(), kind);
     client.create("a").await;
     for path in ["/a/file", "/a/file?dryRun=All", "/a/file"] {
         client.expect(200, "POST", path, &Value::Null).await;
     }
+    client.expect(200, "DELETE", "/a/file", &json!({"dryRun": ["All"]})).await;
+    client.delete("/a/file?dryRun=All").await;
     assert_eq!(client.get("/a").await["spec"]["teeth"], 6);
+    assert_eq!(client.delete("/a/file").await["spec"]["teeth"], 5);
     client.expect(404, "POST", "/b/file", &Value::Null).await;
     client.fail(405, "/a/file").await;
 }
@@ -105,6 +111,65 @@ async fn a_kind_that_is_removed_ends_its_watches_and_keeps_its_objects() {
     assert_eq!(client.get("/apis").await["groups"], json!([]));
     client.0.insert(gears());
     assert_eq!(names(&client.get("").await), ["a"]);
+}
+
+#[tokio::test]
+async fn a_kind_that_serves_no_version_takes_the_place_of_one_that_did() {
+    let client = Client::new();
+    client.create("a").await;
+    let mut crd = definition(&["v1"]);
+    crd["spec"]["versions"][0]["served"] = false.into();
+    client.0.insert(Kind::from_crd(&crd).unwrap());
+    client.fail(404, "/a").await;
+}
+
+#[tokio::test]
+async fn a_hook_that_awaits_cannot_move_a_write_to_another_name() {
+    let kind = gears().mutate(|proposal| {
+        proposal.object_mut()["metadata"]["name"] = "other".into();
+        Box::pin(std::future::ready(Ok(())))
+    });
+    let client = Client::over(Memory::new(), kind);
+    let (code, answer) = client.send_as("PATCH", "/a?fieldManager=one", APPLY, &gear("a")).await;
+    assert_eq!(code, 400, "{answer}");
+    assert_eq!(client.get("").await["items"], json!([]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_policies_of_another_replica_hold_once_their_kinds_are_inserted() {
+    const GROUP: &str = "admissionregistration.k8s.io";
+    let storage = Memory::new();
+    let [ours, theirs] = [(); 2].map(|()| {
+        Client(
+            ApiServer::builder(storage.clone())
+                .kind(gears())
+                .own_admission()
+                .without_authentication()
+                .build(),
+        )
+    });
+    ours.create("a").await;
+    let rule = json!({"operations": ["*"], "apiGroups": ["*"], "apiVersions": ["*"], "resources": ["gears"]});
+    let policy =
+        json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": "false"}]});
+    let binding = json!({"policyName": "no", "validationActions": ["Deny"]});
+    for (plural, spec) in
+        [("validatingadmissionpolicies", policy), ("validatingadmissionpolicybindings", binding)]
+    {
+        for client in [&ours, &theirs] {
+            client.0.insert(Kind::new(Resource::builtin(GROUP, "v1", plural).unwrap()));
+        }
+        let object = json!({"metadata": {"name": "no"}, "spec": spec});
+        theirs.expect(201, "POST", &format!("/apis/{GROUP}/v1/{plural}"), &object).await;
+    }
+    // Paused time passes only once every task has done what it can.
+    tokio::time::sleep(PATIENCE).await;
+    let failure = ours.expect(500, "DELETE", "", &Value::Null).await;
+    assert!(failure["message"].as_str().unwrap().contains("stores no namespaces"), "{failure}");
+    ours.0.insert(Kind::new(Resource::builtin("", "v1", "namespaces").unwrap()));
+    ours.expect(201, "POST", "/api/v1/namespaces", &json!({"metadata": {"name": "shop"}})).await;
+    let refusal = ours.expect(422, "POST", "", &gear("b")).await;
+    assert!(refusal["message"].as_str().unwrap().contains("ValidatingAdmissionPolicy 'no'"), "{refusal}");
 }
 
 #[tokio::test]

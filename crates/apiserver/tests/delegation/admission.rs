@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use futures_util::future::join_all;
-use kubecodec::{Object, Status, Subresource, Verb};
+use kubecodec::{Object, Resource, Status, Subresource, Verb};
 use kubecodec_apiserver::storage::Memory;
 use kubecodec_apiserver::{ApiServer, Kind};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
@@ -252,4 +252,48 @@ async fn an_authors_subresource_is_admitted_and_so_is_what_it_stores() {
         ["CONNECT", "exec", null, "ann"]
     ]);
     assert_eq!(Value::from_iter(seen), expected);
+}
+
+#[tokio::test]
+async fn what_a_subresource_stores_is_validated_unless_it_is_what_was_sent() {
+    let webhook = Webhook::start().await;
+    let cluster = cluster_with(VALIDATING, &[webhook.entry("check", &["gears/file"], json!({}))]);
+    let kind =
+        Kind::new(gears()).subresource(Subresource::new("file").with_verbs([Verb::Update]), async |call| {
+            let filed = call.update(|gear| {
+                gear["teeth"] = 7.into();
+                Ok(())
+            });
+            Ok(call.reply().object(&filed.await?))
+        });
+    let server = cluster.server(kind);
+    let (_, mut sent) = write(&server, "POST", "", gear("a")).await;
+    for (teeth, expected) in [(7, json!([7])), (8, json!([8, 7]))] {
+        sent["teeth"] = teeth.into();
+        assert_eq!(write(&server, "PUT", "/a/file", sent.clone()).await.0, 200);
+        let reviews = webhook.take_reviews().into_iter();
+        let seen = reviews.map(|(_, review)| review["request"]["object"]["teeth"].clone());
+        assert_eq!(Value::from_iter(seen), expected);
+    }
+}
+
+#[tokio::test]
+async fn a_status_that_a_subresource_stores_is_admitted_as_one() {
+    let webhook = Webhook::start().await;
+    let entries = [("sent", "gears/file"), ("stored", "gears/status")]
+        .map(|(name, resource)| webhook.entry(name, &[resource], json!({})));
+    webhook.script(json!({"stored": {"allowed": false}}));
+    let kind =
+        Kind::new(Resource::builder("example.com", "v1", "Gear").subresource(Subresource::new("status")))
+            .subresource(Subresource::new("file").with_verbs([Verb::Update]), async |call| {
+                let filed = call.update_status(|gear| {
+                    gear["status"] = json!({"isFiled": true});
+                    Ok(())
+                });
+                Ok(call.reply().object(&filed.await?))
+            });
+    let server = cluster_with(VALIDATING, &entries).server(kind);
+    assert_eq!(write(&server, "POST", "", gear("a")).await.0, 201);
+    let (code, refusal) = write(&server, "PUT", "/a/file", gear("a")).await;
+    assert!(code == 400 && refusal["message"].as_str().unwrap().contains("stored.example.com"), "{refusal}");
 }

@@ -15,6 +15,10 @@ use crate::kind::Call;
 use crate::storage::Entry;
 use crate::store::{AllowCreation, Layout, Store};
 
+/// What the server sets in the metadata, whatever a client sends.
+const SERVERS_METADATA: [&str; 5] =
+    ["creationTimestamp", "generation", "managedFields", "resourceVersion", "uid"];
+
 /// Whose write admission takes it for.
 pub(crate) enum Admit {
     Request(Call),
@@ -91,6 +95,10 @@ impl Job {
 
         let (job, answer) = (self.clone(), prepared.answer.clone());
         let object = allowance.run_part(move || job.shown(&answer)).await?;
+        // A handler may store something else than it was sent, and that has not been validated.
+        if self.admitted().is_some_and(|sent| has_same_content(sent, &object)) {
+            return Ok(prepared);
+        }
         if request.name.is_empty() {
             request.name = prepared.answer.name().unwrap_or_default().into();
         }
@@ -122,6 +130,9 @@ impl Job {
             let object = proposal.proposed.object_for_admission();
             rounds.changes += usize::from(rounds.is_second && object != *request.objects().object);
             request.set_object(object.into());
+            if self.admitted().is_some() {
+                return Ok(request);
+            }
             let changes_before = rounds.changes;
             allowance.wait_for(admitting, admitting.mutate(&mut request, &mut rounds)).await?;
             if rounds.changes == changes_before {
@@ -136,6 +147,13 @@ impl Job {
             }
             rounds.is_second = true;
         }
+    }
+
+    /// What has passed admission for the same subresource on its way to a handler. It is not mutated twice.
+    fn admitted(&self) -> Option<&Value> {
+        let Admit::Request(call) = &self.target.admit else { return None };
+        let is_same_endpoint = self.target.subresource.as_deref() == call.request().path().subresource();
+        call.admitted.as_deref().filter(|_| is_same_endpoint)
     }
 
     /// What validating admission is shown of the object that is to be stored.
@@ -184,4 +202,14 @@ impl Job {
         allowance.wait_for(admitting, verdict).await?;
         Ok(prepared)
     }
+}
+
+fn has_same_content(sent: &Value, stored: &Value) -> bool {
+    let agree_but_for = |sent: &Value, stored: &Value, ignored: &[&str]| {
+        let names =
+            [sent, stored].into_iter().filter_map(Value::as_object).flat_map(|members| members.keys());
+        names.filter(|name| !ignored.contains(&name.as_str())).all(|name| sent[name] == stored[name])
+    };
+    agree_but_for(sent, stored, &["metadata"])
+        && agree_but_for(&sent["metadata"], &stored["metadata"], &SERVERS_METADATA)
 }
