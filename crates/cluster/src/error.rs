@@ -44,7 +44,8 @@ impl fmt::Display for Error {
             Self::UnknownPlugin(name) => write!(f, "there is no admission plugin {name:?} to disable"),
             Self::UnsupportedPlugin(name) => write!(
                 f,
-                "the admission plugin {name:?} cannot be enabled: only ServiceAccount and those that run by default can"
+                "the admission plugin {name:?} cannot be enabled: only ServiceAccount, \
+                 OwnerReferencesPermissionEnforcement and those that run by default can"
             ),
             Self::Object { origin, status } => write!(f, "{origin}: {status}"),
         }

@@ -44,6 +44,7 @@
 #![warn(missing_docs)]
 
 mod access;
+mod body;
 mod builder;
 mod certificates;
 #[cfg(feature = "kube5")]

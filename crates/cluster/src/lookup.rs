@@ -11,6 +11,7 @@ pub(crate) type Path = [&'static str; 3];
 
 pub(crate) const BUDGETS: Path = ["policy", "v1", "poddisruptionbudgets"];
 pub(crate) const CLAIMS: Path = ["", "v1", "persistentvolumeclaims"];
+pub(crate) const DEFINITIONS: Path = ["apiextensions.k8s.io", "v1", "customresourcedefinitions"];
 pub(crate) const INGRESS_CLASSES: Path = ["networking.k8s.io", "v1", "ingressclasses"];
 pub(crate) const LIMIT_RANGES: Path = ["", "v1", "limitranges"];
 pub(crate) const NAMESPACES: Path = ["", "v1", "namespaces"];

@@ -9,10 +9,10 @@ use kubecodec_apiserver::{Admission, ApiServer, Kind, Objects};
 use kubecodec_builtin::NAMESPACE_FINALIZER;
 use serde_json::{Value, json};
 
-use crate::conditions;
 use crate::controller::{self, Controller, ignoring};
 use crate::lookup::{CLAIMS, Lookup, PODS};
 use crate::plugins::protection;
+use crate::{body, conditions};
 
 pub(crate) const USUAL: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
 const IMMORTAL: [&str; 3] = ["default", "kube-system", "kube-public"];
@@ -22,33 +22,21 @@ pub(crate) fn with_rules(mut kind: Kind, has_immortals: bool) -> Kind {
     if has_immortals {
         kind = kind.admit_delete(keep_immortals);
     }
-    let kind = kind
-        .admit(keep_finalizers)
-        .admit_delete(mark_terminating)
-        .keep_while(|namespace| !finalizers(namespace).is_empty());
+    let kind = kind.admit_delete(mark_terminating).keep_while(|namespace| !finalizers(namespace).is_empty());
     kind.subresource(Subresource::new(FINALIZE).with_verbs([Verb::Update]), async |call| {
-        let sent = call.body().await?.object()?.0;
+        let (sent, warnings) = body::read_as(&call, ["", "v1", "Namespace"]).await?;
         let finalized = call.update(move |namespace| {
-            namespace["spec"]["finalizers"] = json!(finalizers(&sent));
-            if let Some(version) = sent.resource_version() {
-                namespace["metadata"]["resourceVersion"] = version.into();
+            for part in ["metadata", "spec"] {
+                namespace[part] = sent[part].clone();
             }
             Ok(())
         });
-        Ok(call.reply().object(&finalized.await?))
+        Ok(warnings.attach(call.reply().object(&finalized.await?)))
     })
 }
 
 fn finalizers(namespace: &Object) -> Vec<String> {
     namespace.field(&["spec", "finalizers"]).ok().flatten().unwrap_or_default()
-}
-
-/// Only `finalize` changes them.
-fn keep_finalizers(namespace: &mut Value, write: &Admission<'_>) -> Result<(), Status> {
-    if let Some(old) = write.old().filter(|_| write.subresource() != Some(FINALIZE)) {
-        namespace["spec"] = old["spec"].clone();
-    }
-    Ok(())
 }
 
 fn keep_immortals(namespace: &mut Value, write: &Admission<'_>) -> Result<(), Status> {

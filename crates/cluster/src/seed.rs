@@ -11,10 +11,10 @@ use kubecodec_apiserver::{ApiServer, Objects};
 use serde_json::json;
 
 use crate::access::rbac;
-use crate::controller::ignoring;
+use crate::controller::{ignoring, is_deleted};
 use crate::error::Error;
 use crate::json::items;
-use crate::lookup::field;
+use crate::lookup::{DEFINITIONS, NAMESPACES, field};
 use crate::{namespaces, system};
 
 pub(crate) struct Seed {
@@ -124,6 +124,14 @@ impl Seed {
             );
             return Ok(());
         }
+        // After a restart, the deletion can only end once the server runs.
+        if let Err(refusal) = &outcome
+            && refusal.reason() == Reason::Forbidden
+            && is_being_emptied(server, destination, namespace.as_deref()).await?
+        {
+            tracing::warn!("{}: its namespace or its CRD is being deleted, so it is left out", self.origin);
+            return Ok(());
+        }
         ignoring(Reason::AlreadyExists, outcome)
     }
 
@@ -139,6 +147,23 @@ impl Seed {
             _ => Err(refusal),
         }
     }
+}
+
+/// Whether the namespace, or the CRD of these objects, is being deleted.
+async fn is_being_emptied(
+    server: &ApiServer,
+    objects: &Objects,
+    namespace: Option<&str>,
+) -> Result<bool, Status> {
+    let definition = format!("{}.{}", objects.resource().plural(), objects.resource().group());
+    for ([group, version, plural], name) in [(NAMESPACES, namespace), (DEFINITIONS, Some(&*definition))] {
+        if let Some((holders, name)) = server.objects(group, version, plural).zip(name)
+            && holders.get(None, name).await?.as_ref().is_some_and(is_deleted)
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Stores the namespaces among `seeds`, then those that are usual or that the others need, and then the others.

@@ -29,10 +29,11 @@ use tokio::sync::Mutex;
 use crate::conditions;
 use crate::controller::{self, Controller};
 use crate::json::{items, text};
+use crate::lookup::DEFINITIONS;
 use crate::settings::Settings;
 
-const GROUP: &str = "apiextensions.k8s.io";
-const PLURAL: &str = "customresourcedefinitions";
+const GROUP: &str = DEFINITIONS[0];
+const PLURAL: &str = DEFINITIONS[2];
 
 /// The custom kinds of a server.
 pub(crate) struct Definitions {

@@ -7,26 +7,20 @@ use kubecodec_apiserver::Call;
 use serde_json::Value;
 
 use crate::json::{name, text};
-use crate::lookup::tree;
 
-/// The body, which must be of this kind and for the pod in the path.
-pub(super) async fn read(call: &Call, kind: &str) -> Result<(Value, Warnings), Status> {
-    let (sent, warnings) = call.body().await?.object()?;
-    if let Some(other) = sent.kind().filter(|&stated| stated != kind) {
-        return Err(Status::bad_request(format!("expected kind {kind:?}, found {other:?}")));
-    }
-    let request = call.request();
-    let namespace = sent.namespace().filter(|stated| !stated.is_empty());
-    if namespace.is_some_and(|stated| Some(&*stated) != request.namespace()) {
+/// The body must be for the pod in the path.
+pub(super) fn check_is_for_pod(call: &Call, sent: &Value) -> Result<(), Status> {
+    let (request, kind) = (call.request(), text(&sent["kind"]));
+    let namespace = text(&sent["metadata"]["namespace"]);
+    if !namespace.is_empty() && Some(namespace) != request.namespace() {
         return Err(Status::bad_request(format!(
             "metadata.namespace: the {kind} has another than the request"
         )));
     }
-    let sent = tree(&sent)?;
-    if request.path().name().is_some_and(|wanted| wanted != name(&sent)) {
+    if request.path().name().is_some_and(|wanted| wanted != name(sent)) {
         return Err(Status::bad_request(format!("metadata.name: the {kind} must have the name of its pod")));
     }
-    Ok((sent, warnings))
+    Ok(())
 }
 
 /// `wanted` may state a `uid` and a `resourceVersion`, which must then be the pod's.

@@ -7,14 +7,15 @@ use kubecodec_apiserver::Call;
 use serde_json::{Value, json};
 
 use super::action;
-use crate::conditions;
 use crate::json::{entries, is_deleted, items, name, text};
 use crate::lookup::{Lookup, PODS};
+use crate::{body, conditions};
 
 /// Answers for the subresource `binding`, and for the resource `bindings`.
 pub(super) async fn bind(call: Call, lookup: Lookup) -> Result<Response<Body>, Status> {
     let is_dry_run = WriteOptions::from_request(call.head())?.is_dry_run();
-    let (binding, warnings) = action::read(&call, "Binding").await?;
+    let (binding, warnings) = body::read_as(&call, ["", "v1", "Binding"]).await?;
+    action::check_is_for_pod(&call, &binding)?;
     let target = &binding["target"];
     if !matches!(text(&target["kind"]), "" | "Node") || text(&target["name"]).is_empty() {
         // kube-apiserver has no better code for this.

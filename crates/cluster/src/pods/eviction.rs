@@ -9,9 +9,9 @@ use kubecodec_apiserver::Call;
 use serde_json::{Value, json};
 
 use super::action;
-use crate::conditions;
 use crate::json::{entries, is_deleted, items, name, now, number, text};
 use crate::lookup::{BUDGETS, Lookup, PODS};
+use crate::{body, conditions};
 
 const ATTEMPTS: usize = 20;
 /// Evictions that the budget's controller has yet to confirm.
@@ -19,7 +19,12 @@ const MOST_DISRUPTED_PODS: usize = 2000;
 const PROCESSING_TIME: Duration = Duration::from_secs(10);
 
 pub(super) async fn evict(call: Call, lookup: Lookup) -> Result<Response<Body>, Status> {
-    let (mut sent, warnings) = action::read(&call, "Eviction").await?;
+    let (mut sent, warnings) = match body::read_as(&call, ["policy", "v1", "Eviction"]).await {
+        Ok(read) => read,
+        // Older clients still send this version, which has the same fields.
+        Err(refusal) => body::read_as(&call, ["policy", "v1beta1", "Eviction"]).await.or(Err(refusal))?,
+    };
+    action::check_is_for_pod(&call, &sent)?;
     let mut options = sent["deleteOptions"].take();
     if WriteOptions::from_request(call.head())?.is_dry_run() && items(&options["dryRun"]).is_empty() {
         options["dryRun"] = json!(["All"]);

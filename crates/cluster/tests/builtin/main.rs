@@ -2,6 +2,7 @@
 
 mod access;
 mod garbage;
+mod namespaces;
 mod plugins;
 mod pods;
 mod policies;

@@ -115,3 +115,25 @@ async fn a_pod_gets_ephemeral_containers_and_new_resources_through_subresources(
     assert_eq!(spec["ephemeralContainers"][0]["name"], "debug");
     assert_eq!(spec["containers"][0]["resources"]["requests"]["cpu"], "2");
 }
+
+#[tokio::test]
+async fn the_body_of_a_subresource_is_read_as_its_kind_even_if_it_states_none() {
+    let seeds = [pod("web", json!({})), object("v1", "ServiceAccount", "web", json!({}))];
+    let cluster = seeded(&seeds).start().await.unwrap();
+    for (path, mut body, code) in [
+        ("pods/web/eviction?dryRun=All", json!({"deleteOptions": "now"}), 400),
+        ("pods/web/eviction?dryRun=All", json!({"apiVersion": "apps/v1", "kind": "Eviction"}), 400),
+        ("pods/web/eviction?dryRun=All", json!({"apiVersion": "policy/v1beta1", "kind": "Eviction"}), 201),
+        ("pods/web/eviction?dryRun=All", json!({}), 201),
+        ("pods/web/eviction?fieldValidation=Strict", json!({"deleteOption": {"dryRun": ["All"]}}), 400),
+        ("pods/web/binding", json!({"target": {"name": "one", "kind": 1}}), 400),
+        ("serviceaccounts/web/token", json!({"spec": {"expirationSeconds": "600"}}), 400),
+        ("serviceaccounts/web/token", json!({"spec": {"boundObjectRef": "web"}}), 400),
+        ("serviceaccounts/web/token", json!({"spec": {"expirationSeconds": 600}}), 201),
+    ] {
+        body["metadata"] = json!({"name": "web"});
+        let (answered, answer) = send(&cluster, "POST", path, body.clone()).await;
+        assert_eq!(answered, code, "{path} {body}: {answer}");
+    }
+    assert!(get(&cluster, "pods/web").await["spec"]["nodeName"].is_null());
+}

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::{PRIVATE, Tokens, jwt, user_name};
 use crate::access::Users;
+use crate::body;
 use crate::json::{items, name, text};
 use crate::lookup::{NODES, PODS, SECRETS, tree};
 
@@ -31,11 +32,7 @@ async fn issue(call: &Call, tokens: &Tokens) -> Result<Response<Body>, Status> {
     let is_dry_run = WriteOptions::from_request(call.head())?.is_dry_run();
     let account = call.object().map(tree).transpose()?.unwrap_or_default();
     let namespace = call.request().namespace().unwrap_or_default();
-    let (sent, warnings) = call.body().await?.object()?;
-    if let Some(other) = sent.kind().filter(|&stated| stated != KIND) {
-        return Err(Status::bad_request(format!("expected kind {KIND:?}, found {other:?}")));
-    }
-    let sent = tree(&sent)?;
+    let (sent, warnings) = body::read_as(call, [GROUP, "v1", KIND]).await?;
     check_identity(&sent["metadata"], &account)?;
     let mut spec = if sent["spec"].is_object() { sent["spec"].clone() } else { json!({}) };
     let seconds = lifetime(&spec, name(&account))?;
