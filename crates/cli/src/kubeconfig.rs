@@ -1,5 +1,6 @@
 //! A kubeconfig for one of our own servers.
 
+use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -10,7 +11,10 @@ const MARK: &str = "# Written by kubecodec, which replaces it at each start.\n";
 const NAME: &str = "kubecodec";
 
 pub fn write(path: &Path, url: &str, certificate: Option<&Path>, namespace: Option<&str>) -> Result<()> {
-    let existing = std::fs::read(path).unwrap_or_default();
+    let existing = match std::fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+        read => read?,
+    };
     ensure!(
         existing.is_empty() || existing.starts_with(MARK.as_bytes()),
         "it has other content; choose a new file"

@@ -52,7 +52,7 @@ pub struct Arguments {
     /// Collect no garbage and leave deleted namespaces Terminating, as a bare kube-apiserver does
     #[arg(long, requires = "writable")]
     no_controllers: bool,
-    /// Also run these admission plugins: ServiceAccount
+    /// Also run these admission plugins: ServiceAccount, OwnerReferencesPermissionEnforcement
     #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "writable")]
     enable_admission_plugins: Vec<String>,
     #[command(flatten)]

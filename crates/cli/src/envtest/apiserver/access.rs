@@ -20,7 +20,7 @@ pub struct Flags {
     anonymous_auth: bool,
     /// The PEM authorities of users' certificates
     #[arg(long, value_name = "FILE")]
-    client_ca_file: Option<PathBuf>,
+    pub client_ca_file: Option<PathBuf>,
     /// Users' tokens, in lines of token,name,uid,"group,group"
     #[arg(long, value_name = "FILE")]
     token_auth_file: Option<PathBuf>,

@@ -11,9 +11,9 @@ use crate::envtest::go_flags::{Accepted, SWITCH, boolean};
 use crate::envtest::{KUBE_APISERVER, socket};
 
 pub const ACCEPTED: Accepted = Accepted {
-    values: "advertise-address audit-log-batch-buffer-size audit-log-batch-max-size audit-log-batch-max-wait
+    values: "audit-log-batch-buffer-size audit-log-batch-max-size audit-log-batch-max-wait
         audit-log-maxage audit-log-maxbackup audit-log-maxsize audit-log-mode default-watch-cache-size
-        delete-collection-workers encryption-provider-config endpoint-reconciler-type etcd-cafile etcd-certfile
+        delete-collection-workers encryption-provider-config etcd-cafile etcd-certfile
         etcd-compaction-interval etcd-count-metric-poll-period etcd-db-metric-poll-interval
         etcd-healthcheck-timeout etcd-keyfile etcd-prefix etcd-readycheck-timeout etcd-servers
         etcd-servers-overrides external-hostname goaway-chance http2-max-streams-per-connection
@@ -47,6 +47,12 @@ pub struct Flags {
     /// The port to listen on
     #[arg(long, value_name = "PORT", default_value_t = 6443)]
     pub secure_port: u16,
+    /// The address in the endpoints of the Service kubernetes [default: --bind-address]
+    #[arg(long, value_name = "IP")]
+    pub advertise_address: Option<IpAddr>,
+    /// With none, the Service kubernetes has no endpoints
+    #[arg(long, value_name = "TYPE", default_value = "lease", value_parser = ["lease", "master-count", "none"])]
+    pub endpoint_reconciler_type: String,
     /// Has apiserver.crt and apiserver.key, which are made if they are missing
     #[arg(long, value_name = "DIR", default_value = "/var/run/kubernetes")]
     pub cert_dir: PathBuf,

@@ -6,6 +6,7 @@ mod audit;
 mod certificate;
 mod flags;
 mod gates;
+mod objects;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -16,11 +17,11 @@ use gates::Gates;
 use http::{Request, Response};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
-use kubecodec::{Body, Object};
+use kubecodec::Body;
 use kubecodec_apiserver::ApiServer;
 use kubecodec_apiserver::storage::Memory;
 use kubecodec_cluster::{Builder, Cluster};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tower::ServiceExt;
 
 use super::{go_flags, socket};
@@ -34,7 +35,7 @@ pub fn run(arguments: impl Iterator<Item = OsString>) -> Result<()> {
     crate::block_on(async {
         // envtest sleeps for 100 ms after a refused probe. One that finds the socket waits only for the start.
         let listener = socket::bind((flags.bind_address, flags.secure_port).into()).await?;
-        let cluster = describe_cluster(&flags)?;
+        let cluster = objects::add(describe_cluster(&flags)?, &flags, listener.address())?;
         let listener = listener
             .with_tls(certificate::load(&flags)?)
             .with_request_timeout(flags.request_timeout)
@@ -50,14 +51,7 @@ pub fn run(arguments: impl Iterator<Item = OsString>) -> Result<()> {
 
 fn describe_cluster(flags: &Flags) -> Result<Builder> {
     let release = flags.emulated_version.unwrap_or_default();
-    let range = Object::from_serde(&json!({
-        "apiVersion": "networking.k8s.io/v1", "kind": "ServiceCIDR", "metadata": {"name": "kubernetes"},
-        "spec": {"cidrs": [flags.service_cluster_ip_range]},
-    }))?;
-    let mut cluster = Cluster::builder()
-        .controllers(false)
-        .access(flags.access.access()?)
-        .object(range, "--service-cluster-ip-range");
+    let mut cluster = Cluster::builder().controllers(false).access(flags.access.access()?);
     if let Some(release) = flags.emulated_version {
         cluster = cluster.release(release);
     }

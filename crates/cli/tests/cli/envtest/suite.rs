@@ -90,3 +90,25 @@ async fn pods_need_their_service_account_unless_that_plugin_is_disabled() {
         assert_eq!(plane.admin().send("POST", "/api/v1/namespaces/default/pods", pod.clone()).await.0, code);
     }
 }
+
+#[tokio::test]
+async fn the_server_publishes_its_address_and_the_authorities_of_its_users() {
+    const ENDPOINTS: &str = "/api/v1/namespaces/default/endpoints/kubernetes";
+    let plane = Plane::start().await;
+    let admin = plane.admin();
+    let ports = json!([{"name": "https", "port": plane.apiserver.address().port(), "protocol": "TCP"}]);
+    let subsets = json!([{"addresses": [{"ip": "127.0.0.1"}], "ports": ports}]);
+    assert_eq!(admin.get(ENDPOINTS).await.1["subsets"], subsets);
+    let (_, slice) =
+        admin.get("/apis/discovery.k8s.io/v1/namespaces/default/endpointslices/kubernetes").await;
+    assert_eq!(json!([slice["endpoints"][0]["addresses"], slice["ports"]]), json!([["127.0.0.1"], ports]));
+    let (_, map) =
+        admin.get("/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication").await;
+    let authorities = std::fs::read_to_string(plane.files.path("client-cert-auth-ca.crt")).unwrap();
+    assert_eq!(map["data"], json!({"client-ca-file": authorities}));
+
+    let plane = Files::new().start("--advertise-address=127.0.0.2").await;
+    assert_eq!(plane.admin().get(ENDPOINTS).await.1["subsets"][0]["addresses"][0]["ip"], "127.0.0.2");
+    let plane = Files::new().start("--endpoint-reconciler-type=none").await;
+    assert_eq!(plane.admin().get(ENDPOINTS).await.0, 404);
+}
