@@ -1,5 +1,6 @@
 //! kubectl and kube-rs through `kubecodec proxy`.
 
+mod cache_rights;
 mod kubeconfigs;
 mod production;
 
