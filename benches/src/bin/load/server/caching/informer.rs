@@ -95,9 +95,7 @@ impl Informer {
                     self.synced.set(Some(Instant::now()));
                 }
             }
-            _ => bail!(
-                "an informer got {event_type:?}, perhaps since ETCD names no etcd 3.5.13 or later: {object:?}"
-            ),
+            _ => bail!("an informer got {event_type:?}: {object:?}"),
         }
         self.version.set(version(object)?);
         Ok(())

@@ -8,7 +8,7 @@ mod stage;
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use stage::Stage;
 
 use crate::report::Report;
@@ -39,6 +39,11 @@ pub struct Arguments {
 
 pub async fn run(Arguments { parts, pods, seconds }: Arguments) -> Result<Report> {
     let is_wanted = |part| parts.is_empty() || parts.contains(&part);
+    let has_etcd = std::env::var_os("ETCD").is_some_and(|path| !path.is_empty());
+    ensure!(
+        has_etcd || !is_wanted(Part::Informers),
+        "for the informers, ETCD must name etcd 3.5.13 or later"
+    );
     let mut report = if is_wanted(Part::Trim) { super::proxied::run().await? } else { Report::default() };
     if ![Part::Informers, Part::Latency, Part::Memory].into_iter().any(is_wanted) {
         return Ok(report);
