@@ -32,6 +32,8 @@ mod watch;
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub use budget::Budget;
 use budget::Share;
@@ -58,6 +60,8 @@ pub struct Replica(Arc<Inner>);
 struct Inner {
     contents: Contents,
     share: Share,
+    /// Its revision, or 0. Objects that expire together, as Events do, are deleted at one revision.
+    last_deletion: AtomicU64,
     ending: tokio::sync::watch::Sender<Option<Ending>>,
 }
 
@@ -99,7 +103,12 @@ impl Loader {
         let Self { contents, objects, mut share } = self;
         share.finish_loading();
         contents.start(objects, revision);
-        Replica(Arc::new(Inner { contents, share, ending: tokio::sync::watch::Sender::new(None) }))
+        Replica(Arc::new(Inner {
+            contents,
+            share,
+            last_deletion: AtomicU64::new(0),
+            ending: tokio::sync::watch::Sender::new(None),
+        }))
     }
 }
 
@@ -109,7 +118,7 @@ impl Replica {
     /// # Errors
     /// The replica is then as it was, and must not be given later events.
     pub async fn apply(&self, event: &Event) -> Result<(), Error> {
-        let Inner { contents, share, .. } = &*self.0;
+        let Inner { contents, share, last_deletion, .. } = &*self.0;
         let (event_type, revision) = (event.event_type(), revision_of(event.object())?);
         let watchers = contents.watchers.lock().await;
         if event_type == EventType::Bookmark {
@@ -119,8 +128,13 @@ impl Replica {
         let Some(State { mut snapshot, position, .. }) = contents.state() else { return Ok(()) };
         let (key, object) = (key_of(event.object())?, event.object().detached());
         let previous = stored(&snapshot, &key);
+        let continues_deletion = event_type == EventType::Deleted
+            && revision == position
+            && revision == last_deletion.load(Relaxed);
         let change = match (event_type, previous) {
-            _ if revision <= position => None,
+            // A watch that was resumed repeats it.
+            (_, None) if continues_deletion => return Ok(()),
+            _ if revision <= position && !continues_deletion => None,
             (EventType::Added, None) => Some(Change::added(object.clone())),
             (EventType::Modified, Some(previous)) => Some(Change::modified(previous.clone(), object.clone())),
             (EventType::Deleted, Some(_)) => Some(Change::deleted(object.clone())),
@@ -135,8 +149,19 @@ impl Replica {
         let current = (event_type != EventType::Deleted).then_some(object);
         share.exchange(previous, current.as_ref())?;
         snapshot.set(&contents.resource, &key, current.map(|object| Item::of(&key, revision, object)));
+        if event_type == EventType::Deleted {
+            last_deletion.store(revision, Relaxed);
+        }
         contents.commit(&watchers, snapshot, revision, &[(change, bytes)]);
         Ok(())
+    }
+
+    /// The resourceVersion from which to open its next watch, unless it has been cleared. After a deletion that is
+    /// the one before, since the last watch may have ended between two deletions of one revision.
+    pub fn resume_revision(&self) -> Option<u64> {
+        let position = self.snapshot()?.revision();
+        let may_be_partial = position == self.0.last_deletion.load(Relaxed);
+        Some(if may_be_partial { position.saturating_sub(1) } else { position })
     }
 
     /// The objects as they are now, unless it has been cleared.

@@ -30,6 +30,27 @@ async fn an_event_that_does_not_follow_on_is_refused() {
 }
 
 #[tokio::test]
+async fn deletions_may_share_a_revision_even_across_two_watches() {
+    let mut loader = loader(&Budget::default());
+    for name in ["a", "b", "c"] {
+        loader.add(&widget(name, 1, 0)).unwrap();
+    }
+    let replica = loader.finish(5);
+    assert_eq!(replica.resume_revision(), Some(5));
+    assert!(replica.apply(&Event::deleted(widget("a", 5, 0))).await.is_err());
+
+    replica.apply(&Event::deleted(widget("a", 6, 0))).await.unwrap();
+    assert_eq!(replica.resume_revision(), Some(5));
+    for name in ["a", "b"] {
+        replica.apply(&Event::deleted(widget(name, 6, 0))).await.unwrap();
+    }
+    assert_eq!(replica.snapshot().unwrap().count(), 1);
+
+    replica.apply(&Event::modified(widget("c", 7, 0))).await.unwrap();
+    assert_eq!(replica.resume_revision(), Some(7));
+}
+
+#[tokio::test]
 async fn a_load_that_does_not_fit_pushes_no_replica_out() {
     let budget = Budget::new(200_000);
     let (replica, mut large) = (loader(&budget).finish(1), loader(&budget));

@@ -95,8 +95,7 @@ impl Follower {
 
     pub(super) async fn watch(&self, loaded: &Loaded, duration: Duration) -> Result<Events, Fault> {
         let Loaded { kind, replica, .. } = loaded;
-        let query =
-            format!("resourceVersion={}", replica.snapshot().map_or(0, |snapshot| snapshot.revision()));
+        let query = format!("resourceVersion={}", replica.resume_revision().unwrap_or(0));
         let events = self.client.watch(kind.resource.codec(), kind.format, &query, duration).await?;
         let mut state = self.state();
         state.is_watching = true;
