@@ -1,4 +1,4 @@
-.PHONY: serve test lint lint-workspace lint-features conformance e2e e2e-storage kube-examples fuzz check-packages check-openapi
+.PHONY: serve test lint lint-workspace lint-features conformance e2e e2e-storage kube-examples fuzz check-packages check-openapi check-advisories
 .PHONY: bench bench-writes bench-criterion load-programs bench-server bench-cluster bench-proxy bench-watch bench-client bench-scale soak
 
 # A read-only API server over built-in samples. `make serve ARGS='--listen 9000 pods.json'` serves files.
@@ -11,12 +11,13 @@ test:
 
 lint: lint-workspace lint-features
 
-# Needs shellcheck.
+# Needs shellcheck and cargo-deny.
 lint-workspace:
 	cargo fmt --all --check
 	rustfmt --check --edition 2024 fuzz/targets/*.rs
 	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 	shellcheck .ci/run scripts/*
+	cargo deny --locked check licenses sources
 
 # Each feature set, the fuzz targets and the public API. Nothing is linked, so libFuzzer is not compiled.
 # These have target folders of their own, so they can run beside the tests.
@@ -74,6 +75,10 @@ bench-criterion:
 # Installs from the packaged crates and from git, outside the checkout, and tries the results.
 check-packages:
 	scripts/check-packages
+
+# Needs cargo-deny, which fetches RustSec's database. Its findings change with no commit, so CI leaves it out.
+check-advisories:
+	cargo deny --locked check advisories
 
 # The OpenAPI documents, through a standard validator. Needs Python, and PyPI the first time.
 check-openapi:
