@@ -51,7 +51,7 @@ e2e:
 
 # Those of them that depend on the release of etcd. `make e2e-storage ETCD=/path/to/etcd` runs them on another release.
 e2e-storage:
-	scripts/e2e writable::etcd writable::replicas writable::shared caching::
+	scripts/e2e writable::etcd writable::replicas writable::shared caching:: proxy::cache_rights
 
 # The manual's examples that need kube-rs. With these packages it shares the build of `make e2e`.
 kube-examples:
