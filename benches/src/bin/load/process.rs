@@ -29,6 +29,11 @@ impl Usage {
         self.status("VmRSS:")
     }
 
+    /// The resident bytes that are no file's, so that the kernel can neither share nor drop them.
+    pub fn private_bytes(self) -> Result<f64> {
+        self.status("RssAnon:")
+    }
+
     pub fn peak_bytes(self) -> Result<f64> {
         self.status("VmHWM:")
     }

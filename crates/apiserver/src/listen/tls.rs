@@ -95,11 +95,11 @@ impl fmt::Debug for Identity {
 /// # Panics
 /// Without the feature `ring`, if rustls has no default provider.
 pub fn provider() -> Arc<CryptoProvider> {
+    #[allow(deprecated, reason = "rustls wants each program to choose, and a library cannot")]
     let mut provider = match CryptoProvider::get_default() {
         Some(installed) => CryptoProvider::clone(installed),
         // rustls prefers aws-lc-rs, but to build that in beside kube's ring would leave it with no default.
         #[cfg(feature = "ring")]
-        #[allow(deprecated)]
         None => rustls::crypto::ring::default_provider(),
         // rustls then takes the one provider that the program was built with.
         #[cfg(not(feature = "ring"))]

@@ -31,19 +31,22 @@ const POLL: Duration = Duration::from_millis(5);
 struct Sample {
     seconds: f64,
     bytes: f64,
+    private_bytes: f64,
 }
 
 impl Sample {
     async fn after_idling(seconds: f64, processes: &[Process]) -> Result<Self> {
         sleep(IDLE).await;
         let resident = processes.iter().map(|process| Usage(process.id()).resident_bytes());
-        Ok(Self { seconds, bytes: resident.sum::<Result<_>>()? })
+        let private = processes.iter().map(|process| Usage(process.id()).private_bytes());
+        Ok(Self { seconds, bytes: resident.sum::<Result<_>>()?, private_bytes: private.sum::<Result<_>>()? })
     }
 
     fn median(samples: &[Self]) -> Self {
         Self {
             seconds: median(samples.iter().map(|sample| sample.seconds)),
             bytes: median(samples.iter().map(|sample| sample.bytes)),
+            private_bytes: median(samples.iter().map(|sample| sample.private_bytes)),
         }
     }
 }
@@ -63,15 +66,21 @@ pub async fn run() -> Result<Report> {
 
     let real = Sample::median(&real);
     let mut report = Report::default();
-    report.table("Cluster | To the first write, ms | Times less | Idle memory, MiB | Times less");
-    report.row(format!("kube-apiserver and etcd | {:.0} | | {:.0} | ", real.seconds * 1e3, real.bytes / MIB));
+    report.table("Cluster | To the first write, ms | Times less | Idle memory, MiB | Times less | Of that private, MiB");
+    report.row(format!(
+        "kube-apiserver and etcd | {:.0} | | {:.0} | | {:.0}",
+        real.seconds * 1e3,
+        real.bytes / MIB,
+        real.private_bytes / MIB
+    ));
     for (name, samples, target) in [("The stand-ins", stand_ins, 20.0), ("In process", in_process, 200.0)] {
-        let Sample { seconds, bytes } = Sample::median(&samples);
+        let Sample { seconds, bytes, private_bytes } = Sample::median(&samples);
         let (sooner, smaller) = (real.seconds / seconds, real.bytes / bytes);
         report.row(format!(
-            "{name} | {:.1} | {sooner:.0} | {:.1} | {smaller:.1}",
+            "{name} | {:.1} | {sooner:.0} | {:.1} | {smaller:.1} | {:.1}",
             seconds * 1e3,
-            bytes / MIB
+            bytes / MIB,
+            private_bytes / MIB
         ));
         report.target(format!("{name}: 1/{target} of the time"), format!("1/{sooner:.0}"), sooner >= target);
         report.target(format!("{name}: 1/15 of the memory"), format!("1/{smaller:.1}"), smaller >= 15.0);
