@@ -1,7 +1,7 @@
 //! What a list or a watch asks of the cache, if the cache understands all of it.
 
 use http::HeaderValue;
-use http::header::{ACCEPT, UPGRADE};
+use http::header::{ACCEPT, ACCEPT_ENCODING, UPGRADE};
 use http::request::Parts;
 use kubecodec::endpoint::{At, ResourceRequest, ResourceVersionMatch};
 use kubecodec::{ListOptions, ResourcePath, Shape, Verb, View};
@@ -64,6 +64,10 @@ impl Read {
         let mut head = head.clone();
         let accept = accept(&head, shape, kind, negotiator).ok_or(Pass::Representation)?;
         head.headers.insert(ACCEPT, accept);
+        // Watchers do not share their compression, which would be half of all that the proxy does.
+        if is_watch && !kind.facts.compresses_watches() {
+            head.headers.remove(ACCEPT_ENCODING);
+        }
         let request = kind.resource.negotiate_request(&head).map_err(|_| Pass::Unsupported)?;
         if is_watch != (request.verb() == Verb::Watch) {
             return Err(Pass::Unsupported);
