@@ -98,7 +98,7 @@ impl Admitting {
 
     /// One round of mutating policies and then webhooks.
     pub(crate) async fn mutate(&self, request: &mut Request, rounds: &mut Rounds) -> Result<(), Status> {
-        self.selection.policies.mutate(request, rounds).boxed().await?;
+        self.selection.policies.mutate(request, rounds).await?;
         self.selection.webhooks.mutate(request, rounds).boxed().await
     }
 
@@ -115,7 +115,7 @@ impl Admitting {
 
     /// Validating policies, and then webhooks.
     pub(crate) async fn validate(&self, request: &Request) -> Result<(), Status> {
-        self.selection.policies.validate(request).boxed().await?;
+        self.selection.policies.validate(request).await?;
         self.selection.webhooks.validate(request).boxed().await
     }
 }

@@ -13,6 +13,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use definition::{Binding, Policy};
+use futures_util::FutureExt;
 use futures_util::future::join_all;
 use kubecodec::Status;
 pub(crate) use mutating::Invoked;
@@ -160,13 +161,13 @@ impl Selected {
         if self.mutating.is_empty() {
             return Ok(());
         }
-        Box::pin(mutating::mutate(&self.mutating, &self.params, request, rounds)).await
+        mutating::mutate(&self.mutating, &self.params, request, rounds).boxed().await
     }
 
     pub(super) async fn validate(&self, request: &Request) -> Result<(), Status> {
         if self.validating.is_empty() {
             return Ok(());
         }
-        Box::pin(validating::validate(&self.validating, &self.params, request)).await
+        validating::validate(&self.validating, &self.params, request).boxed().await
     }
 }
