@@ -65,6 +65,9 @@ pub use store::{Note, PendingWrite, Position, Update};
 #[doc = include_str!("../../../docs/access.md")]
 struct Manual;
 
+/// How every 500 for a panic ends, wherever it was caught. The audit log knows a panic by it.
+const PANICKED: &str = "panicked; the server's log tells why";
+
 /// No lock here is held while an author's code runs, so a panic leaves nothing half done.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -86,9 +89,7 @@ async fn without_panic<T>(
     work: impl Future<Output = Result<T, kubecodec::Status>>,
 ) -> Result<T, kubecodec::Status> {
     let outcome = futures_util::FutureExt::catch_unwind(std::panic::AssertUnwindSafe(work)).await;
-    outcome.map_err(|_| {
-        kubecodec::Status::internal(format!("the {part} panicked; the server's log tells why"))
-    })?
+    outcome.map_err(|_| kubecodec::Status::internal(format!("the {part} {PANICKED}")))?
 }
 
 /// 503 for a request that has had no effect. Only with Retry-After does client-go send it again.

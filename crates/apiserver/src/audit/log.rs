@@ -8,7 +8,7 @@ use std::time::Duration;
 use kubecodec::Status;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
-use super::PANICKED;
+use crate::PANICKED;
 
 const MAX_QUEUED_BYTES: u32 = 16 << 20;
 /// How long a request waits for the writer.

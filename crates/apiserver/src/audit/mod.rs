@@ -17,13 +17,11 @@ pub(crate) use log::Log;
 use crate::access::{Decision, User};
 use crate::admission::Notes;
 use crate::kind::Call;
-use crate::lock;
+use crate::{PANICKED, lock};
 
 const AUDIT_ID: HeaderName = HeaderName::from_static("audit-id");
 const DECISION: &str = "authorization.k8s.io/decision";
 const REASON: &str = "authorization.k8s.io/reason";
-/// How every 500 for a panic ends, wherever it was caught.
-const PANICKED: &str = "panicked; the server's log tells why";
 /// A body is decoded on the runtime to learn its name, so a larger one is not.
 const MAX_DECODED_BODY: usize = 64 << 10;
 

@@ -22,6 +22,8 @@ use super::in_flight::{InFlight, PROBES, Place, PlaceGuard};
 use super::metrics::Metrics;
 use super::shutdown::Shutdown;
 
+use crate::PANICKED;
+
 /// An extension by which a response says whether the whole body of its request was read.
 #[derive(Clone)]
 pub(crate) struct BodyWasRead(pub bool);
@@ -109,8 +111,7 @@ impl Gate {
             let message = format!("the request did not complete within {:?}", self.timeout);
             Status::new(StatusCode::GATEWAY_TIMEOUT, Reason::Timeout, message)
         })?;
-        let answer =
-            answer.map_err(|_| Status::internal("the handler panicked; the server's log tells why"))?;
+        let answer = answer.map_err(|_| Status::internal(format_args!("the handler {PANICKED}")))?;
         answer.map_err(|error| Status::internal(error.into()))
     }
 }

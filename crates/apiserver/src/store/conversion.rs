@@ -14,6 +14,7 @@ use kubecodec::{Object, Status};
 use serde_json::Value;
 
 use super::Layout;
+use crate::PANICKED;
 use crate::lock;
 
 /// The conversions of one piece of work. They are replayed by their order and not by their objects, so work that
@@ -169,7 +170,7 @@ impl Layout {
         let convert = self.hooks().convert_batch.as_ref().ok_or_else(not_awaited)?;
         let expected = objects.len();
         let call = AssertUnwindSafe(async { convert(objects, api_version.to_owned()).await });
-        let panicked = |_| Status::internal("a conversion has panicked; the server's log tells why");
+        let panicked = |_| Status::internal(format_args!("a conversion has {PANICKED}"));
         let converted = call.catch_unwind().await.map_err(panicked)??;
         if converted.len() != expected {
             let count = converted.len();

@@ -8,6 +8,8 @@ use kubecodec::Status;
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 
+use crate::PANICKED;
+
 type Work = Box<dyn FnOnce() + Send>;
 
 /// The threads of one server for what is no stage of a write. Servers share none, since a runtime whose time is
@@ -69,8 +71,7 @@ impl Threads {
             }
         });
         let outcome = task.await.ok().flatten();
-        outcome
-            .ok_or_else(|| Status::internal("a hook or the server has panicked; the server's log tells why"))
+        outcome.ok_or_else(|| Status::internal(format_args!("a hook or the server has {PANICKED}")))
     }
 }
 

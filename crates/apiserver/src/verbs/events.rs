@@ -11,6 +11,7 @@ use kubecodec::{Body, Event, Resource, Status};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::websocket::accept;
+use crate::PANICKED;
 use crate::kind::Call;
 use crate::listen::{Shutdown, websocket};
 
@@ -32,7 +33,7 @@ impl Call {
     /// Answers a watch, over WebSocket if the client asks. It also ends at the server's default timeout, at
     /// shutdown, and when the kind goes.
     pub fn watch(&self, events: impl Stream<Item = Event> + Send + 'static) -> Response<Body> {
-        let panicked = |_| Event::error(&Status::internal("the watch panicked; the server's log tells why"));
+        let panicked = |_| Event::error(&Status::internal(format_args!("the watch {PANICKED}")));
         let events = AssertUnwindSafe(events).catch_unwind().map(move |event| event.unwrap_or_else(panicked));
         let mut is_withdrawn = self.received.version.is_withdrawn.subscribe();
         let kind_is_withdrawn = async move {
