@@ -9,7 +9,8 @@ use crate::shared::*;
 pub(crate) const KINDS: &[Kind] =
     &[kind("apiregistration.k8s.io/v1", "APIService", API_SERVICE).strategy(mark_local_as_available)];
 
-const API_SERVICE: &[Rule] = &[check(is_named_after_its_version), field("spec").fields(SPEC)];
+const API_SERVICE: &[Rule] =
+    &[check(is_named_after_its_version), field("spec").fields(SPEC), field("status").fields(STATUS)];
 
 const SPEC: &[Rule] = &[
     field("group").is(DNS_SUBDOMAIN),
@@ -28,6 +29,9 @@ const SPEC: &[Rule] = &[
         .forbidden("there is a caBundle")
         .reason(Reason::Invalid),
 ];
+
+const STATUS: &[Rule] =
+    &[field("conditions").each(&[field("status").always().one_of(&["True", "False", "Unknown"])])];
 
 const SERVICE: &[Rule] = &[
     field("namespace").required(),

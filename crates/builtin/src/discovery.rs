@@ -37,6 +37,11 @@ const PORT: &[Rule] = &[
     pointer("appProtocol").is(QUALIFIED_NAME),
 ];
 
+/// An address of the other family is a fault of the whole list.
+const IPV6: Format = Format::new("an IPv6 address in its standard form", |text| {
+    (STANDARD_IP.test)(text) || (!text.contains(':') && (IP.test)(text))
+});
+
 /// This version cannot write `deprecatedTopology`, so any change to the endpoints drops it. A node that
 /// the stored slice names there moves to `nodeName`.
 fn drop_topology(slice: &mut Edit<'_>, write: &Context<'_>) {
@@ -64,12 +69,13 @@ fn drop_topology(slice: &mut Edit<'_>, write: &Context<'_>) {
 
 fn addresses_suit_type(addresses: At<'_>) {
     let wanted = addresses.root().get("addressType").text();
+    let syntax = if wanted == "IPv6" { IPV6 } else { IP };
     for address in addresses.items() {
         if wanted == "FQDN" && address.is_zero() {
             address.required("");
         } else if wanted == "FQDN" {
             address.must_be(FULL_DOMAIN);
-        } else if IP_FAMILIES.contains(&wanted) && address.must_be(IP) {
+        } else if IP_FAMILIES.contains(&wanted) && address.must_be(syntax) {
             warn_of_odd_spelling(address);
             if ip_family(address.text()) == Some(wanted) {
                 address.must_be(ENDPOINT_IP);

@@ -3,7 +3,6 @@
 use kubecodec::Status;
 use serde_json::Value;
 
-use crate::fields::take;
 use crate::form::*;
 use crate::shared::*;
 
@@ -55,10 +54,12 @@ const RENAMED: [[&str; 2]; 7] = [
 ];
 
 fn convert(mut event: Value, api_version: &str) -> Result<Value, Status> {
-    for [core, grouped] in RENAMED {
-        let (from, to) = if api_version == "v1" { (grouped, core) } else { (core, grouped) };
-        if let Some(value) = take(&mut event, &[from]) {
-            event[to] = value;
+    if let Some(fields) = event.as_object_mut() {
+        for [core, grouped] in RENAMED {
+            let (from, to) = if api_version == "v1" { (grouped, core) } else { (core, grouped) };
+            if let Some(value) = fields.remove(from) {
+                fields.insert(to.into(), value);
+            }
         }
     }
     Ok(event)

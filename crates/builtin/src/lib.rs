@@ -58,7 +58,6 @@ mod coordination;
 mod core;
 mod discovery;
 mod events;
-mod fields;
 mod flowcontrol;
 mod form;
 mod metadata;
@@ -82,6 +81,8 @@ use serde_json::Value;
 
 pub use crate::core::{NAMESPACE_FINALIZER, carry_over_service_spec};
 use crate::form::Kind;
+pub use crate::pod::total_container_resources;
+pub use crate::scheduling::{SYSTEM_PRIORITY_CLASSES, SystemPriorityClass};
 
 static GROUPS: &[&[Kind]] = &[
     admissionregistration::KINDS,
@@ -165,6 +166,10 @@ impl patch::Rules for Rules {
             causes.extend(common.validate(object, write.old(), write.subresource(), warnings));
         }
         causes
+    }
+
+    fn nonempty_lists(&self) -> &[&[&str]] {
+        autoscaling::nonempty_lists(self.kind)
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use kubecodec::patch::Context;
 
+use crate::core::INLINE_VOLUME_SPEC;
 use crate::form::*;
 use crate::shared::*;
 
@@ -33,7 +34,8 @@ const PARAMETERS: &[Rule] = &[this().keys(NOT_EMPTY).check(parameters_fit_and_st
 
 const TOPOLOGY: &[Rule] = &[field("matchLabelExpressions")
     .unique_by(&["key"])
-    .each(&[field("key").always().is(QUALIFIED_NAME), field("values").required().unique()])];
+    .each(&[field("key").always().is(QUALIFIED_NAME), field("values").required().unique()])
+    .check(warn_of_old_node_labels)];
 
 const ATTRIBUTES_CLASS: &[Rule] = &[
     field("driverName").required().is(PROVISIONER),
@@ -92,6 +94,7 @@ const ATTACHMENT_SPEC: &[Rule] = &[
     field("nodeName").always().is(DNS_SUBDOMAIN),
     field("source").fields(&[
         exactly_one(&["inlineVolumeSpec", "persistentVolumeName"]).as_a_whole(),
+        pointer("inlineVolumeSpec").fields(INLINE_VOLUME_SPEC),
         pointer("persistentVolumeName").is(DNS_SUBDOMAIN),
     ]),
 ];

@@ -4,15 +4,20 @@ use std::time::SystemTime;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use kubecodec::patch::Write;
+use kubecodec::patch::{Write, Writer};
 use kubecodec::{Object, Resource};
 use serde_json::{Value, json};
+
+/// For `PLURAL[.GROUP]`.
+fn writer(resource: &str) -> Writer {
+    let (plural, group) = resource.split_once('.').unwrap_or((resource, ""));
+    kubecodec_builtin::writer(&Resource::builtin(group, "v1", plural).unwrap().build())
+}
 
 /// Creates an object from the first step, and merges each later one into it. A step that has only a `status` goes
 /// to that subresource. Gives the last object, or the fields at which the last step is at fault.
 fn write(resource: &str, steps: &[Value]) -> Result<Value, Vec<String>> {
-    let (plural, group) = resource.split_once('.').unwrap_or((resource, ""));
-    let writer = kubecodec_builtin::writer(&Resource::builtin(group, "v1", plural).unwrap().build());
+    let writer = writer(resource);
     let mut live: Option<Object> = None;
     let mut object = json!({"metadata": {"name": "a", "namespace": "shop"}});
     for (index, step) in steps.iter().enumerate() {
@@ -175,6 +180,16 @@ fn a_fault_is_reported_at_its_field() {
     let issued = |body| status(json!({"certificate": pem("CERTIFICATE", body)}));
     let driver =
         |keys: &[&str]| spec(json!({"drivers": [{"name": "d", "nodeID": "n", "topologyKeys": keys}]}));
+    let on_nodes = |key| {
+        let term = json!({"matchExpressions": [{"key": key, "operator": "Exists"}]});
+        spec(json!({"nodeAffinity": {"required": {"nodeSelectorTerms": [term]}}}))
+    };
+    let legacy = |plugin: &str, source| {
+        let mut legacy = volume();
+        merge(&mut legacy, &spec(json!({"csi": null, plugin: source})));
+        vec![legacy]
+    };
+    let inline = json!({"inlineVolumeSpec": volume()["spec"]});
     let ranges = |ranges: &[&str]| spec(json!({"cidrs": ranges}));
     let cases = [
         ("services", vec![balancer(), spec(json!({"clusterIP": "10.0.0.8"}))], "spec.clusterIPs[0]"),
@@ -202,6 +217,38 @@ fn a_fault_is_reported_at_its_field() {
             "persistentvolumes",
             vec![volume(), spec(json!({"csi": {"volumeHandle": "i"}}))],
             "spec.persistentvolumesource",
+        ),
+        (
+            "persistentvolumes",
+            vec![
+                volume(),
+                on_nodes("beta.kubernetes.io/os"),
+                on_nodes("kubernetes.io/os"),
+                on_nodes("beta.kubernetes.io/os"),
+            ],
+            "nodeAffinity",
+        ),
+        (
+            "persistentvolumes",
+            legacy("gcePersistentDisk", json!({"partition": 1})),
+            "spec.persistentDisk.pdName",
+        ),
+        (
+            "persistentvolumes",
+            legacy("cinder", json!({"volumeID": "v", "secretRef": {"name": "s"}})),
+            "spec.cinder.secretRef.namespace",
+        ),
+        (
+            "volumeattachments.storage.k8s.io",
+            vec![spec(json!({"attacher": "d", "nodeName": "n", "source": inline}))],
+            "spec.source.inlineVolumeSpec.capacity",
+        ),
+        (
+            "endpointslices.discovery.k8s.io",
+            vec![
+                json!({"addressType": "IPv6", "endpoints": [{"addresses": ["2001:db8::1", "2001:DB8::2"]}]}),
+            ],
+            "endpoints[0].addresses[1]",
         ),
         ("limitranges", vec![spec(json!({"limits": [ratio]}))], "spec.limits[0].maxLimitRequestRatio[cpu]"),
         (
@@ -286,16 +333,39 @@ fn a_fault_is_reported_at_its_field() {
 }
 
 #[test]
-fn a_volume_of_a_removed_plugin_gets_a_warning() {
-    let writer =
-        kubecodec_builtin::writer(&Resource::builtin("", "v1", "persistentvolumes").unwrap().build());
-    let object = json!({"metadata": {"name": "a"}, "spec": {
-        "accessModes": ["ReadWriteOnce"], "capacity": {"storage": "5Gi"}, "cephfs": {"monitors": ["m"]},
-    }});
-    let write = Write::create(Object::from_serde(&object).unwrap());
-    let written = writer.write(None, &write, SystemTime::now()).unwrap();
-    assert_eq!(
-        Vec::from_iter(written.warnings().filter_map(|text| text.split(": ").next())),
-        ["spec.cephfs"]
-    );
+fn what_is_deprecated_or_probably_a_mistake_gets_a_warning() {
+    let annotated = |key: &str| json!({"metadata": {"annotations": {key: "a"}}});
+    let (class, mountable) =
+        ("volume.beta.kubernetes.io/storage-class", "kubernetes.io/enforce-mountable-secrets");
+    let beta_label =
+        json!({"matchLabelExpressions": [{"key": "beta.kubernetes.io/os", "values": ["linux"]}]});
+    for (resource, mut object, change, field) in [
+        (
+            "persistentvolumes",
+            volume(),
+            spec(json!({"csi": null, "cephfs": {"monitors": ["m"]}})),
+            "spec.cephfs",
+        ),
+        ("persistentvolumes", volume(), annotated(class), &format!("metadata.annotations[{class}]")),
+        ("persistentvolumeclaims", claim("100m"), json!({}), "spec.resources.requests[storage]"),
+        ("serviceaccounts", json!({}), annotated(mountable), &format!("metadata.annotations[{mountable}]")),
+        (
+            "services",
+            balancer(),
+            spec(json!({"loadBalancerSourceRanges": ["192.0.2.1/24"]})),
+            "spec.loadBalancerSourceRanges[0]",
+        ),
+        (
+            "storageclasses.storage.k8s.io",
+            json!({"provisioner": "p"}),
+            json!({"allowedTopologies": [beta_label]}),
+            "allowedTopologies[0].matchLabelExpressions[0].key",
+        ),
+    ] {
+        merge(&mut object, &change);
+        merge(&mut object, &json!({"metadata": {"name": "a", "namespace": "shop"}}));
+        let write = Write::create(Object::from_serde(&object).unwrap());
+        let written = writer(resource).write(None, &write, SystemTime::now()).unwrap();
+        assert_eq!(Vec::from_iter(written.warnings().filter_map(|text| text.split(": ").next())), [field]);
+    }
 }

@@ -35,6 +35,22 @@ fn base(kind: &str) -> Value {
             "sideEffects": "None",
             "admissionReviewVersions": ["v1"],
         }]}),
+        "FlowSchema" => json!({"spec": {"priorityLevelConfiguration": {"name": "low"}, "rules": [{
+            "subjects": [{"kind": "ServiceAccount", "serviceAccount": {"namespace": "farm", "name": "*"}}],
+            "nonResourceRules": [{"verbs": ["get"], "nonResourceURLs": ["/", "/healthz/*"]}],
+        }]}}),
+        "PriorityLevelConfiguration" => {
+            json!({"spec": {"type": "Limited", "limited": {"limitResponse": {"type": "Queue", "queuing": {}}}}})
+        }
+        "ResourceClaim" => {
+            json!({"spec": {"devices": {"requests": [{"name": "a", "exactly": {"deviceClassName": "gpu"}}]}}})
+        }
+        "ResourceSlice" => json!({"spec": {
+            "driver": "gpu.example.org",
+            "nodeName": "one",
+            "pool": {"name": "farm/one", "resourceSliceCount": 1},
+            "devices": [{"name": "first", "attributes": {"example.org/firmware": {"version": "1.2.3-rc.1+a"}}}],
+        }}),
         _ => json!({}),
     };
     object["kind"] = kind.into();
@@ -78,9 +94,6 @@ fn faults(object: &Value, subresource: &str, changes: &str) -> String {
 
 #[test]
 fn a_create_fills_defaults_and_drops_disabled_fields() {
-    let queued =
-        r#"spec={"type": "Limited", "limited": {"limitResponse": {"type": "Queue", "queuing": {}}}}"#;
-    let claim = r#"spec.devices.requests=[{"name": "a", "exactly": {"deviceClassName": "gpu"}}]"#;
     let local = r#"metadata.name="v2.farm"; spec={"group": "farm", "version": "v2", "groupPriorityMinimum": 1, "versionPriority": 1}"#;
     for (kind, changes, path, wanted) in [
         ("ReplicaSet", "", "/spec/replicas", json!(1)),
@@ -100,8 +113,8 @@ fn a_create_fills_defaults_and_drops_disabled_fields() {
         ("CronJob", "", "/spec/jobTemplate/spec/backoffLimit", json!(null)),
         ("HorizontalPodAutoscaler", "", "/spec/targetCPUUtilizationPercentage", json!(80)),
         ("Lease", r#"spec.preferredHolder="a""#, "/spec", json!({})),
-        ("PriorityLevelConfiguration", queued, "/spec/limited/limitResponse/queuing/handSize", json!(8)),
-        ("ResourceClaim", claim, "/spec/devices/requests/0/exactly/count", json!(1)),
+        ("PriorityLevelConfiguration", "", "/spec/limited/limitResponse/queuing/handSize", json!(8)),
+        ("ResourceClaim", "", "/spec/devices/requests/0/exactly/count", json!(1)),
         ("APIService", local, "/status/conditions/0/reason", json!("Local")),
     ] {
         assert_eq!(*create(kind, changes).pointer(path).unwrap_or_default(), wanted, "{kind} {changes}");
@@ -152,6 +165,76 @@ fn a_create_is_refused_at_the_field_that_is_wrong() {
     }
 }
 
+/// Each line is `KIND CHANGES => FIELDS`.
+fn assert_faults(object_of: impl Fn(&str) -> Value, subresource: &str, lines: &str) {
+    for line in lines.trim().lines() {
+        let (case, wanted) = line.trim().split_once(" =>").unwrap();
+        let (kind, changes) = case.split_once(' ').unwrap();
+        assert_eq!(faults(&object_of(kind), subresource, changes), wanted.trim(), "{case}");
+    }
+}
+
+#[test]
+fn flow_control_and_devices_are_checked_whole() {
+    let lines = r#"
+        FlowSchema spec.matchingPrecedence=1 => spec.matchingPrecedence
+        FlowSchema spec.matchingPrecedence=1; metadata.name="exempt" =>
+        FlowSchema spec.rules.0.subjects.0.user={"name": "a"} => spec.rules[0].subjects[0].user
+        FlowSchema spec.rules.0.subjects.0.serviceAccount.name="A" => spec.rules[0].subjects[0].serviceAccount.name
+        FlowSchema spec.rules.0.nonResourceRules.0.verbs=["head"] => spec.rules[0].nonResourceRules[0].verbs
+        FlowSchema spec.rules.0.nonResourceRules.0.verbs=["*", "get"] => spec.rules[0].nonResourceRules[0].verbs
+        FlowSchema spec.rules.0.nonResourceRules.0.nonResourceURLs.1="/a*" => spec.rules[0].nonResourceRules[0].nonResourceURLs[1]
+        PriorityLevelConfiguration spec={"type": "Exempt"} => spec.type
+        PriorityLevelConfiguration spec.limited.limitResponse.type="Reject" => spec.limited.limitResponse.queuing
+        PriorityLevelConfiguration spec.limited.limitResponse.queuing={"queues": 1024, "handSize": 6} =>
+        PriorityLevelConfiguration spec.limited.limitResponse.queuing={"queues": 1025, "handSize": 6} => spec.limited.limitResponse.queuing.handSize
+        PriorityLevelConfiguration spec.limited.limitResponse.queuing.queues=7 => spec.limited.limitResponse.queuing.handSize
+        DeviceClass spec.config=[{"opaque": {"driver": "d", "parameters": [1]}}] => spec.config[0].opaque.parameters
+        DeviceClass spec.selectors=[{"cel": {}}] => spec.selectors[0].cel.expression
+        ResourceClaim spec.devices.constraints=[{"distinctAttribute": "example.org/bus", "requests": ["a"]}] =>
+        ResourceClaim spec.devices.constraints=[{"matchAttribute": "bus"}] => spec.devices.constraints[0].matchAttribute
+        ResourceClaim spec.devices.constraints=[{"matchAttribute": "a/b", "requests": ["a/b"]}] => spec.devices.constraints[0].requests[0]
+        ResourceClaim spec.devices.requests.0.firstAvailable=[{"name": "b", "deviceClassName": "c"}] => spec.devices.requests[0]
+        ResourceClaim spec.devices.requests.0.exactly.allocationMode="All"; spec.devices.requests.0.exactly.count=2 => spec.devices.requests[0].exactly.count
+        ResourceClaim spec.devices.requests.0.exactly.tolerations=[{"effect": "Some"}] => spec.devices.requests[0].exactly.tolerations[0].effect
+        ResourceSlice spec.allNodes=true => spec
+        ResourceSlice spec.nodeName=null; spec.nodeSelector={"nodeSelectorTerms": [{}, {}]} => spec.nodeSelector.nodeSelectorTerms
+        ResourceSlice spec.pool.name="farm//one" => spec.pool.name
+        ResourceSlice spec.devices.0.attributes.a={"version": "1.02.3"} => spec.devices[0].attributes[a].version
+        ResourceSlice spec.devices.0.attributes.a={"int": 0, "bool": false} => spec.devices[0].attributes[a]
+        ResourceSlice spec.devices.0.capacity={"a-b": {"value": "1"}} => spec.devices[0].capacity[a-b]
+    "#;
+    assert_faults(base, "", lines);
+}
+
+#[test]
+fn the_status_of_a_claim_follows_its_allocation() {
+    let result = r#"status.allocation.devices.results=[{"request": "a", "driver": "d", "pool": "p", "device": "one"}]"#;
+    let allocated = |kind: &str| write(&create(kind, ""), "status", result).unwrap();
+    let lines = r#"
+        ResourceClaim status.reservedFor=[{"resource": "pods", "name": "a", "uid": "1"}] =>
+        ResourceClaim status.reservedFor=[{"resource": "pods", "name": "a", "uid": "1"}]; status.allocation=null => status.reservedFor
+        ResourceClaim status.allocation=null =>
+        ResourceClaim status.allocation.devices.results.0.device="two" => status.allocation
+        ResourceClaim status.allocation.devices.results.0.request="b" => status.allocation.devices.results[0].request status.allocation
+        ResourceClaim status.devices=[{"driver": "d", "pool": "p", "device": "one"}] =>
+        ResourceClaim status.devices=[{"driver": "d", "pool": "p", "device": "two"}] => status.devices[0]
+    "#;
+    assert_faults(allocated, "status", lines);
+}
+
+#[test]
+fn the_conditions_of_the_control_planes_kinds_are_checked() {
+    let stored = |kind: &str| json!({"kind": kind, "metadata": {"name": "mill", "uid": UID}});
+    let lines = r#"
+        APIService status.conditions=[{"type": "Available"}] => status.conditions[0].status
+        FlowSchema status.conditions=[{"type": "A"}, {"type": "A"}] => status.conditions[1].type
+        PriorityLevelConfiguration status.conditions=[{}] => status.conditions[0].type
+        ValidatingAdmissionPolicy status.typeChecking.expressionWarnings=[{"fieldRef": "spec"}] => status.typeChecking.expressionWarnings[0].warning
+    "#;
+    assert_faults(stored, "status", lines);
+}
+
 #[test]
 fn a_schedule_has_the_syntax_of_cron() {
     let valid = ["5/10 0-23/2 ? jan-Mar,12 SAT", " 0\t0 31 2 0 ", "@every 1.5h10m", "@midnight"];
@@ -162,6 +245,7 @@ fn a_schedule_has_the_syntax_of_cron() {
         "9-3 * * * *",
         "*/0 * * * *",
         "@every 1d",
+        "@every 99999999999h",
         "CRON_TZ=UTC @daily",
     ];
     for (schedules, wanted) in [(&valid[..], ""), (&invalid[..], "spec.schedule")] {

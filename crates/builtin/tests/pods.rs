@@ -46,6 +46,10 @@ fn container(fields: Value) -> Value {
     json!({"containers": [fields]})
 }
 
+fn volume(plugin: &str, source: Value) -> Value {
+    json!({"volumes": [{"name": "v", plugin: source}]})
+}
+
 fn deployment(spec: Value) -> Value {
     let pod = pod(json!({}));
     let template = json!({"metadata": {"labels": {"app": "till"}}, "spec": pod["spec"]});
@@ -130,6 +134,10 @@ fn a_new_pod_gets_what_the_server_sets() {
 fn a_fault_of_a_spec_is_the_same_in_a_pod_and_in_a_template() {
     let mount = |name| container(json!({"volumeMounts": [{"name": name, "mountPath": "/till"}]}));
     let resources = |resources| container(json!({"resources": resources}));
+    let iscsi = |portal: &str, name| {
+        volume("iscsi", json!({"targetPortal": portal, "iqn": name, "initiatorName": "eui.0123456789abcdef"}))
+    };
+    let port = json!({"containerPort": 80, "hostPort": 80});
     for (spec, reason, field) in [
         (
             container(json!({"ports": [{"containerPort": 0}]})),
@@ -162,6 +170,31 @@ fn a_fault_of_a_spec_is_the_same_in_a_pod_and_in_a_template() {
         (json!({"hostAliases": [{"ip": "1.2.3"}]}), "Invalid", "hostAliases[0].ip"),
         (json!({"dnsPolicy": "Any"}), "NotSupported", "dnsPolicy"),
         (json!({"runtimeClassName": ""}), "Invalid", "runtimeClassName"),
+        (iscsi("a", "iqn.2001-04.shop"), "Invalid", "volumes[0].iscsi.iqn"),
+        (iscsi(&"a".repeat(63), "iqn.2001-04.shop:till"), "Invalid", "volumes[0].name"),
+        (volume("flocker", json!({"datasetName": "a", "datasetUUID": "b"})), "Invalid", "volumes[0].flocker"),
+        (volume("flocker", json!({"datasetName": "a/b"})), "Invalid", "volumes[0].flocker.datasetName"),
+        (
+            volume("quobyte", json!({"registry": "a:1,b", "volume": "v"})),
+            "Invalid",
+            "volumes[0].quobyte.registry",
+        ),
+        (volume("storageos", json!({"volumeName": "a.b"})), "Invalid", "volumes[0].storageos.volumeName"),
+        (
+            volume("azureDisk", json!({"diskName": "d", "diskURI": "https://a", "kind": "Managed"})),
+            "NotSupported",
+            "volumes[0].azureDisk.diskURI",
+        ),
+        (
+            volume("flexVolume", json!({"driver": "d", "options": {"K8s.io/a": ""}})),
+            "Invalid",
+            "volumes[0].flexVolume.options[K8s.io/a]",
+        ),
+        (
+            json!({"initContainers": [{"name": "a", "image": "a"}, {"name": "b", "image": "a", "ports": [port, port]}]}),
+            "Duplicate",
+            "initContainers[0].ports[1].hostPort",
+        ),
     ] {
         assert_eq!(faults(create(&pod(spec.clone()))), format!("{reason} spec.{field}"));
         let template = deployment(json!({"template": {"spec": spec}}));
@@ -195,6 +228,11 @@ fn each_endpoint_of_a_pod_takes_only_its_own_changes() {
         ("resize", cpu("0"), "Invalid spec"),
         (
             "resize",
+            container(json!({"resizePolicy": [{"resourceName": "cpu", "restartPolicy": "NotRequired"}]})),
+            "Forbidden spec",
+        ),
+        (
+            "resize",
             container(json!({"resources": {"requests": {"ephemeral-storage": "1"}}})),
             "Forbidden spec",
         ),
@@ -221,6 +259,43 @@ fn each_endpoint_of_a_pod_takes_only_its_own_changes() {
 }
 
 #[test]
+fn what_a_pod_is_decides_which_writes_it_takes() {
+    let is_static = json!({"metadata": {"annotations": {"kubernetes.io/config.mirror": "1"}}});
+    let mirror = merged(pod(json!({"nodeName": "one"})), &is_static);
+    let windows = pod(json!({"os": {"name": "windows"}}));
+    let gated = pod(json!({"schedulingGates": [{"name": "wait"}]}));
+    let cpu = |amount| container(json!({"resources": {"requests": {"cpu": amount}}}));
+    let debugger = json!({"ephemeralContainers": [{"name": "look", "image": "sh"}]});
+    let linux_user = json!({"containerStatuses": [{"name": "main", "user": {"linux": {}}}]});
+    for (sent, subresource, change, expected) in [
+        (&mirror, "resize", json!({"spec": cpu("1")}), "Forbidden []"),
+        (&mirror, "ephemeralcontainers", json!({"spec": debugger}), "Forbidden []"),
+        (&windows, "resize", json!({"spec": cpu("1")}), "Forbidden []"),
+        (
+            &windows,
+            "status",
+            json!({"status": linux_user}),
+            "Forbidden status.containerStatuses[0].user.linux",
+        ),
+        (
+            &pod(json!({"resources": {"limits": {"cpu": "1"}}})),
+            "resize",
+            json!({"spec": cpu("1")}),
+            "Forbidden []",
+        ),
+        (&pod(merged(cpu("1"), &json!({"resources": {}}))), "resize", json!({"spec": cpu("2")}), ""),
+        (&gated, "", json!({"spec": {"affinity": {"nodeAffinity": {}}, "nodeSelector": {"a": "b"}}}), ""),
+        (&gated, "", json!({"spec": {"affinity": {}}}), "Forbidden spec"),
+    ] {
+        let live = stored(create(sent));
+        assert_eq!(faults(update(&live, subresource, change.clone())), expected, "{subresource} {change}");
+    }
+    let claiming =
+        merged(mirror, &json!({"spec": {"resourceClaims": [{"name": "a", "resourceClaimName": "a"}]}}));
+    assert_eq!(faults(create(&claiming)), "Forbidden []");
+}
+
+#[test]
 fn a_deployment_is_defaulted_and_checked() {
     let live = stored(create(&deployment(json!({"replicas": 0}))));
     let rolling = json!({"maxSurge": "25%", "maxUnavailable": "25%"});
@@ -235,6 +310,11 @@ fn a_deployment_is_defaulted_and_checked() {
         ("", json!({"spec": stuck}), "Invalid spec.strategy.rollingUpdate.maxUnavailable"),
         ("", json!({"spec": narrower}), "Invalid spec.selector"),
         ("", json!({"spec": {"template": {"metadata": null}}}), "Invalid spec.template.metadata.labels"),
+        (
+            "",
+            json!({"metadata": {"annotations": {"deprecated.deployment.rollback.to": "-1"}}}),
+            "Invalid spec.rollback.version",
+        ),
         ("", json!({"metadata": {"finalizers": ["hold"]}}), "Invalid metadata.finalizers[0]"),
         ("status", json!({"status": {"replicas": 1, "readyReplicas": 2}}), "Invalid status.readyReplicas"),
     ] {
@@ -306,6 +386,7 @@ fn an_authors_hooks_add_to_the_rules_and_are_validated() {
 
 #[test]
 fn what_is_probably_a_mistake_gets_a_warning() {
+    let files = ["a/b", "a.b", "ab", "a"].map(|path| json!({"key": "k", "path": path}));
     for (spec, field) in [
         (container(json!({"env": [{"name": "A"}, {"name": "A"}]})), "spec.containers[0].env[1]"),
         (
@@ -313,6 +394,10 @@ fn what_is_probably_a_mistake_gets_a_warning() {
             "spec.nodeSelector[beta.kubernetes.io/os]",
         ),
         (json!({"imagePullSecrets": [{}]}), "spec.imagePullSecrets[0].name"),
+        (json!({"hostAliases": [{"ip": "192.0.02.1"}]}), "spec.hostAliases[0].ip"),
+        (json!({"dnsConfig": {"nameservers": ["::ffff:192.0.2.1"]}}), "spec.dnsConfig.nameservers[0]"),
+        (volume("projected", json!({"sources": [{}]})), "spec.volumes[0].projected.sources[0]"),
+        (volume("secret", json!({"secretName": "s", "items": files})), "spec.volumes[0]"),
     ] {
         let written = create(&pod(spec)).unwrap();
         assert_eq!(Vec::from_iter(written.warnings().filter_map(|text| text.split(": ").next())), [field]);

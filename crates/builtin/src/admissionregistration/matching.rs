@@ -30,12 +30,6 @@ pub(super) const MATCH_CONDITIONS: &[Rule] = &[this()
 pub(super) const EXPRESSION: &[Rule] =
     &[this().is(Format::new("a CEL expression", |text| !text.trim().is_empty())).reason(Reason::Required)];
 
-fn wildcard_is_alone(list: At<'_>) {
-    if list.len() > 1 && list.items().any(|item| item.text() == "*") {
-        list.invalid("must have nothing beside '*'");
-    }
-}
-
 /// Go's `validateResources`, which misses some overlaps, depending on their order.
 fn resources_do_not_overlap(resources: At<'_>) {
     let mut seen = HashSet::new();

@@ -5,7 +5,14 @@ use super::matching::{EXPRESSION, MATCH_CONDITIONS, RULE, SELECTORS};
 use crate::form::*;
 use crate::shared::*;
 
-pub(super) const POLICY: &[Rule] = &[field("spec").fields(POLICY_SPEC)];
+pub(super) const POLICY: &[Rule] = &[field("spec").fields(POLICY_SPEC), field("status").fields(STATUS)];
+
+const STATUS: &[Rule] = &[
+    field("conditions").fields(CONDITIONS),
+    pointer("typeChecking").fields(&[
+        field("expressionWarnings").each(&[field("fieldRef").required(), field("warning").required()])
+    ]),
+];
 
 /// The fields that mutating policies have too.
 pub(super) const COMMON: &[Rule] = &[
@@ -74,7 +81,8 @@ const PARAM_REF: &[Rule] = &[
     field("name").is(PATH_SEGMENT),
     pointer("selector").fields(LABEL_SELECTOR),
     exactly_one(&["name", "selector"]),
-    pointer("parameterNotFoundAction").required().one_of(&["Deny", "Allow"]),
+    pointer("parameterNotFoundAction").unless("parameterNotFoundAction", &[""]).one_of(&["Deny", "Allow"]),
+    check(|reference| reference.get("parameterNotFoundAction").apply(const { &[this().required()] })),
 ];
 
 const MATCH_RESOURCES: &[Rule] = &[

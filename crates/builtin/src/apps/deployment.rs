@@ -1,12 +1,13 @@
 //! Deployments.
 
-use super::workload::{at_most, never_decreases, selector_selects_template};
+use super::workload::{counts_agree, never_decreases, selector_selects_template};
 use crate::form::*;
 use crate::pod::LASTING_TEMPLATE;
 use crate::shared::*;
 
 pub(super) const DEPLOYMENT: &[Rule] = &[
     field("metadata").check(warn_of_dotted_name),
+    field("metadata").check(rollback_is_to_a_revision),
     field("spec").fields(SPEC),
     field("status").fields(STATUS),
 ];
@@ -45,8 +46,19 @@ const STATUS: &[Rule] = &[
     pointer("terminatingReplicas").disabled().min(0),
     pointer("collisionCount").min(0),
     pointer("collisionCount").always().check(never_decreases),
-    check(counts_agree),
+    check(|status| counts_agree(status, &["updatedReplicas"])),
 ];
+
+/// Older versions had it as a field, which is where Go reports it.
+fn rollback_is_to_a_revision(metadata: At<'_>) {
+    let revision = metadata.get("annotations").key("deprecated.deployment.rollback.to");
+    if !revision.is_zero() && !revision.text().parse().is_ok_and(|revision: i64| revision >= 0) {
+        let field = metadata.root().get("spec.rollback.version");
+        field
+            .with(revision.value)
+            .invalid("the annotation deprecated.deployment.rollback.to must be a revision");
+    }
+}
 
 fn deadline_is_after_readiness(spec: At<'_>) {
     let deadline = spec.get("progressDeadlineSeconds");
@@ -60,11 +72,4 @@ fn can_make_progress(update: At<'_>) {
     if count_or_percent_value(unavailable) == 0 && count_or_percent_value(update.get("maxSurge")) == 0 {
         unavailable.invalid("must not be 0 if maxSurge is 0");
     }
-}
-
-fn counts_agree(status: At<'_>) {
-    at_most(status, "updatedReplicas", "replicas");
-    at_most(status, "readyReplicas", "replicas");
-    at_most(status, "availableReplicas", "replicas");
-    at_most(status, "availableReplicas", "readyReplicas");
 }

@@ -1,6 +1,6 @@
 //! ReplicaSets and ReplicationControllers.
 
-use super::workload::{at_most, selector_selects_template};
+use super::workload::{counts_agree, selector_selects_template};
 use crate::form::*;
 use crate::pod::LASTING_TEMPLATE;
 use crate::shared::*;
@@ -41,7 +41,7 @@ const STATUS: &[Rule] = &[
     field("fullyLabeledReplicas").min(0),
     field("readyReplicas").min(0),
     field("availableReplicas").min(0),
-    check(counts_agree),
+    check(|status| counts_agree(status, &["fullyLabeledReplicas"])),
 ];
 
 fn default_to_template_labels(controller: &mut Edit<'_>) {
@@ -57,11 +57,4 @@ fn template_has_selected_labels(spec: At<'_>) {
     if spec.get("selector").entries().any(|(key, wanted)| labels.value[key] != *wanted.value) {
         labels.invalid("`selector` does not match template `labels`");
     }
-}
-
-fn counts_agree(status: At<'_>) {
-    at_most(status, "fullyLabeledReplicas", "replicas");
-    at_most(status, "readyReplicas", "replicas");
-    at_most(status, "availableReplicas", "replicas");
-    at_most(status, "availableReplicas", "readyReplicas");
 }

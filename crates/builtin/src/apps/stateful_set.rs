@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::workload::{at_most, never_decreases, selector_selects_template};
+use super::workload::{counts_agree, never_decreases, selector_selects_template};
 use crate::form::*;
 use crate::pod::LASTING_TEMPLATE;
 use crate::shared::*;
@@ -32,7 +32,7 @@ const POD_MANAGEMENT: &[&str] = &["OrderedReady", "Parallel"];
 
 const CLAIM: &[Rule] = &[
     fill(name_the_kind),
-    field("spec").fields(CLAIM_SPEC),
+    field("spec").fields(CLAIM_SPEC).check(warn_of_fractional_storage),
     field("status").fields(&[
         field("phase").default("Pending"),
         field("capacity").fill(round_up),
@@ -74,7 +74,7 @@ const STATUS: &[Rule] = &[
     field("availableReplicas").min(0),
     pointer("collisionCount").min(0),
     pointer("collisionCount").always().check(never_decreases),
-    check(counts_agree),
+    check(|status| counts_agree(status, &["currentReplicas", "updatedReplicas"])),
 ];
 
 fn name_the_kind(claim: &mut Edit<'_>) {
@@ -116,15 +116,11 @@ fn identity_is_unchanged(spec: At<'_>) {
     for name in ["selector", "serviceName", "volumeClaimTemplates", "podManagementPolicy"] {
         let gets_missing_selector = name == "selector" && spec.old[name].is_null();
         if spec.get(name).is_changed() && !gets_missing_selector {
-            spec.forbidden(format_args!("updates to statefulset spec must leave {name} as it is"));
+            // Deployment tools match on the first words, and then replace the StatefulSet.
+            spec.forbidden(format_args!(
+                "updates to statefulset spec for fields other than its replicas, template and policies \
+                 of updates and retention are forbidden, and this one changes {name}"
+            ));
         }
     }
-}
-
-fn counts_agree(status: At<'_>) {
-    at_most(status, "readyReplicas", "replicas");
-    at_most(status, "currentReplicas", "replicas");
-    at_most(status, "updatedReplicas", "replicas");
-    at_most(status, "availableReplicas", "replicas");
-    at_most(status, "availableReplicas", "readyReplicas");
 }

@@ -19,11 +19,17 @@ pub(super) fn selector_selects_template(spec: At<'_>) {
     }
 }
 
-/// Invalid, if one count of a status is above another.
-pub(super) fn at_most(status: At<'_>, count: &str, limit: &str) {
-    if status.get(count).number() > status.get(limit).number() {
-        status.get(count).invalid(format_args!("must be at most status.{limit}"));
+/// For a status that counts replicas. `parts` are those of its counts that not every such kind has.
+pub(super) fn counts_agree(status: At<'_>, parts: &[&str]) {
+    let at_most = |count: &str, limit: &str| {
+        if status.get(count).number() > status.get(limit).number() {
+            status.get(count).invalid(format_args!("must be at most status.{limit}"));
+        }
+    };
+    for part in parts.iter().chain(&["readyReplicas", "availableReplicas"]) {
+        at_most(part, "replicas");
     }
+    at_most("availableReplicas", "readyReplicas");
 }
 
 pub(super) fn never_decreases(count: At<'_>) {

@@ -55,16 +55,9 @@ const OTHER_TYPE: &str = "the metric has another type";
 
 const CONTAINER_RESOURCE: &[Rule] = &[
     include(RESOURCE),
-    field("name").is(RESOURCE_OF_A_CONTAINER),
+    field("name").is(CONTAINER_RESOURCE_NAME),
     field("container").required().is(DNS_LABEL),
 ];
-
-const RESOURCE_OF_A_CONTAINER: Format = Format::new("a resource that a container can request", |name| {
-    let is_standard =
-        matches!(name, "cpu" | "memory" | "ephemeral-storage") || name.starts_with("hugepages-");
-    (QUALIFIED_NAME.test)(name)
-        && (is_standard || name.contains("kubernetes.io/") || is_extended_resource(name))
-});
 
 const EXTERNAL: &[Rule] = &[
     field("metric").fields(IDENTIFIER),

@@ -5,12 +5,15 @@ use std::collections::HashSet;
 use kubecodec::{Codec, Format, Object, Representation, Status};
 use serde_json::{Map, Value, json};
 
-use crate::fields::take;
-use crate::form::At;
+use crate::form::{At, Edit};
 
 const KIND: &str = "HorizontalPodAutoscaler";
 /// Carries through v1 what only v2 can say, so that a write in v1 loses none of it.
 const V2_ANNOTATION: &str = "kubecodec/autoscaling-v2";
+/// In the annotation, by the name of a list: the position of the metric that the field of v1 stands for. Without one,
+/// the field stands for a further metric at the end.
+const CPU_POSITIONS: &str = "cpuPositions";
+const ANNOTATIONS: &str = "metadata.annotations";
 const V2_FIELDS: [[&str; 2]; 4] =
     [["spec", "metrics"], ["spec", "behavior"], ["status", "currentMetrics"], ["status", "conditions"]];
 /// The part, its list of metrics in v2, the member of a metric that has the value, and the field in v1.
@@ -20,25 +23,21 @@ const CPU_FIELDS: [[&str; 4]; 2] = [
 ];
 
 pub(super) fn convert(mut autoscaler: Value, api_version: &str) -> Result<Value, Status> {
-    if api_version == "autoscaling/v1" {
-        to_v1(&mut autoscaler)
-    } else {
-        to_v2(&mut autoscaler)
-    }
+    Edit::run(&mut autoscaler, if api_version == "autoscaling/v1" { to_v1 } else { to_v2 });
     Ok(autoscaler)
 }
 
 /// A copy of an autoscaler of v1.
 pub(super) fn in_v2(autoscaler: &Value) -> Value {
     let mut converted = autoscaler.clone();
-    to_v2(&mut converted);
+    Edit::run(&mut converted, to_v2);
     converted
 }
 
 /// Refuses a new annotation that a conversion would drop. The conversion itself never fails, so that whatever
 /// is stored can be read.
 pub(super) fn annotation_is_convertible(autoscaler: At<'_>) {
-    let annotation = autoscaler.get("metadata.annotations").key(V2_ANNOTATION);
+    let annotation = autoscaler.get(ANNOTATIONS).key(V2_ANNOTATION);
     if !annotation.exists() {
         return;
     }
@@ -51,11 +50,7 @@ pub(super) fn annotation_is_convertible(autoscaler: At<'_>) {
     }
 }
 
-fn annotation(autoscaler: &Value) -> Option<&str> {
-    autoscaler["metadata"]["annotations"][V2_ANNOTATION].as_str()
-}
-
-/// An autoscaler of v2 with only the fields of the annotation, or why that is none.
+/// An autoscaler of v2 with only what the annotation has, or why that is none.
 fn carried(text: &str) -> Result<Value, String> {
     let mut fields: Map<_, _> = serde_json::from_str(text).map_err(|error| error.to_string())?;
     let mut rest = json!({"apiVersion": "autoscaling/v2", "kind": KIND});
@@ -69,6 +64,7 @@ fn carried(text: &str) -> Result<Value, String> {
     Object::from_serde(&rest)
         .and_then(|object| encoder.object(&object))
         .map_err(|error| error.to_string())?;
+    rest[CPU_POSITIONS] = fields.remove(CPU_POSITIONS).unwrap_or_default();
     Ok(rest)
 }
 
@@ -78,45 +74,57 @@ fn repeats_a_condition(autoscaler: &Value) -> bool {
     conditions.any(|condition| !seen.insert(condition["type"].as_str().unwrap_or_default()))
 }
 
-fn to_v1(autoscaler: &mut Value) {
+fn to_v1(autoscaler: &mut Edit<'_>) {
     // In v2 it means nothing, and it must not come back as fields.
-    take(autoscaler, &["metadata", "annotations", V2_ANNOTATION]);
+    autoscaler.remove(ANNOTATIONS, V2_ANNOTATION);
+    let mut rest = Value::Null;
     for [part, list, member, field] in CPU_FIELDS {
-        let metrics = autoscaler[part][list].take();
-        let Value::Array(mut metrics) = metrics else { continue };
-        let percent = |metric: &Value| metric["resource"][member]["averageUtilization"].as_i64();
-        let is_cpu =
-            |metric: &Value| percent(metric).is_some_and(|percent| *metric == cpu(member, percent.into()));
-        if let Some(last) = metrics.pop_if(|last| is_cpu(last)) {
-            autoscaler[part][field] = percent(&last).into();
+        let Some(mut part) = autoscaler.at(part) else { continue };
+        let Value::Array(mut metrics) = part.take(list) else { continue };
+        let percent = |metric: &Value| metric["resource"][member]["averageUtilization"].clone();
+        let is_cpu = |metric: &Value| metric["resource"]["name"] == "cpu" && percent(metric).is_i64();
+        if let Some(position) = metrics.iter().position(is_cpu) {
+            part.set(field, percent(&metrics[position]));
+            if metrics[position..] == [cpu(member, part[field].clone())] {
+                metrics.pop();
+            } else {
+                rest[CPU_POSITIONS][list] = position.into();
+            }
         }
-        autoscaler[part][list] = Some(metrics).filter(|rest| !rest.is_empty()).into();
+        part.set(list, Some(metrics).filter(|others| !others.is_empty()));
     }
-    let mut rest = Map::new();
     for [part, field] in V2_FIELDS {
-        if let Some(value) = take(autoscaler, &[part, field]).filter(|value| !value.is_null()) {
-            rest.insert(field.to_owned(), value);
+        let value = autoscaler.remove(part, field);
+        if !value.is_null() {
+            rest[field] = value;
         }
     }
-    if !rest.is_empty() {
-        autoscaler["metadata"]["annotations"][V2_ANNOTATION] = Value::from(rest).to_string().into();
+    if !rest.is_null() {
+        autoscaler.insert(ANNOTATIONS, V2_ANNOTATION, rest.to_string());
     }
 }
 
-fn to_v2(autoscaler: &mut Value) {
-    let mut rest = annotation(autoscaler).and_then(|text| carried(text).ok()).unwrap_or_default();
-    take(autoscaler, &["metadata", "annotations", V2_ANNOTATION]);
-    for [part, field] in V2_FIELDS {
-        if let Some(value) = take(&mut rest, &[part, field]) {
-            autoscaler[part][field] = value;
-        }
+fn to_v2(autoscaler: &mut Edit<'_>) {
+    let annotation = autoscaler.remove(ANNOTATIONS, V2_ANNOTATION);
+    let rest = annotation.as_str().and_then(|text| carried(text).ok()).unwrap_or_default();
+    for [part, field] in V2_FIELDS.into_iter().filter(|[part, field]| !rest[part][field].is_null()) {
+        autoscaler.insert(part, field, rest[part][field].clone());
     }
     for [part, list, member, field] in CPU_FIELDS {
-        let Some(percent) = take(autoscaler, &[part, field]).filter(|percent| !percent.is_null()) else {
-            continue;
-        };
-        let others = autoscaler[part][list].as_array().into_iter().flatten().cloned();
-        autoscaler[part][list] = others.chain([cpu(member, percent)]).collect();
+        let Some(mut part) = autoscaler.at(part) else { continue };
+        let percent = part.take(field);
+        let mut metrics = part[list].as_array().cloned().unwrap_or_default();
+        let position = rest[CPU_POSITIONS][list].as_u64().and_then(|position| position.try_into().ok());
+        match position.filter(|&position: &usize| position < metrics.len()) {
+            Some(position) if percent.is_null() => _ = metrics.remove(position),
+            Some(position) => {
+                let path = format!("resource.{member}.averageUtilization");
+                Edit::run(&mut metrics[position], |metric| metric.set(&path, percent));
+            }
+            None if percent.is_null() => continue,
+            None => metrics.push(cpu(member, percent)),
+        }
+        part.set(list, metrics);
     }
 }
 

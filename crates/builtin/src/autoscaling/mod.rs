@@ -22,6 +22,16 @@ const V1: &[Rule] = &[
 
 const V2: &[Rule] = &[include(AUTOSCALER), check(annotation_is_convertible)];
 
+/// Only an absent list of policies gets the default ones. No other kind tells an empty list from none on purpose.
+pub(crate) fn nonempty_lists(kind: &Kind) -> &'static [&'static [&'static str]] {
+    match (kind.api_version, kind.name) {
+        ("autoscaling/v2", "HorizontalPodAutoscaler") => {
+            &[&["spec", "behavior", "scaleUp", "policies"], &["spec", "behavior", "scaleDown", "policies"]]
+        }
+        _ => &[],
+    }
+}
+
 fn default_to_cpu(autoscaler: &mut Edit<'_>) {
     if is_zero(&in_v2(autoscaler)["spec"]["metrics"]) {
         autoscaler.set("spec.targetCPUUtilizationPercentage", DEFAULT_CPU_PERCENT);

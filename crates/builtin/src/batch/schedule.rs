@@ -1,5 +1,7 @@
 //! The syntax of a schedule, which is that of `ParseStandard` in Go's robfig/cron.
 
+use kubecodec::patch::syntax::is_duration;
+
 use crate::form::Format;
 
 pub(super) const SCHEDULE: Format = Format::new(
@@ -56,18 +58,4 @@ impl Column {
             None => text.parse().ok().filter(|value| (self.min..=self.max).contains(value)),
         }
     }
-}
-
-/// Go's `time.ParseDuration`, as in `1h30m`.
-fn is_duration(text: &str) -> bool {
-    const UNITS: [&str; 8] = ["ns", "us", "\u{b5}s", "\u{3bc}s", "ms", "s", "m", "h"];
-    let is_numeric = |symbol: char| symbol.is_ascii_digit() || symbol == '.';
-    let terms = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let mut numbers = terms.split(|symbol| !is_numeric(symbol)).filter(|number| !number.is_empty());
-    let mut units = terms.split(is_numeric).filter(|unit| !unit.is_empty());
-    terms == "0"
-        || (terms.starts_with(is_numeric)
-            && !terms.ends_with(is_numeric)
-            && numbers.all(|number| number.parse::<f64>().is_ok())
-            && units.all(|unit| UNITS.contains(&unit)))
 }

@@ -6,11 +6,8 @@ use serde_json::{Value, json};
 use crate::form::*;
 use crate::shared::*;
 
-/// What named the class before `storageClassName` did.
-const CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
-
 pub(super) const CLAIM: &[Rule] = &[
-    field("spec").fields(CLAIM_SPEC),
+    field("spec").fields(CLAIM_SPEC).check(warn_of_fractional_storage),
     field("spec").at("").fields(&[pointer("volumeMode").immutable()]),
     field("status").fields(STATUS),
     check(spec_stays).on_update(),
@@ -127,12 +124,5 @@ fn attributes_class_stays_set(claim: At<'_>) {
     if class.is_changed() && class.is_zero() && claim.get("status.currentVolumeAttributesClassName").exists()
     {
         class.forbidden("a class that has been applied cannot be removed");
-    }
-}
-
-fn warn_of_class_annotation(claim: At<'_>) {
-    let annotation = claim.get("metadata.annotations").key(CLASS_ANNOTATION);
-    if annotation.exists() {
-        annotation.warn("it is deprecated, so use spec.storageClassName");
     }
 }

@@ -97,8 +97,7 @@ fn ratios_can_be_met(limit: At<'_>) {
 fn defaults_do_not_overcommit(limit: At<'_>) {
     for (name, request) in limit.get("defaultRequest").entries() {
         let default = limit.get("default").key(name);
-        let is_exclusive = !is_native_resource(name) || name.starts_with("hugepages-");
-        if is_exclusive && default.exists() && default.quantity() != request.quantity() {
+        if !may_overcommit(name) && default.exists() && default.quantity() != request.quantity() {
             request.invalid("must equal default, since this resource cannot be overcommitted");
         }
     }

@@ -12,6 +12,7 @@ mod volume;
 
 pub use namespace::NAMESPACE_FINALIZER;
 pub use service::carry_over_service_spec;
+pub(crate) use volume::INLINE_VOLUME_SPEC;
 
 use kubecodec::patch::Context;
 use serde_json::json;
@@ -29,8 +30,15 @@ pub(crate) const KINDS: &[Kind] = &[
     kind("v1", "ResourceQuota", quota::QUOTA),
     kind("v1", "Secret", config::SECRET),
     kind("v1", "Service", service::SERVICE).strategy(service::prepare),
-    kind("v1", "ServiceAccount", &[]).strategy(keep_only_secret_names),
+    kind("v1", "ServiceAccount", &[check(warn_of_mountable_secrets)]).strategy(keep_only_secret_names),
 ];
+
+fn warn_of_mountable_secrets(account: At<'_>) {
+    let annotation = account.get("metadata.annotations").key("kubernetes.io/enforce-mountable-secrets");
+    if annotation.exists() && !annotation.before().exists() {
+        annotation.warn("it is deprecated, so keep secrets apart by namespaces");
+    }
+}
 
 fn keep_only_secret_names(account: &mut Edit<'_>, _: &Context<'_>) {
     for mut secret in account.each("secrets") {

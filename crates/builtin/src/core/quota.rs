@@ -55,7 +55,7 @@ const OF_NO_SCOPE: &[&str] = &[
 
 fn is_standard(name: &str) -> bool {
     [OF_PODS, OF_CLAIMS, OF_NO_SCOPE].iter().any(|names| names.contains(&name))
-        || name.strip_prefix("requests.").unwrap_or(name).starts_with("hugepages-")
+        || name.strip_prefix("requests.").unwrap_or(name).starts_with(HUGE_PAGES)
 }
 
 pub(super) const QUOTA_RESOURCE: Format =

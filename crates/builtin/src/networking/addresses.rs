@@ -20,14 +20,9 @@ pub(super) const SERVICE_CIDR: &[Rule] = &[field("spec").fields(&[
     field("cidrs").always().on_update().check(ranges_stay),
 ])];
 
-const STANDARD_IP: Format =
-    Format::new("an IP address in its standard form", |text| (IP.test)(text) && is_standard(text));
-const STANDARD_CIDR: Format =
-    Format::new("a range in its standard form", |text| (CIDR.test)(text) && is_standard(text));
-
-fn is_standard(text: &str) -> bool {
-    standard_spelling(text).is_some_and(|standard| standard == text)
-}
+const STANDARD_CIDR: Format = Format::new("a range in its standard form", |text| {
+    (CIDR.test)(text) && standard_spelling(text).is_some_and(|standard| standard == text)
+});
 
 /// A second family can be added.
 fn ranges_stay(ranges: At<'_>) {

@@ -49,7 +49,7 @@ const REFERENCE: &[Rule] = &[
 const BALANCER: &[Rule] = &[field("ip").is(IP), field("hostname").is(HOST_NAME)];
 
 pub(super) const CLASS: &[Rule] = &[field("spec").fields(&[
-    field("controller").required().immutable().max_length(250).is(CONTROLLER),
+    field("controller").required().immutable().max_length(250).is(DOMAIN_PREFIXED_PATH),
     pointer("parameters").fields(PARAMETERS),
 ])];
 
@@ -68,18 +68,12 @@ const RULE_HOST: Format =
     Format::new("a DNS subdomain in lower case, which may start with '*.', and no IP address", |host| {
         (HOST_PATTERN.test)(host) && !(IP.test)(host)
     });
-const ABSOLUTE_PATH: Format = Format::new("an absolute path", |path| path.starts_with('/'));
 const PLAIN_PATH: Format =
     Format::new("an absolute path without '//', '%2F', and the steps '.' and '..'", |path| {
         path.starts_with('/')
             && !["//", "%2f", "%2F"].iter().any(|part| path.contains(part))
             && !path.split('/').any(|step| matches!(step, "." | ".."))
     });
-const CONTROLLER: Format = Format::new("a domain and a path, such as example.com/ingress", |name| {
-    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&byte);
-    let (domain, path) = name.split_once('/').unwrap_or_default();
-    (DNS_SUBDOMAIN.test)(domain) && !path.is_empty() && path.bytes().all(is_allowed)
-});
 
 fn leads_somewhere(spec: At<'_>) {
     if spec.get("rules").is_zero() && !spec.get("defaultBackend").exists() {

@@ -39,6 +39,9 @@ pub(super) fn of_template(template: At<'_>) {
 pub(super) fn of_pod(pod: At<'_>) {
     let annotations = pod.get("metadata.annotations");
     check_values(annotations, pod.get("spec"));
+    if annotations.key(MIRROR).exists() && !pod.get("spec.resourceClaims").is_zero() {
+        pod.key("").forbidden("a static pod cannot have resource claims");
+    }
     if pod.is_create() {
         return profiles_match_fields(annotations, pod.get("spec"));
     }

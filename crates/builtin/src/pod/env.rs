@@ -105,7 +105,7 @@ fn resource_suits_divisor(reference: At<'_>) {
     let divisors = match resource.text().split_once('.') {
         Some(("limits" | "requests", "cpu")) => &["1m", "1"],
         Some(("limits" | "requests", "memory" | "ephemeral-storage")) => BYTE_DIVISORS,
-        Some(("limits" | "requests", name)) if name.starts_with("hugepages-") => BYTE_DIVISORS,
+        Some(("limits" | "requests", name)) if name.starts_with(HUGE_PAGES) => BYTE_DIVISORS,
         _ if resource.is_zero() => return,
         _ => return resource.not_supported(RESOURCES),
     };

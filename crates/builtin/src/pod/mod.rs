@@ -16,6 +16,7 @@ mod update;
 mod volume;
 mod warnings;
 
+pub use resources::total_container_resources;
 pub(crate) use resources::{are_container_resources, overhead};
 
 use crate::form::*;

@@ -5,6 +5,8 @@ use std::collections::HashSet;
 use crate::form::At;
 
 pub(super) const CONTAINER_LISTS: [&str; 3] = ["containers", "initContainers", "ephemeralContainers"];
+/// Those that a pod has from its creation.
+pub(super) const LASTING_LISTS: [&str; 2] = ["containers", "initContainers"];
 
 pub(super) fn all_containers(spec: At<'_>) -> impl Iterator<Item = At<'_>> {
     CONTAINER_LISTS.into_iter().flat_map(move |list| spec.get(list).items())

@@ -5,13 +5,12 @@ use std::collections::{BTreeMap, HashSet};
 use kubecodec::patch::syntax::quantity_in_nanos;
 use serde_json::{Value, json};
 
-use super::parts::{all_containers, is_sidecar, texts};
+use super::parts::{LASTING_LISTS, all_containers, is_sidecar, texts};
 use crate::form::*;
 use crate::shared::*;
 
 /// Those that decide the QoS class, and that a resize can change.
 pub(super) const COMPUTE: [&str; 2] = ["cpu", "memory"];
-const HUGE_PAGES: &str = "hugepages-";
 
 pub(super) const CONTAINER_RESOURCES: &[Rule] = &[
     include(REQUIREMENTS),
@@ -46,14 +45,7 @@ fn is_pod_resource(name: &str) -> bool {
 
 pub(crate) fn are_container_resources(resources: At<'_>) {
     for (name, amount) in resources.entries() {
-        let is_known = if name.contains('/') {
-            is_native_resource(name) || is_extended_resource(name)
-        } else {
-            is_pod_resource(name) || name == "ephemeral-storage"
-        };
-        if !is_known || !(QUALIFIED_NAME.test)(name) {
-            amount.with(&name.into()).invalid("must be a resource of containers, or have a domain before it");
-        }
+        amount.with(&name.into()).must_be(CONTAINER_RESOURCE_NAME);
     }
 }
 
@@ -70,13 +62,12 @@ fn are_pod_resources(resources: At<'_>) {
 fn requests_suit_limits(resources: At<'_>) {
     let (requests, limits) = (resources.get("requests"), resources.get("limits"));
     for (name, request) in requests.entries() {
-        let may_overcommit = is_native_resource(name) && !name.starts_with(HUGE_PAGES);
         let limit = limits.key(name);
         if !limit.exists() {
-            if !may_overcommit {
+            if !may_overcommit(name) {
                 limits.required(format_args!("{name} cannot be overcommitted, so it needs a limit"));
             }
-        } else if !may_overcommit && request.quantity() != limit.quantity() {
+        } else if !may_overcommit(name) && request.quantity() != limit.quantity() {
             requests
                 .with(request.value)
                 .invalid(format_args!("must be equal to {name} limit of {}", limit.text()));
@@ -149,15 +140,18 @@ pub(super) fn containers_fit_in_pod(spec: At<'_>) {
     }
 }
 
+pub(super) fn has_own_resources(spec: &Value) -> bool {
+    !is_zero(&spec["resources"]["limits"]) || !is_zero(&spec["resources"]["requests"])
+}
+
 /// Only a pod gets these, and no template.
 pub(super) fn default_requests(spec: &mut Edit<'_>) {
-    for list in ["containers", "initContainers"] {
+    for list in LASTING_LISTS {
         for mut container in spec.each(list) {
             request_limits(&mut container, |_| true);
         }
     }
-    let stated = &spec["resources"];
-    if is_zero(&stated["limits"]) && is_zero(&stated["requests"]) {
+    if !has_own_resources(spec) {
         return;
     }
     for (name, total) in owned_totals(spec, "limits") {
@@ -246,6 +240,12 @@ fn totals<'a>(spec: &'a Value, part: &str) -> BTreeMap<&'a str, Total> {
         }
     }
     running
+}
+
+/// The most of each resource that the containers in a pod's `spec` have at any one time, in billionths. `part` is
+/// `requests` or `limits`. The pod's own `resources` and its `overhead` do not count.
+pub fn total_container_resources<'a>(spec: &'a Value, part: &str) -> BTreeMap<&'a str, i128> {
+    totals(spec, part).into_iter().map(|(name, total)| (name, total.nanos)).collect()
 }
 
 fn owned_totals(spec: &Value, part: &str) -> Vec<(String, String)> {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::container::{CONTAINER, EPHEMERAL_CONTAINER, INIT_CONTAINER, TRIMMED};
-use super::parts::{all_containers, texts};
+use super::parts::{LASTING_LISTS, all_containers, texts};
 use super::placement::{AFFINITY, SPREAD_CONSTRAINT, spreads_differ};
 use super::{probe, resources, security, volume};
 use crate::form::*;
@@ -38,8 +38,7 @@ pub(super) const SPEC: &[Rule] = &[
     field("schedulingGates").unique().each(&[field("name").always().at("").is(QUALIFIED_NAME)]),
     field("readinessGates").each(&[field("conditionType").always().is(QUALIFIED_NAME)]),
     field("priorityClassName").is(DNS_SUBDOMAIN),
-    pointer("preemptionPolicy").when("preemptionPolicy", &[""]).forbidden("").reason(Reason::Required),
-    pointer("preemptionPolicy").unless("preemptionPolicy", &[""]).one_of(&["PreemptLowerPriority", "Never"]),
+    include(PREEMPTION_POLICY),
     pointer("runtimeClassName").is(DNS_SUBDOMAIN),
     field("overhead").fill(round_up).check(resources::overhead),
     pointer("resources").fields(resources::POD_RESOURCES),
@@ -57,7 +56,7 @@ pub(super) const SPEC: &[Rule] = &[
 /// What a template is spared.
 pub(super) const ONLY_IN_A_POD: &[Rule] = &[
     pointer("enableServiceLinks").default_flag(true),
-    pointer("terminationGracePeriodSeconds").fill(make_positive),
+    pointer("terminationGracePeriodSeconds").fill(replace_negative_period),
     fill(resources::default_requests),
     fill(default_host_ports).when("hostNetwork", &["true"]),
     field("containers").each(&[field("image").is(TRIMMED)]),
@@ -100,14 +99,14 @@ fn alias_service_account(spec: &mut Edit<'_>) {
     spec.set("serviceAccount", spec["serviceAccountName"].clone());
 }
 
-fn make_positive(seconds: &mut Edit<'_>) {
+fn replace_negative_period(seconds: &mut Edit<'_>) {
     if seconds.as_i64().is_some_and(i64::is_negative) {
         seconds.set("", 1);
     }
 }
 
 fn default_host_ports(spec: &mut Edit<'_>) {
-    for list in ["containers", "initContainers"] {
+    for list in LASTING_LISTS {
         for mut container in spec.each(list) {
             for mut port in container.each("ports").filter(|port| !is_zero(&port["containerPort"])) {
                 port.fill("hostPort", port["containerPort"].clone());
@@ -133,11 +132,12 @@ fn container_names_differ(spec: At<'_>) {
     }
 }
 
-/// Init containers run one by one, so each is checked by itself.
+/// Init containers run one by one, so Go checks each by itself, as the first of a list.
 fn host_ports_differ(spec: At<'_>) {
     report_shared_host_ports(spec.get("containers").items());
-    for container in spec.get("initContainers").items() {
-        report_shared_host_ports([container]);
+    let init = spec.get("initContainers");
+    for container in init.items() {
+        report_shared_host_ports([init.index(0).with(container.value)]);
     }
 }
 

@@ -28,13 +28,14 @@ pub(super) const STATUS: &[Rule] = &[
 const CONDITION: &[Rule] =
     &[field("type").always().at("Type").is(QUALIFIED_NAME), field("observedGeneration").min(0)];
 
-const ADDRESSES: &[Rule] = &[this().each(&[field("ip").always().at("").is(IP)]), check(one_of_each_family)];
+const ADDRESSES: &[Rule] =
+    &[this().each(&[field("ip").always().at("").is(IP)]), check(|list| one_of_each_family_by(list, "ip"))];
 
 const CONTAINER_STATUS: &[Rule] = &[
     field("allocatedResources").fill(round_up),
     pointer("resources").fields(&[field("limits").fill(round_up), field("requests").fill(round_up)]),
     field("allocatedResourcesStatus").disabled(),
-    pointer("user").fields(&[pointer("linux").fields(LINUX_USER)]),
+    pointer("user").fields(&[pointer("linux").fields(LINUX_USER).check(is_not_on_windows)]),
 ];
 
 const LINUX_USER: &[Rule] = &[
@@ -59,11 +60,9 @@ fn keeps_its_class(class: At<'_>) {
     }
 }
 
-fn one_of_each_family(addresses: At<'_>) {
-    let families = addresses.items().filter_map(|address| parse_ip(address.get("ip").text()));
-    let families = Vec::from_iter(families.map(|address| address.is_ipv4()));
-    if !matches!(families[..], [] | [_] | [true, false] | [false, true]) {
-        addresses.invalid("must have at most one address of each family");
+fn is_not_on_windows(user: At<'_>) {
+    if user.root().get("spec.os.name").text() == "windows" {
+        user.forbidden("a Windows pod cannot have it");
     }
 }
 

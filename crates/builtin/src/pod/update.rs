@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::annotations::MIRROR;
-use super::parts::{is_sidecar, texts};
+use super::parts::{LASTING_LISTS, is_sidecar, texts};
 use super::placement::REQUIRED;
-use super::resources::{COMPUTE, qos_class};
+use super::resources::{COMPUTE, has_own_resources, qos_class};
 use crate::form::*;
 
-const LISTS: [&str; 2] = ["containers", "initContainers"];
+const NODE_AFFINITY: &str = "affinity.nodeAffinity";
 
 /// Any other subresource, such as `binding`, answers for its own changes.
 pub(super) fn changes_are_allowed(pod: At<'_>) {
@@ -18,10 +18,10 @@ pub(super) fn changes_are_allowed(pod: At<'_>) {
     if !spec.is_changed() {
         return;
     }
+    if let Some(why) = why_not_writable(pod) {
+        return pod.key("").forbidden(why);
+    }
     match pod.subresource() {
-        "resize" | "ephemeralcontainers" if !pod.old["metadata"]["annotations"][MIRROR].is_null() => {
-            pod.forbidden("a static pod cannot be changed");
-        }
         "" if has_the_same_containers(spec) => check_update(spec),
         "resize" if has_the_same_containers(spec) => check_resize(spec),
         "ephemeralcontainers" => only_adds_ephemeral_containers(spec.get("ephemeralContainers")),
@@ -29,8 +29,22 @@ pub(super) fn changes_are_allowed(pod: At<'_>) {
     }
 }
 
+/// Why this pod takes no change through the subresource.
+fn why_not_writable(pod: At<'_>) -> Option<&'static str> {
+    let spec = &pod.old["spec"];
+    match pod.subresource() {
+        "resize" | "ephemeralcontainers" if !pod.old["metadata"]["annotations"][MIRROR].is_null() => {
+            Some("a static pod cannot be changed")
+        }
+        "resize" if has_own_resources(spec) => Some("a pod with resources of its own cannot be resized"),
+        "resize" if spec["os"]["name"] == "windows" => Some("a Windows pod cannot be resized"),
+        _ => None,
+    }
+}
+
 fn has_the_same_containers(spec: At<'_>) -> bool {
-    let resized = LISTS.into_iter().map(|list| spec.get(list)).find(|list| list.len() != list.before().len());
+    let resized =
+        LASTING_LISTS.into_iter().map(|list| spec.get(list)).find(|list| list.len() != list.before().len());
     if let Some(list) = resized {
         list.forbidden("pod updates may not add or remove containers");
     }
@@ -52,26 +66,27 @@ fn check_update(spec: At<'_>) {
     if is_gated {
         only_narrows_nodes(spec);
     }
-    if !same(&fixed_part(spec.value, is_gated), &fixed_part(spec.old, is_gated)) {
+    let mut free = vec!["activeDeadlineSeconds", "tolerations", "schedulingGates"];
+    if is_gated {
+        free.extend(["nodeSelector", NODE_AFFINITY].into_iter().filter(|path| spec.get(path).is_changed()));
+    }
+    if !same(&without(spec.value, &free), &without(spec.old, &free)) {
         spec.forbidden("pod updates may not change fields other than images, the deadline and tolerations");
     }
 }
 
-fn fixed_part(spec: &Value, is_gated: bool) -> Value {
+/// The spec without its images and the `free` fields.
+fn without(spec: &Value, free: &[&str]) -> Value {
     let mut fixed = spec.clone();
     Edit::run(&mut fixed, |spec| {
-        for name in ["activeDeadlineSeconds", "tolerations", "schedulingGates"] {
-            spec.take(name);
+        for path in free {
+            spec.take(path);
         }
-        for list in LISTS {
+        for list in LASTING_LISTS {
             spec.each(list).for_each(|mut container| container.set("image", Value::Null));
         }
-        if is_gated {
-            spec.take("nodeSelector");
-            spec.take("affinity.nodeAffinity");
-            if is_zero(&spec["affinity"]) {
-                spec.take("affinity");
-            }
+        if free.contains(&NODE_AFFINITY) && is_zero(&spec["affinity"]) {
+            spec.take("affinity");
         }
     });
     fixed
@@ -92,7 +107,7 @@ fn only_narrows_nodes(spec: At<'_>) {
     if selector.before().entries().any(|(key, _)| selector.key(key).is_changed()) {
         selector.invalid("can only be added to");
     }
-    let terms = spec.get("affinity.nodeAffinity").get(REQUIRED).get("nodeSelectorTerms");
+    let terms = spec.get(NODE_AFFINITY).get(REQUIRED).get("nodeSelectorTerms");
     if terms.before().is_zero() {
         return;
     }
@@ -118,12 +133,6 @@ fn only_adds_ephemeral_containers(containers: At<'_>) {
 }
 
 fn check_resize(spec: At<'_>) {
-    if spec.get("os.name").text() == "windows" {
-        return spec.root().forbidden("a Windows pod cannot be resized");
-    }
-    if spec.get("resources").exists() {
-        return spec.forbidden("a pod with resources of its own cannot be resized");
-    }
     let mut statuses = spec.root().get("status.containerStatuses").items();
     let running = statuses.find(|status| status.get("state.running").exists());
     if running.is_some_and(|status| !status.get("resources").exists()) {
@@ -132,7 +141,7 @@ fn check_resize(spec: At<'_>) {
     if qos_class(spec.value) != qos_class(spec.old) {
         spec.with(&qos_class(spec.old).into()).invalid("a resize must not change the QoS class");
     }
-    for list in LISTS {
+    for list in LASTING_LISTS {
         for container in spec.get(list).items() {
             if container.get("name").is_changed() {
                 container.get("name").forbidden("a resize cannot rename or reorder containers");
@@ -146,11 +155,11 @@ fn check_resize(spec: At<'_>) {
 }
 
 fn only_changes_compute(container: At<'_>, spec: At<'_>) {
-    let (resources, policy) = (container.get("resources"), container.get("resizePolicy"));
+    let resources = container.get("resources");
     let mut changes_others =
-        resources.get("claims").is_changed() || (policy.is_zero() && policy.is_changed());
+        resources.get("claims").is_changed() || container.get("resizePolicy").is_changed();
     for amounts in [resources.get("requests"), resources.get("limits")] {
-        if COMPUTE.iter().any(|name| !amounts.old[name].is_null() && amounts.value[name].is_null()) {
+        if amounts.before().entries().any(|(name, _)| !amounts.key(name).exists()) {
             amounts.forbidden("a resize cannot remove any");
         }
         for (name, _) in amounts.entries().chain(amounts.before().entries()) {

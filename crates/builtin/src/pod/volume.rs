@@ -45,6 +45,7 @@ pub(super) const VOLUME: &[Rule] = &[
     pointer("ephemeral").fields(&[pointer("volumeClaimTemplate").required().fields(CLAIM_TEMPLATE)]),
     pointer("image").disabled(),
     check(has_one_source),
+    check(interface_fits).unless("iscsi", &[""]),
 ];
 
 const DEFAULT_MODE: Rule = pointer("defaultMode").default_number(0o644).range(0, 0o777);
@@ -171,24 +172,32 @@ fn has_one_source(volume: At<'_>) {
     }
 }
 
+fn interface_fits(volume: At<'_>) {
+    iscsi_interface_fits(volume.get("iscsi"), volume.get("name").text(), volume.get("name"));
+}
+
 fn has_only_labels_and_annotations(metadata: At<'_>) {
     for (name, value) in metadata.entries() {
         if !matches!(name, "labels" | "annotations") && !value.is_zero() {
-            metadata.get(name).forbidden("only labels and annotations can be set");
+            let spelled = if name == "uid" { "uID" } else { name };
+            metadata.get(spelled).forbidden("only labels and annotations can be set");
         }
     }
 }
 
 fn projected_paths_differ(projected: At<'_>) {
     let mut seen = HashSet::new();
-    for source in projected.get("sources").items() {
-        let lists = ["secret.items", "configMap.items", "downwardAPI.items"];
-        for path in lists.into_iter().flat_map(|list| source.get(list).items()).map(|item| item.get("path")) {
-            if !path.is_zero() && !seen.insert(path.text()) {
-                projected.with(path.value).invalid("two files have this path");
-            }
+    for path in projected.get("sources").items().flat_map(file_paths) {
+        if !path.is_zero() && !seen.insert(path.text()) {
+            projected.with(path.value).invalid("two files have this path");
         }
     }
+}
+
+/// Those of a volume, or of one source of a projected volume.
+pub(super) fn file_paths(source: At<'_>) -> impl Iterator<Item = At<'_>> {
+    let lists = ["secret.items", "configMap.items", "downwardAPI.items"];
+    lists.into_iter().flat_map(move |list| source.get(list).items()).map(|item| item.get("path"))
 }
 
 fn mounts_are_no_devices(container: At<'_>) {

@@ -5,21 +5,10 @@ use std::collections::HashSet;
 use super::annotations::{APP_ARMOR, POD_SECCOMP, SECCOMP};
 use super::parts::all_containers;
 use super::placement::{PREFERRED, REQUIRED};
+use super::volume::file_paths;
 use crate::form::*;
+use crate::shared::plugins::warn_of_removed_plugin;
 use crate::shared::*;
-
-const REMOVED_PLUGINS: [&str; 8] =
-    ["cephfs", "flocker", "glusterfs", "photonPersistentDisk", "quobyte", "rbd", "scaleIO", "storageos"];
-
-/// Each with the label that has replaced it.
-const OLD_NODE_LABELS: [(&str, &str); 6] = [
-    ("beta.kubernetes.io/arch", "kubernetes.io/arch"),
-    ("beta.kubernetes.io/instance-type", "node.kubernetes.io/instance-type"),
-    ("beta.kubernetes.io/os", "kubernetes.io/os"),
-    ("failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"),
-    ("failure-domain.beta.kubernetes.io/zone", "topology.kubernetes.io/zone"),
-    ("node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane"),
-];
 
 /// An update that leaves the template alone, as scaling does, is not warned again.
 pub(super) fn of_template(template: At<'_>) {
@@ -32,9 +21,11 @@ pub(super) fn of_pod(pod: At<'_>) {
     let spec = pod.get("spec");
     of_annotations(pod.get("metadata.annotations"), spec, pod.path().is_empty());
     of_placement(spec);
-    of_volumes(spec.get("volumes"));
+    spec.get("volumes").items().for_each(of_volume);
     of_ports(spec);
     all_containers(spec).for_each(of_container);
+    spec.get("dnsConfig.nameservers").items().for_each(warn_of_odd_spelling);
+    spec.get("hostAliases").items().for_each(|alias| warn_of_odd_spelling(alias.get("ip")));
     of_repeats(spec.get("hostAliases"), "ip");
     of_repeats(spec.get("imagePullSecrets"), "name");
     for name in
@@ -72,26 +63,19 @@ fn of_annotations(annotations: At<'_>, spec: At<'_>, is_pod: bool) {
 }
 
 fn of_placement(spec: At<'_>) {
-    let of_label = |label: &str, at: At<'_>| {
-        if let Some((_, new)) = OLD_NODE_LABELS.iter().find(|(old, _)| *old == label) {
-            at.warn(format_args!("{label} is deprecated; use {new}"));
-        }
-    };
     let of_selector = |term: At<'_>| {
         if !term.get("labelSelector").exists() {
             term.get("labelSelector").warn("without one, no pod matches");
         }
     };
-    spec.get("nodeSelector").entries().for_each(|(label, at)| of_label(label, at));
+    spec.get("nodeSelector").entries().for_each(|(label, at)| warn_of_old_node_label(label, at));
     let nodes = spec.get("affinity.nodeAffinity");
     let preferred = nodes.get(PREFERRED).items().map(|weighted| weighted.get("preference"));
     for term in nodes.get(REQUIRED).get("nodeSelectorTerms").items().chain(preferred) {
-        for key in term.get("matchExpressions").items().map(|requirement| requirement.get("key")) {
-            of_label(key.text(), key);
-        }
+        warn_of_old_node_labels(term.get("matchExpressions"));
     }
     for constraint in spec.get("topologySpreadConstraints").items() {
-        of_label(constraint.get("topologyKey").text(), constraint.get("topologyKey"));
+        warn_of_old_node_label(constraint.get("topologyKey").text(), constraint.get("topologyKey"));
         of_selector(constraint);
     }
     for pods in [spec.get("affinity.podAffinity"), spec.get("affinity.podAntiAffinity")] {
@@ -100,25 +84,30 @@ fn of_placement(spec: At<'_>) {
     }
 }
 
-fn of_volumes(volumes: At<'_>) {
-    for volume in volumes.items() {
-        for (name, _) in volume.entries() {
-            if REMOVED_PLUGINS.contains(&name) {
-                volume.get(name).warn("this plugin has been removed, and no longer works");
-            } else if name == "gitRepo" {
-                volume.get(name).warn("this plugin is deprecated");
-            }
+fn of_volume(volume: At<'_>) {
+    warn_of_removed_plugin(volume);
+    if volume.get("gitRepo").exists() {
+        volume.get("gitRepo").warn("this plugin is deprecated");
+    }
+    warn_of_fractional_storage(volume.get("ephemeral.volumeClaimTemplate.spec"));
+    let sources = volume.get("projected.sources");
+    sources.items().filter(|source| source.is_zero()).for_each(|source| source.warn("it projects nothing"));
+
+    let paths = file_paths(volume).chain(sources.items().flat_map(file_paths));
+    let mut paths = Vec::from_iter(paths.map(|path| path.text()));
+    // In the order of their steps, whatever lies in a folder comes right after it.
+    paths.sort_by(|one, other| one.split('/').cmp(other.split('/')));
+    for (outer, inner) in paths.iter().zip(paths.iter().skip(1)) {
+        if inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')) {
+            volume.warn(format_args!("the paths {outer:?} and {inner:?} overlap"));
         }
     }
 }
 
 fn of_container(container: At<'_>) {
     for amounts in [container.get("resources.limits"), container.get("resources.requests")] {
-        for bytes in [amounts.key("memory"), amounts.key("ephemeral-storage")] {
-            if bytes.quantity() % UNIT != 0 {
-                bytes.warn(format_args!("{} is no whole number of bytes", bytes.value));
-            }
-        }
+        warn_of_fractional_bytes(amounts.key("memory"));
+        warn_of_fractional_bytes(amounts.key("ephemeral-storage"));
     }
     let mut seen = HashSet::new();
     for variable in container.get("env").items() {

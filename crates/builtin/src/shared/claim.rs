@@ -1,6 +1,6 @@
 //! A `PersistentVolumeClaimSpec`, which claims, pods and StatefulSets have.
 
-use super::{DNS_LABEL, DNS_SUBDOMAIN, LABEL_SELECTOR, POSITIVE, round_up};
+use super::{DNS_LABEL, DNS_SUBDOMAIN, LABEL_SELECTOR, POSITIVE, round_up, warn_of_fractional_bytes};
 use crate::form::*;
 
 pub(crate) const CLAIM_SPEC: &[Rule] = &[
@@ -46,6 +46,21 @@ fn requests_storage(spec: At<'_>) {
         storage.must_be(POSITIVE);
     } else {
         storage.required("");
+    }
+}
+
+pub(crate) fn warn_of_fractional_storage(spec: At<'_>) {
+    warn_of_fractional_bytes(spec.get("resources.requests").key("storage"));
+    warn_of_fractional_bytes(spec.get("resources.limits").key("storage"));
+}
+
+/// What named the class of a claim or a volume before `storageClassName` did.
+pub(crate) const CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
+
+pub(crate) fn warn_of_class_annotation(object: At<'_>) {
+    let annotation = object.get("metadata.annotations").key(CLASS_ANNOTATION);
+    if annotation.exists() {
+        annotation.warn("it is deprecated, so use spec.storageClassName");
     }
 }
 

@@ -57,6 +57,7 @@ pub(crate) const DOMAIN_PREFIXED_PATH: Format =
         let (domain, path) = text.split_once('/').unwrap_or_default();
         is_dns_subdomain(domain) && !path.is_empty() && path.bytes().all(is_allowed)
     });
+pub(crate) const ABSOLUTE_PATH: Format = Format::new("an absolute path", |path| path.starts_with('/'));
 pub(crate) const NO_BACKSTEPS: Format = Format::new("a path without '..'", |path| !has_backstep(path));
 pub(crate) const DESCENDING_PATH: Format =
     Format::new("a relative path without '..'", |path| !path.starts_with('/') && !has_backstep(path));
@@ -64,6 +65,10 @@ pub(crate) const DESCENDING_PATH: Format =
 pub(crate) const IP: Format = Format::new("an IP address", |text| parse_ip(text).is_some());
 pub(crate) const CIDR: Format =
     Format::new("a range such as 10.0.0.0/8 or 2001:db8::/64", |text| parse_cidr(text).is_some());
+
+pub(crate) const STANDARD_IP: Format = Format::new("an IP address in its standard form", |text| {
+    parse_ip(text).is_some_and(|address| address.to_string() == text)
+});
 
 pub(crate) const PROTOCOLS: &[&str] = &["SCTP", "TCP", "UDP"];
 

@@ -22,6 +22,12 @@ pub(crate) fn all_differ(list: At<'_>, key: &str) {
         .for_each(At::duplicate);
 }
 
+pub(crate) fn wildcard_is_alone(list: At<'_>) {
+    if list.len() > 1 && list.items().any(|item| item.text() == "*") {
+        list.invalid("must have nothing beside '*'");
+    }
+}
+
 /// For the `metadata` of a kind whose name becomes part of host names.
 pub(crate) fn warn_of_dotted_name(metadata: At<'_>) {
     let name = metadata.get("name");

@@ -39,7 +39,12 @@ pub(crate) fn ip_family(text: &str) -> Option<&'static str> {
 
 /// For a list of addresses or ranges.
 pub(crate) fn one_of_each_family(list: At<'_>) {
-    let family = |index| ip_family(list.index(index).text());
+    one_of_each_family_by(list, "");
+}
+
+/// For a list of structs, each with an address in the field `name`.
+pub(crate) fn one_of_each_family_by(list: At<'_>, name: &str) {
+    let family = |index| ip_family(list.index(index).get(name).text());
     if list.len() > 2 || (family(0).is_some() && family(0) == family(1)) {
         list.invalid("must have at most one of each IP family");
     }

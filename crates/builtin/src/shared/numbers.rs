@@ -8,6 +8,8 @@ use crate::form::*;
 /// One, as a quantity in billionths.
 pub(crate) const UNIT: i128 = 1_000_000_000;
 const MILLI: i128 = UNIT / 1000;
+/// The size of a page follows it.
+pub(crate) const HUGE_PAGES: &str = "hugepages-";
 
 pub(crate) const NOT_NEGATIVE: Format =
     Format::new("at least 0", |text| quantity_in_nanos(text).unwrap_or(0) >= 0);
@@ -30,6 +32,27 @@ pub(crate) fn round_up(resources: &mut Edit<'_>) {
 /// Go's `IsExtendedResourceName`, such as `example.com/gpu`.
 pub(crate) fn is_extended_resource(name: &str) -> bool {
     !is_native_resource(name) && !name.starts_with("requests.") && is_label_key(&format!("requests.{name}"))
+}
+
+pub(crate) const CONTAINER_RESOURCE_NAME: Format =
+    Format::new("a resource of containers, or have a domain before it", |name| {
+        let is_known = if name.contains('/') {
+            is_native_resource(name) || is_extended_resource(name)
+        } else {
+            matches!(name, "cpu" | "memory" | "ephemeral-storage") || name.starts_with(HUGE_PAGES)
+        };
+        is_known && is_label_key(name)
+    });
+
+/// Whether a request for it may be less than the limit.
+pub(crate) fn may_overcommit(name: &str) -> bool {
+    is_native_resource(name) && !name.starts_with(HUGE_PAGES)
+}
+
+pub(crate) fn warn_of_fractional_bytes(bytes: At<'_>) {
+    if bytes.quantity() % UNIT != 0 {
+        bytes.warn(format_args!("{} is no whole number of bytes", bytes.value));
+    }
 }
 
 pub(crate) fn is_native_resource(name: &str) -> bool {

@@ -5,6 +5,43 @@ use crate::form::*;
 
 pub(crate) const TAINT_EFFECTS: &[&str] = &["NoSchedule", "PreferNoSchedule", "NoExecute"];
 
+/// For a pod's spec and a PriorityClass.
+pub(crate) const PREEMPTION_POLICY: &[Rule] = &[
+    pointer("preemptionPolicy").when("preemptionPolicy", &[""]).forbidden("").reason(Reason::Required),
+    pointer("preemptionPolicy").unless("preemptionPolicy", &[""]).one_of(&["PreemptLowerPriority", "Never"]),
+];
+
+/// Each with the label that has replaced it.
+const BETA_NODE_LABELS: [(&str, &str); 5] = [
+    ("beta.kubernetes.io/arch", "kubernetes.io/arch"),
+    ("beta.kubernetes.io/instance-type", "node.kubernetes.io/instance-type"),
+    ("beta.kubernetes.io/os", "kubernetes.io/os"),
+    ("failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"),
+    ("failure-domain.beta.kubernetes.io/zone", "topology.kubernetes.io/zone"),
+];
+
+/// The label of nodes that has replaced this beta label.
+pub(crate) fn stable_node_label(label: &str) -> Option<&'static str> {
+    BETA_NODE_LABELS.iter().find(|(beta, _)| *beta == label).map(|(_, stable)| *stable)
+}
+
+pub(crate) fn warn_of_old_node_label(label: &str, at: At<'_>) {
+    let successor = match label {
+        "node-role.kubernetes.io/master" => Some("node-role.kubernetes.io/control-plane"),
+        _ => stable_node_label(label),
+    };
+    if let Some(successor) = successor {
+        at.warn(format_args!("{label} is deprecated; use {successor}"));
+    }
+}
+
+/// For the list of `matchExpressions` of a term about nodes.
+pub(crate) fn warn_of_old_node_labels(requirements: At<'_>) {
+    for key in requirements.items().map(|requirement| requirement.get("key")) {
+        warn_of_old_node_label(key.text(), key);
+    }
+}
+
 /// A `NodeSelector`.
 pub(crate) const NODE_SELECTOR: &[Rule] = &[field("nodeSelectorTerms").required().each(REQUIRED_TERM)];
 

@@ -23,6 +23,12 @@ pub trait Rules: Send + Sync {
     /// The faults of the object as it would be stored.
     fn validate(&self, object: &Value, write: &Context<'_>, warnings: &mut Warnings) -> Vec<Cause>;
 
+    /// The paths of the lists that may be absent, but not empty. A Go type's empty list is absent by the time that
+    /// the other methods see it, so the writer itself refuses these.
+    fn nonempty_lists(&self) -> &[&[&str]] {
+        &[]
+    }
+
     /// Whether the kind's code works on structs. If so, these methods and the
     /// [conversion](super::Writer::with_conversion) get only whole objects: those that are stored, and those that the
     /// schema and its CEL rules accept. [`prepare`](Self::prepare) is the exception, as it comes before validation.

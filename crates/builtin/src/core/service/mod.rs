@@ -56,6 +56,7 @@ const AFFINITY: &[Rule] = &[pointer("clientIP")
 
 const ALIAS: &[Rule] = &[
     field("externalName").required().is(EXTERNAL_NAME),
+    field("externalName").when("externalName", &["."]).forbidden("").reason(Reason::Required),
     field("clusterIPs").forbidden("the type is ExternalName"),
     field("ipFamilies").forbidden("the type is ExternalName"),
     pointer("ipFamilyPolicy").forbidden("the type is ExternalName"),
@@ -83,6 +84,7 @@ const BALANCER: &[Rule] = &[
     pointer("allocateLoadBalancerNodePorts").default_flag(true),
     pointer("loadBalancerClass").is(QUALIFIED_NAME),
     field("loadBalancerSourceRanges").at("LoadBalancerSourceRanges").each(&[this().is(SOURCE_RANGE)]),
+    field("loadBalancerSourceRanges").each(&[check(warn_of_odd_spelling)]),
     check(balancer_stays).on_update(),
 ];
 

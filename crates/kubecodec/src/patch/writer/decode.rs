@@ -98,6 +98,13 @@ impl Writer {
             }
             _ => malformed(error),
         })?;
+        match (&write.body, &request) {
+            (Body::Create(body) | Body::Update(body), _) => {
+                self.refuse_empty_lists_in_body(body, &write.options)?
+            }
+            (_, Request::Apply(applied)) => self.refuse_empty_lists_in_tree(applied, &write.options)?,
+            _ => {}
+        }
         Ok((request, warnings))
     }
 

@@ -2,6 +2,7 @@
 
 mod admission;
 mod decode;
+mod empty_lists;
 mod encode;
 mod live;
 mod metadata;

@@ -156,6 +156,7 @@ impl Attempt {
                 return Err(refuse(&format_args!("{field}: expected {expected:?}, found {}", result[field])));
             }
         }
+        target.refuse_empty_lists_in_tree(&result, &self.options)?;
         let mut unknown = Vec::new();
         let (object, managed_fields) =
             kind.decoder.decode_with_entries(result, &mut unknown).map_err(|error| refuse(&error))?;
