@@ -107,13 +107,26 @@ pub(crate) async fn update(
     subresource: Option<&str>,
     edit: impl Fn(&mut Value) + Send + Sync + 'static,
 ) -> Result<Object, Status> {
-    let version = Value::from(seen.resource_version());
+    let [name, version] = [seen.name(), seen.resource_version()].map(Option::unwrap_or_default);
+    update_at_version(objects, None, &name, &version, subresource, edit).await
+}
+
+/// Changes an object if it still has this resourceVersion, and is a conflict otherwise.
+pub(crate) async fn update_at_version(
+    objects: &Objects,
+    namespace: Option<&str>,
+    name: &str,
+    version: &str,
+    subresource: Option<&str>,
+    edit: impl Fn(&mut Value) + Send + Sync + 'static,
+) -> Result<Object, Status> {
+    let version = Value::from(version);
     let edit = move |object: &mut Value| {
         object["metadata"]["resourceVersion"] = version.clone();
         edit(object);
         Ok(())
     };
-    objects.update(None, &seen.name().unwrap_or_default(), subresource, edit).await
+    objects.update(namespace, name, subresource, edit).await
 }
 
 /// Gives the object with this status, which is written only if it is new.

@@ -64,8 +64,9 @@ struct Namespaces {
 
 impl Controller for Namespaces {
     async fn survey(&self) -> Result<Vec<String>, Status> {
-        let all = self.stored.list(None).await?;
-        let deleted = all.iter().filter(|namespace| self.is_concerned(namespace));
+        // One that cannot be read must not keep the others from going.
+        let all = self.stored.try_list(None).await?;
+        let deleted = all.iter().flatten().filter(|namespace| self.is_concerned(namespace));
         Ok(deleted.filter_map(Object::name).map(String::from).collect())
     }
 

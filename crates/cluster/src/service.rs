@@ -46,7 +46,9 @@ impl Cluster {
         B: http_body::Body<Error: fmt::Display>,
     {
         let path = Definitions::path_written_by(&request);
+        let write = self.definitions.note_write(&request);
         let response = self.server.respond(request).await;
+        drop(write);
         // A kind is then there as soon as its definition is acknowledged.
         if let Some(path) = path {
             self.definitions.install_written(&path, response.extensions().get()).await;

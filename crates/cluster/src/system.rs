@@ -3,15 +3,11 @@
 use std::time::Duration;
 
 use kubecodec::Object;
+use kubecodec_builtin::{SYSTEM_PRIORITY_CLASSES, SystemPriorityClass};
 use serde_json::{Value, json};
 
 use crate::lookup::{Lookup, SERVICES};
 
-/// The name, the value and the description of each system PriorityClass.
-pub(crate) const PRIORITIES: [(&str, i64, &str); 2] = [
-    ("system-cluster-critical", 2_000_000_000, "For pods that the cluster needs, on whichever node."),
-    ("system-node-critical", 2_000_001_000, "For pods that their node needs."),
-];
 /// Of the Service in `default`, and of the first ServiceCIDR.
 pub(crate) const NAME: &str = "kubernetes";
 pub(crate) const SERVICE_RANGE: &str = "10.96.0.0/16";
@@ -23,7 +19,7 @@ pub(crate) fn objects() -> Vec<Object> {
         "spec": {"cidrs": [SERVICE_RANGE]},
     });
     let mut objects = vec![object(&range), service()];
-    for (name, value, description) in PRIORITIES {
+    for SystemPriorityClass { name, value, description, .. } in SYSTEM_PRIORITY_CLASSES {
         objects.push(object(&json!({
             "apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": name},
             "value": value, "preemptionPolicy": "PreemptLowerPriority", "description": description,

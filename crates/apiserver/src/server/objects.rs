@@ -147,6 +147,14 @@ impl Objects {
         self.store.all(self.scope(namespace)).await
     }
 
+    /// As [`list`](Self::list), but an object that cannot be read is an error in its own place.
+    ///
+    /// # Errors
+    /// Those of the storage.
+    pub async fn try_list(&self, namespace: Option<&str>) -> Result<Vec<Result<Object, Status>>, Status> {
+        self.store.try_all(self.scope(namespace)).await
+    }
+
     /// The present objects, each in the version in which it was written and without later defaults. It reads the
     /// storage and needs no conversion, so it suits a caller that wants only their metadata, as to delete them.
     ///

@@ -12,6 +12,8 @@ use super::item::Item;
 use super::scan::Scan;
 use crate::storage::{Hints, PAGE};
 
+type Outcomes = Vec<Result<Object, Status>>;
+
 /// How far a caller of [`Objects::catch_up`](crate::Objects::catch_up) has come.
 #[derive(Clone, Copy, Debug)]
 pub struct Position {
@@ -60,6 +62,11 @@ impl ListSource for Store {
 impl Store {
     /// The present objects of one namespace, or of all.
     pub(crate) async fn all(&self, namespace: Option<&str>) -> Result<Vec<Object>, Status> {
+        self.try_all(namespace).await?.into_iter().collect()
+    }
+
+    /// The same, with an error for each that cannot be read.
+    pub(crate) async fn try_all(&self, namespace: Option<&str>) -> Result<Outcomes, Status> {
         Ok(self.all_with_revision(namespace).await?.0)
     }
 
@@ -75,18 +82,16 @@ impl Store {
         }
         let restarts = cache.map_or(0, |cache| cache.restarts());
         let (objects, revision) = self.all_with_revision(None).await?;
-        Ok((Update::All(objects), Position { revision, restarts }))
+        Ok((Update::All(objects.into_iter().collect::<Result<_, _>>()?), Position { revision, restarts }))
     }
 
-    async fn all_with_revision(&self, namespace: Option<&str>) -> Result<(Vec<Object>, u64), Status> {
+    async fn all_with_revision(&self, namespace: Option<&str>) -> Result<(Outcomes, u64), Status> {
         let range = self.layout.range(namespace)?;
         let mut objects = Vec::new();
         let query = Query { prefix: &range, start: &range, fields: &[], wanted: None };
         let mut page = self.items(query, At::Latest).await?;
         loop {
-            for object in Item::objects(&self.layout, &page.items).await {
-                objects.push(object?);
-            }
+            objects.extend(Item::objects(&self.layout, &page.items).await);
             let Some(last) = page.items.last().filter(|_| page.remaining > 0) else {
                 return Ok((objects, page.revision));
             };

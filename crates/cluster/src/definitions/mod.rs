@@ -8,6 +8,7 @@ mod names;
 mod rules;
 mod validation;
 mod webhook;
+mod writes;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
@@ -25,6 +26,7 @@ use rules::CLEANUP_FINALIZER;
 pub(crate) use rules::with_rules;
 use serde_json::Value;
 use tokio::sync::Mutex;
+use writes::{Write, Writes};
 
 use crate::conditions;
 use crate::controller::{self, Controller};
@@ -41,6 +43,7 @@ pub(crate) struct Definitions {
     stored: Objects,
     settings: Settings,
     webhooks: Client,
+    writes: Writes,
     state: Mutex<State>,
 }
 
@@ -68,6 +71,8 @@ struct Known {
     is_served: bool,
     /// Shared with the kind, since to replace that would end its watches before their DELETED events.
     is_terminating: Arc<AtomicBool>,
+    /// The count of writes when it began to terminate. No later one creates an object.
+    writes_before_deletion: Option<u64>,
     /// Kept between the tries to delete them.
     objects: Option<Objects>,
 }
@@ -76,7 +81,7 @@ impl Definitions {
     pub(crate) fn new(server: ApiServer, settings: Settings) -> Self {
         let stored = server.objects(GROUP, "v1", PLURAL).expect("every release has CRDs");
         let webhooks = Client::loopback(server.downgrade());
-        Self { server, stored, settings, webhooks, state: Mutex::default() }
+        Self { server, stored, settings, webhooks, writes: Writes::default(), state: Mutex::default() }
     }
 
     /// `None` unless the request may change definitions.
@@ -86,6 +91,15 @@ impl Definitions {
         }
         ResourcePath::parse(request.uri().path())
             .filter(|path| path.group() == GROUP && path.resource() == PLURAL)
+    }
+
+    /// To be held until the request is answered. `None` unless it may create a custom object.
+    pub(crate) fn note_write<B>(&self, request: &Request<B>) -> Option<Write<'_>> {
+        if request.method().is_safe() {
+            return None;
+        }
+        let path = ResourcePath::parse(request.uri().path()).filter(|path| path.group().contains('.'))?;
+        Some(self.writes.start(format!("{}.{}", path.resource(), path.group())))
     }
 
     /// Catches up with a request. If that fails, the background task does it.
@@ -122,7 +136,12 @@ impl Definitions {
     pub(crate) fn install_stored(&self) -> BoxFuture<'_, Result<Vec<String>, Status>> {
         Box::pin(async move {
             let state = &mut *self.state.lock().await;
-            let mut all = state.log_failure(self.stored.list(None).await)?;
+            let mut all = Vec::new();
+            let mut first_unreadable = Ok(());
+            for definition in state.log_failure(self.stored.try_list(None).await)? {
+                first_unreadable = first_unreadable.and(definition.map(|definition| all.push(definition)));
+            }
+            let is_whole = state.log_failure(first_unreadable).is_ok();
             // Of two that want a name, the one that was written first gets it.
             all.sort_by_cached_key(|found| {
                 found.resource_version().and_then(|version| version.parse::<u64>().ok())
@@ -130,8 +149,12 @@ impl Definitions {
             let names: HashSet<_> = all.iter().filter_map(Object::name).collect();
             let gone =
                 Vec::from_iter(state.stored.keys().filter(|name| !names.contains(name.as_str())).cloned());
-            for name in gone {
-                self.uninstall(state, &name);
+            let mut unfinished = Vec::new();
+            if is_whole {
+                gone.iter().for_each(|name| self.uninstall(state, name));
+            } else {
+                // They may be among those that cannot be read, which only a read by name can tell.
+                unfinished = gone;
             }
             for definition in &all {
                 let name = definition.name().unwrap_or_default();
@@ -139,7 +162,6 @@ impl Definitions {
                     state.names.hold(&name, &controller::status_of(definition)["acceptedNames"]);
                 }
             }
-            let mut unfinished = Vec::new();
             for definition in &all {
                 let name = definition.name().unwrap_or_default().into_owned();
                 let has_failed = self.install(state, definition).await.is_err();
@@ -193,6 +215,9 @@ impl Definitions {
             return Ok(definition.clone());
         }
         known.is_terminating.store(controller::is_deleted(definition), Ordering::SeqCst);
+        if controller::is_deleted(definition) {
+            known.writes_before_deletion.get_or_insert_with(|| self.writes.count());
+        }
 
         let mut spec = spec_of(definition);
         let mut status = controller::status_of(definition);
@@ -269,12 +294,17 @@ impl Definitions {
 
     /// Deletes the objects of a deleted definition, and tells whether they are gone.
     async fn clean_up(&self, definition: &Object) -> Result<bool, Status> {
+        // Asked first, so that what such a write has stored is among the objects that are deleted now.
+        let is_quiet = self.no_write_can_create(definition).await;
         let left = match self.objects_of(definition).await {
             // With no policy, so that an object's finalizer `orphan` saves its dependents.
             Some(objects) => controller::delete_all(&objects, None, None).await.map(|held| held.len()),
             None => Ok(0),
         };
         let (reason, message) = match &left {
+            Ok(0) if !is_quiet => {
+                ("InstanceDeletionInProgress", "a write to its objects is under way".into())
+            }
             Ok(0) => ("InstanceDeletionCompleted", "its objects are gone".into()),
             Ok(count) => {
                 ("InstanceDeletionInProgress", format!("finalizers hold back {count} of its objects"))
@@ -283,7 +313,7 @@ impl Definitions {
                 ("InstanceDeletionFailed", format!("cannot delete its objects: {}", failure.message()))
             }
         };
-        let is_empty = matches!(left, Ok(0));
+        let is_empty = is_quiet && matches!(left, Ok(0));
         let mut status = controller::status_of(definition);
         conditions::set(&mut status, "Terminating", !is_empty, reason, &message);
         let definition = controller::update_status(&self.stored, definition, status).await?;
@@ -292,6 +322,12 @@ impl Definitions {
                 .await?;
         }
         Ok(is_empty)
+    }
+
+    async fn no_write_can_create(&self, definition: &Object) -> bool {
+        let name = definition.name().unwrap_or_default();
+        let count = self.state.lock().await.stored.get(&*name).and_then(|known| known.writes_before_deletion);
+        count.is_none_or(|count| self.writes.have_ended(count, &name))
     }
 
     async fn objects_of(&self, definition: &Object) -> Option<Objects> {
@@ -337,7 +373,7 @@ impl State {
             self.last_failure = failure.message().to_owned();
             let what = match failure.code() {
                 StatusCode::INTERNAL_SERVER_ERROR => {
-                    "the stored CRDs cannot be read; give them as files instead"
+                    "a stored CRD that cannot be read is not served; give it as a file instead"
                 }
                 _ => "the storage does not answer, so the custom kinds stay as they are",
             };

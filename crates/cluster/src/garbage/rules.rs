@@ -16,6 +16,7 @@ use super::graph::Graph;
 use super::kinds::Kinds;
 use super::metadata::{Identity, Metadata, Reference};
 use super::record::{Change, Record};
+use crate::controller::update_at_version;
 use crate::json::{self, items, items_mut};
 
 /// What a record calls for, now that its write is decided.
@@ -230,13 +231,9 @@ async fn update(
     seen: &Metadata,
     edit: impl Fn(&mut Value) + Send + Sync + 'static,
 ) -> Result<String, Status> {
-    let version = seen.revision.to_string();
-    let edit = move |object: &mut Value| {
-        object["metadata"]["resourceVersion"] = version.as_str().into();
-        edit(&mut object["metadata"]);
-        Ok(())
-    };
-    let updated = objects.update(seen.namespace.as_deref(), &seen.name, None, edit).await?;
+    let (namespace, version) = (seen.namespace.as_deref(), seen.revision.to_string());
+    let edit = move |object: &mut Value| edit(&mut object["metadata"]);
+    let updated = update_at_version(objects, namespace, &seen.name, &version, None, edit).await?;
     Ok(updated.resource_version().unwrap_or_default().into())
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use kubecodec::Status;
 use kubecodec::patch::syntax::quantity_in_nanos;
 use kubecodec_apiserver::Proposal;
+use kubecodec_builtin::total_container_resources;
 use serde_json::Value;
 
 use crate::json::{entries, is_deleted, items, items_mut, text};
@@ -98,24 +99,12 @@ fn amounts(list: &Value) -> Amounts {
     entries(list).map(|(name, amount)| (name.clone(), quantity_in_nanos(text(amount)).unwrap_or(0))).collect()
 }
 
-/// The most that a pod needs at any time. Sidecars run beside the init containers after them, and all the others.
+/// What the pod states for itself counts in place of what its containers have together.
 fn total(spec: &Value, side: &str) -> Amounts {
-    let mut running = Amounts::new();
-    let mut most = Amounts::new();
-    let starting =
-        items(&spec["initContainers"]).iter().map(|init| (init, init["restartPolicy"] == "Always"));
-    for (container, stays) in starting.chain(items(&spec["containers"]).iter().map(|main| (main, true))) {
-        for (resource, amount) in amounts(&container["resources"][side]) {
-            let sum = running.get(&resource).unwrap_or(&0).saturating_add(amount);
-            if stays {
-                running.insert(resource.clone(), sum);
-            }
-            let peak = most.entry(resource).or_default();
-            *peak = sum.max(*peak);
-        }
-    }
-    most.extend(amounts(&spec["resources"][side]));
-    most
+    let of_containers = total_container_resources(spec, side).into_iter();
+    let mut total = Amounts::from_iter(of_containers.map(|(name, amount)| (name.to_owned(), amount)));
+    total.extend(amounts(&spec["resources"][side]));
+    total
 }
 
 /// A claim has no `limits`, so its maximum is for its request.

@@ -2,11 +2,11 @@
 
 use kubecodec::Status;
 use kubecodec_apiserver::{Admission, Proposal};
+use kubecodec_builtin::SYSTEM_PRIORITY_CLASSES;
 use serde_json::{Value, json};
 
 use crate::json::{name, number, set, text};
 use crate::lookup::{Lookup, PRIORITY_CLASSES};
-use crate::system;
 
 /// Each field of a pod's spec, with that of the class which it comes from.
 const FIELDS: [(&str, &str); 2] = [("priority", "value"), ("preemptionPolicy", "preemptionPolicy")];
@@ -65,7 +65,7 @@ pub(super) async fn allow_one_default(write: &mut Proposal, lookup: Lookup) -> R
 }
 
 pub(super) fn keep_system_classes(class: &mut Value, write: &Admission<'_>) -> Result<(), Status> {
-    if system::PRIORITIES.iter().any(|(system, ..)| *system == name(class)) {
+    if SYSTEM_PRIORITY_CLASSES.iter().any(|system| system.name == name(class)) {
         return Err(write.forbidden("a system priority class cannot be deleted"));
     }
     Ok(())

@@ -106,8 +106,8 @@ struct DefaultAccounts(Lookup);
 
 impl Controller for DefaultAccounts {
     async fn survey(&self) -> Result<Vec<String>, Status> {
-        let namespaces = self.0.objects(NAMESPACES)?.list(None).await?;
-        Ok(namespaces.iter().filter_map(|namespace| namespace.name().map(String::from)).collect())
+        let namespaces = self.0.objects(NAMESPACES)?.try_list(None).await?;
+        Ok(namespaces.iter().flatten().filter_map(|namespace| namespace.name().map(String::from)).collect())
     }
 
     fn is_concerned(&self, namespace: &Object) -> bool {

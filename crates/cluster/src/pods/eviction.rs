@@ -26,6 +26,12 @@ pub(super) async fn evict(call: Call, lookup: Lookup) -> Result<Response<Body>, 
     };
     action::check_is_for_pod(&call, &sent)?;
     let mut options = sent["deleteOptions"].take();
+    // The faults of the other options are those of the delete, so kube-apiserver gives them no prefix.
+    if options[DeleteOptions::IGNORE_READ_ERRORS] == true {
+        let field = format!("deleteOptions.{}", DeleteOptions::IGNORE_READ_ERRORS);
+        let cause = Cause::invalid_value(field, &true.into(), "an eviction cannot have it");
+        return Err(Status::invalid("policy", "Eviction", name(&sent), [cause]));
+    }
     if WriteOptions::from_request(call.head())?.is_dry_run() && items(&options["dryRun"]).is_empty() {
         options["dryRun"] = json!(["All"]);
     }

@@ -49,8 +49,16 @@ pub(super) fn assign(spec: &mut Value, write: &Proposal, pool: &Pool) -> Result<
     let mut free = candidates(RANGE, RESERVED)
         .map(i64::from)
         .filter(|port| !stated.contains(port) && pool.is_free(Held::Port(*port)));
-    let mut choose =
-        || free.next().ok_or_else(|| Status::internal("failed to allocate a nodePort: range is full"));
+    // A dry run of kube-apiserver counts on from the highest node port, and validation then sees the result.
+    let highest = items(&spec["ports"]).iter().filter_map(|port| port["nodePort"].as_i64()).max();
+    let mut beyond_range = highest.filter(|&port| write.is_dry_run() && port >= RANGE.end.into());
+    let mut choose = || match &mut beyond_range {
+        Some(last) => {
+            *last = (*last as i32).wrapping_add(1).into();
+            Ok(*last)
+        }
+        None => free.next().ok_or_else(|| Status::internal("failed to allocate a nodePort: range is full")),
+    };
 
     // In a new Service, the protocols of one port share their node port.
     let mut shared = HashMap::new();
@@ -75,10 +83,8 @@ pub(super) fn assign(spec: &mut Value, write: &Proposal, pool: &Pool) -> Result<
 
 fn check_stated(spec: &Value, write: &Proposal, pool: &Pool) -> Result<(), Status> {
     // A dry run of kube-apiserver does not hold ports to the range.
-    let is_in_range = |port: i64| {
-        u32::try_from(port).is_ok_and(|port| RANGE.contains(&port))
-            || (write.is_dry_run() && port <= u16::MAX.into())
-    };
+    let is_in_range =
+        |port: i64| write.is_dry_run() || u32::try_from(port).is_ok_and(|port| RANGE.contains(&port));
     let fault = |port: i64, is_repeated: bool| {
         if pool.kept.contains(&Held::Port(port)) {
             None

@@ -137,3 +137,18 @@ async fn the_body_of_a_subresource_is_read_as_its_kind_even_if_it_states_none() 
     }
     assert!(get(&cluster, "pods/web").await["spec"]["nodeName"].is_null());
 }
+
+#[tokio::test]
+async fn a_fault_in_the_options_of_an_eviction_has_the_field_of_kube_apiserver() {
+    const UNSAFE: &str = "ignoreStoreReadErrorWithClusterBreakingPotential";
+    let cluster = seeded(&[pod("web", json!({}))]).start().await.unwrap();
+    for (options, kind, field) in [
+        (json!({UNSAFE: true}), "Eviction", &*format!("deleteOptions.{UNSAFE}")),
+        (json!({"propagationPolicy": "Soon"}), "DeleteOptions", "propagationPolicy"),
+    ] {
+        let eviction = object("policy/v1", "Eviction", "web", json!({"deleteOptions": options}));
+        let (code, answer) = send(&cluster, "POST", "pods/web/eviction", eviction).await;
+        assert_eq!(code, 422, "{answer}");
+        assert_eq!([&answer["details"]["kind"], &answer["details"]["causes"][0]["field"]], [kind, field]);
+    }
+}

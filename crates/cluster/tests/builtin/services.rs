@@ -181,3 +181,22 @@ async fn a_shared_storage_gets_no_service_that_needs_an_allocation() {
     }
     assert!(!exists(&cluster, "services/new").await);
 }
+
+#[tokio::test]
+async fn a_dry_run_counts_on_from_a_node_port_beyond_the_range() {
+    let cluster = Cluster::builder().start().await.unwrap();
+    for (port, field) in [
+        (40_000, None),
+        (70_000, Some("spec.healthCheckNodePort")),
+        (i32::MAX, Some("spec.healthCheckNodePort")),
+    ] {
+        let ports = json!([{"port": 80, "nodePort": port}]);
+        let new =
+            service("new", json!({"type": "LoadBalancer", "externalTrafficPolicy": "Local", "ports": ports}));
+        let (code, answer) = send(&cluster, "POST", "services?dryRun=All", new.clone()).await;
+        assert_eq!(code, if field.is_some() { 422 } else { 201 }, "{answer}");
+        assert_eq!(answer["details"]["causes"][0]["field"].as_str(), field);
+        let (_, answer) = send(&cluster, "POST", "services", new).await;
+        assert_eq!(answer["details"]["causes"][0]["field"], "spec.ports[0].nodePort");
+    }
+}

@@ -4,11 +4,14 @@ mod cases;
 
 use std::time::Duration;
 
+use bytes::Bytes;
 use cases::{DEFINITIONS, condition, definition};
 use http::{Request, Response};
 use http_body_util::BodyExt;
 use kubecodec::Body;
-use kubecodec_apiserver::storage::{DeleteOptions, GetOptions, Memory, PutOptions, Storage};
+use kubecodec_apiserver::storage::{
+    DeleteOptions, Entry, Error, GetOptions, ListOptions, Memory, Page, PutOptions, Storage, WatchOptions,
+};
 use kubecodec_cluster::Cluster;
 use serde_json::{Value, json};
 
@@ -341,4 +344,72 @@ async fn a_new_definition_is_served_without_a_look_at_the_others() {
     server.storage.put(key, "?".into(), PutOptions::if_absent()).await.unwrap();
     server.define(GROUP, json!({})).await;
     assert!(server.is_there(WIDGETS).await);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_value_that_cannot_be_read_keeps_no_other_definition_or_namespace_waiting_at_the_start() {
+    let first = Server::start().await;
+    let storage = first.storage.clone();
+    first.define(GROUP, json!({})).await;
+    drop(first);
+    let deleted = json!({"name": "old", "uid": "1", "deletionTimestamp": "2026-01-01T00:00:00Z"});
+    let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": deleted, "spec": {"finalizers": ["kubernetes"]}});
+    for (key, value) in [
+        ("/registry/apiextensions.k8s.io/customresourcedefinitions/gears.example.com", "?".to_owned()),
+        ("/registry/namespaces/broken", "?".to_owned()),
+        ("/registry/namespaces/old", namespace.to_string()),
+    ] {
+        storage.put(key, value.into(), PutOptions::if_absent()).await.unwrap();
+    }
+    let server =
+        Server { cluster: Cluster::builder().storage(storage.clone()).start().await.unwrap(), storage };
+    server.succeed("POST", WIDGETS, widget("a", &[])).await;
+    settle().await;
+    assert!(!server.is_there("/api/v1/namespaces/old").await);
+}
+
+/// Takes three seconds to store a widget.
+struct Slow(Memory);
+
+impl Storage for Slow {
+    type Watch = <Memory as Storage>::Watch;
+
+    async fn get(&self, key: &str, options: GetOptions) -> Result<Option<Entry>, Error> {
+        self.0.get(key, options).await
+    }
+
+    async fn list(&self, prefix: &str, options: ListOptions) -> Result<Page, Error> {
+        self.0.list(prefix, options).await
+    }
+
+    async fn put(&self, key: &str, value: Bytes, options: PutOptions) -> Result<u64, Error> {
+        if key.starts_with("/registry/example.com/widgets/") {
+            tokio::time::sleep(Duration::from_secs(3)).await;
+        }
+        self.0.put(key, value, options).await
+    }
+
+    async fn delete(&self, key: &str, options: DeleteOptions) -> Result<u64, Error> {
+        self.0.delete(key, options).await
+    }
+
+    fn watch(&self, prefix: &str, options: WatchOptions) -> Self::Watch {
+        self.0.watch(prefix, options)
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_object_that_is_on_its_way_to_the_storage_goes_with_its_definition() {
+    let storage = Memory::new();
+    let cluster = Cluster::builder().storage(Slow(storage.clone())).start().await.unwrap();
+    let server = Server { cluster, storage };
+    server.define(GROUP, json!({})).await;
+    let delete_soon = async {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        server.delete(CRD).await;
+    };
+    tokio::join!(server.succeed("POST", WIDGETS, widget("late", &[])), delete_soon);
+    assert!(!server.is_there(CRD).await);
+    server.define(GROUP, json!({})).await;
+    assert_eq!(server.get(WIDGETS).await["items"], json!([]));
 }
