@@ -310,6 +310,12 @@ fn bad_delete_options_are_refused() {
     assert_refused(delete("", JSON, br#"{"dryRun":"All"}"#), 400, "dryRun");
     assert_refused(delete("", JSON, br#"{"dryRun":"All","metadata":{}}"#), 400, "dryRun");
     assert_refused(delete("", JSON, br#"{"dryRun":["Some"]}"#), 422, "dryRun");
+    assert_refused(DeleteOptions::from_serde(&json!({"dryRun": "All"})), 400, "dryRun");
+    assert_refused(
+        DeleteOptions::from_serde(&json!({"preconditions": {"uid": 7}})),
+        400,
+        "preconditions.uid",
+    );
     assert_refused(delete("propagationPolicy=Soon", JSON, b""), 422, "propagationPolicy");
     assert_refused(delete("propagationPolicy=Orphan&orphanDependents=1", JSON, b""), 422, "orphanDependents");
 }

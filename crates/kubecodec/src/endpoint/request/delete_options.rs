@@ -7,11 +7,12 @@ use kubecodec_negotiation::Format;
 use serde::Serialize;
 
 use super::RequestBody;
+use crate::codec::Codec;
 use crate::decode::{self, Decoder, Members, Warnings, malformed};
 use crate::endpoint::url::Query;
 use crate::format::json::compact::Value;
-use crate::object::TypeMeta;
 use crate::object::status::{Cause, Status};
+use crate::object::{Object, TypeMeta};
 
 const KIND: &str = "DeleteOptions";
 const POLICY: &str = "propagationPolicy";
@@ -71,10 +72,13 @@ impl DeleteOptions {
     /// Converts a `metav1.DeleteOptions`, such as the one in an Eviction.
     ///
     /// # Errors
-    /// 400 if it cannot be serialized, and 422 for a bad option.
+    /// 400 if it cannot be serialized or a member has the wrong type, and 422 for a bad option.
     pub fn from_serde(options: &(impl Serialize + ?Sized)) -> Result<Self, Status> {
         let json = serde_json::to_vec(options).map_err(malformed)?;
-        UncheckedOptions::from_json(Value::new(&json)).validate()
+        if json == b"null" {
+            return Ok(Self::default());
+        }
+        UncheckedOptions::decode(Codec::new(), &Object::from_json(json).map_err(malformed)?)?.validate()
     }
 
     /// The same with this policy.
@@ -143,15 +147,12 @@ impl RequestBody<'_> {
         if self.bytes.trim_ascii() == b"null" && matches!(format, Format::Json | Format::Yaml) {
             return Ok(UncheckedOptions::from_json(Value::new(b"{}")));
         }
-        let ignored = &mut Warnings::new();
-        let sent = decode::parse(self.codec, &self.bytes, format, ignored)?;
+        let sent = decode::parse(self.codec, &self.bytes, format, &mut Warnings::new())?;
         // Clients state the options in their resource's apiVersion, or in `v1`.
         if let Some(other) = sent.kind().filter(|&kind| kind != KIND) {
             return Err(malformed(format_args!("expected kind {KIND:?}, found {other:?}")));
         }
-        let decoder = Decoder::new(self.codec.clone(), TypeMeta::new("meta.k8s.io/v1", KIND));
-        let options = decoder.object(&sent, Members::Stored, ignored).map_err(malformed)?;
-        Ok(UncheckedOptions::from_json(Value::new(options.bytes())))
+        UncheckedOptions::decode(self.codec.clone(), &sent)
     }
 }
 
@@ -178,6 +179,13 @@ impl UncheckedOptions {
         })
     }
 
+    fn decode(codec: Codec, sent: &Object) -> Result<Self, Status> {
+        let decoder = Decoder::new(codec, TypeMeta::new("meta.k8s.io/v1", KIND));
+        let options = decoder.object(sent, Members::Stored, &mut Warnings::new()).map_err(malformed)?;
+        Ok(Self::from_json(Value::new(options.bytes())))
+    }
+
+    /// The members have been checked for their types.
     fn from_json(options: Value<'_>) -> Self {
         let text = |value: Value<'_>| value.as_text().map(String::from);
         let precondition = |name| text(options.get("preconditions")?.get(name)?);
