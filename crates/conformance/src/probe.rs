@@ -23,7 +23,7 @@ pub struct Probe<'a> {
     pub resource: Resource,
     namespace: Option<String>,
     page: Returned,
-    /// Whether lists and watches lack managedFields unless the client forms for them.
+    /// Whether lists and watches lack managedFields unless the client asks for them.
     trims: bool,
     /// What has passed with no modifier.
     pub offered: Vec<Form>,

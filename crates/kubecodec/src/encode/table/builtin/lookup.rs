@@ -9,9 +9,6 @@ use super::{Printer, kinds};
 use crate::encode::table::Columns;
 use crate::object::TypeMeta;
 
-/// The release whose columns go with a schema of all releases, as its bytes do.
-const USUAL_RELEASE: Minor = 34;
-
 impl Columns {
     /// The kind's own columns in the schema's release, if it is built in and has any.
     pub(crate) fn builtin(of: &TypeMeta, schema: &Schema) -> Option<Self> {
@@ -20,7 +17,8 @@ impl Columns {
             let empty = || kinds::ALL.iter().map(|_| OnceLock::new()).collect();
             Release::all().map(|release| (minor(release), empty())).collect()
         });
-        let release = schema.only_release().map_or(USUAL_RELEASE, minor);
+        // A schema of all releases has the columns of the release whose bytes it writes.
+        let release = minor(schema.only_release().unwrap_or_default());
         let index = kinds::find(of, release)?;
         let (_, made) = MADE.iter().find(|made| made.0 == release)?;
         let make = || {

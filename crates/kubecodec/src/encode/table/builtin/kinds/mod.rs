@@ -24,7 +24,7 @@ pub(super) struct Kind {
 }
 
 pub(super) fn find(of: &TypeMeta, release: Minor) -> Option<usize> {
-    let group = of.api_version().split_once('/').map_or("", |(group, _)| group);
+    let group = of.group();
     let is_it = |kind: &Kind| {
         kind.name == of.kind()
             && kind.groups.contains(&group)
