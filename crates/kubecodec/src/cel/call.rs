@@ -3,9 +3,9 @@
 use std::any::Any;
 
 use super::meter::{Fault, Meter};
+use super::syntax::Invocation;
 use super::types::{Kind, Type};
 use super::value::{List, Outcome, Text, Timestamp, VALUE_BYTES, Value};
-use crate::pattern::Pattern;
 
 pub(super) type Run = for<'c, 'a> fn(Call<'c, 'a>) -> Outcome<'a>;
 
@@ -62,8 +62,8 @@ fn result_type(written: &str, first: &Type) -> Type {
 pub(super) struct Call<'c, 'a> {
     pub arguments: &'c [Value<'a>],
     pub meter: &'c Meter,
-    /// The second argument, if it is a constant regular expression.
-    pub pattern: Option<&'c Pattern>,
+    /// With what the checker has found out about it.
+    pub invocation: &'c Invocation,
 }
 
 macro_rules! argument {

@@ -1,4 +1,4 @@
-//! Finds the names that do not exist, and the calls that no overload fits. Where a type is in doubt, it passes.
+//! Finds the names that do not exist, and the operands of the wrong type. Where a type is in doubt, it passes.
 
 use std::fmt::Display;
 
@@ -14,18 +14,34 @@ use crate::format::go::duration;
 use crate::pattern::Pattern;
 
 const BOOL: Type = Type::Plain(Kind::Bool);
+const OPTIONAL: Type = Type::Plain(Kind::Optional);
 
-/// Gives the type of the result, and the variables that are used. It also compiles the constant patterns.
+pub(super) struct Checked {
+    pub result: Type,
+    pub used_variables: Vec<&'static str>,
+    /// Whether the tree now holds a type that follows from those of the variables.
+    pub is_specialized: bool,
+}
+
+/// It also leaves in the tree what evaluation needs: the compiled constant patterns, and the type of each sum.
 pub(super) fn check(
     expression: &Expression,
     source: &str,
     declared: &[(&'static str, Type)],
     allows_patches: bool,
-) -> Result<(Type, Vec<&'static str>)> {
+) -> Result<Checked> {
     budget::spend(source.len() * 4)?;
-    let mut checker = Checker { source, declared, allows_patches, bound: Vec::new(), used: Vec::new() };
+    let mut checker = Checker {
+        source,
+        declared,
+        allows_patches,
+        bound: Vec::new(),
+        used: Vec::new(),
+        is_specialized: false,
+        offset: 0,
+    };
     let result = checker.type_of(expression)?;
-    Ok((result, checker.used))
+    Ok(Checked { result, used_variables: checker.used, is_specialized: checker.is_specialized })
 }
 
 struct Checker<'a> {
@@ -35,6 +51,9 @@ struct Checker<'a> {
     allows_patches: bool,
     bound: Vec<(&'a str, Type)>,
     used: Vec<&'static str>,
+    is_specialized: bool,
+    /// That of the latest name, which is the place of a fault in syntax that has no name.
+    offset: usize,
 }
 
 impl<'a> Checker<'a> {
@@ -50,6 +69,18 @@ impl<'a> Checker<'a> {
         self.refuse(name, format_args!("undefined field '{}'", shortened(&name.text, NAME_MAX)))
     }
 
+    fn expect(&self, expected: &Type, found: &Type) -> Result<()> {
+        if expected.conflicts_with(found) {
+            let (expected, found) = (expected.kind().name(), found.kind().name());
+            return Err(error_at(
+                self.source,
+                self.offset,
+                format_args!("expected type '{expected}' but found '{found}'"),
+            ));
+        }
+        Ok(())
+    }
+
     fn type_of(&mut self, expression: &'a Expression) -> Result<Type> {
         match expression {
             Expression::Constant(constant) => Ok(Type::Plain(constant_kind(constant))),
@@ -59,10 +90,8 @@ impl<'a> Checker<'a> {
             Expression::List(elements) => self.elements(&mut elements.iter()).map(Type::list),
             Expression::Map(entries) => self.map(entries),
             Expression::Record(record) => self.record(record),
-            Expression::Logic { terms, .. } => self.each(terms).map(|_| BOOL),
-            Expression::Conditional(parts) => {
-                self.each(&parts[..]).map(|types| types[1].clone().or(&types[2]))
-            }
+            Expression::Logic { terms, .. } => self.tests(terms),
+            Expression::Conditional(parts) => self.conditional(parts),
             Expression::Fallback { operands, unwraps } => self.fallback(operands, *unwraps),
             Expression::Call(call) => self.each(&call.arguments).and_then(|types| self.call(call, &types)),
             Expression::Loop(each) => self.bind(each),
@@ -77,7 +106,23 @@ impl<'a> Checker<'a> {
         Ok(types)
     }
 
+    fn tests(&mut self, tests: &'a [Expression]) -> Result<Type> {
+        for test in tests {
+            let found = self.type_of(test)?;
+            self.expect(&BOOL, &found)?;
+        }
+        Ok(BOOL)
+    }
+
+    fn conditional(&mut self, [test, then, otherwise]: &'a [Expression; 3]) -> Result<Type> {
+        self.tests(std::slice::from_ref(test))?;
+        let (then, otherwise) = (self.type_of(then)?, self.type_of(otherwise)?);
+        self.expect(&then, &otherwise)?;
+        Ok(then.or(&otherwise))
+    }
+
     fn variable(&mut self, name: &Name) -> Result<Type> {
+        self.offset = name.offset;
         if let Some((_, found)) = self.bound.iter().rfind(|(bound, _)| *bound == name.text) {
             return Ok(found.clone());
         }
@@ -93,6 +138,7 @@ impl<'a> Checker<'a> {
 
     fn select(&mut self, operand: &'a Expression, name: &Name, access: Access) -> Result<Type> {
         let (container, access) = through_optional(self.type_of(operand)?, access);
+        self.offset = name.offset;
         let found = match &container {
             Type::Object(fields) => fields.get(&name.text).map(|field| field.value_type.clone()),
             Type::Plain(Kind::Authorizer) => {
@@ -106,8 +152,16 @@ impl<'a> Checker<'a> {
 
     fn index(&mut self, [operand, key]: &'a [Expression; 2], access: Access) -> Result<Type> {
         let (container, access) = through_optional(self.type_of(operand)?, access);
-        self.type_of(key)?;
+        let key = self.type_of(key)?;
+        self.expect_collection(&container)?;
+        if container.kind() == Kind::List {
+            self.expect(&Type::Plain(Kind::Int), &key)?;
+        }
         Ok(accessed(container.content(), access))
+    }
+
+    fn expect_collection(&self, found: &Type) -> Result<()> {
+        if found.kind() == Kind::Map { Ok(()) } else { self.expect(&Type::Plain(Kind::List), found) }
     }
 
     fn elements(&mut self, elements: &mut dyn Iterator<Item = &'a Element>) -> Result<Type> {
@@ -154,13 +208,15 @@ impl<'a> Checker<'a> {
 
     fn fallback(&mut self, [optional, other]: &'a [Expression; 2], unwraps: bool) -> Result<Type> {
         let optional = self.type_of(optional)?;
+        self.expect(&OPTIONAL, &optional)?;
         let held = if unwraps { optional.content() } else { optional };
         let other = self.type_of(other)?;
+        self.expect(&held, &other)?;
         // An empty list or map fits any other, and says nothing of what that holds.
         Ok(if held.kind() == other.kind() { held } else { Type::DYN })
     }
 
-    fn call(&self, call: &Invocation, arguments: &[Type]) -> Result<Type> {
+    fn call(&mut self, call: &Invocation, arguments: &[Type]) -> Result<Type> {
         let name = &*call.name.text;
         if name.starts_with("jsonpatch.") && !self.allows_patches {
             return Err(self.undeclared(&call.name));
@@ -169,16 +225,23 @@ impl<'a> Checker<'a> {
         let first = arguments.first().unwrap_or(&Type::DYN);
         let fitting = call.overloads.iter().filter(|overload| overload.admits(kinds()));
         let result = fitting.map(|overload| overload.result(first)).reduce(|left, right| left.or(&right));
-        let is_scalar =
-            |kind| matches!(kind, Kind::Bool | Kind::Int | Kind::Uint | Kind::Double | Kind::String);
-        let is_never_equal =
-            matches!(name, "==" | "!=") && kinds().all(is_scalar) && kinds().any(|kind| kind != first.kind());
-        let Some(result) = result.filter(|_| !is_never_equal) else {
+        let has_conflict = match (name, arguments) {
+            ("+", [left @ Type::List(..), right]) | ("==" | "!=", [left, right]) => {
+                left.conflicts_with(right)
+            }
+            ("in", [element, Type::List(elements, _)]) => element.conflicts_with(elements),
+            _ => false,
+        };
+        let Some(result) = result.filter(|_| !has_conflict) else {
             let kinds = Vec::from_iter(kinds().take(10).map(Kind::name)).join(", ");
             let why = format!("found no matching overload for '{name}' applied to ({kinds})");
             return Err(self.refuse(&call.name, why));
         };
         self.constant_arguments(call)?;
+        if name == "sum" {
+            call.sum_kind.get_or_init(|| result.kind());
+            self.is_specialized = true;
+        }
         Ok(match arguments {
             [left @ Type::List(..), right] if name == "+" => left.content().or(&right.content()).list(),
             _ => result,
@@ -204,17 +267,23 @@ impl<'a> Checker<'a> {
 
     fn bind(&mut self, each: &'a Loop) -> Result<Type> {
         let range = self.type_of(&each.range)?;
+        match each.kind {
+            LoopKind::OptionalMap | LoopKind::OptionalFlatMap => self.expect(&OPTIONAL, &range)?,
+            _ => self.expect_collection(&range)?,
+        }
         let types = match (range.kind(), each.variables.len()) {
             (Kind::List | Kind::Optional, 1) => [range.content(), Type::DYN],
             (Kind::List, _) => [Type::Plain(Kind::Int), range.content()],
             _ => [Type::DYN, range.content()],
         };
         self.bound.extend(each.variables.iter().map(String::as_str).zip(types));
-        self.each(each.filter.as_slice())?;
+        self.tests(each.filter.as_slice())?;
         let body = self.type_of(&each.body)?;
         self.bound.truncate(self.bound.len() - each.variables.len());
         Ok(match each.kind {
-            LoopKind::All | LoopKind::Exists | LoopKind::ExistsOne => BOOL,
+            LoopKind::All | LoopKind::Exists | LoopKind::ExistsOne => {
+                self.expect(&BOOL, &body).map(|()| BOOL)?
+            }
             LoopKind::List => body.list(),
             LoopKind::MapValues => body.map(),
             LoopKind::MapEntries | LoopKind::OptionalFlatMap => body,

@@ -114,7 +114,7 @@ impl Environment {
         }
         let allows_patches = matches!(purpose, Purpose::ApplyConfiguration | Purpose::JsonPatch);
         let expression = parse::parse(source)?;
-        let (found, _) = check::check(&expression, source, &declared, allows_patches)?;
+        let found = check::check(&expression, source, &declared, allows_patches)?.result;
         Ok((expression, found))
     }
 

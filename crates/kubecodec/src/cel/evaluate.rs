@@ -13,16 +13,17 @@ const STEPS_PER_NODE: usize = 4;
 
 pub(super) fn evaluate<'a>(
     expression: &'a Expression,
-    variables: &[(&'static str, Value<'a>)],
+    inputs: &[(&'static str, Value<'a>)],
     defined: Option<Variables<'_, 'a>>,
     meter: &Meter,
 ) -> Outcome<'a> {
-    Evaluator { variables: variables.to_vec(), defined, depth: 0, meter }.value(expression)
+    Evaluator { inputs, bound: Vec::new(), defined, depth: 0, meter }.value(expression)
 }
 
 struct Evaluator<'m, 'a> {
-    /// The innermost is last.
-    variables: Vec<(&'a str, Value<'a>)>,
+    inputs: &'m [(&'static str, Value<'a>)],
+    /// The variables of macros. The innermost is last.
+    bound: Vec<(&'a str, Value<'a>)>,
     /// The fields of `variables`, in a policy.
     defined: Option<Variables<'m, 'a>>,
     depth: usize,
@@ -87,8 +88,8 @@ impl<'a> Evaluator<'_, 'a> {
 
     fn variable(&self, name: &Name) -> Outcome<'a> {
         self.meter.charge(1)?;
-        self.meter.spend(self.variables.len() * (1 + name.text.len() / 64))?;
-        let found = self.variables.iter().rfind(|(known, _)| *known == name.text);
+        self.meter.spend((self.inputs.len() + self.bound.len()) * (1 + name.text.len() / 64))?;
+        let found = self.inputs.iter().chain(&self.bound).rfind(|(known, _)| *known == name.text);
         found.map(|(_, value)| value.clone()).ok_or_else(|| Fault::new("no such attribute"))
     }
 
@@ -188,6 +189,10 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     fn call(&mut self, call: &'a Invocation) -> Outcome<'a> {
+        // Nearly every call is an operator, which should not allocate.
+        if let [left, right] = &call.arguments[..] {
+            return dispatch(call, &[self.value(left)?, self.value(right)?], self.meter);
+        }
         let mut arguments = Vec::with_capacity(call.arguments.len());
         for argument in &call.arguments {
             arguments.push(self.value(argument)?);
@@ -199,10 +204,10 @@ impl<'a> Evaluator<'_, 'a> {
         let range = self.value(&each.range)?;
         let mut gathered = Gathered::default();
         for binding in bindings(&range, each, self.meter)? {
-            let outer = self.variables.len();
-            self.variables.extend(each.variables.iter().map(String::as_str).zip(binding?));
+            let outer = self.bound.len();
+            self.bound.extend(each.variables.iter().map(String::as_str).zip(binding?));
             let is_decided = self.visit(each, outer, &mut gathered);
-            self.variables.truncate(outer);
+            self.bound.truncate(outer);
             if is_decided? {
                 return Ok(Value::Bool(each.kind == LoopKind::Exists));
             }
@@ -222,7 +227,7 @@ impl<'a> Evaluator<'_, 'a> {
             return Ok(false);
         }
         let value = self.value(&each.body)?;
-        gathered.add(each.kind, &self.variables[first].1, value, self.meter).map(|()| false)
+        gathered.add(each.kind, &self.bound[first].1, value, self.meter).map(|()| false)
     }
 }
 
@@ -251,7 +256,7 @@ fn dispatch<'a>(call: &Invocation, arguments: &[Value<'a>], meter: &Meter) -> Ou
     }
     meter.spend(call.overloads.len())?;
     let overload = call.overloads.iter().find(|overload| overload.admits(arguments.iter().map(Value::kind)));
-    (overload.ok_or(Fault::NoOverload)?.run)(Call { arguments, meter, pattern: call.pattern.get() })
+    (overload.ok_or(Fault::NoOverload)?.run)(Call { arguments, meter, invocation: call })
 }
 
 fn look_up<'a>(container: &Value<'a>, key: &Value<'a>, access: Access, meter: &Meter) -> Outcome<'a> {

@@ -46,10 +46,11 @@ pub(crate) use meter::{Fault, Meter};
 pub(crate) use types::{Field, Kind, ListKind, TextFormat, Type};
 pub(crate) use value::Value;
 
+use self::check::Checked;
 use self::syntax::Expression;
 use crate::error::{Error, Result};
 
-/// Makes programs, of which those with the same source share one tree.
+/// Makes programs, of which those with the same source share one tree where they can.
 #[derive(Default)]
 pub(crate) struct Compiler {
     parsed: HashMap<String, Arc<Expression>>,
@@ -71,13 +72,13 @@ impl Compiler {
     ) -> Result<Program> {
         let expression = match self.parsed.get(source) {
             Some(expression) => Arc::clone(expression),
-            None => {
-                let expression = Arc::new(parse::parse(source)?);
-                self.parsed.insert(source.to_owned(), Arc::clone(&expression));
-                expression
-            }
+            None => Arc::new(parse::parse(source)?),
         };
-        let (found, used_variables) = check::check(&expression, source, variables, false)?;
+        let Checked { result: found, used_variables, is_specialized } =
+            check::check(&expression, source, variables, false)?;
+        if !is_specialized {
+            self.parsed.insert(source.to_owned(), Arc::clone(&expression));
+        }
         if !result.admits(found.kind()) {
             return Err(Error::invalid(format!(
                 "must give a {}, not {}",

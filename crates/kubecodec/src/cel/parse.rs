@@ -273,7 +273,8 @@ impl Converter<'_> {
         })?;
         arguments.extend(self.each(after)?);
         let name = Name { text: shown.to_owned(), offset };
-        Ok(Expression::Call(Box::new(Invocation { name, overloads, arguments, pattern: OnceLock::new() })))
+        let (pattern, sum_kind) = (OnceLock::new(), OnceLock::new());
+        Ok(Expression::Call(Box::new(Invocation { name, overloads, arguments, pattern, sum_kind })))
     }
 
     /// The parser has expanded it to a fold. Folding would copy the list so far at each step.

@@ -79,7 +79,10 @@ pub(super) struct Invocation {
     pub overloads: &'static [Overload],
     /// The receiver of a method is the first.
     pub arguments: Vec<Expression>,
+    /// The second argument, if it is a constant regular expression.
     pub pattern: OnceLock<Pattern>,
+    /// What `sum` gives, which an empty list cannot tell.
+    pub sum_kind: OnceLock<Kind>,
 }
 
 /// A macro that binds variables.

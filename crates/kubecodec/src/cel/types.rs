@@ -88,6 +88,11 @@ impl Kind {
         matches!(self, Self::Object | Self::Configuration | Self::JsonPatch)
     }
 
+    fn is_nullable(self) -> bool {
+        use Kind::{Bool, Bytes, Double, Int, List, Map, String, Type, Uint};
+        !matches!(self, Bool | Int | Uint | Double | String | Bytes | List | Map | Type)
+    }
+
     pub(super) fn in_signature(name: &str) -> Option<Self> {
         NAMES.iter().find(|(_, known, _)| *known == name).map(|(kind, ..)| *kind)
     }
@@ -218,6 +223,19 @@ impl Type {
     /// What holds for a value that may have either type.
     pub(super) fn or(self, other: &Self) -> Self {
         if self.is_same(other) { self } else { Self::DYN }
+    }
+
+    /// Whether Kubernetes is sure to refuse one where it expects the other.
+    pub(super) fn conflicts_with(&self, other: &Self) -> bool {
+        match (self.kind(), other.kind()) {
+            (Kind::Dyn, _) | (_, Kind::Dyn) => false,
+            (Kind::Null, kind) | (kind, Kind::Null) => !kind.is_nullable(),
+            (left, right) if left.is_record() && right.is_record() => false,
+            (left, right) => {
+                let parameters = self.parameter().zip(other.parameter());
+                left != right || parameters.is_some_and(|(left, right)| left.conflicts_with(right))
+            }
+        }
     }
 
     fn is_same(&self, other: &Self) -> bool {

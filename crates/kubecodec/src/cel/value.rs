@@ -7,7 +7,7 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE;
+use base64::engine::general_purpose::{GeneralPurpose, PAD};
 use serde_json::Value as Json;
 
 use super::meter::{Fault, Meter};
@@ -17,6 +17,10 @@ use crate::format::go::{duration, strfmt};
 
 /// Of the containers that an expression builds, so that comparing and dropping them fits the stack.
 const MAX_DEPTH: u16 = 250;
+/// Upstream validates the standard alphabet, and yet decodes the one for URLs. Go ignores bits that are left over.
+const BASE64: GeneralPurpose =
+    GeneralPurpose::new(&base64::alphabet::URL_SAFE, PAD.with_decode_allow_trailing_bits(true));
+
 pub(super) const VALUE_BYTES: usize = size_of::<Value<'_>>();
 
 pub(super) type Outcome<'a> = Result<Value<'a>, Fault>;
@@ -119,8 +123,7 @@ impl<'a> Value<'a> {
 
     fn from_text(text: &str, format: TextFormat) -> Option<Self> {
         match format {
-            // Upstream validates the standard alphabet, and yet decodes the one for URLs.
-            TextFormat::Base64 => URL_SAFE.decode(text).ok().map(|bytes| Self::Bytes(bytes.into())),
+            TextFormat::Base64 => BASE64.decode(text).ok().map(|bytes| Self::Bytes(bytes.into())),
             TextFormat::Date => Timestamp::parse(&format!("{text}T00:00:00Z")).map(Self::Timestamp),
             TextFormat::DateTime => Timestamp::parse(text).map(Self::Timestamp),
             TextFormat::Duration => {
@@ -214,7 +217,10 @@ impl Deref for Text<'_> {
 impl Timestamp {
     pub(super) fn parse(text: &str) -> Option<Self> {
         let Instant { seconds, nanos } = time::parse(text.as_bytes(), Precision::Seconds)?;
-        let local = text.strip_suffix('Z').or_else(|| text.get(..text.len() - "+00:00".len()))?;
+        if text.ends_with('Z') {
+            return Some(Self { seconds, nanos, offset: 0 });
+        }
+        let local = text.get(..text.len() - "+00:00".len())?;
         let offset = time::parse(format!("{local}Z").as_bytes(), Precision::Seconds)?.seconds - seconds;
         Some(Self { seconds, nanos, offset: offset as i32 })
     }
@@ -286,7 +292,8 @@ impl<'a> Map<'a> {
                 };
                 found.map(|(member, of)| Value::from_json(member, of, meter)).transpose()
             }
-            (Self::Json(..), _) => Ok(None),
+            (Self::Json(_, Type::Plain(Kind::Dyn)), _) => Ok(None),
+            (Self::Json(..), _) => Err(Fault::NoOverload),
         }
     }
 
@@ -311,7 +318,8 @@ fn member_type<'a>(container: &'a Type, json_name: &str) -> &'a Type {
     match container {
         Type::Map(values) => values,
         Type::Object(fields) => {
-            let field = Field::escape(json_name).and_then(|name| fields.get(&*name));
+            let unescaped = fields.get(json_name).filter(|field| field.json_name == json_name);
+            let field = unescaped.or_else(|| fields.get(&*Field::escape(json_name)?));
             field.map_or(&Type::DYN, |field| &field.value_type)
         }
         _ => &Type::DYN,

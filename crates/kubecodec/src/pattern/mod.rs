@@ -10,6 +10,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
 use alphabet::Alphabet;
 use regex_automata::meta::Regex;
 use regex_automata::nfa::thompson::WhichCaptures;
+use regex_syntax::hir::{Hir, HirKind};
 
 use crate::budget;
 use crate::error::{Error, Result};
@@ -34,10 +35,21 @@ struct Compiled {
     source: String,
     alphabet: Alphabet,
     regex: Regex,
+    memory: usize,
+    repeats_too_often: bool,
 }
 
 impl Pattern {
     pub(crate) fn new(source: &str) -> Result<Self> {
+        let pattern = Self::stored(source)?;
+        if pattern.0.repeats_too_often {
+            return Err(refusal(source, "repetitions within each other multiply to over 1000"));
+        }
+        Ok(pattern)
+    }
+
+    /// Without Go's limit on repetitions within each other, which a stored definition may be past.
+    pub(crate) fn stored(source: &str) -> Result<Self> {
         let known = shared().get(source).and_then(Weak::upgrade);
         if let Some(compiled) = known {
             return Ok(Self(compiled));
@@ -53,7 +65,7 @@ impl Pattern {
 
     /// The bytes that it takes.
     pub(crate) fn memory(&self) -> usize {
-        self.0.regex.memory_usage()
+        self.0.memory
     }
 
     pub(crate) fn is_match(&self, text: &str) -> bool {
@@ -90,14 +102,14 @@ impl Pattern {
 
 impl Compiled {
     fn new(source: &str) -> Result<Self> {
-        let refuse =
-            |why: &str| Error::invalid(format!("{source:?} is not a regular expression of Go: {why}"));
+        let refuse = |why: &str| refusal(source, why);
         let unicode_classes = source.matches("\\p").count() + source.matches("\\P").count();
         budget::hold(source.len() * SYNTAX_BYTES + unicode_classes * UNICODE_CLASS_BYTES)?;
         let syntax = regex_syntax::parse(&rewrite::rewrite(source).map_err(refuse)?).map_err(|error| {
             // The earlier lines draw the rewritten pattern, which the author has never seen.
             refuse(error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: "))
         })?;
+        let repeats_too_often = !repeats_at_most(&syntax, rewrite::MAX_REPEAT);
         let alphabet = Alphabet::of(&syntax)?;
         let settings = Regex::config()
             .nfa_size_limit(Some(MAX_COMPILED_BYTES))
@@ -108,9 +120,23 @@ impl Compiled {
             .dfa(false);
         let regex = Regex::builder().configure(settings).build_from_hir(&alphabet.narrow(&syntax));
         let regex = regex.map_err(|_| refuse("it is too large"))?;
-        budget::hold(regex.memory_usage())?;
-        Ok(Self { source: source.to_owned(), alphabet, regex })
+        let memory = regex.memory_usage();
+        budget::hold(memory)?;
+        Ok(Self { source: source.to_owned(), alphabet, regex, memory, repeats_too_often })
     }
+}
+
+fn refusal(source: &str, why: &str) -> Error {
+    Error::invalid(format!("{source:?} is not a regular expression of Go: {why}"))
+}
+
+/// Go's `repeatIsValid`: whether no part is repeated more often than this, by all the counts around it together.
+fn repeats_at_most(pattern: &Hir, most: u32) -> bool {
+    let count = match pattern.kind() {
+        HirKind::Repetition(repeated) => repeated.max.unwrap_or(repeated.min).max(1),
+        _ => 1,
+    };
+    count <= most && pattern.kind().subs().iter().all(|part| repeats_at_most(part, most / count))
 }
 
 impl Drop for Compiled {

@@ -5,16 +5,19 @@
 
 use std::fmt::Write;
 
-const MAX_REPEAT: u32 = 1000;
+pub(super) const MAX_REPEAT: u32 = 1000;
 
 pub(super) fn rewrite(source: &str) -> Rewritten<String> {
-    Rewriter { rest: source, out: String::new() }.run()
+    let after_last_name = source.rsplit_once(":]").map_or(source, |(_, after)| after).len();
+    Rewriter { rest: source, after_last_name, out: String::new() }.run()
 }
 
 type Rewritten<T = ()> = Result<T, &'static str>;
 
 struct Rewriter<'a> {
     rest: &'a str,
+    /// The length of the end that has no `:]`. Searching it at each `[:` would take quadratic time.
+    after_last_name: usize,
     out: String,
 }
 
@@ -116,7 +119,8 @@ impl<'a> Rewriter<'a> {
     fn posix_class(&mut self) -> Rewritten<bool> {
         const NAMES: &str =
             "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
-        let Some((name, rest)) = self.rest.strip_prefix("[:").and_then(|rest| rest.split_once(":]")) else {
+        let opened = self.rest.strip_prefix("[:").filter(|rest| rest.len() > self.after_last_name);
+        let Some((name, rest)) = opened.and_then(|rest| rest.split_once(":]")) else {
             return Ok(false);
         };
         if !NAMES.split(' ').any(|known| known == name.strip_prefix('^').unwrap_or(name)) {

@@ -47,6 +47,10 @@ impl Causes {
         self.list.len() >= MAX_CAUSES || self.bytes >= MAX_CAUSES_BYTES
     }
 
+    pub(super) fn into_list(self) -> Vec<Cause> {
+        self.list
+    }
+
     /// Without the repeats that come from two schemas with the same rule.
     pub(super) fn finish(mut self) -> Vec<Cause> {
         let mut seen = HashSet::new();

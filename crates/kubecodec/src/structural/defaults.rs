@@ -14,6 +14,9 @@ const BYTES_PER_DEFAULT: usize = 700;
 /// A default stands in for a property that is missing, and for a null that is not allowed. `added` counts
 /// their bytes, since a long array of empty objects multiplies them.
 pub(super) fn apply(value: &mut Value, node: &Node, limits: &Limits, added: &mut usize) -> Result<()> {
+    if !node.holds.defaults {
+        return Ok(());
+    }
     let mut copy = |name: &str, default: &Value| {
         *added += name.len() + size(default);
         limits.check_object_size(*added)?;

@@ -52,6 +52,9 @@ fn drop_described_nulls(value: &mut Value, node: &Node) {
 
 /// The root's own type and metadata are the caller's to check.
 pub(super) fn validate(value: &Value, node: &Node, place: &Location<'_>, causes: &mut Causes) {
+    if !node.holds.embedded_resources {
+        return;
+    }
     if node.embedded_resource && value.is_object() && !place.is_root() && !causes.is_full() {
         check_type(value, place, causes);
         metadata::validate(&value["metadata"], NameRule::PathSegment, &place.field("metadata"), causes);

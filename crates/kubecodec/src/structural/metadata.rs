@@ -17,7 +17,7 @@ const OWNER_FIELDS: [&str; 6] = ["apiVersion", "kind", "name", "uid", "controlle
 pub(crate) fn metadata_faults(metadata: &Value, rule: NameRule) -> Vec<Cause> {
     let mut causes = Causes::default();
     validate(metadata, rule, &Location::Root.field("metadata"), &mut causes);
-    causes.finish()
+    causes.into_list()
 }
 
 /// The metadata has been coerced, so what is there has the right type.

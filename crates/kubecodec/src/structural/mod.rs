@@ -5,6 +5,7 @@ mod defaults;
 mod embedded;
 mod expressions;
 mod invariants;
+mod keys;
 mod lists;
 mod metadata;
 mod node;
@@ -30,6 +31,7 @@ use crate::error::Result;
 use crate::format::json::tree::Location;
 use crate::limits::Limits;
 use crate::object::status::Cause;
+use crate::pattern::Pattern;
 
 /// Every method recurses, so the caller bounds the depth of the trees.
 #[derive(Debug)]
@@ -43,7 +45,16 @@ pub(crate) struct Structural {
 impl Structural {
     /// Reads an `openAPIV3Schema`, and refuses one that is not structural.
     pub(crate) fn parse(schema: &Value) -> Result<Self> {
-        let root = parse::node(schema, parse::Role::Structure)?;
+        Self::read(schema, Pattern::new)
+    }
+
+    /// The same for a schema that has been accepted before.
+    pub(crate) fn parse_stored(schema: &Value) -> Result<Self> {
+        Self::read(schema, Pattern::stored)
+    }
+
+    fn read(schema: &Value, read_pattern: parse::ReadPattern) -> Result<Self> {
+        let root = parse::node(schema, parse::Role::Structure, read_pattern)?;
         invariants::check_root(&root)?;
         Ok(Self { raw: schema.clone(), root, rules: Rules::None, scale: None })
     }

@@ -6,8 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::format::go::strfmt::Format;
-use crate::format::json::tree::Location;
-use crate::format::json::tree::sorted;
+use crate::format::json::tree::{Location, sorted};
 use crate::pattern::Pattern;
 
 #[derive(Debug, Default)]
@@ -29,6 +28,33 @@ pub(crate) struct Node {
     /// As it was written, even if validation ignores it.
     pub format: Option<String>,
     pub(super) rules: Box<Rules>,
+    pub(super) holds: Holds,
+}
+
+/// What a schema or any within it has, so that a walk can pass over the values that it has no work in.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Holds {
+    pub defaults: bool,
+    pub embedded_resources: bool,
+    /// Of type set or map.
+    pub unique_lists: bool,
+}
+
+impl Holds {
+    /// The schemas within `node` know theirs already.
+    pub(super) fn of(node: &Node) -> Self {
+        let additional =
+            if let Additional::Schema(values) = &node.additional { Some(&**values) } else { None };
+        let inner = || {
+            node.properties.values().chain(node.items.as_deref()).chain(additional).map(|inner| inner.holds)
+        };
+        let is_unique_list = matches!(node.list_type, Some(ListType::Set | ListType::Map));
+        Self {
+            defaults: node.default.is_some() || inner().any(|holds| holds.defaults),
+            embedded_resources: node.embedded_resource || inner().any(|holds| holds.embedded_resources),
+            unique_lists: is_unique_list || inner().any(|holds| holds.unique_lists),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::node::{Additional, Bound, Count, Node, Rules, Type};
+use super::node::{Additional, Bound, Count, Holds, Node, Rules, Type};
 use crate::error::{Error, Result};
 use crate::format::go::strfmt::Format;
 use crate::format::json::tree::sorted;
@@ -48,7 +48,9 @@ enum MapType {
     Granular,
 }
 
-pub(super) fn node(schema: &Value, role: Role) -> Result<Node> {
+pub(super) type ReadPattern = fn(&str) -> Result<Pattern>;
+
+pub(super) fn node(schema: &Value, role: Role, read_pattern: ReadPattern) -> Result<Node> {
     if !schema.is_object() {
         return Err(Error::invalid("expected a schema, which is an object"));
     }
@@ -74,18 +76,19 @@ pub(super) fn node(schema: &Value, role: Role) -> Result<Node> {
         })?;
     let additional = keywords.read("additionalProperties", |schema| match schema {
         Value::Bool(is_allowed) => Ok(Additional::Allowed(*is_allowed)),
-        _ => Ok(Additional::Schema(Box::new(node(schema, inner)?))),
+        _ => Ok(Additional::Schema(Box::new(node(schema, inner, read_pattern)?))),
     })?;
-    let properties = keywords.read("properties", |schemas| properties(schemas, inner))?.unwrap_or_default();
+    let properties =
+        keywords.read("properties", |schemas| properties(schemas, inner, read_pattern))?.unwrap_or_default();
     let default_of = |(name, property): (&String, &Node)| Some((name.clone(), property.default.clone()?));
-    Ok(Node {
+    let node = Node {
         value_type,
         nullable: keywords.or_default("nullable")?,
         default: keywords.get("default")?,
         property_defaults: properties.iter().filter_map(default_of).collect(),
         properties,
         additional: additional.unwrap_or_default(),
-        items: keywords.read("items", |schema| node(schema, inner).map(Box::new))?,
+        items: keywords.read("items", |schema| node(schema, inner, read_pattern).map(Box::new))?,
         list_type: keywords.get("x-kubernetes-list-type")?,
         list_map_keys: keywords.or_default("x-kubernetes-list-map-keys")?,
         atomic_map: map_type == Some(MapType::Atomic),
@@ -93,24 +96,28 @@ pub(super) fn node(schema: &Value, role: Role) -> Result<Node> {
         embedded_resource: keywords.or_default("x-kubernetes-embedded-resource")?,
         int_or_string: keywords.or_default("x-kubernetes-int-or-string")?,
         format: keywords.get("format")?,
-        rules: rules(keywords, role)?,
-    })
+        rules: rules(keywords, role, read_pattern)?,
+        holds: Holds::default(),
+    };
+    Ok(Node { holds: Holds::of(&node), ..node })
 }
 
-fn properties(schemas: &Value, role: Role) -> Result<BTreeMap<String, Node>> {
+fn properties(schemas: &Value, role: Role, read_pattern: ReadPattern) -> Result<BTreeMap<String, Node>> {
     let schemas = schemas.as_object().ok_or_else(|| Error::invalid("expected an object"))?;
     sorted(schemas)
-        .map(|(name, schema)| Ok((name.clone(), node(schema, role).map_err(|error| error.in_field(name))?)))
+        .map(|(name, schema)| {
+            Ok((name.clone(), node(schema, role, read_pattern).map_err(|error| error.in_field(name))?))
+        })
         .collect()
 }
 
-fn rules(keywords: Keywords<'_>, role: Role) -> Result<Box<Rules>> {
+fn rules(keywords: Keywords<'_>, role: Role, read_pattern: ReadPattern) -> Result<Box<Rules>> {
     let bound = |limit, exclusive| -> Result<_> {
         let is_exclusive = keywords.or_default(exclusive)?;
         Ok(keywords.get(limit)?.map(|limit| Bound { limit, is_exclusive }))
     };
     let count = |min, max| -> Result<_> { Ok(Count { min: keywords.get(min)?, max: keywords.get(max)? }) };
-    let pattern = keywords.get("pattern")?.map(Pattern::new).transpose();
+    let pattern = keywords.get("pattern")?.map(read_pattern).transpose();
     // The usual spelling of int-or-string is the one place where alternatives have types.
     let names_types =
         role != Role::Constraint && keywords.0["anyOf"] == json!([{"type": "integer"}, {"type": "string"}]);
@@ -130,10 +137,10 @@ fn rules(keywords: Keywords<'_>, role: Role) -> Result<Box<Rules>> {
         items: count("minItems", "maxItems")?,
         properties: count("minProperties", "maxProperties")?,
         required: keywords.or_default("required")?,
-        all_of: keywords.schemas("allOf", all_of)?,
-        any_of: keywords.schemas("anyOf", any_of)?,
-        one_of: keywords.schemas("oneOf", |_| Role::Constraint)?,
-        not: keywords.read("not", |schema| node(schema, Role::Constraint))?,
+        all_of: keywords.schemas("allOf", all_of, read_pattern)?,
+        any_of: keywords.schemas("anyOf", any_of, read_pattern)?,
+        one_of: keywords.schemas("oneOf", |_| Role::Constraint, read_pattern)?,
+        not: keywords.read("not", |schema| node(schema, Role::Constraint, read_pattern))?,
     }))
 }
 
@@ -155,11 +162,18 @@ impl<'a> Keywords<'a> {
         Ok(self.get(name)?.unwrap_or_default())
     }
 
-    fn schemas(self, name: &str, role_at: impl Fn(usize) -> Role) -> Result<Vec<Node>> {
+    fn schemas(
+        self,
+        name: &str,
+        role_at: impl Fn(usize) -> Role,
+        read_pattern: ReadPattern,
+    ) -> Result<Vec<Node>> {
         let read = |schemas: &Value| {
             let schemas = schemas.as_array().ok_or_else(|| Error::invalid("expected an array"))?;
             (schemas.iter().enumerate())
-                .map(|(index, schema)| node(schema, role_at(index)).map_err(|error| error.in_element(index)))
+                .map(|(index, schema)| {
+                    node(schema, role_at(index), read_pattern).map_err(|error| error.in_element(index))
+                })
                 .collect()
         };
         Ok(self.read(name, read)?.unwrap_or_default())

@@ -4,32 +4,29 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::keys::Keyed;
 use super::node::Node;
 use crate::budget;
-use crate::format::json::tree::Identity;
 
 /// The elements of a list before the update. Only a list of type map can tell which is which.
 pub(super) struct OldElements<'a> {
     keys: &'a [String],
-    by_key: HashMap<Vec<Identity>, &'a Value>,
+    by_key: HashMap<Keyed<'a>, &'a Value>,
 }
 
 impl<'a> OldElements<'a> {
     pub(super) fn new(old: Option<&'a Value>, list: &'a Node) -> Self {
         let keys = &list.list_map_keys[..];
         let elements = old.and_then(Value::as_array).filter(|_| !keys.is_empty()).into_iter().flatten();
+        let elements = elements.map(|element| Keyed { element, keys }).filter(|keyed| keyed.is_complete());
         // Backwards, so that the first with each key stays.
-        let by_key = elements.rev().filter_map(|element| Some((key_of(element, keys)?, element))).collect();
+        let by_key = elements.rev().map(|keyed| (keyed, keyed.element)).collect();
         Self { keys, by_key }
     }
 
     pub(super) fn find(&self, element: &Value) -> Option<&'a Value> {
-        if self.by_key.is_empty() { None } else { self.by_key.get(&key_of(element, self.keys)?).copied() }
+        self.by_key.get(&Keyed { element, keys: self.keys }).copied()
     }
-}
-
-fn key_of(element: &Value, keys: &[String]) -> Option<Vec<Identity>> {
-    keys.iter().map(|key| Identity::of(&element[key]).filter(|part| *part != Identity::Null)).collect()
 }
 
 /// The order of a list of type map does not count. An object with a member that has no schema always counts

@@ -13,7 +13,7 @@ impl Structural {
     /// root's `apiVersion`, `kind` and `metadata`.
     pub(crate) fn leaves_unchanged(&self, json: &[u8]) -> bool {
         let metadata = self.root.member("metadata");
-        !metadata.is_some_and(has_defaults)
+        !metadata.is_some_and(|node| node.holds.defaults)
             && members_stay(&mut Cursor::new(json), &self.root, false, tree::MAX_DEPTH)
     }
 
@@ -24,13 +24,6 @@ impl Structural {
         drop_malformed(object, &self.root, &Location::Root, &mut dropped);
         dropped
     }
-}
-
-fn has_defaults(node: &Node) -> bool {
-    let additional = if let Additional::Schema(node) = &node.additional { Some(node) } else { None };
-    node.default.is_some()
-        || node.properties.values().any(has_defaults)
-        || node.items.iter().chain(additional).any(|node| has_defaults(node))
 }
 
 fn value_stays(cursor: &mut Cursor<'_>, node: &Node, preserves: bool, levels_left: usize) -> bool {
@@ -109,6 +102,7 @@ fn undescribed_stays(cursor: &mut Cursor<'_>, levels_left: usize) -> bool {
 
 fn drop_malformed(value: &mut Value, node: &Node, place: &Location<'_>, dropped: &mut Vec<String>) {
     match (value, &node.items) {
+        _ if !node.holds.embedded_resources => {}
         (Value::Object(members), _) => members.retain(|name, member| {
             let is_standard = is_standard_member(name);
             if is_standard && node.embedded_resource && !place.is_root() {

@@ -9,8 +9,7 @@ use super::node::{Additional, Node};
 use super::ratchet::{OldElements, is_unchanged};
 use super::scalars;
 use crate::budget;
-use crate::format::json::tree::Location;
-use crate::format::json::tree::sorted;
+use crate::format::json::tree::{Location, sorted};
 use crate::object::status::Cause;
 
 const STEPS_PER_CHECK: usize = 10;
@@ -23,7 +22,13 @@ pub(super) fn validate(
     base: Option<&str>,
     causes: &mut Causes,
 ) {
-    causes.append(check(value, old, node, At { base, place: &Location::Root }).causes);
+    let at = At { base, place: &Location::Root };
+    // The old value can only excuse a fault, so a valid one need not be paired with it.
+    let mut outcome = check(value, None, node, at);
+    if !outcome.is_valid() && old.is_some() {
+        outcome = check(value, old, node, at);
+    }
+    causes.append(outcome.causes);
 }
 
 #[derive(Clone, Copy)]

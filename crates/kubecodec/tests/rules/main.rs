@@ -131,6 +131,47 @@ fn a_rule_that_an_unchanged_value_breaks_is_a_warning() {
     assert_eq!(Vec::from_iter(written.warnings()), [warning]);
 }
 
+/// The causes of refusing a bell with this spec, whose schema has these properties.
+fn causes(properties: Value, spec: Value) -> Vec<String> {
+    let schema =
+        json!({"type": "object", "properties": {"spec": {"type": "object", "properties": properties}}});
+    let writer = writer(CustomResourceDefinition::from_serde(&sample::definition(GROUP, &schema))).unwrap();
+    let bell = Object::from_serde(&sample::bell(GROUP, &spec)).unwrap();
+    let refusal = writer.write(None, &Write::create(bell), SystemTime::now()).err();
+    refusal.iter().flat_map(Status::causes).map(ToString::to_string).collect()
+}
+
+#[test]
+fn one_source_sums_empty_lists_of_different_types() {
+    let list = |items: Value| {
+        let rules = json!([{"rule": "self.sum() == self.map(x, x + x).sum()"}, {"rule": "string(self.sum()) != '0'"}]);
+        json!({"type": "array", "items": items, "x-kubernetes-validations": rules})
+    };
+    let (counts, spans) =
+        (list(json!({"type": "integer"})), list(json!({"type": "string", "format": "duration"})));
+    assert_eq!(
+        causes(json!({"counts": counts, "spans": spans}), json!({"counts": [], "spans": []})),
+        [r#"spec.counts: Invalid value: "array": failed rule: string(self.sum()) != '0'"#]
+    );
+}
+
+#[test]
+fn each_broken_rule_is_a_cause_and_no_message_has_an_optional_old_self() {
+    let rule = json!({
+        "rule": "oldSelf.hasValue()", "optionalOldSelf": true,
+        "message": "plain", "messageExpression": "string(oldSelf.hasValue())",
+    });
+    let n = json!({"type": "integer", "x-kubernetes-validations": [rule, rule]});
+    assert_eq!(causes(json!({"n": n}), json!({"n": 1})), [r#"spec.n: Invalid value: "integer": plain"#; 2]);
+}
+
+#[test]
+fn bytes_may_have_bits_left_over() {
+    let data =
+        json!({"type": "string", "format": "byte", "x-kubernetes-validations": [{"rule": "self == b'a'"}]});
+    assert_eq!(causes(json!({"data": data}), json!({"data": "YR=="})), [""; 0]);
+}
+
 fn definition_with_status(status: Value) -> Result<CustomResourceDefinition, Error> {
     let mut schema = sample::schema(json!([]));
     schema["properties"]["status"] = status;

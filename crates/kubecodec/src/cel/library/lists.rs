@@ -7,7 +7,7 @@ use super::time::span;
 use crate::cel::call::{Call, Declaration};
 use crate::cel::compare::{Index, equal, order, partial_order};
 use crate::cel::meter::{Fault, Meter};
-use crate::cel::types::ListKind;
+use crate::cel::types::{Kind, ListKind};
 use crate::cel::value::{List, Outcome, VALUE_BYTES, Value};
 
 pub(super) const FUNCTIONS: &[Declaration] = &[
@@ -52,7 +52,15 @@ fn is_sorted<'a>(call: Call<'_, 'a>) -> Outcome<'a> {
 
 fn sum<'a>(call: Call<'_, 'a>) -> Outcome<'a> {
     let mut elements = call.list(0).iter(call.meter);
-    let mut total = elements.next().unwrap_or(Ok(Value::Int(0)))?;
+    let first = elements.next().transpose()?;
+    let mut total = match (first, call.invocation.sum_kind.get()) {
+        (Some(first @ (Value::Int(_) | Value::Uint(_) | Value::Double(_) | Value::Duration(_))), _) => first,
+        (Some(_), _) => return Err(Fault::NoOverload),
+        (None, Some(Kind::Uint)) => Value::Uint(0),
+        (None, Some(Kind::Double)) => Value::Double(0.0),
+        (None, Some(Kind::Duration)) => Value::Duration(0),
+        (None, _) => Value::Int(0),
+    };
     for element in elements {
         total = match (total, element?) {
             (Value::Int(left), Value::Int(right)) => int(left.checked_add(right))?,

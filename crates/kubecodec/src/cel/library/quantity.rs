@@ -6,7 +6,7 @@ use crate::cel::call::{Call, Declaration};
 use crate::cel::meter::Fault;
 use crate::cel::types::Kind;
 use crate::cel::value::{Outcome, Value};
-use crate::format::go::quantity::{Amount, parse};
+use crate::format::go::quantity::{Amount, NANO, parse};
 
 pub(super) const FUNCTIONS: &[Declaration] = &[
     ("isQuantity(string) bool", |call| Ok(Value::Bool(parse(call.scan(0)?.as_bytes()).is_some()))),
@@ -21,25 +21,31 @@ pub(super) const FUNCTIONS: &[Declaration] = &[
     (".asInteger(quantity) int", |call| {
         as_integer(call.opaque(0)?).map(Value::Int).ok_or(Fault::new("cannot convert value to integer"))
     }),
-    (".asApproximateFloat(quantity) double", |call| {
-        Ok(Value::Double(scientific(call.opaque(0)?).parse().unwrap_or(f64::NAN)))
-    }),
+    (".asApproximateFloat(quantity) double", |call| Ok(Value::Double(approximate(call.opaque(0)?)))),
     (".add(quantity, quantity|int) quantity", |call| add(call, false)),
     (".sub(quantity, quantity|int) quantity", |call| add(call, true)),
 ];
 
 fn value<'a>(call: Call<'_, 'a>, amount: Amount) -> Outcome<'a> {
     call.meter.hold(256 + 2 * amount.digits.len())?;
-    Ok(Value::opaque(Kind::Quantity, scientific(&amount), amount))
+    Ok(Value::opaque(Kind::Quantity, scientific(&amount, 0), amount))
 }
 
-fn scientific(amount: &Amount) -> String {
-    let digits = String::from_utf8_lossy(&amount.digits);
+/// In units of ten to the `scale`.
+fn scientific(amount: &Amount, scale: i64) -> String {
+    let (digits, exponent) = (String::from_utf8_lossy(&amount.digits), amount.exponent - scale);
     match sign(amount) {
         0 => "0".to_owned(),
-        1 => format!("{digits}e{}", amount.exponent),
-        _ => format!("-{digits}e{}", amount.exponent),
+        1 => format!("{digits}e{exponent}"),
+        _ => format!("-{digits}e{exponent}"),
     }
+}
+
+/// Go multiplies the units that it holds by their size, so `700m` is a little more than 0.7.
+fn approximate(amount: &Amount) -> f64 {
+    let scale = amount.scale.unwrap_or(NANO);
+    let float = |text: String| text.parse().unwrap_or(f64::NAN);
+    float(scientific(amount, scale)) * float(format!("1e{scale}"))
 }
 
 fn sign(amount: &Amount) -> i64 {

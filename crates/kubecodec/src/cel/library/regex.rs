@@ -20,7 +20,7 @@ fn pattern(call: Call<'_, '_>) -> Result<Pattern, Fault> {
     let source = call.text(1);
     let cost = (1 + call.text(0).chars().count()).div_ceil(10) * source.chars().count().div_ceil(4);
     call.meter.charge(cost.saturating_sub(1))?;
-    if let Some(constant) = call.pattern {
+    if let Some(constant) = call.invocation.pattern.get() {
         return Ok(constant.clone());
     }
     call.meter.spend(source.len() * STEPS_TO_COMPILE_A_BYTE)?;

@@ -6,7 +6,8 @@ use super::{digits_value, split_decimal, split_digits, split_sign};
 /// From 10^-9 to 10^18, in steps of a thousand.
 const DECIMAL_SUFFIXES: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 const BINARY_SUFFIXES: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
-const NANO: i64 = -9;
+/// The power of ten to which a big decimal is rounded.
+pub(crate) const NANO: i64 = -9;
 const EXA: i64 = 18;
 
 #[derive(Clone, Copy)]

@@ -43,6 +43,10 @@ impl RuleCompiler {
         Self { is_lenient: true, ..Self::default() }
     }
 
+    pub(crate) fn is_lenient(&self) -> bool {
+        self.is_lenient
+    }
+
     pub(in crate::structural) fn compile(&mut self, schema: &Value, root: &Node) -> Result<Rules> {
         match self.node(schema, root, Position { is_resource: true, is_correlated: true }) {
             Ok(Compiled { branch: Some(branch), .. }) => Ok(Rules::Compiled(Box::new(branch))),

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::rule::{Reason, Rule, has_line_break};
 use super::tree::{Branch, Rules};
-use crate::cel::{self, Fault, Meter};
+use crate::cel::{self, Fault, Meter, Program};
 use crate::format::json::tree::{Location, sorted};
 use crate::object::status::Cause;
 use crate::structural::cause::{self, Causes};
@@ -61,7 +61,7 @@ pub(in crate::structural) fn run(
     let meter = Meter::default();
     let mut walk = Walk::new(&meter);
     walk.visit(Subject { new, old, node: root, branch, place: &Location::Root }, &|| false);
-    causes.extend(walk.causes.finish());
+    causes.extend(walk.causes.into_list());
     walk.excused.finish()
 }
 
@@ -77,7 +77,7 @@ pub(super) fn first_fault_of_default(
     for old in [None, Some(default)] {
         walk.visit(Subject { new: default, old, node, branch, place }, &|| false);
     }
-    walk.causes.finish().into_iter().next()
+    walk.causes.into_list().into_iter().next()
 }
 
 fn differs_only_in_metadata(new: &Value, old: &Value) -> bool {
@@ -134,6 +134,9 @@ impl<'m> Walk<'m> {
                 self.apply(rule, subject, unchanged);
             }
         }
+        if branch.properties.is_empty() && branch.content.is_none() {
+            return;
+        }
         if let (Value::Array(elements), Some(items), Some(branch)) = (new, &node.items, &branch.content) {
             let old = OldElements::new(old, node);
             for (index, new) in elements.iter().enumerate() {
@@ -177,19 +180,24 @@ impl<'m> Walk<'m> {
     }
 
     /// The message, if the rule does not hold.
-    fn complaint(&self, rule: &Rule, subject: Subject<'_>) -> Result<Option<String>, Fault> {
+    fn complaint<'a>(&self, rule: &'a Rule, subject: Subject<'a>) -> Result<Option<String>, Fault> {
         let read = |json| cel::Value::from_json(json, &subject.branch.self_type, self.meter);
+        let new = read(subject.new)?;
+        let run = |program: &'a Program, old| match old {
+            Some(old) => program.run(&[("self", new.clone()), ("oldSelf", old)], self.meter),
+            None => program.run(&[("self", new.clone())], self.meter),
+        };
         let old = subject.old.filter(|_| rule.is_transition() || rule.message_expression.is_some());
         let old = old.map(read).transpose()?;
-        let old = if rule.has_optional_old_self { Some(cel::Value::optional(old)?) } else { old };
-        let mut variables = vec![("self", read(subject.new)?)];
-        variables.extend(old.map(|old| ("oldSelf", old)));
-        if let cel::Value::Bool(true) = rule.test.run(&variables, self.meter)? {
+        let tested_old =
+            if rule.has_optional_old_self { Some(cel::Value::optional(old.clone())?) } else { old.clone() };
+        if let cel::Value::Bool(true) = run(&rule.test, tested_old)? {
             return Ok(None);
         }
         let is_usable =
             |text: &str| !text.is_empty() && text.len() <= MAX_MESSAGE_BYTES && !has_line_break(text);
-        match rule.message_expression.as_ref().map(|program| program.run(&variables, self.meter)) {
+        // As upstream, a message does not get `oldSelf` as an optional, though it is compiled for one.
+        match rule.message_expression.as_ref().map(|program| run(program, old)) {
             Some(Ok(cel::Value::String(text))) if is_usable(text.trim()) => Ok(Some(text.trim().to_owned())),
             Some(Err(fault)) if fault.is_fatal() => Err(fault),
             _ => Ok(Some(rule.message.clone().unwrap_or_else(|| format!("failed rule: {}", rule.source)))),

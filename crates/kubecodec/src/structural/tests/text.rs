@@ -11,6 +11,8 @@ fn patterns_mean_what_they_do_in_go() {
         (r"(?i)^é$", "É", "e"),
         (r"^a{,2}{x}$", "a{,2}{x}", "aa"),
         (r"^a{2,3}?$", "aaa", "a"),
+        (r"^((a{1,40}){1,25})+$", "aaa", "b"),
+        (r"^[[:digit:]][[:]+$", "1[:", "1a"),
         (r"^[][a&&b~~]+$", "[]&~", "c"),
         (r"^[\w-.]+$", "a-.", "/"),
         (r"^[+--]$", ",", "."),
@@ -29,10 +31,15 @@ fn patterns_mean_what_they_do_in_go() {
 
 #[test]
 fn what_go_refuses_is_no_pattern() {
-    let refused = r"( ) [a [z-a] [a-\d] * a** a{1001} a{2,1} \ \1 \8 \e \_\Z \u0041 \xé \p{Nonesuch} \p [[:x:]] (?x) (?!a) (?<=a)";
+    let refused = r"( ) [a [z-a] [a-\d] * a** a{1001} (a{40}){26} (a{2,}b*){501} a{2,1} \ \1 \8 \e \_\Z \u0041 \xé \p{Nonesuch} \p [[:x:]] (?x) (?!a) (?<=a)";
     for pattern in refused.split(' ') {
         assert!(Pattern::new(pattern).is_err(), "{pattern}");
     }
+}
+
+#[test]
+fn a_class_of_unclosed_names_is_read_in_one_pass() {
+    assert!(Pattern::new(&format!("[{}", "[:".repeat(400_000))).is_err());
 }
 
 #[test]

@@ -164,6 +164,20 @@ fn an_embedded_resource_needs_a_type_and_valid_metadata() {
 }
 
 #[test]
+fn defaults_repeats_and_embedded_resources_are_found_at_any_depth() {
+    let set = json!({"type": "array", "items": {"type": "integer"}, "x-kubernetes-list-type": "set"});
+    let inner = object(json!({"n": {"type": "integer", "default": 1}, "set": set, "pod": embedded()}));
+    let schema =
+        structural(json!({"type": "array", "items": {"type": "object", "additionalProperties": inner}}));
+    let mut sent = json!({"spec": [{"k": {"set": [1, 1], "pod": {"apiVersion": "v1"}}}]});
+    schema.apply_defaults(&mut sent, &crate::limits::Limits::new()).unwrap();
+    assert_eq!(sent["spec"][0]["k"]["n"], 1);
+    assert_eq!(fields(&schema.validate(&sent, None)), ["spec[0][k].pod.kind", "spec[0][k].set[1]"]);
+    sent["spec"][0]["k"]["pod"]["kind"] = json!(1);
+    assert_eq!(schema.drop_malformed(&mut sent), ["spec[0].k.pod.kind"]);
+}
+
+#[test]
 fn causes_are_bounded() {
     let schema = json!({"type": "array", "items": {"type": "string"}});
     assert_eq!(created(schema, vec![1; 5000].into()).len(), 1000);

@@ -100,6 +100,17 @@ fn a_bad_definition_names_the_place() {
 }
 
 #[test]
+fn only_a_stored_definition_may_have_a_pattern_that_repeats_too_often_for_go() {
+    let mut crd = crd();
+    let spec = &mut crd["spec"]["versions"][2]["schema"]["openAPIV3Schema"]["properties"]["spec"];
+    spec["properties"]["note"]["pattern"] = json!(r"^([a-z]{1,63}\.){1,127}$");
+    let crd = crate::object::Object::from_serde(&crd).unwrap();
+    let error = CustomResourceDefinition::from_object(&crd).unwrap_err();
+    assert!(error.path().unwrap().ends_with("note.pattern"), "{error}");
+    CustomResourceDefinition::from_stored(&crd).unwrap();
+}
+
+#[test]
 fn the_deepest_schema_fits_the_stack() {
     let nested = |levels| {
         let mut crd = crd();

@@ -104,7 +104,8 @@ impl Version {
         let open = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
         let schema =
             Some(&value["schema"]["openAPIV3Schema"]).filter(|schema| !schema.is_null() && !ignores_schema);
-        let structural = Structural::parse(schema.unwrap_or(&open))
+        let parse = if rules.is_lenient() { Structural::parse_stored } else { Structural::parse };
+        let structural = parse(schema.unwrap_or(&open))
             .and_then(|structural| structural.with_rules(rules))
             .map_err(|error| error.in_field("openAPIV3Schema").in_field("schema"))?;
         let selectable_fields = selectable_fields.iter().enumerate().map(|(index, field)| {
