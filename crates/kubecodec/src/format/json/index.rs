@@ -40,10 +40,10 @@ impl Indexer {
         self.current == Name::Metadata
     }
 
-    /// Whether it wants the keys at this depth, that of the root's being 1.
+    /// The greatest depth at which it wants the keys, that of the root's being 1.
     #[inline]
-    pub(super) fn reads_level(&self, depth: u8) -> bool {
-        depth <= 1 + u8::from(self.in_metadata())
+    pub(super) fn wanted_depth(&self) -> u32 {
+        1 + u32::from(self.in_metadata())
     }
 
     pub(super) fn root_member(&mut self, start: usize, name: Name, value_start: usize) {

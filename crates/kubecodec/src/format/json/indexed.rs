@@ -130,7 +130,9 @@ mod tests {
     #[test]
     fn whitespace_does_not_join_scalars_at_any_alignment() {
         for (left, right) in [("1", "2"), ("tr", "ue"), ("-", "1"), ("1.", "5"), ("1", "e3"), ("nul", "l")] {
-            for (padding, gap) in (0..70).flat_map(|padding| [1, 64, 130].map(|gap| (padding, gap))) {
+            for (padding, gap) in
+                (0..70).flat_map(|padding| [1, 64, 130, 440, 1100].map(|gap| (padding, gap)))
+            {
                 let gap: String = " \r\n\t".chars().cycle().take(gap).collect();
                 let text = Bytes::from(format!(r#"{{ "a":{}{left}{gap}{right}}}"#, " ".repeat(padding)));
                 let fast = Indexed::read(&text, 0, &Limits::new()).unwrap_err();

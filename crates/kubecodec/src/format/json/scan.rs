@@ -5,11 +5,11 @@
 //! index reads are visited one by one.
 //! Whatever is invalid or unusual is left to the plain validator, which also words the error.
 
-use super::grammar::{Classes, Grammar};
+use super::grammar::Grammar;
 use super::index::{Index, Indexer, Name};
 use super::nesting::{Brackets, Levels, Nesting, Refused};
 use super::token;
-use crate::format::json::simd::{self, BATCH, BLOCK, Kernel, Lanes, Masks, Strings, Words, set_bits};
+use crate::format::json::simd::{self, BATCH, BLOCK, Classes, Kernel, Lanes, Masks, Tokenizer, Words};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Stop {
@@ -43,42 +43,65 @@ impl Kernel for Scan<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) -> Self::Output {
         let text = self.text;
-        let mut strings = Strings::default();
-        let mut classes = Classes::default();
+        let mut tokenizer = Tokenizer::new(lanes);
+        let mut classes = Classes::<false>::default();
         let mut nesting = Nesting::new(self.max_nesting);
         let mut levels = Levels::default();
         let mut grammar = Grammar::new(lanes);
         let mut indexer = Indexer::default();
         let mut has_non_ascii = false;
 
-        classes.read(lanes, text, &mut strings);
+        classes.read(lanes, text);
+        let mut tokens = tokenizer.next(lanes, classes.punctuation(lanes));
+        let mut brackets = Brackets::new(tokens.opens, tokens.closes, tokens.squares);
+        // Each step waits for the one before it, so those of two batches take turns.
         for start in (0..text.len()).step_by(BATCH * BLOCK) {
-            let (rest, tokens) = (&text[start..], classes.tokens(lanes));
-            let brackets = Brackets::new(tokens.opens, tokens.closes, tokens.squares);
-            let end = nesting.next(lanes, &brackets, &mut levels).map_err(|Refused| Stop::Unusual)?;
-            // The steps before and after wait for each other, and reading ahead here fills that time.
+            let (rest, has_unprintable) = (&text[start..], classes.has_unprintable);
+            // Through memory, since loading a word is cheaper than taking it out of a vector.
+            let end =
+                nesting.next(lanes, std::hint::black_box(&brackets), indexer.wanted_depth(), &mut levels);
+            let end = end.map_err(|Refused| Stop::Unusual)?;
             if let Some(later @ [_, ..]) = rest.get(BATCH * BLOCK..).filter(|_| end.is_none()) {
-                classes.read(lanes, later, &mut strings);
+                classes.read(lanes, later);
             }
-            let found = grammar.next(&tokens, Masks::new(lanes, levels.in_array));
 
+            let found = grammar.next(&tokens, Masks::new(lanes, levels.in_array));
             let ours = Masks::first(lanes, end.unwrap_or(rest.len()));
-            if !((found.errors | tokens.unprintable) & ours).is_empty() {
-                let controls = tokens.unprintable & !non_ascii(lanes, rest);
-                if !((found.errors | controls) & ours).is_empty() {
-                    return Err(Stop::Unusual);
-                }
-                has_non_ascii = true;
+            let mut errors = found.errors;
+            if has_unprintable {
+                let (controls, non_ascii) = unprintable(lanes, rest);
+                errors = errors | controls;
+                has_non_ascii |= !(non_ascii & ours).is_empty();
             }
-            for at in (tokens.other_escaped & ours).positions() {
+            if !(errors & ours).is_empty() {
+                return Err(Stop::Unusual);
+            }
+            let (escapes, scalars) =
+                ((tokens.other_escaped & ours).positions(), (found.scalars & ours).positions());
+            let escaped = tokens.escaped & found.key_text;
+
+            tokens = tokenizer.next(lanes, classes.punctuation(lanes));
+            brackets = Brackets::new(tokens.opens, tokens.closes, tokens.squares);
+
+            for at in escapes {
                 check_escape(rest, at)?;
             }
-            for at in (found.scalars & ours).positions() {
+            for at in scalars {
                 check_scalar(rest, at)?;
             }
-            if levels.least.iter().fold(false, |any, &least| any | indexer.reads_level(least)) {
-                let (keys, escaped) = (found.keys & ours, tokens.escaped & found.key_text & ours);
-                index_keys(&mut indexer, text, start, &brackets, &levels, keys.words(), escaped.words())?;
+            if levels.has_wanted {
+                let near_root = (found.keys | escaped) & Masks::new(lanes, levels.first_two) & ours;
+                let escaped = escaped.words();
+                for at in near_root.positions() {
+                    let is_in = |words: &Words| words[at / BLOCK] >> (at % BLOCK) & 1 != 0;
+                    let in_root = is_in(&levels.first);
+                    if in_root || indexer.in_metadata() {
+                        if is_in(&escaped) {
+                            return Err(Stop::Unusual);
+                        }
+                        index_key(&mut indexer, text, start + at, in_root);
+                    }
+                }
             }
             if let Some(end) = end {
                 let length = start + end;
@@ -90,13 +113,16 @@ impl Kernel for Scan<'_> {
     }
 }
 
+/// The control characters of the batch with which `text` starts, and its bytes outside ASCII.
 #[inline(always)]
-fn non_ascii<L: Lanes>(lanes: L, text: &[u8]) -> Masks<L> {
-    let mut words = Words::default();
-    for (word, bytes) in words.iter_mut().zip(text.chunks(BLOCK)) {
-        *word = lanes.non_ascii(lanes.load_at(bytes, 0));
+fn unprintable<L: Lanes>(lanes: L, text: &[u8]) -> (Masks<L>, Masks<L>) {
+    let (mut controls, mut non_ascii) = (Words::default(), Words::default());
+    for (index, bytes) in text.chunks(BLOCK).take(BATCH).enumerate() {
+        let block = lanes.load_at(bytes, 0);
+        non_ascii[index] = lanes.non_ascii(block);
+        controls[index] = lanes.unprintable(block) & !non_ascii[index];
     }
-    Masks::new(lanes, words)
+    (Masks::new(lanes, controls), Masks::new(lanes, non_ascii))
 }
 
 /// Checks what follows a backslash, as far as the text goes.
@@ -118,32 +144,6 @@ fn check_scalar(text: &[u8], start: usize) -> Result<(), Stop> {
     }
 }
 
-/// Indexes those `keys` of the batch at `start` that lie near the root. None of them may have `escaped` bytes.
-#[inline(always)]
-fn index_keys(
-    indexer: &mut Indexer,
-    text: &[u8],
-    start: usize,
-    brackets: &Brackets,
-    levels: &Levels,
-    keys: Words,
-    escaped: Words,
-) -> Result<(), Stop> {
-    for block in 0..BATCH {
-        if !indexer.reads_level(levels.least[block]) {
-            continue;
-        }
-        let (first, first_two) = brackets.near_root(block, levels.start[block]);
-        if escaped[block] & first_two != 0 {
-            return Err(Stop::Unusual);
-        }
-        for position in set_bits(keys[block] & first_two) {
-            index_key(indexer, text, start + block * BLOCK + position, first >> position & 1 != 0);
-        }
-    }
-    Ok(())
-}
-
 #[inline(always)]
 fn index_key(indexer: &mut Indexer, text: &[u8], start: usize, in_root: bool) {
     const ROOT_KEYS: [(&[u8], Name); 3] = [
@@ -156,7 +156,7 @@ fn index_key(indexer: &mut Indexer, text: &[u8], start: usize, in_root: bool) {
         let (key, name) =
             ROOT_KEYS.into_iter().find(|(key, _)| member.starts_with(key)).unwrap_or((b"", Name::Other));
         indexer.root_member(start, name, start + key.len());
-    } else if indexer.in_metadata() {
+    } else {
         indexer.metadata_member(start, member.starts_with(br#""managedFields":"#));
     }
 }
@@ -200,8 +200,33 @@ mod tests {
             .prop_map(|members| format!("{{{}}}", members.join(",")).into_bytes())
     }
 
+    /// Members of the root and of metadata at any place in a batch, among runs of backslashes and few brackets.
+    fn sparse_object() -> impl Strategy<Value = Vec<u8>> {
+        let text = || r#"(x{0,150}(\\\\|\\"){0,40}){0,3}"#;
+        let key = || prop::sample::select(&["kind", "metadata", "managedFields", "a", r"\n"][..]);
+        let inner = (key(), text(), 0..5usize).prop_map(|(key, text, depth)| {
+            format!(r#""{key}":{}"{text}"{}"#, r#"[{"a":"#.repeat(depth), "}]".repeat(depth))
+        });
+        let member = (key(), prop::collection::vec(inner, 0..4))
+            .prop_map(|(key, inner)| format!(r#""{key}":{{{}}}"#, inner.join(",")));
+        prop::collection::vec(member, 1..5)
+            .prop_map(|members| format!("{{{}}}", members.join(",")).into_bytes())
+    }
+
     proptest! {
         #![proptest_config(seeded(500))]
+
+        #[test]
+        fn indexes_sparse_objects_whatever_follows(text in sparse_object(), after in r#"[\[\]{}",]{0,9}"#) {
+            let has_escaped_key = memchr::memmem::find(&text, br#""\n":"#).is_some();
+            let is_taken = agrees_with_the_plain_validator(&[&text, after.as_bytes()].concat(), usize::MAX)?;
+            prop_assert!(is_taken || has_escaped_key);
+        }
+
+        #[test]
+        fn finds_damage_and_depth_in_sparse_objects(text in damaged(sparse_object()), max_nesting in 0..30usize) {
+            agrees_with_the_plain_validator(&text, max_nesting)?;
+        }
 
         #[test]
         fn takes_long_objects_whatever_follows(text in long_object(), after: Vec<u8>) {

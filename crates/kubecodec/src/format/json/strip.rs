@@ -1,11 +1,13 @@
-//! Drops the whitespace of an object 64 bytes at a time, so that the fast validator can take it.
+//! Drops the whitespace of an object 512 bytes at a time, so that the fast validator can take it.
 //!
 //! This refuses only what dropping would hide: whitespace between two bytes of scalars, as in `1 2`.
 
-use crate::format::json::simd::{self, BLOCK, Carry, Depth, Kernel, Lanes, Strings};
+use crate::format::json::simd::{
+    self, BATCH, BLOCK, Classes, Depth, Kernel, Lanes, Masks, Tokenizer, Tokens,
+};
 
-/// How much input is read between two checks of the output's size.
-const STEP: usize = 16 * BLOCK;
+/// How much room the output is given at a time.
+const STEP: usize = 4 * BATCH * BLOCK;
 
 /// Puts the object with which `text` starts in the empty `out`, and gives the offset at which it ends.
 /// `None` if it does not end, leaves more than `most` bytes, or would have two scalars joined.
@@ -25,60 +27,48 @@ impl Kernel for Strip<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) -> Option<usize> {
         let Self { text, most, out } = self;
-        let mut strings = Strings::default();
+        let mut classes = Classes::<true>::default();
+        let mut tokenizer = Tokenizer::new(lanes);
         let mut depth = Depth::default();
-        let mut gaps = Gaps::default();
+        let (mut earlier_scalars, mut earlier_gaps) = (Masks::none(lanes), Masks::none(lanes));
         let mut length = 0;
-        for start in (0..text.len()).step_by(STEP) {
-            out.resize(out.len().max(length + STEP), 0);
-            let room = &mut out[..];
-            for offset in (start..text.len().min(start + STEP)).step_by(BLOCK) {
-                lanes.prefetch(text, offset + simd::PREFETCH_DISTANCE);
-                let block = lanes.load_at(text, offset);
-                let string = strings.next(lanes, block);
-                let outside = !(string.inside | string.quotes);
-                let spaces = lanes.spaces(block) & outside;
-                let opens = lanes.equal_folded(block, b'{') & outside;
-                let closes = lanes.equal_folded(block, b'}') & outside;
-                let separators = lanes.equal(block, b':') | lanes.equal(block, b',');
-                let joined = gaps.joined(spaces, outside & !(spaces | opens | closes | separators));
 
-                lanes.compress(block, !spaces, room[length..].first_chunk_mut()?);
-                if let Some(end) = depth.next(opens, closes) {
-                    let ours = !0 >> (BLOCK - end);
-                    length += (!spaces & ours).count_ones() as usize;
-                    out.truncate(length);
-                    return (joined & ours == 0 && length <= most).then_some(offset + end);
-                }
-                if joined != 0 {
-                    return None;
-                }
-                length += spaces.count_zeros() as usize;
+        classes.read(lanes, text);
+        for start in (0..text.len()).step_by(BATCH * BLOCK) {
+            let rest = &text[start..];
+            let spaces = Masks::new(lanes, classes.spaces);
+            let Tokens { quotes, inside, opens, closes, colons, commas, .. } =
+                tokenizer.next(lanes, classes.punctuation(lanes));
+            if let Some(later) = rest.get(BATCH * BLOCK..) {
+                classes.read(lanes, later);
             }
+            let spaces = spaces & !inside;
+            let scalars = !(inside | quotes | spaces | opens | closes | colons | commas);
+            let (_, after_gaps) =
+                spaces.runs_from(scalars.after(&mut earlier_scalars) & spaces, &mut earlier_gaps);
+
+            let end = depth.next_batch(&opens.words(), &closes.words());
+            let ours = Masks::first(lanes, end.unwrap_or(rest.len()));
+            if !(after_gaps & scalars & ours).is_empty() {
+                return None;
+            }
+            if out.len() < length + BATCH * BLOCK {
+                out.resize(length + STEP, 0);
+            }
+            let (kept, room) = ((ours & !spaces).words(), out[length..].first_chunk_mut()?);
+            length += match rest.first_chunk() {
+                Some(batch) => lanes.compress(batch, &kept, room),
+                None => lanes.compress(&simd::padded(rest), &kept, room),
+            };
             if length > most {
                 break;
             }
+            if let Some(end) = end {
+                out.truncate(length);
+                return Some(start + end);
+            }
         }
         None
-    }
-}
-
-/// Follows the runs of whitespace that come after scalars.
-#[derive(Default)]
-struct Gaps {
-    after_scalar: Carry,
-    in_gap: bool,
-}
-
-impl Gaps {
-    /// The bytes of scalars that only whitespace parts from an earlier one.
-    #[inline(always)]
-    fn joined(&mut self, spaces: u64, scalars: u64) -> u64 {
-        // Adding a bit at the start of a run carries through it, into the byte that follows.
-        let starts = self.after_scalar.after(scalars) & spaces;
-        let (sum, overflow) = spaces.overflowing_add(starts | u64::from(self.in_gap));
-        self.in_gap = overflow;
-        sum & scalars
     }
 }
 

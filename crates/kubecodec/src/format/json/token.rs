@@ -57,7 +57,7 @@ fn digits(text: &[u8], at: usize) -> Scanned {
 }
 
 /// What follows a backslash.
-#[inline]
+#[inline(always)]
 pub(super) fn escape(text: &[u8], at: usize) -> Scanned {
     match text.get(at) {
         Some(b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't') => Ok(at + 1),

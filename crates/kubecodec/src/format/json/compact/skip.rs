@@ -22,7 +22,7 @@ impl Kernel for Skip<'_> {
         for offset in (0..json.len()).step_by(BLOCK) {
             lanes.prefetch(json, offset + PREFETCH_DISTANCE);
             let block = lanes.load_at(json, offset);
-            let outside = !strings.next(lanes, block).inside;
+            let outside = !strings.inside(lanes, block);
             let opens = lanes.equal(block, open) & outside;
             let closes = lanes.equal(block, close) & outside;
             if let Some(end) = depth.next(opens, closes) {

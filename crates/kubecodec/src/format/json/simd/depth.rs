@@ -1,6 +1,6 @@
 //! Finds where a container ends by counting brackets.
 
-use super::set_bits;
+use super::{BATCH, BLOCK, Words, set_bits};
 
 /// Follows a text that starts with an opening bracket.
 #[derive(Default)]
@@ -19,6 +19,17 @@ impl Depth {
             }
         }
         self.0 = self.0 + count(opens) - count(closes);
+        None
+    }
+
+    /// The same for a batch.
+    #[inline(always)]
+    pub(crate) fn next_batch(&mut self, opens: &Words, closes: &Words) -> Option<usize> {
+        for index in 0..BATCH {
+            if let Some(end) = self.next(opens[index], closes[index]) {
+                return Some(index * BLOCK + end);
+            }
+        }
         None
     }
 }

@@ -3,6 +3,7 @@
 //! An algorithm is written once, as a [`Kernel`] over bit masks, and [`run`] compiles it for each
 //! instruction set.
 
+mod classes;
 mod depth;
 mod masks;
 mod portable;
@@ -10,11 +11,13 @@ mod strings;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
+pub(crate) use classes::Classes;
+use classes::Planes;
 pub(crate) use depth::Depth;
-pub(crate) use masks::{BATCH, Masks, Words};
+pub(crate) use masks::{BATCH, Batch, Masks, Words};
 use portable::Portable;
 pub(crate) use portable::{find_escapable, find_quote_or_backslash};
-pub(crate) use strings::Strings;
+pub(crate) use strings::{Strings, Tokenizer, Tokens};
 
 pub(crate) const BLOCK: usize = 64;
 /// Processors do not prefetch across pages by themselves, which shows in lists that outgrow the cache.
@@ -49,8 +52,22 @@ pub(crate) trait Lanes: Copy {
             | self.equal(block, b'\t')
     }
 
-    /// Starts `out` with the bytes that `keep` selects, and may change the rest of it.
-    fn compress(self, block: Self::Block, keep: u64, out: &mut [u8; BLOCK]);
+    /// Sets word `index` of each plane.
+    #[inline(always)]
+    fn classify(self, block: Self::Block, planes: &mut Planes, index: usize) {
+        classes::classify_by_comparing(self, block, planes, index);
+    }
+
+    /// The lesser of each two bytes, taken as signed.
+    fn least(self, one: Self::Block, other: Self::Block) -> Self::Block;
+
+    #[inline(always)]
+    fn is_zero(self, block: Self::Block) -> bool {
+        self.equal(block, 0) == !0
+    }
+
+    /// Starts `out` with the bytes that `keep` selects, and tells how many they are. It may change the rest.
+    fn compress(self, batch: &Batch, keep: &Words, out: &mut Batch) -> usize;
 
     fn and(self, one: Self::Block, other: Self::Block) -> Self::Block;
 
@@ -58,13 +75,29 @@ pub(crate) trait Lanes: Copy {
 
     fn xor(self, one: Self::Block, other: Self::Block) -> Self::Block;
 
-    /// This and the next two take a block as eight words of 64 bits.
+    /// This and the next five take a block as eight words of 64 bits.
     fn add_words(self, one: Self::Block, other: Self::Block) -> Self::Block;
+
+    fn shift_words_left(self, block: Self::Block, bits: u32) -> Self::Block;
 
     fn shift_words_right(self, block: Self::Block, bits: u32) -> Self::Block;
 
     /// The last word of `earlier`, and all but the last of `block`.
     fn previous_words(self, block: Self::Block, earlier: Self::Block) -> Self::Block;
+
+    /// The top bit of each word.
+    #[inline(always)]
+    fn word_signs(self, block: Self::Block) -> u8 {
+        let words: Words = wide::bytemuck::cast(block);
+        words.iter().rev().fold(0, |signs, word| signs << 1 | (word >> 63) as u8)
+    }
+
+    /// For each bit, a word that is full of it.
+    #[inline(always)]
+    fn fill_words(self, bits: u8) -> Self::Block {
+        let words: Words = std::array::from_fn(|index| u64::from(bits >> index & 1).wrapping_neg());
+        wide::bytemuck::cast(words)
+    }
 
     /// Each bit becomes the parity of itself and the bits below it.
     #[inline(always)]
@@ -105,11 +138,12 @@ pub(crate) trait Lanes: Copy {
     }
 }
 
+/// `rest`, and spaces after it.
 #[cold]
-fn padded(rest: &[u8]) -> [u8; BLOCK] {
-    let mut block = [b' '; BLOCK];
-    block[..rest.len()].copy_from_slice(rest);
-    block
+pub(crate) fn padded<const N: usize>(rest: &[u8]) -> [u8; N] {
+    let mut whole = [b' '; N];
+    whole[..rest.len()].copy_from_slice(rest);
+    whole
 }
 
 /// An algorithm over any instruction set.
@@ -145,6 +179,9 @@ fn run_portable<K: Kernel>(kernel: K) -> K::Output {
     kernel.run(Portable)
 }
 
+/// How much [`prefetch`] asks for: a usual object, but for its managedFields.
+const MOST_PREFETCHED: usize = 6 << 10;
+
 /// Asks for the start of `bytes` all at once, for a reader that would otherwise wait for line after line.
 pub(crate) fn prefetch(bytes: &[u8]) {
     struct Prefetch<'a>(&'a [u8]);
@@ -154,24 +191,12 @@ pub(crate) fn prefetch(bytes: &[u8]) {
 
         #[inline(always)]
         fn run<L: Lanes>(self, lanes: L) {
-            for offset in (0..self.0.len().min(PREFETCH_DISTANCE)).step_by(BLOCK) {
+            for offset in (0..self.0.len().min(MOST_PREFETCHED)).step_by(BLOCK) {
                 lanes.prefetch(self.0, offset);
             }
         }
     }
     run(Prefetch(bytes));
-}
-
-/// The last bit of a mask, kept for the next block.
-#[derive(Default)]
-pub(crate) struct Carry(u64);
-
-impl Carry {
-    /// The bytes that come right after those of `mask`.
-    #[inline(always)]
-    pub(crate) fn after(&mut self, mask: u64) -> u64 {
-        mask << 1 | std::mem::replace(&mut self.0, mask >> 63)
-    }
 }
 
 /// The positions of the set bits, lowest first.

@@ -3,7 +3,7 @@
 use wide::bytemuck::cast;
 use wide::{i8x16, u64x2};
 
-use super::{BLOCK, Lanes, set_bits};
+use super::{BLOCK, Batch, Lanes, Words, set_bits};
 
 const WIDTH: usize = 16;
 
@@ -61,6 +61,11 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
+    fn least(self, one: Self::Block, other: Self::Block) -> Self::Block {
+        std::array::from_fn(|index| one[index].min(other[index]))
+    }
+
+    #[inline(always)]
     fn and(self, one: Self::Block, other: Self::Block) -> Self::Block {
         join(one, other, |one, other| one & other)
     }
@@ -81,6 +86,11 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
+    fn shift_words_left(self, block: Self::Block, bits: u32) -> Self::Block {
+        join(block, block, |words, _| words << bits)
+    }
+
+    #[inline(always)]
     fn shift_words_right(self, block: Self::Block, bits: u32) -> Self::Block {
         join(block, block, |words, _| words >> bits)
     }
@@ -93,14 +103,17 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
-    fn compress(self, block: Self::Block, keep: u64, out: &mut [u8; BLOCK]) {
-        let (bytes, mut length) = (cast::<_, [u8; BLOCK]>(block), 0);
-        let mut edges = set_bits(keep ^ keep << 1);
-        while let Some(start) = edges.next() {
-            let run = &bytes[start..edges.next().unwrap_or(BLOCK)];
-            out[length..][..run.len()].copy_from_slice(run);
-            length += run.len();
+    fn compress(self, batch: &Batch, keep: &Words, out: &mut Batch) -> usize {
+        let mut length = 0;
+        for (bytes, keep) in batch.as_chunks::<BLOCK>().0.iter().zip(keep) {
+            let mut edges = set_bits(keep ^ keep << 1);
+            while let Some(start) = edges.next() {
+                let run = &bytes[start..edges.next().unwrap_or(BLOCK)];
+                out[length..][..run.len()].copy_from_slice(run);
+                length += run.len();
+            }
         }
+        length
     }
 }
 

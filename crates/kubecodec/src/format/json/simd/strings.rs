@@ -1,6 +1,7 @@
 //! Which bytes of JSON lie inside strings.
 
-use super::Lanes;
+use super::classes::Punctuation;
+use super::{Lanes, Masks};
 
 const ODD_BITS: u64 = 0xaaaa_aaaa_aaaa_aaaa;
 
@@ -13,23 +14,14 @@ pub(crate) struct Strings {
     inside: u64,
 }
 
-pub(crate) struct StringMasks {
-    /// Quotes that open or close a string.
-    pub quotes: u64,
-    /// From each opening quote up to, but without, its closing quote.
-    pub inside: u64,
-    /// Bytes that a backslash escapes.
-    pub escaped: u64,
-}
-
 impl Strings {
+    /// The bytes from each opening quote up to, but without, its closing quote.
     #[inline(always)]
-    pub(crate) fn next<L: Lanes>(&mut self, lanes: L, block: L::Block) -> StringMasks {
+    pub(crate) fn inside<L: Lanes>(&mut self, lanes: L, block: L::Block) -> u64 {
         let escaped = self.escaped(lanes.equal(block, b'\\'));
-        let quotes = lanes.equal(block, b'"') & !escaped;
-        let inside = lanes.prefix_xor(quotes) ^ self.inside;
+        let inside = lanes.prefix_xor(lanes.equal(block, b'"') & !escaped) ^ self.inside;
         self.inside = (inside as i64 >> 63) as u64;
-        StringMasks { quotes, inside, escaped }
+        inside
     }
 
     /// In a run of backslashes every second one escapes. The borrow of a subtraction runs along each
@@ -41,5 +33,61 @@ impl Strings {
         let escaped = alternating ^ (backslashes | self.escaping);
         self.escaping = (alternating & backslashes) >> 63;
         escaped
+    }
+}
+
+/// One batch as masks. Punctuation counts only outside strings.
+pub(crate) struct Tokens<L: Lanes> {
+    /// Quotes that open or close a string.
+    pub quotes: Masks<L>,
+    /// From each opening quote up to, but without, its closing quote.
+    pub inside: Masks<L>,
+    /// Bytes that a backslash escapes.
+    pub escaped: Masks<L>,
+    /// Those of them that are not quotes.
+    pub other_escaped: Masks<L>,
+    pub opens: Masks<L>,
+    pub closes: Masks<L>,
+    /// Where there is a bracket, whether it is square.
+    pub squares: Masks<L>,
+    pub colons: Masks<L>,
+    pub commas: Masks<L>,
+}
+
+/// Follows strings from one batch to the next.
+pub(crate) struct Tokenizer<L: Lanes> {
+    /// The backslashes of the last batch that escape a byte.
+    escaping: Masks<L>,
+    is_inside: bool,
+}
+
+impl<L: Lanes> Tokenizer<L> {
+    #[inline(always)]
+    pub(crate) fn new(lanes: L) -> Self {
+        Self { escaping: Masks::none(lanes), is_inside: false }
+    }
+
+    #[inline(always)]
+    pub(crate) fn next(&mut self, lanes: L, all: Punctuation<L>) -> Tokens<L> {
+        let mut escaped = all.backslashes.after(&mut self.escaping);
+        // An escaped backslash escapes nothing itself. Most batches have none.
+        if !(escaped & all.backslashes).is_empty() {
+            let mut strings = Strings { escaping: escaped.words()[0] & 1, inside: 0 };
+            escaped = Masks::new(lanes, all.backslashes.words().map(|word| strings.escaped(word)));
+            self.escaping = all.backslashes & !escaped;
+        }
+        let quotes = all.quotes & !escaped;
+        let inside = quotes.prefix_xor(&mut self.is_inside);
+        Tokens {
+            quotes,
+            inside,
+            escaped,
+            other_escaped: escaped & !all.quotes,
+            opens: all.opens & !inside,
+            closes: all.closes & !inside,
+            squares: all.squares,
+            colons: all.colons & !inside,
+            commas: all.commas & !inside,
+        }
     }
 }

@@ -4,9 +4,10 @@
 
 use std::arch::x86_64::*;
 
-use wide::bytemuck::cast;
+use wide::bytemuck::{cast, cast_mut, cast_ref};
 
-use crate::format::json::simd::{BLOCK, Kernel, Lanes};
+use crate::format::json::simd::classes::{BRACKET, CLOSE_OR_COLON, CURLY_OR_COMMA, Planes, QUOTE};
+use crate::format::json::simd::{BLOCK, Batch, Kernel, Lanes, Words};
 
 /// Proof that the processor has the features: only [`Avx2::detect`] makes one.
 /// `PEXT` says whether to use that instruction and PDEP.
@@ -104,6 +105,38 @@ impl<const PEXT: bool> Lanes for Avx2<PEXT> {
     }
 
     #[inline(always)]
+    fn classify(self, block: Self::Block, planes: &mut Planes, index: usize) {
+        for (half, bytes) in block.into_iter().enumerate() {
+            // SAFETY: `self` proves AVX2.
+            unsafe {
+                let high_bits = _mm256_and_si256(_mm256_srli_epi16::<4>(bytes), _mm256_set1_epi8(15));
+                let row = _mm256_shuffle_epi8(cast([ROWS; 2]), high_bits);
+                let column = _mm256_shuffle_epi8(cast([COLUMNS; 2]), bytes);
+                let mut codes = _mm256_shuffle_epi8(cast([CODES; 2]), _mm256_adds_epu8(row, column));
+                for plane in &mut *planes {
+                    cast_mut::<_, [i32; 2]>(&mut plane[index])[half] = _mm256_movemask_epi8(codes);
+                    codes = _mm256_add_epi8(codes, codes);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn least(self, one: Self::Block, other: Self::Block) -> Self::Block {
+        // SAFETY: `self` proves AVX2.
+        unsafe { [_mm256_min_epi8(one[0], other[0]), _mm256_min_epi8(one[1], other[1])] }
+    }
+
+    #[inline(always)]
+    fn is_zero(self, [low, high]: Self::Block) -> bool {
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let both = _mm256_or_si256(low, high);
+            _mm256_testz_si256(both, both) != 0
+        }
+    }
+
+    #[inline(always)]
     fn and(self, one: Self::Block, other: Self::Block) -> Self::Block {
         // SAFETY: `self` proves AVX2.
         unsafe { [_mm256_and_si256(one[0], other[0]), _mm256_and_si256(one[1], other[1])] }
@@ -128,6 +161,34 @@ impl<const PEXT: bool> Lanes for Avx2<PEXT> {
     }
 
     #[inline(always)]
+    fn word_signs(self, [low, high]: Self::Block) -> u8 {
+        // SAFETY: `self` proves AVX2.
+        unsafe { (_mm256_movemask_pd(cast(low)) | _mm256_movemask_pd(cast(high)) << 4) as u8 }
+    }
+
+    #[inline(always)]
+    fn fill_words(self, bits: u8) -> Self::Block {
+        let [low, high]: Self::Block = cast([1u64, 2, 4, 8, 16, 32, 64, 128]);
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let bits = _mm256_set1_epi8(bits as i8);
+            [
+                _mm256_cmpeq_epi64(_mm256_and_si256(bits, low), low),
+                _mm256_cmpeq_epi64(_mm256_and_si256(bits, high), high),
+            ]
+        }
+    }
+
+    #[inline(always)]
+    fn shift_words_left(self, [low, high]: Self::Block, bits: u32) -> Self::Block {
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let bits = _mm_cvtsi32_si128(bits as i32);
+            [_mm256_sll_epi64(low, bits), _mm256_sll_epi64(high, bits)]
+        }
+    }
+
+    #[inline(always)]
     fn shift_words_right(self, [low, high]: Self::Block, bits: u32) -> Self::Block {
         // SAFETY: `self` proves AVX2.
         unsafe {
@@ -148,17 +209,23 @@ impl<const PEXT: bool> Lanes for Avx2<PEXT> {
     }
 
     #[inline(always)]
-    fn compress(self, block: Self::Block, keep: u64, out: &mut [u8; BLOCK]) {
+    fn compress(self, batch: &Batch, keep: &Words, out: &mut Batch) -> usize {
         let mut length = 0;
-        for (bytes, keep) in cast::<_, [i64; 8]>(block).into_iter().zip(keep.to_le_bytes()) {
-            let order = POSITIONS[usize::from(keep)];
-            // SAFETY: `self` proves AVX2.
-            let kept = unsafe {
-                _mm_cvtsi128_si64(_mm_shuffle_epi8(_mm_cvtsi64_si128(bytes), _mm_cvtsi64_si128(order)))
-            };
-            out[length..length + 8].copy_from_slice(&kept.to_le_bytes());
-            length += keep.count_ones() as usize;
+        for (bytes, keep) in batch.as_chunks::<16>().0.iter().zip(cast_ref::<_, [[u8; 2]; 32]>(keep)) {
+            let [low, high] = keep.map(usize::from);
+            // SAFETY: `self` proves AVX2. Each store covers eight bytes from `length`, which is at most the
+            // offset in `batch` of the eight that it stands for, and `out` is as long as `batch`.
+            unsafe {
+                let kept =
+                    _mm_shuffle_epi8(cast(*bytes), _mm_set_epi64x(POSITIONS[1][high], POSITIONS[0][low]));
+                let [first, second]: [f64; 2] = cast(kept);
+                out.as_mut_ptr().add(length).cast::<f64>().write_unaligned(first);
+                length += low.count_ones() as usize;
+                out.as_mut_ptr().add(length).cast::<f64>().write_unaligned(second);
+                length += high.count_ones() as usize;
+            }
         }
+        length
     }
 
     #[inline(always)]
@@ -189,13 +256,52 @@ impl<const PEXT: bool> Lanes for Avx2<PEXT> {
     }
 }
 
-/// For each byte, the positions of its set bits, lowest first and a byte for each.
-static POSITIONS: [i64; 256] = {
-    let mut table = [0; _];
-    let mut bits = 1;
-    while bits < table.len() {
-        table[bits] = table[bits & (bits - 1)] << 8 | bits.trailing_zeros() as i64;
-        bits += 1;
+/// A shuffle gives zero for an index with this bit.
+const NONE: u8 = 0x80;
+/// By the high and by the low four bits of a byte. The sum of the two is its place in `CODES`, which no
+/// punctuation shares with another byte.
+const ROWS: [u8; 16] = table(NONE, &[(0x2, 0), (0x5, 3), (0x3, 8), (0x7, 10)]);
+const COLUMNS: [u8; 16] = table(NONE, &[(0xa, 0), (0x2, 1), (0xc, 2), (0xb, 3), (0xd, 4)]);
+const CODES: [u8; 16] = table(
+    0,
+    &[
+        (place(b'"'), bit(QUOTE)),
+        (place(b':'), bit(CLOSE_OR_COLON)),
+        (place(b','), bit(CURLY_OR_COMMA)),
+        (place(b'\\'), bit(CLOSE_OR_COLON) | bit(CURLY_OR_COMMA)),
+        (place(b'['), bit(BRACKET)),
+        (place(b']'), bit(BRACKET) | bit(CLOSE_OR_COLON)),
+        (place(b'{'), bit(BRACKET) | bit(CURLY_OR_COMMA)),
+        (place(b'}'), bit(BRACKET) | bit(CLOSE_OR_COLON) | bit(CURLY_OR_COMMA)),
+    ],
+);
+
+const fn place(byte: u8) -> u8 {
+    ROWS[byte as usize >> 4] + COLUMNS[byte as usize & 15]
+}
+
+/// The planes are taken from the top of each code.
+const fn bit(plane: usize) -> u8 {
+    0x80 >> plane
+}
+
+const fn table(others: u8, mut entries: &[(u8, u8)]) -> [u8; 16] {
+    let mut table = [others; _];
+    while let [(index, value), rest @ ..] = entries {
+        table[*index as usize] = *value;
+        entries = rest;
     }
     table
+}
+
+/// For each byte, the positions of its set bits, lowest first and a byte for each. Then the same plus eight.
+static POSITIONS: [[i64; 256]; 2] = {
+    let [mut low, mut high] = [[0; _]; _];
+    let mut bits = 1;
+    while bits < low.len() {
+        low[bits] = low[bits & (bits - 1)] << 8 | bits.trailing_zeros() as i64;
+        high[bits] = low[bits] | 0x0808_0808_0808_0808;
+        bits += 1;
+    }
+    [low, high]
 };

@@ -4,8 +4,10 @@
 
 use std::arch::x86_64::*;
 
+use wide::bytemuck::cast;
+
 use super::avx2::Avx2;
-use crate::format::json::simd::{BLOCK, Kernel, Lanes};
+use crate::format::json::simd::{BLOCK, Batch, Kernel, Lanes, Words};
 
 /// Proof that the processor has the features: only [`Avx512::detect`] makes one.
 #[derive(Clone, Copy, Debug)]
@@ -77,6 +79,12 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
+    fn least(self, one: Self::Block, other: Self::Block) -> Self::Block {
+        // SAFETY: `self` proves AVX-512BW.
+        unsafe { _mm512_min_epi8(one, other) }
+    }
+
+    #[inline(always)]
     fn and(self, one: Self::Block, other: Self::Block) -> Self::Block {
         // SAFETY: `self` proves AVX-512.
         unsafe { _mm512_and_si512(one, other) }
@@ -101,6 +109,24 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
+    fn word_signs(self, block: Self::Block) -> u8 {
+        // SAFETY: `self` proves AVX-512.
+        unsafe { _mm512_cmplt_epi64_mask(block, _mm512_setzero_si512()) }
+    }
+
+    #[inline(always)]
+    fn fill_words(self, bits: u8) -> Self::Block {
+        // SAFETY: `self` proves AVX-512.
+        unsafe { _mm512_maskz_set1_epi64(bits, -1) }
+    }
+
+    #[inline(always)]
+    fn shift_words_left(self, block: Self::Block, bits: u32) -> Self::Block {
+        // SAFETY: `self` proves AVX-512.
+        unsafe { _mm512_sll_epi64(block, _mm_cvtsi32_si128(bits as i32)) }
+    }
+
+    #[inline(always)]
     fn shift_words_right(self, block: Self::Block, bits: u32) -> Self::Block {
         // SAFETY: `self` proves AVX-512.
         unsafe { _mm512_srl_epi64(block, _mm_cvtsi32_si128(bits as i32)) }
@@ -113,10 +139,16 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    fn compress(self, block: Self::Block, keep: u64, out: &mut [u8; BLOCK]) {
-        // In a register, since Zen 4 has the form that writes to memory in microcode.
-        // SAFETY: `self` proves VBMI2, and the unaligned store covers exactly the 64 bytes.
-        unsafe { _mm512_storeu_si512(out.as_mut_ptr().cast(), _mm512_maskz_compress_epi8(keep, block)) }
+    fn compress(self, batch: &Batch, keep: &Words, out: &mut Batch) -> usize {
+        let mut length = 0;
+        for (bytes, &keep) in batch.as_chunks().0.iter().zip(keep) {
+            // In a register, since Zen 4 has the form that writes to memory in microcode.
+            // SAFETY: `self` proves VBMI2.
+            let kept = unsafe { _mm512_maskz_compress_epi8(keep, self.load(bytes)) };
+            out[length..length + BLOCK].copy_from_slice(&cast::<_, [u8; BLOCK]>(kept));
+            length += keep.count_ones() as usize;
+        }
+        length
     }
 
     #[inline(always)]
