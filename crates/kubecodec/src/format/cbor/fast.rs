@@ -39,10 +39,7 @@ impl<'a> Reader<'a> {
                 let (text, length) = self.string(item)?;
                 self.json.string(text, length).map(|()| &text[length..])
             }
-            Some(0xa0) => {
-                let map = self.json.open_map()?;
-                self.json.close_map(map).map(|()| &item[1..])
-            }
+            Some(0xa0) => self.json.empty_map().map(|()| &item[1..]),
             Some(0xa1..0xc0) => self.map(item),
             _ => self.other_value(item),
         }
@@ -77,8 +74,13 @@ impl<'a> Reader<'a> {
             [] => self.ends_in(item),
             [first @ ..0x40, ..] => {
                 let (argument, rest) = self.head(item)?;
-                let value = if first < 0x20 { i128::from(argument) } else { -1 - i128::from(argument) };
-                self.json.literal(itoa::Buffer::new().format(value));
+                let mut digits = itoa::Buffer::new();
+                let is_negative = first >= 0x20;
+                self.json.literal(if is_negative {
+                    digits.format(-1 - i128::from(argument))
+                } else {
+                    digits.format(argument)
+                });
                 Some(rest)
             }
             [0x80..0xa0, ..] => self.array(item),
