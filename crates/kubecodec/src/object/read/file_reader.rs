@@ -45,11 +45,28 @@ pub struct FileReader<I> {
 }
 
 enum State {
-    /// With the line ends that it has been given.
-    Json(Window, usize),
+    Json(Window, LineEnds),
     Protobuf,
     Pieces(Pieces),
     Ended,
+}
+
+/// Counts the line ends of the chunks so far. Few files need the count, so the latest chunk, which may be the
+/// whole file, waits until it is asked for.
+#[derive(Default)]
+struct LineEnds {
+    earlier: usize,
+    latest: Bytes,
+}
+
+impl LineEnds {
+    fn push(&mut self, chunk: Bytes) {
+        *self = Self { earlier: self.count(), latest: chunk };
+    }
+
+    fn count(&self) -> usize {
+        self.earlier + count_line_ends(&self.latest)
+    }
 }
 
 struct Pieces {
@@ -77,7 +94,7 @@ impl Codec {
         let (source, format) = Source::open(chunks.into_iter(), self.limits)?;
         let limits = if source.is_gzip() { self.limits } else { self.limits.uncompressed() };
         let state = match Known::from(format) {
-            Known::Json => State::Json(Window::default(), 0),
+            Known::Json => State::Json(Window::default(), LineEnds::default()),
             Known::Protobuf => State::Protobuf,
             Known::Yaml => State::Pieces(Pieces::yaml(limits)),
             Known::Cbor => State::Pieces(Pieces::new(cbor::PieceReader::new(limits))),
@@ -113,9 +130,11 @@ impl<I: Iterator<Item = io::Result<Bytes>>> FileReader<I> {
         let document = match &mut self.state {
             State::Json(window, line_ends) => {
                 let next_chunk = || {
-                    self.source
-                        .next()
-                        .inspect(|chunk| *line_ends += chunk.as_deref().map_or(0, count_line_ends))
+                    let chunk = self.source.next()?;
+                    if let Some(chunk) = &chunk {
+                        line_ends.push(chunk.clone());
+                    }
+                    Ok(chunk)
                 };
                 let mut file = JsonFile { window, next_chunk, limits };
                 match file.next(self.documents)? {
@@ -124,8 +143,8 @@ impl<I: Iterator<Item = io::Result<Bytes>>> FileReader<I> {
                     Next::Yaml(json_error) => {
                         let rest = std::mem::take(window).into_chunks();
                         // Blank lines in place of the JSON keep the numbers of the others.
-                        let passed =
-                            *line_ends - rest.iter().map(|chunk| count_line_ends(chunk)).sum::<usize>();
+                        let passed = line_ends.count()
+                            - rest.iter().map(|chunk| count_line_ends(chunk)).sum::<usize>();
                         let mut pieces = Pieces::yaml(*limits);
                         [vec![b'\n'; passed].into()]
                             .into_iter()
