@@ -128,10 +128,22 @@ impl EventEncoder {
         Ok(std::iter::once(first).chain(second))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pieces(&mut self, event: &Event) -> Result<(Bytes, Option<Bytes>)> {
         let event_type = event.event_type();
         self.frame_key.is_filtered = !matches!(event_type, EventType::Bookmark | EventType::Error);
+        let pieces = match event.made_frame(&self.frame_key) {
+            // All but the first of many watchers get no further than this.
+            Some(frame) if frame.event_type == event_type => (frame.bytes.clone(), None),
+            _ => self.make_pieces(event)?,
+        };
+        self.frame_key.wants_columns &= event_type == EventType::Error;
+        Ok(pieces)
+    }
+
+    #[inline(never)]
+    fn make_pieces(&self, event: &Event) -> Result<(Bytes, Option<Bytes>)> {
+        let event_type = event.event_type();
         let read = |frame: &Frame| {
             if frame.event_type == event_type {
                 return (frame.bytes.clone(), None);
@@ -140,10 +152,7 @@ impl EventEncoder {
             let make = || head(self.encoder.asked.format(), event_type, rest.len()).into();
             (frame.other_heads[event_type as usize].get_or_init(make).clone(), Some(rest))
         };
-        let pieces =
-            event.with_frame(&self.frame_key, || self.encoder.frame(event, &self.frame_key), read)?;
-        self.frame_key.wants_columns &= event_type == EventType::Error;
-        Ok(pieces)
+        event.with_frame(&self.frame_key, || self.encoder.frame(event, &self.frame_key), read)
     }
 }
 

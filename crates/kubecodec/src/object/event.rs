@@ -184,11 +184,13 @@ impl Event {
     }
 
     /// The type of the event.
+    #[inline]
     pub fn event_type(&self) -> EventType {
         self.event_type
     }
 
     /// The object that the event is about.
+    #[inline]
     pub fn object(&self) -> &Object {
         &self.shared.object
     }
@@ -209,6 +211,13 @@ impl Event {
 
     pub(crate) fn is_blank(&self) -> bool {
         self.shared.is_blank
+    }
+
+    /// The frame for `frame_key`, if it is there already and takes no lock to find.
+    #[inline]
+    pub(crate) fn made_frame(&self, frame_key: &FrameKey) -> Option<&Frame> {
+        let entry = self.shared.common.iter().map_while(OnceLock::get).find(|entry| entry.0 == *frame_key)?;
+        entry.1.get()?.as_ref().ok()
     }
 
     /// Lends `read` the frame for `frame_key`, made by the first who asks while the others wait.

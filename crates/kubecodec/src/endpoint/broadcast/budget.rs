@@ -1,6 +1,6 @@
 //! One limit in bytes for the queues of many broadcasters.
 
-use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::fmt;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -62,10 +62,14 @@ impl QueueBudget {
         if used.load(Relaxed) <= *limit {
             return;
         }
-        let mut queues = queues.lock().unwrap_or_else(PoisonError::into_inner);
-        queues.sort_by_cached_key(|queue| Reverse(queue.bytes()));
-        for queue in queues.iter().take_while(|_| used.load(Relaxed) > limit - limit / 4) {
-            queue.end_if_behind();
+        let queues = queues.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut longest: BinaryHeap<(usize, usize)> = queues.iter().map(Handle::bytes).zip(0..).collect();
+        while used.load(Relaxed) > limit - limit / 4
+            && let Some((_, index)) = longest.pop()
+        {
+            if queues[index].end_furthest_behind() {
+                longest.push((queues[index].bytes(), index));
+            }
         }
     }
 }

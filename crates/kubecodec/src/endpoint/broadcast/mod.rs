@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub use budget::QueueBudget;
 pub use change::Change;
 use change::{Events, Predicate};
-use queue::Limit;
+use queue::{Limit, Sender};
 use registry::Registry;
 pub(crate) use registry::{Field, Scope};
 pub use subscription::Subscription;
@@ -70,6 +70,7 @@ impl Broadcaster {
     /// Also counts the changes that wait against a limit that other broadcasters may share.
     #[must_use]
     pub fn with_budget(self, budget: QueueBudget) -> Self {
+        self.lock().stop_sharing();
         Self { budget: Some(budget), ..self }
     }
 
@@ -140,12 +141,15 @@ impl Broadcaster {
     }
 
     fn register(&self, selection: Option<(Scope, Predicate)>) -> Subscription {
-        let (queue, receiver) = queue::channel(self.budget.as_ref().map(QueueBudget::refusal));
-        if let Some(budget) = &self.budget {
-            budget.add(queue.handle());
-        }
+        let new_queue = || {
+            let queue = Sender::new(self.budget.as_ref().map(QueueBudget::refusal));
+            if let Some(budget) = &self.budget {
+                budget.add(queue.handle());
+            }
+            queue
+        };
         let predicate = selection.as_ref().map(|(_, predicate)| predicate.clone());
-        self.lock().add(queue, selection);
+        let receiver = self.lock().add(new_queue, selection);
         Subscription::new(receiver, predicate)
     }
 

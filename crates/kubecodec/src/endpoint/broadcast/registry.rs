@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::change::{Change, Predicate};
-use super::queue::{Limit, Sender};
+use super::queue::{Limit, Receiver, Sender};
 use crate::endpoint::resource::Resource;
 use crate::object::{Event, Object};
 
@@ -51,7 +51,7 @@ pub(super) type WatcherId = u64;
 
 #[derive(Default)]
 pub(super) struct Registry {
-    /// Those who get every change.
+    /// Those who get every change share queues. Each of the others has one.
     unselective: Vec<Sender>,
     selective: HashMap<WatcherId, Sender>,
     /// One for each shape of scope. Watchers go by few fields and keys of labels, so there are few.
@@ -78,13 +78,24 @@ impl Index {
 }
 
 impl Registry {
-    pub(super) fn add(&mut self, queue: Sender, selection: Option<(Scope, Predicate)>) {
+    pub(super) fn add(
+        &mut self,
+        new_queue: impl FnOnce() -> Sender,
+        selection: Option<(Scope, Predicate)>,
+    ) -> Receiver {
         if self.is_closed {
-            return;
+            return new_queue().add_receiver();
         }
         // Watchers may come and go while nothing is published. The spare room spreads the cost.
         self.room = self.room.checked_sub(1).unwrap_or_else(|| self.forget_dropped());
-        let Some((scope, predicate)) = selection else { return self.unselective.push(queue) };
+        let Some((scope, predicate)) = selection else {
+            return match self.unselective.last_mut() {
+                Some(queue) if queue.has_room() => queue.add_receiver(),
+                _ => self.unselective.push_mut(new_queue()).add_receiver(),
+            };
+        };
+        let mut queue = new_queue();
+        let receiver = queue.add_receiver();
         let (by_namespace, (field, value)) = (scope.namespace.is_some(), scope.field.unzip());
         let index = match self.indexes.iter().position(|i| i.by_namespace == by_namespace && i.field == field)
         {
@@ -95,6 +106,12 @@ impl Registry {
         index.watchers.entry(key).or_default().push((self.next_id, predicate));
         self.selective.insert(self.next_id, queue);
         self.next_id += 1;
+        receiver
+    }
+
+    /// Later watchers get new queues.
+    pub(super) fn stop_sharing(&mut self) {
+        self.unselective.iter_mut().for_each(Sender::take_no_more);
     }
 
     /// The selective watchers whose scope the object is in, before or after the change.
@@ -142,7 +159,7 @@ impl Registry {
 
     /// Tells how many are left.
     pub(super) fn forget_dropped(&mut self) -> usize {
-        self.unselective.retain(Sender::is_open);
+        self.unselective.retain_mut(Sender::forget_ended);
         self.indexes.retain_mut(|index| {
             index.watchers.retain(|_, watchers| {
                 watchers.retain(|(id, _)| keep_if_open(&mut self.selective, *id));
@@ -154,12 +171,12 @@ impl Registry {
     }
 
     pub(super) fn len(&self) -> usize {
-        self.unselective.len() + self.selective.len()
+        self.unselective.iter().map(Sender::receivers).sum::<usize>() + self.selective.len()
     }
 }
 
 fn keep_if_open(queues: &mut HashMap<WatcherId, Sender>, id: WatcherId) -> bool {
-    let is_open = queues.get(&id).is_some_and(Sender::is_open);
+    let is_open = queues.get(&id).is_some_and(|queue| queue.receivers() > 0);
     if !is_open {
         queues.remove(&id);
     }

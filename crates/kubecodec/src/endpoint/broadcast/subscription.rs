@@ -31,9 +31,17 @@ use crate::steps::{self, Pace};
 /// ```
 #[must_use]
 pub struct Subscription {
+    /// Boxed, so that a watch that is under way takes few lines of the processor's cache.
+    opening: Box<Opening>,
+    is_opening: bool,
+    queue: Receiver,
+}
+
+/// What comes before the published events.
+#[derive(Default)]
+struct Opening {
     start: VecDeque<Start>,
     predicate: Option<Predicate>,
-    queue: Receiver,
     pace: Pace,
 }
 
@@ -45,7 +53,7 @@ enum Start {
 
 impl Subscription {
     pub(super) fn new(queue: Receiver, predicate: Option<Predicate>) -> Self {
-        Self { start: VecDeque::new(), predicate, queue, pace: Pace::default() }
+        Self { opening: Box::new(Opening { predicate, ..Opening::default() }), is_opening: false, queue }
     }
 
     /// Starts with an `ADDED` for each of the objects that the watcher selects.
@@ -55,30 +63,34 @@ impl Subscription {
 
     /// Starts with earlier changes, as this watcher would have seen them.
     pub fn with_history(mut self, changes: impl IntoIterator<Item = Change>) -> Self {
-        self.start.extend(changes.into_iter().map(Start::Change));
+        self.is_opening = true;
+        self.opening.start.extend(changes.into_iter().map(Start::Change));
         self
     }
 
     /// Starts with an event as it is, such as [`Event::initial_events_end`] or an [`Event::error`].
     pub fn with_event(mut self, event: Event) -> Self {
-        self.start.push_back(Start::Event(event));
+        self.is_opening = true;
+        self.opening.start.push_back(Start::Event(event));
         self
     }
 
     #[cold]
     fn poll_start(&mut self, context: &Context<'_>) -> Poll<Option<Event>> {
+        let Opening { start, predicate, pace } = &mut *self.opening;
         let mut event = None;
-        while event.is_none() && !self.start.is_empty() {
-            ready!(self.pace.poll(context));
-            event = self.start.pop_front().and_then(|start| match start {
-                Start::Change(change) => Events::new(&change).seen_through(self.predicate.as_ref()),
+        while event.is_none() && !start.is_empty() {
+            ready!(pace.poll(context));
+            event = start.pop_front().and_then(|start| match start {
+                Start::Change(change) => Events::new(&change).seen_through(predicate.as_ref()),
                 Start::Event(event) => Some(event),
             });
             // Whoever gets an event can pause, but cannot know of those that were passed over.
-            self.pace.spend(if event.is_none() { steps::SELECTING } else { 0 });
+            pace.spend(if event.is_none() { steps::SELECTING } else { 0 });
         }
-        if self.start.is_empty() {
-            self.start = VecDeque::new();
+        if start.is_empty() {
+            *start = VecDeque::new();
+            self.is_opening = false;
         }
         Poll::Ready(event)
     }
@@ -89,7 +101,7 @@ impl Stream for Subscription {
 
     #[inline]
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Event>> {
-        if !self.start.is_empty()
+        if self.is_opening
             && let Some(event) = ready!(self.poll_start(context))
         {
             return Poll::Ready(Some(event));

@@ -1,11 +1,15 @@
+use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::task::{Context, Wake, Waker};
+use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt};
+use proptest::prelude::*;
 
 use super::*;
+use crate::object::Status;
+use crate::testing::seeded;
 
 fn paint(version: usize, hue: &str) -> Object {
     let metadata = format!(r#"{{"name":"paint","resourceVersion":"{version}","labels":{{"hue":"{hue}"}}}}"#);
@@ -159,15 +163,17 @@ fn a_change_is_shown_only_to_the_predicates_of_its_scopes() {
     assert_eq!(*asked, ["metadata.name=7", "spec.nodeName=1", "spec.nodeName=2", "namespace=8"]);
 }
 
+#[derive(Default)]
+struct Count(AtomicUsize);
+
+impl Wake for Count {
+    fn wake(self: Arc<Self>) {
+        self.0.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
 #[test]
 fn the_latest_waker_is_woken_once() {
-    #[derive(Default)]
-    struct Count(AtomicUsize);
-    impl Wake for Count {
-        fn wake(self: Arc<Self>) {
-            self.0.fetch_add(1, Ordering::Relaxed);
-        }
-    }
     let (broadcaster, counts) = (Broadcaster::new(), [(); 2].map(|()| Arc::new(Count::default())));
     let mut subscription = broadcaster.subscribe();
     for count in &counts {
@@ -197,5 +203,104 @@ async fn watches_that_start_amid_writes_have_no_gap_or_repeat() {
     for watch in watches {
         let versions = tokio::time::timeout(Duration::from_secs(60), watch).await.expect("no lost wake-up");
         assert_eq!(versions.unwrap(), Vec::from_iter(0..CHANGES));
+    }
+}
+
+#[test]
+fn a_budget_ends_only_those_who_are_furthest_behind() {
+    let refusal = Status::too_many_requests("behind", Duration::from_secs(1));
+    let budget = QueueBudget::new(8 * paint(1, "teal").stored_len(), &refusal);
+    let broadcaster = Broadcaster::new().with_budget(budget);
+    let mut stalled = broadcaster.subscribe();
+    (1..=6).for_each(|version| broadcaster.publish(&added(version)));
+    let mut late = broadcaster.subscribe();
+    (7..=9).for_each(|version| broadcaster.publish(&added(version)));
+
+    assert_eq!(drain(&mut late), ["ADDED 7 teal", "ADDED 8 teal", "ADDED 9 teal"]);
+    let last = stalled.next().now_or_never().flatten().unwrap();
+    assert_eq!(last.event_type(), crate::object::EventType::Error);
+    assert_eq!(drain(&mut stalled), ["end"]);
+}
+
+#[test]
+fn the_waker_of_a_dropped_watcher_is_not_kept_for_the_others() {
+    let (broadcaster, count) = (Broadcaster::new(), Arc::new(Count::default()));
+    let (mut leaving, _staying) = (broadcaster.subscribe(), broadcaster.subscribe());
+    assert!(leaving.poll_next_unpin(&mut Context::from_waker(&Waker::from(count.clone()))).is_pending());
+    broadcaster.publish(&added(1));
+    drop(leaving);
+    assert_eq!((broadcaster.watchers(), Arc::strong_count(&count)), (1, 1));
+}
+
+/// A watcher beside a plain queue of its own.
+struct Modelled {
+    subscription: Subscription,
+    wakes: Arc<Count>,
+    waker: Waker,
+    /// The sizes of the objects that wait, or `None` once it is ended.
+    waiting: Option<VecDeque<usize>>,
+    /// How often it had been woken when it last found nothing, unless it has been polled since.
+    asleep_at: Option<usize>,
+}
+
+impl Modelled {
+    fn new(subscription: Subscription) -> Self {
+        let wakes = Arc::new(Count::default());
+        Self {
+            subscription,
+            waker: wakes.clone().into(),
+            wakes,
+            waiting: Some(VecDeque::new()),
+            asleep_at: None,
+        }
+    }
+
+    fn expect(&mut self, size: usize, limit: Limit) {
+        assert_ne!(self.asleep_at, Some(self.wakes.0.load(Ordering::Relaxed)), "it was not woken");
+        let Some(waiting) = &mut self.waiting else { return };
+        waiting.push_back(size);
+        if waiting.len() > limit.events || (waiting.len() > 1 && waiting.iter().sum::<usize>() > limit.bytes)
+        {
+            self.waiting = None;
+        }
+    }
+
+    fn poll(&mut self) {
+        let polled = self.subscription.poll_next_unpin(&mut Context::from_waker(&self.waker));
+        self.asleep_at = polled.is_pending().then(|| self.wakes.0.load(Ordering::Relaxed));
+        let expected = match self.waiting.as_mut().map(VecDeque::pop_front) {
+            None => Poll::Ready(None),
+            Some(None) => Poll::Pending,
+            Some(size) => Poll::Ready(size),
+        };
+        assert_eq!(polled.map(|event| event.map(|event| event.size())), expected);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn watchers_who_share_a_queue_get_what_they_would_from_their_own(
+        (events, bytes) in (0..12usize, 0..2000usize),
+        steps in prop::collection::vec((0..10, 0..200usize), 0..400),
+    ) {
+        let broadcaster = Broadcaster::new().with_queue_limit(events).with_queue_bytes(bytes);
+        let mut watchers = Vec::new();
+        for (action, number) in steps {
+            let chosen = number.checked_rem(watchers.len());
+            match (action, chosen) {
+                (0..3, _) | (_, None) => watchers.push(Modelled::new(broadcaster.subscribe())),
+                (3..5, _) => {
+                    let object = paint(number, &"x".repeat(number));
+                    broadcaster.publish(&Change::added(object.clone()));
+                    watchers.iter_mut().for_each(|watcher| watcher.expect(object.stored_len(), Limit { events, bytes }));
+                }
+                (5, Some(chosen)) => drop(watchers.swap_remove(chosen)),
+                (_, Some(chosen)) => watchers[chosen..].iter_mut().for_each(Modelled::poll),
+            }
+            let open = watchers.iter().filter(|watcher| watcher.waiting.is_some()).count();
+            prop_assert_eq!(broadcaster.watchers(), open);
+        }
     }
 }
