@@ -31,6 +31,10 @@ pub const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 
 type Answer = Result<Response<TransformedBody>, Status>;
 
+/// An extension of the responses that the cache gave.
+#[derive(Clone)]
+struct FromCache;
+
 pub struct Forwarder {
     pub upstream: Upstream,
     /// Present if callers act as the kubeconfig's user.
@@ -64,7 +68,10 @@ impl Forwarder {
             (Ok(()), None) => self.serve(&head, body, upgrade).await.unwrap_or_else(refuse),
         };
         if Transformer::shape_of(&head) == Some(Shape::Watch) && response.status() == StatusCode::OK {
-            response = response.map(|body| watch::resumable(body, start, head.extensions.get().cloned()));
+            // The cache ends its own watches at shutdown, with the trailer of their gzip.
+            let is_cached = response.extensions().get::<FromCache>().is_some();
+            let shutdown = head.extensions.get().filter(|_| !is_cached).cloned();
+            response = response.map(|body| watch::resumable(body, start, shutdown));
         }
         Sent::wrap(response, &head, start, self.metrics.clone()).map(TransformedBody::new)
     }
@@ -77,6 +84,7 @@ impl Forwarder {
                 let is_watch = Transformer::shape_of(head) == Some(Shape::Watch);
                 let traffic = self.metrics.traffic(head, response.status(), is_watch);
                 response.extensions_mut().insert(traffic);
+                response.extensions_mut().insert(FromCache);
                 return Ok(response.map(TransformedBody::new));
             }
             Some(Err(reason)) => Some(reason),

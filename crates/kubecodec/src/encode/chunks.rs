@@ -8,6 +8,7 @@ use std::task::{Context, Poll, ready};
 use bytes::{Buf, Bytes};
 
 use super::list::{Entries, SharedGzip};
+use super::runs::RunEntries;
 use super::slices::{MIN_CHUNK, Output, Sink, Slices};
 use crate::error::Result;
 use crate::steps::{Pace, without_pauses};

@@ -106,11 +106,6 @@ impl Kind {
 }
 
 impl Facts {
-    /// Kubernetes does from 1.37 on.
-    pub fn compresses_watches(&self) -> bool {
-        self.release.is_none_or(|release| "1.37".parse().is_ok_and(|first| release >= first))
-    }
-
     pub async fn read(client: &Client, resolved: &Resolved, codec: &Codec) -> Result<Self, Fault> {
         let version = unless_refused(client.get("/version", JSON).await)?.unwrap_or_default();
         let response = client.get(&client.list_uri(NO_OBJECTS), JSON).await?;

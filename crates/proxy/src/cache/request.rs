@@ -64,8 +64,8 @@ impl Read {
         let mut head = head.clone();
         let accept = accept(&head, shape, kind, negotiator).ok_or(Pass::Representation)?;
         head.headers.insert(ACCEPT, accept);
-        // Watchers do not share their compression, which would be half of all that the proxy does.
-        if is_watch && !kind.facts.compresses_watches() {
+        // No bookmark would end the initial events, and so their compression.
+        if is_watch && !kind.facts.has_watch_list {
             head.headers.remove(ACCEPT_ENCODING);
         }
         let request = kind.resource.negotiate_request(&head).map_err(|_| Pass::Unsupported)?;

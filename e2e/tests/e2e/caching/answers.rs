@@ -256,11 +256,8 @@ async fn compare_watches(pair: &mut Pair<'_>, subject: &Subject, before: u64, st
     }
     let url = format!("{watch}&{INITIAL_EVENTS}&allowWatchBookmarks=true");
     if streams_lists {
-        let coding = async |raw: &Raw| {
-            let response = raw.open(Method::GET, &url, &[("accept-encoding", "gzip")], "").await;
-            response.headers().get("content-encoding").cloned()
-        };
-        assert_eq!(coding(&pair.ours).await, coding(&pair.theirs).await, "{url}");
+        let response = pair.ours.open(Method::GET, &url, &[("accept-encoding", "gzip")], "").await;
+        assert_eq!(response.headers()["content-encoding"], "gzip", "{url}");
     } else {
         assert_same(&pair.ours.get(&url, JSON).await, &pair.theirs.get(&url, JSON).await, &url);
     }

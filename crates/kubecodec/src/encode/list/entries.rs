@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::ListView;
 use super::protobuf_items::Items;
+use crate::encode::runs::RunEntries;
 use crate::encode::slices::Output;
 use crate::encode::{Choices, Encoder};
 use crate::error::Result;
@@ -38,17 +39,31 @@ impl Entries {
         Self { head, tail, objects, encoder, list_type, item_types, writer }
     }
 
+    /// `None` if nothing of this list may be kept.
+    pub(in crate::encode) fn run_key(&self) -> Option<RunKey> {
+        self.encoder.run_key(Some((self.list_type.clone(), self.item_types)))
+    }
+}
+
+impl RunEntries for Entries {
+    fn encoder(&self) -> &Encoder {
+        &self.encoder
+    }
+
+    fn objects(&self) -> &[Object] {
+        &self.objects
+    }
+
     #[inline]
-    pub(in crate::encode) fn separator(&self) -> &'static [u8] {
+    fn separator(&self) -> &'static [u8] {
         match self.writer {
             Writer::Text { separator, .. } => separator,
             Writer::Protobuf(_) => b"",
         }
     }
 
-    /// Appends one entry, and gives the work that it took.
     #[inline]
-    pub(in crate::encode) fn write(&mut self, index: usize, out: &mut Output) -> Result<usize> {
+    fn write(&mut self, index: usize, out: &mut Output) -> Result<usize> {
         let (encoder, object, before) = (&self.encoder, &self.objects[index], out.len());
         match &mut self.writer {
             Writer::Text { view, key, .. } => encoder
@@ -61,27 +76,12 @@ impl Entries {
         Ok(HANDLING + copying(out.len() - before) + std::mem::take(&mut out.work))
     }
 
-    /// Appends the cells that one entry has now, if it is a row, and gives the work that it took.
-    pub(super) fn write_cells(&self, index: usize, out: &mut Vec<u8>) -> Result<usize> {
+    fn write_cells(&self, index: usize, out: &mut Vec<u8>) -> Result<usize> {
         match &self.writer {
             Writer::Text { view: ListView::Table(table), .. } => {
                 Ok(2 * HANDLING + self.encoder.write_cells(table, &self.objects[index], out)?)
             }
             _ => Ok(0),
         }
-    }
-
-    /// `None` if nothing of this list may be kept.
-    pub(in crate::encode) fn run_key(&self) -> Option<RunKey> {
-        let Encoder { codec, asked, served, filter, .. } = &self.encoder;
-        (filter.is_none() && codec.cache.budget() > 0).then(|| RunKey {
-            asked: asked.clone(),
-            schema: codec.schema.id(),
-            drop_unknown_fields: codec.drop_unknown_fields,
-            limits: codec.limits,
-            served: served.as_ref().map(|served| (served.type_meta.clone(), served.layout)),
-            list_type: self.list_type.clone(),
-            item_types: self.item_types,
-        })
     }
 }

@@ -1,6 +1,7 @@
 //! HTTP responses: objects, lists, watches and errors.
 
 mod body;
+mod gzip_watch;
 mod list;
 mod status;
 mod value;
@@ -10,6 +11,7 @@ use std::future::poll_fn;
 
 pub use body::{Body, VectoredBody};
 use futures_core::Stream;
+use gzip_watch::{GzipWatch, Lookahead};
 use http::header::{CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
 use http::{HeaderValue, Method, Response, StatusCode};
 use http_body_util::BodyDataStream;
@@ -21,7 +23,7 @@ use crate::encode::{Chunks, Encoder, MIN_CHUNK, first_that_encodes};
 use crate::endpoint::fallback::{CleanEnd, Fallback};
 use crate::endpoint::resource::Resource;
 use crate::error::{Error, Result};
-use crate::format::gzip::{self, GzipMembers};
+use crate::format::gzip;
 use crate::object::status::Status;
 use crate::object::{Event, Object};
 use crate::steps::without_pauses;
@@ -108,24 +110,25 @@ impl Reply {
     /// watch that meets such an object ends cleanly if it has a next format, and its client resumes it.
     ///
     /// Bookmarks go only to a client that allows them, and at a legacy `/watch/` path with a name, only that
-    /// object's events are sent. A watch with initial events and bookmarks is compressed if the client accepts
-    /// gzip, which delays no event.
+    /// object's events are sent. A watch with initial events and bookmarks is sent in gzip if the client accepts
+    /// it, which delays no event. Its initial events are compressed once for all who ask the same thing.
     pub fn watch(&self, events: impl Stream<Item = Event> + Send + 'static) -> Response<Body> {
         let fallback = self.fallback();
         let asked = fallback.usable().swap_remove(0);
         let clean_end = (asked.format() == Format::Protobuf).then(|| Box::new(CleanEnd::new(fallback)));
-        match self.resource.encoder(asked.clone()).events() {
-            Ok(encoder) => {
-                let watch = Watch::new(events, encoder, self.watch.clone(), clean_end);
-                let respond = |body| response(StatusCode::OK, asked.format().watch_media_type(), body);
-                if self.gzip && self.watch.is_watch_list {
-                    declare_gzip(respond(Body::from_stream(GzipMembers::new(watch))))
-                } else {
-                    respond(Body::from_stream(watch))
-                }
-            }
-            Err(error) => self.status(Status::unencodable(&error)),
+        let encoder = self.resource.encoder(asked.clone());
+        let frames = match encoder.events() {
+            Ok(frames) => frames,
+            Err(error) => return self.status(Status::unencodable(&error)),
+        };
+        let respond = |body| response(StatusCode::OK, asked.format().watch_media_type(), body);
+        let options = self.watch.clone();
+        if !(self.gzip && options.is_watch_list) {
+            return respond(Body::from_stream(Watch::new(events, frames, options, clean_end)));
         }
+        let shared = encoder.event_runs().filter(|_| options.wants_every_object());
+        let watch = Watch::new(Lookahead::new(events), frames, options, clean_end);
+        declare_gzip(respond(Body::from_stream(GzipWatch::new(watch, shared))))
     }
 
     /// A Status with its own code: an error, or the success of a delete.

@@ -47,6 +47,11 @@ impl Options {
         })
     }
 
+    /// Whether no `ADDED` event is passed over.
+    pub(super) fn wants_every_object(&self) -> bool {
+        self.only.is_none()
+    }
+
     #[inline]
     fn wants(&self, event: &Event) -> bool {
         match event.event_type() {
@@ -99,6 +104,24 @@ impl<S> Watch<S> {
             pace,
         }
     }
+
+    /// The events that it has yet to take.
+    pub(super) fn events(self: Pin<&mut Self>) -> Pin<&mut S> {
+        self.project().events
+    }
+
+    /// Whether the next bytes would be those of the next event, which the caller may then send in its place.
+    pub(super) fn is_ready_for_event(self: Pin<&mut Self>, context: &mut Context<'_>) -> bool {
+        let this = self.project();
+        let is_open = !*this.ended && !*this.is_ending && !has_passed(this.timeout, context);
+        is_open && this.second_piece.is_none()
+    }
+
+    pub(super) fn note_sent_event(self: Pin<&mut Self>) {
+        if let Some(clean_end) = self.project().clean_end {
+            clean_end.has_sent_event = true;
+        }
+    }
 }
 
 impl<S: Stream<Item = Event>> Stream for Watch<S> {
@@ -111,8 +134,7 @@ impl<S: Stream<Item = Event>> Stream for Watch<S> {
         }
         while !*this.ended {
             ready!(this.pace.poll(context));
-            let timed_out =
-                this.timeout.as_mut().is_some_and(|delay| Pin::new(delay).poll(context).is_ready());
+            let timed_out = has_passed(this.timeout, context);
             if *this.is_ending && !timed_out {
                 return Poll::Pending;
             }
@@ -152,4 +174,9 @@ impl<S: Stream<Item = Event>> Stream for Watch<S> {
         *this.ended = true;
         Poll::Ready(None)
     }
+}
+
+#[inline]
+fn has_passed(timeout: &mut Option<Delay>, context: &mut Context<'_>) -> bool {
+    timeout.as_mut().is_some_and(|delay| Pin::new(delay).poll(context).is_ready())
 }

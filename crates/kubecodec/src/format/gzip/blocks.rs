@@ -12,6 +12,8 @@ use crate::steps::{self, Pace};
 /// On pods, lower levels save a third of the time at most, and need longer runs for the same size.
 const LEVEL: u32 = 6;
 const SLICE: usize = 16 << 10;
+/// The bytes that precede a stored block.
+const STORED_HEAD: usize = 5;
 /// Deflate, no name and no time, from an unknown system.
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 
@@ -28,14 +30,27 @@ impl Blocks {
 }
 
 /// Makes [`Blocks`]. It holds some hundred KiB from its first use on.
-#[derive(Default)]
-pub(crate) struct Compressor(Option<Compress>);
+pub(crate) struct Compressor {
+    level: Compression,
+    state: Option<Compress>,
+}
+
+impl Default for Compressor {
+    fn default() -> Self {
+        Self { level: Compression::new(LEVEL), state: None }
+    }
+}
 
 impl Compressor {
+    /// For blocks that are sent only once.
+    pub(crate) fn fast() -> Self {
+        Self { level: Compression::fast(), state: None }
+    }
+
     /// Pauses only within text that is long or compresses badly. Lists that pause together would
     /// otherwise all compress the same text side by side.
     pub(crate) async fn compress(&mut self, plain: &[u8], pace: &mut Pace) -> Result<Blocks> {
-        let state = self.0.get_or_insert_with(|| Compress::new(Compression::new(LEVEL), false));
+        let state = self.state.get_or_insert_with(|| Compress::new(self.level, false));
         state.reset();
         let mut out = Vec::new();
         let mut crc = Crc::new();
@@ -88,6 +103,13 @@ impl Joiner {
     pub(crate) fn push_stored(&mut self, plain: &[u8]) {
         plain.chunks(u16::MAX.into()).for_each(|block| self.store(block, false));
         self.plain.update(plain);
+    }
+
+    /// Stores text, and ends it as [`Blocks`] end: with the empty block at which Go's reader hands over what it has.
+    pub(crate) fn push_stored_and_flush(&mut self, plain: &[u8]) {
+        self.ready.reserve(plain.len() + 2 * STORED_HEAD);
+        self.push_stored(plain);
+        self.store(&[], false);
     }
 
     /// Nothing may be pushed after this.

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use bytes::Bytes;
 
@@ -65,6 +65,7 @@ impl Cache {
 pub(crate) struct Encodings {
     pub(super) slots: Mutex<Slots>,
     refused_at: AtomicU64,
+    new_run: Mutex<()>,
 }
 
 #[derive(Default)]
@@ -94,6 +95,11 @@ impl Encodings {
     /// What was last used before this may give way to an encoding of this object.
     pub(super) fn unused_since(&self, spared: Moment) -> Moment {
         Moment(self.refused_at.load(Relaxed).min(spared.0))
+    }
+
+    /// Held by whoever works on a run that starts at this object.
+    pub(crate) fn lock_for_new_run(&self) -> MutexGuard<'_, ()> {
+        lock(&self.new_run)
     }
 
     pub(super) fn note_refusal(&self) {

@@ -45,7 +45,7 @@ impl Moment {
 /// and a list that is larger than the budget keeps the part that fits.
 ///
 /// What is only slices of an object's stored bytes is never kept, and counts as neither a hit nor a miss.
-/// A list that is sent with gzip also keeps runs of neighbouring items, compressed.
+/// A list or a watch that is sent with gzip also keeps runs of neighbouring items, compressed.
 ///
 /// ```
 /// use kubecodec::{Cache, Codec, Format, Object, Representation};

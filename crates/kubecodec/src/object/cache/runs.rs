@@ -1,4 +1,4 @@
-//! Neighbouring entries of a list, compressed together. A run is found through its first object.
+//! Neighbouring entries of a list or a watch, compressed together. A run is found through its first object.
 
 use std::sync::{Arc, Weak};
 
@@ -12,7 +12,7 @@ use crate::object::{Inner, ItemTypes, Layout, Object, TypeMeta};
 /// Selectors and pages can start any number of runs at one object.
 const MAX_ALIKE: usize = 3;
 
-/// All that decides the bytes of a list's entries, but for the objects and a Table's cells.
+/// All that decides the bytes of the entries, but for the objects and a Table's cells.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct RunKey {
     pub asked: Representation,
@@ -20,8 +20,8 @@ pub(crate) struct RunKey {
     pub drop_unknown_fields: bool,
     pub limits: Limits,
     pub served: Option<(TypeMeta, Layout)>,
-    pub list_type: TypeMeta,
-    pub item_types: ItemTypes,
+    /// The list's type, and whether its items state theirs. `None` for the `ADDED` events of a watch.
+    pub list: Option<(TypeMeta, ItemTypes)>,
 }
 
 pub(crate) struct Run {
