@@ -1,6 +1,7 @@
 //! Deflate blocks that refer to nothing before them, and one gzip member that is joined from such blocks.
 
 use std::io;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bytes::Bytes;
 use flate2::{Compress, Compression, Crc, FlushCompress};
@@ -10,7 +11,8 @@ use crate::error::Result;
 use crate::steps::{self, Pace};
 
 /// On pods, lower levels save a third of the time at most, and need longer runs for the same size.
-const LEVEL: u32 = 6;
+static THOROUGH: Level = Level { number: 6, spare: Mutex::new(None) };
+static FAST: Level = Level { number: 1, spare: Mutex::new(None) };
 const SLICE: usize = 16 << 10;
 /// The bytes that precede a stored block.
 const STORED_HEAD: usize = 5;
@@ -31,28 +33,53 @@ impl Blocks {
 
 /// Makes [`Blocks`]. It holds some hundred KiB from its first use on.
 pub(crate) struct Compressor {
-    level: Compression,
+    level: &'static Level,
     state: Option<Compress>,
+}
+
+struct Level {
+    number: u32,
+    /// The state that was last used. To page a new one in takes nearly as long as to compress a run.
+    spare: Mutex<Option<Compress>>,
+}
+
+impl Level {
+    fn spare(&self) -> MutexGuard<'_, Option<Compress>> {
+        self.spare.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn take_state(&self) -> Compress {
+        let spare = self.spare().take();
+        spare.unwrap_or_else(|| Compress::new(Compression::new(self.number), false))
+    }
 }
 
 impl Default for Compressor {
     fn default() -> Self {
-        Self { level: Compression::new(LEVEL), state: None }
+        Self { level: &THOROUGH, state: None }
+    }
+}
+
+impl Drop for Compressor {
+    fn drop(&mut self) {
+        if self.state.is_some() {
+            *self.level.spare() = self.state.take();
+        }
     }
 }
 
 impl Compressor {
     /// For blocks that are sent only once.
     pub(crate) fn fast() -> Self {
-        Self { level: Compression::fast(), state: None }
+        Self { level: &FAST, state: None }
     }
 
     /// Pauses only within text that is long or compresses badly. Lists that pause together would
     /// otherwise all compress the same text side by side.
     pub(crate) async fn compress(&mut self, plain: &[u8], pace: &mut Pace) -> Result<Blocks> {
-        let state = self.state.get_or_insert_with(|| Compress::new(self.level, false));
+        let state = self.state.get_or_insert_with(|| self.level.take_state());
         state.reset();
-        let mut out = Vec::new();
+        let mut out = Vec::with_capacity(2 * SLICE);
         let mut crc = Crc::new();
         let mut work = 0;
         for slice in plain.chunks(SLICE) {
