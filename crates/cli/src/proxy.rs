@@ -90,7 +90,7 @@ async fn serve(arguments: Arguments) -> Result<()> {
     let namespace = source.namespace().map(str::to_owned);
     let filters =
         if arguments.allow_filters { AllowedFilters::any() } else { AllowedFilters::managed_fields() };
-    let proxy = Proxy::new(source)
+    let mut proxy = Proxy::new(source)
         .await?
         .with_cache(cache)
         .with_trimmed_lists(arguments.trim_lists)
@@ -99,6 +99,8 @@ async fn serve(arguments: Arguments) -> Result<()> {
         .with_exec(arguments.allow_exec)
         .with_limits(arguments.limits.for_responses())
         .with_max_held_requests(arguments.max_held_requests);
+    // Whoever reads the URL takes the proxy for started.
+    proxy.check_cache().await?;
     let listener = arguments.listener.bind(namespace.as_deref()).await?;
     Ok(proxy.serve(listener).await?)
 }

@@ -9,12 +9,13 @@ use kubecodec::{AllowedFilters, Codec, Limits, Offer};
 use kubecodec_apiserver::listen::Listener;
 
 use crate::access::LentIdentity;
-use crate::cache::{Cache, Caches};
+use crate::cache::{Cache, Caches, Filler};
 use crate::cache_metrics::CacheMetrics;
 use crate::error::Error;
 use crate::forward::{Forwarder, LONGEST_WAIT};
 use crate::metrics::Metrics;
 use crate::negotiate::Negotiator;
+use crate::review::Reviews;
 use crate::upstream::{Source, Upstream};
 use crate::writes::Writes;
 
@@ -28,6 +29,8 @@ pub struct Proxy {
     limits: Limits,
     max_held_requests: usize,
     cache: Cache,
+    /// Set once the cache has been checked.
+    filler: Option<Filler>,
 }
 
 impl Proxy {
@@ -50,6 +53,7 @@ impl Proxy {
             limits: Limits::new().with_gzip_ratio(usize::MAX),
             max_held_requests: 64 << 20,
             cache: Cache::default(),
+            filler: None,
         })
     }
 
@@ -88,24 +92,46 @@ impl Proxy {
 
     /// Answers the lists and watches of some resources from a cache.
     pub fn with_cache(self, cache: Cache) -> Self {
-        Self { cache, ..self }
+        Self { cache, filler: None, ..self }
+    }
+
+    /// Asks the cluster whether the [`Cache`] can be filled. [`serve`](Self::serve) does that too, and this lets a
+    /// program do so before it binds. If the cluster is down, or takes more than ten seconds, it is left to `serve`.
+    ///
+    /// # Errors
+    /// Those of `serve` that concern the cache.
+    pub async fn check_cache(&mut self) -> Result<(), Error> {
+        self.filler = self.take_filler().await?;
+        match &self.filler {
+            Some(filler) => filler.check_early().await,
+            None => Ok(()),
+        }
+    }
+
+    /// `None` if nothing is cached.
+    async fn take_filler(&mut self) -> Result<Option<Filler>, Error> {
+        if self.filler.is_some() || self.cache.resources.is_empty() {
+            return Ok(self.filler.take());
+        }
+        Filler::new(&self.cache, &self.upstream, self.lends_identity).await.map(Some)
     }
 
     /// Serves until the listener is stopped. The cluster has the listener's request timeout to answer.
     ///
     /// # Errors
     /// The listener fails [`Source::check_exposure`]. Or a resource of the [`Cache`] is unknown or aggregated, or
-    /// the cache has no identity that may list and watch it.
-    pub async fn serve(self, listener: Listener) -> Result<(), Error> {
+    /// the cache has no identity that may list and watch it, or that identity is of another cluster.
+    pub async fn serve(mut self, listener: Listener) -> Result<(), Error> {
         check_exposure(self.lends_identity, listener.address(), listener.has_tls())?;
         let timeout = listener.request_timeout();
         let codec = Codec::new().with_limits(self.limits);
         let metrics = Metrics::new(listener.metrics().registry()).map_err(|error| Error(error.into()))?;
         let mut caches = None;
-        if !self.cache.resources.is_empty() {
+        if let Some(filler) = self.take_filler().await? {
             let metrics =
                 CacheMetrics::new(listener.metrics().registry()).map_err(|error| Error(error.into()))?;
-            caches = Some(Caches::new(self.cache, &self.upstream, self.lends_identity, metrics).await?);
+            let reviews = Reviews::new(self.upstream.clone(), self.lends_identity);
+            caches = Some(Caches::new(&self.cache, filler, reviews, metrics));
         }
         let forwarder = Arc::new(Forwarder {
             caches,

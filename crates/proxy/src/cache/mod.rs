@@ -4,6 +4,7 @@ mod answer;
 mod barrier;
 mod client;
 mod fault;
+mod filler;
 mod follower;
 mod kind;
 mod pass;
@@ -14,6 +15,7 @@ mod settings;
 use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
 
+pub use filler::Filler;
 use follower::Follower;
 use http::request::Parts;
 use http::{Method, Response};
@@ -27,15 +29,11 @@ use tokio::task::JoinSet;
 use crate::cache_metrics::CacheMetrics;
 use crate::error::Error;
 use crate::negotiate::Negotiator;
-use crate::resolve::resolve;
 use crate::review::Reviews;
-use crate::upstream::Upstream;
 
 /// The cached resources of a running proxy.
 pub struct Caches {
-    names: Vec<String>,
-    /// With the identity that fills the cache.
-    upstream: Upstream,
+    filler: Filler,
     budget: Budget,
     metrics: CacheMetrics,
     pub reviews: Reviews,
@@ -44,38 +42,19 @@ pub struct Caches {
 }
 
 impl Caches {
-    /// `upstream` is the one that requests are passed on to.
-    pub async fn new(
-        settings: Cache,
-        upstream: &Upstream,
-        lends_identity: bool,
-        metrics: CacheMetrics,
-    ) -> Result<Self, Error> {
-        let filling = match settings.identity {
-            Some(identity) => Upstream::new(identity).await.map_err(Error)?,
-            None if lends_identity => upstream.clone(),
-            None => {
-                return Err(Error::bad_usage("with --upstream, --cache needs an identity to fill the cache"));
-            }
-        };
-        Ok(Self {
-            names: settings.resources,
-            upstream: filling,
-            budget: settings.memory_budget.map_or_else(Budget::default, Budget::new),
-            metrics,
-            reviews: Reviews::new(upstream.clone(), lends_identity),
-            followers: OnceLock::new(),
-        })
+    pub fn new(settings: &Cache, filler: Filler, reviews: Reviews, metrics: CacheMetrics) -> Self {
+        let budget = settings.memory_budget.map_or_else(Budget::default, Budget::new);
+        Self { filler, budget, metrics, reviews, followers: OnceLock::new() }
     }
 
     /// Keeps the cache filled until the future is dropped.
     pub async fn fill(&self, codec: &Codec) -> Result<Infallible, Error> {
         let follower = |resolved| {
             let metrics = self.metrics.of(&resolved);
-            Arc::new(Follower::new(resolved, self.upstream.clone(), codec, &self.budget, metrics))
+            Arc::new(Follower::new(resolved, self.filler.upstream.clone(), codec, &self.budget, metrics))
         };
-        let resources = resolve(&self.upstream, &self.names).await?;
-        let followers = self.followers.get_or_init(|| resources.into_iter().map(follower).collect());
+        let resources = self.filler.resources().await?;
+        let followers = self.followers.get_or_init(|| resources.iter().cloned().map(follower).collect());
         let mut tasks = JoinSet::from_iter(followers.iter().cloned().map(Follower::run));
         match tasks.join_next().await {
             Some(Err(panic)) => Err(Error(anyhow::Error::new(panic).context("the cache has failed"))),

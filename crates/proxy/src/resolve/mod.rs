@@ -2,11 +2,13 @@
 
 mod aggregation;
 mod discovery;
+mod same_cluster;
 
 use std::time::Duration;
 
 use http::StatusCode;
 use kubecodec_apiserver::{Attributes, User};
+pub use same_cluster::check_same_cluster;
 use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout};
 use tower::BoxError;
@@ -74,7 +76,7 @@ async fn resolve_patiently(upstream: &Upstream, name: &str) -> Result<Resolved, 
 }
 
 /// Until it is ready, kube-apiserver may know neither its roles nor its custom resources.
-async fn is_ready(upstream: &Upstream) -> bool {
+pub async fn is_ready(upstream: &Upstream) -> bool {
     match timeout(ATTEMPT_TIMEOUT, upstream.get_json("/readyz")).await {
         Ok(Ok(reply)) => !reply.code.is_server_error(),
         _ => false,

@@ -20,7 +20,7 @@ use anyhow::{Context, Result};
 use credential::Credential;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
-use http::{Request, Response, StatusCode};
+use http::{Request, Response, StatusCode, Uri};
 pub use json::{AGENT, Reply};
 use kube::Config;
 use kube::client::ConfigExt;
@@ -94,6 +94,17 @@ impl Upstream {
         let response = session.service.clone().oneshot(request).await?;
         session.got_401.fetch_or(response.status() == StatusCode::UNAUTHORIZED, Relaxed);
         Ok(response)
+    }
+
+    pub fn url(&self) -> Uri {
+        self.state().session.settings.url.clone()
+    }
+
+    /// Whether some certificate authority signs for both servers. `None` unless both name theirs.
+    pub fn shares_an_authority_with(&self, other: &Self) -> Option<bool> {
+        let [own, other] =
+            [self, other].map(|upstream| upstream.state().session.settings.tls.named_authorities());
+        own.zip(other).map(|(own, other)| own.iter().any(|authority| other.contains(authority)))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

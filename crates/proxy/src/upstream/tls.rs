@@ -23,6 +23,10 @@ pub(super) struct TlsFiles {
 }
 
 impl TlsFiles {
+    pub(super) fn named_authorities(&self) -> Option<Vec<CertificateDer<'static>>> {
+        certificates(self.authorities.as_ref()?, "the certificate authority").ok()
+    }
+
     pub(super) fn config(&self, url: &Uri) -> Result<(ClientConfig, ServerName<'static>)> {
         let provider = provider();
         let builder =

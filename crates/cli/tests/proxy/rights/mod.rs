@@ -6,7 +6,8 @@ mod start;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use http::Request;
+use futures_util::TryFutureExt;
+use http::{HeaderValue, Request};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use kubecodec_apiserver::User;
@@ -44,6 +45,8 @@ impl Strict {
         let strict = Self { cluster, url, requests: Arc::default(), loses_reviews: Arc::default() };
         let (cluster, requests) = (strict.cluster.clone(), strict.requests.clone());
         let loses_reviews = strict.loses_reviews.clone();
+        // As by kube-apiserver, each cluster has its own.
+        let uid = HeaderValue::from(listener.address().port());
         tokio::spawn(listener.serve(tower::service_fn(move |mut request: Request<Incoming>| {
             let authorization =
                 request.headers().get("authorization").map_or("", |value| value.to_str().unwrap());
@@ -52,7 +55,11 @@ impl Strict {
                 *request.uri_mut() = "/apis/absent.example.com".parse().unwrap();
                 request.headers_mut().insert("authorization", "Bearer admin-token".parse().unwrap());
             }
-            tower::ServiceExt::oneshot(cluster.clone(), request)
+            let uid = uid.clone();
+            tower::ServiceExt::oneshot(cluster.clone(), request).map_ok(|mut response| {
+                response.headers_mut().insert("x-kubernetes-pf-prioritylevel-uid", uid);
+                response
+            })
         })));
         strict
     }

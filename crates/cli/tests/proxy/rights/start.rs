@@ -3,12 +3,13 @@
 use serde_json::json;
 
 use super::{Strict, rule};
-use crate::support::{command, in_time};
+use crate::support::{Proxy, Secure, command, file, in_time};
 
 /// The exit code and the last line of a proxy that does not start.
 async fn refusal(arguments: &[&str]) -> (Option<i32>, String) {
     let output = in_time(command(arguments).args(["--listen", "0"]).output()).await.unwrap();
     let message = String::from_utf8_lossy(&output.stderr).lines().last().unwrap_or_default().to_owned();
+    assert!(output.stdout.is_empty(), "it printed its URL before {message}");
     (output.status.code(), message)
 }
 
@@ -67,4 +68,35 @@ async fn with_upstream_no_usual_kubeconfig_fills_the_cache() {
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("needs --cache-kubeconfig"), "{output:?}");
     assert_eq!(cluster.count("", ""), 0);
+}
+
+/// The flags of a proxy whose cache `filler` fills.
+fn filled_by(filler: &tempfile::NamedTempFile) -> [&str; 4] {
+    ["--cache", "pods", "--cache-kubeconfig", filler.path().to_str().unwrap()]
+}
+
+#[tokio::test]
+async fn the_cache_is_filled_only_from_the_cluster_that_reviews_its_callers() {
+    let (cluster, other) = (Strict::start().await, Strict::start().await);
+    let admin = other.kubeconfig("admin");
+    let (code, message) = refusal(&[&["--upstream", &cluster.url], &filled_by(&admin)[..]].concat()).await;
+    assert!(code == Some(2) && message.contains("they are different clusters"), "{code:?} {message}");
+    assert_eq!(cluster.count("admin", ""), 0);
+
+    let same_by_another_name = other.url.replace("127.0.0.1", "localhost");
+    super::ready(Proxy::forwarding(&same_by_another_name, &filled_by(&admin)).await).await;
+}
+
+#[tokio::test]
+async fn servers_that_name_no_cluster_are_told_apart_by_their_authorities() {
+    let (cluster, other) = (Secure::start().await, Secure::start().await);
+    let [_, server, _, authority] = other.flags();
+    let kubeconfig = json!({
+        "current-context": "c",
+        "contexts": [{"name": "c", "context": {"cluster": "c"}}],
+        "clusters": [{"name": "c", "cluster": {"server": server, "certificate-authority": authority}}],
+    });
+    let filler = file(&kubeconfig.to_string());
+    let (code, message) = refusal(&[cluster.flags(), filled_by(&filler)].concat()).await;
+    assert!(code == Some(2) && message.contains("different certificate authorities"), "{code:?} {message}");
 }
