@@ -179,9 +179,6 @@ fn run_portable<K: Kernel>(kernel: K) -> K::Output {
     kernel.run(Portable)
 }
 
-/// How much [`prefetch`] asks for: a usual object, but for its managedFields.
-const MOST_PREFETCHED: usize = 6 << 10;
-
 /// Asks for the start of `bytes` all at once, for a reader that would otherwise wait for line after line.
 pub(crate) fn prefetch(bytes: &[u8]) {
     struct Prefetch<'a>(&'a [u8]);
@@ -191,7 +188,7 @@ pub(crate) fn prefetch(bytes: &[u8]) {
 
         #[inline(always)]
         fn run<L: Lanes>(self, lanes: L) {
-            for offset in (0..self.0.len().min(MOST_PREFETCHED)).step_by(BLOCK) {
+            for offset in (0..self.0.len().min(PREFETCH_DISTANCE)).step_by(BLOCK) {
                 lanes.prefetch(self.0, offset);
             }
         }
