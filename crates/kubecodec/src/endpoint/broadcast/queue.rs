@@ -214,11 +214,12 @@ impl Sender {
         let (open, woken) = (self.shared.open.load(Relaxed), self.shared.with_news.load(Relaxed));
         change(&self.shared, &mut state);
         self.shared.with_news.store(woken | open, Release);
-        // A waker may own a receiver, which takes the lock when it is dropped.
-        let mut replaced = Vec::new();
-        self.with_waker |= state.with_new_waker;
-        for index in set_bits(std::mem::take(&mut state.with_new_waker).into()) {
-            replaced.extend(std::mem::replace(&mut self.wakers[index], state.new_wakers[index].take()));
+        // A waker may own a receiver, which takes the lock when it is dropped. So the receiver drops the one that is
+        // replaced, and `forget_ended` those of the ended.
+        let renewed = std::mem::take(&mut state.with_new_waker) & open;
+        self.with_waker |= renewed;
+        for index in set_bits(renewed.into()) {
+            std::mem::swap(&mut self.wakers[index], &mut state.new_wakers[index]);
         }
         drop(state);
         for index in set_bits((open & !woken).into()) {
