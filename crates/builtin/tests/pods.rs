@@ -2,8 +2,13 @@
 
 use std::time::{Duration, SystemTime};
 
+use kubecodec::negotiation::PatchType;
 use kubecodec::patch::{Write, Writer, Written};
 use kubecodec::{Format, Object, Representation, Resource, Status};
+use proptest::collection::vec;
+use proptest::prelude::{ProptestConfig, prop_assert_eq, proptest};
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 fn resource(kind: &Value) -> Resource {
@@ -266,6 +271,7 @@ fn what_a_pod_is_decides_which_writes_it_takes() {
     let gated = pod(json!({"schedulingGates": [{"name": "wait"}]}));
     let cpu = |amount| container(json!({"resources": {"requests": {"cpu": amount}}}));
     let debugger = json!({"ephemeralContainers": [{"name": "look", "image": "sh"}]});
+    let labelled = |value| json!({"nodeSelector": {"capacity": value}});
     let linux_user = json!({"containerStatuses": [{"name": "main", "user": {"linux": {}}}]});
     for (sent, subresource, change, expected) in [
         (&mirror, "resize", json!({"spec": cpu("1")}), "Forbidden []"),
@@ -285,6 +291,7 @@ fn what_a_pod_is_decides_which_writes_it_takes() {
         ),
         (&pod(merged(cpu("1"), &json!({"resources": {}}))), "resize", json!({"spec": cpu("2")}), ""),
         (&gated, "", json!({"spec": {"affinity": {"nodeAffinity": {}}, "nodeSelector": {"a": "b"}}}), ""),
+        (&pod(labelled("1")), "", json!({"spec": labelled("01")}), "Forbidden spec"),
         (&gated, "", json!({"spec": {"affinity": {}}}), "Forbidden spec"),
     ] {
         let live = stored(create(sent));
@@ -414,4 +421,55 @@ fn what_is_probably_a_mistake_gets_a_warning() {
 fn the_causes_are_bounded() {
     let nameless = pod(json!({"containers": vec![json!({}); 1000]}));
     assert_eq!(create(&nameless).unwrap_err().causes().len(), 100);
+}
+
+/// A writer keeps the trees of its last objects, and splices changes into stored protobuf. Neither may show.
+#[test]
+fn a_write_gives_the_same_however_the_live_object_is_held() {
+    let fields = json!({"env": [{"name": "A", "value": "1"}], "resources": {"limits": {"cpu": "1"}}});
+    let sent = deployment(json!({"template": {"spec": container(fields)}}));
+    let of_container = |fields| json!({"spec": {"template": {"spec": container(fields)}}});
+    let changes = vec![
+        json!({}),
+        json!({"metadata": {"labels": {"app": null, "tier": "web"}}}),
+        json!({"spec": {"replicas": 0}}),
+        json!({"spec": {"replicas": -1}}),
+        json!({"spec": {"paused": false, "strategy": {"type": "Recreate"}}}),
+        json!({"status": {"replicas": 2}}),
+        of_container(json!({"name": "main", "image": "till:3"})),
+        of_container(json!({"name": "main", "env": [], "ports": [{"containerPort": 80}]})),
+        of_container(json!({"name": "main", "resources": {"limits": {"cpu": "2000m"}}})),
+    ];
+    let step = (select(changes), 0..4, select(&["one", "other"][..]), select(&["", "", "status"][..]));
+    let config = ProptestConfig {
+        cases: 60,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    };
+    proptest!(config, |(steps in vec(step, 8))| {
+        let (lasting, now) = (writer(&sent), SystemTime::UNIX_EPOCH + Duration::from_secs(1 << 30));
+        let mut written = lasting.write(None, &Write::create(object(&sent)), now).unwrap();
+        for (version, (change, verb, manager, subresource)) in (1..).zip(steps) {
+            let [as_protobuf, as_json] = [written.protobuf().unwrap(), written.object()]
+                .map(|live| live.with_resource_version(&format!("{version}")).unwrap());
+            let write = match verb {
+                0 => Write::update(object(&merged(as_json.to_serde().unwrap(), &change))),
+                1 => Write::patch(PatchType::Strategic, change.to_string()),
+                _ => Write::patch(PatchType::ApplyYaml, merged(sent.clone(), &change).to_string()).with_force(verb == 2),
+            };
+            let write = write.with_manager(manager).with_subresource(subresource);
+            let remembered = lasting.write(Some(&as_protobuf), &write, now);
+            let bytes = |outcome: &Result<Written, Status>| {
+                let encoder = resource(&sent["kind"]).encoder(Representation::new(Format::Protobuf));
+                let written = outcome.as_ref().map_err(Status::to_string)?;
+                let protobuf = encoder.object(written.protobuf().unwrap()).unwrap();
+                Ok::<_, String>((written.object().to_json().unwrap(), protobuf, written.is_changed()))
+            };
+            for live in [&as_protobuf, &as_json] {
+                prop_assert_eq!(bytes(&remembered), bytes(&writer(&sent).write(Some(live), &write, now)));
+            }
+            written = remembered.unwrap_or(written);
+        }
+    });
 }

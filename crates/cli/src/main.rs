@@ -25,6 +25,10 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use kubecodec_apiserver::listen::Logs;
 use tracing_subscriber::EnvFilter;
 
+/// A write makes and frees thousands of small strings, for which glibc takes a quarter of its time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// Opens Kubernetes manifests and cluster dumps, and trims what a cluster sends.

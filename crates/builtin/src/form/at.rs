@@ -15,6 +15,9 @@ const MAX_STEPS: usize = 20;
 const MAX_SHOWN_BYTES: usize = 2 << 10;
 /// The fields under which strings are quantities.
 const QUANTITIES: [&str; 7] = ["capacity", "divisor", "hard", "limits", "overhead", "requests", "sizeLimit"];
+/// The maps whose keys users choose, so that a key such as `capacity` names no quantity.
+const TEXT_MAPS: [&str; 6] =
+    ["annotations", "labels", "matchLabels", "nodeSelector", "options", "volumeAttributes"];
 
 /// A value with its path, at which faults are reported. What is absent reads as Go's zero value.
 #[derive(Clone, Copy)]
@@ -26,7 +29,11 @@ pub(crate) struct At<'a> {
     steps: [Step<'a>; MAX_STEPS],
     depth: usize,
     report: &'a Report<'a>,
-    reason: Option<Reason>,
+    pub(super) reason: Option<Reason>,
+    /// Whether the lines that led here would lead to the same place in the stored object.
+    pub(super) is_checked_as_old: bool,
+    /// Whether it is below a [self-contained](super::Rule::self_contained) line.
+    pub(super) is_self_contained: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -40,31 +47,45 @@ enum Step<'a> {
 impl<'a> At<'a> {
     pub(super) fn new(report: &'a Report<'a>) -> Self {
         let (value, old) = (report.root, report.old_root.unwrap_or_default());
-        Self { value, old, steps: [Step::Index(0); MAX_STEPS], depth: 0, report, reason: None }
+        Self {
+            value,
+            old,
+            steps: [Step::Index(0); MAX_STEPS],
+            depth: 0,
+            report,
+            reason: None,
+            is_checked_as_old: false,
+            is_self_contained: false,
+        }
     }
 
-    fn step(mut self, step: Step<'a>, value: &'a Value, old: &'a Value) -> Self {
-        if let Some(free) = self.steps.get_mut(self.depth) {
+    #[inline]
+    fn step(&self, step: Step<'a>, value: &'a Value, old: &'a Value) -> Self {
+        let mut next = Self { value, old, ..*self };
+        if let Some(free) = next.steps.get_mut(self.depth) {
             *free = step;
-            self.depth += 1;
+            next.depth += 1;
         }
-        Self { value, old, ..self }
+        next
     }
 
     /// A field, or with dots a field of a field. The empty path is this place.
-    pub(crate) fn get(self, path: &'a str) -> Self {
-        if path.is_empty() {
-            return self;
-        }
-        self.step(Step::Field(path), lookup(self.value, path), lookup(self.old, path))
+    pub(crate) fn get(&self, path: &'a str) -> Self {
+        self.field(path, lookup(self.value, path), lookup(self.old, path))
+    }
+
+    /// The same, for whoever has found its values.
+    #[inline]
+    pub(super) fn field(&self, path: &'a str, value: &'a Value, old: &'a Value) -> Self {
+        if path.is_empty() { Self { value, old, ..*self } } else { self.step(Step::Field(path), value, old) }
     }
 
     /// An entry of a map, as `map[key]`.
-    pub(crate) fn key(self, key: &'a str) -> Self {
+    pub(crate) fn key(&self, key: &'a str) -> Self {
         self.step(Step::Key(key), &self.value[key], &self.old[key])
     }
 
-    pub(crate) fn index(self, index: usize) -> Self {
+    pub(crate) fn index(&self, index: usize) -> Self {
         self.step(Step::Index(index), &self.value[index], &self.old[index])
     }
 
@@ -80,46 +101,50 @@ impl<'a> At<'a> {
     }
 
     /// This path with another value, where Go reports a fault in another place than the value's.
-    pub(crate) fn with(self, value: &'a Value) -> Self {
-        Self { value, ..self }
+    pub(crate) fn with(&self, value: &'a Value) -> Self {
+        Self { value, ..*self }
+    }
+
+    /// For code that does not look at the stored object, and so need not find each place in it.
+    pub(crate) fn without_old(&self) -> Self {
+        Self { old: &Value::Null, ..*self }
     }
 
     /// The whole object.
-    pub(crate) fn root(self) -> Self {
+    pub(crate) fn root(&self) -> Self {
+        debug_assert!(!self.is_self_contained, "{} is below a self-contained line", self.path());
         Self::new(self.report)
     }
 
     /// This place in the stored object, for reading.
-    pub(crate) fn before(self) -> Self {
+    pub(crate) fn before(&self) -> Self {
         self.with(self.old)
-    }
-
-    pub(super) fn with_reason(self, reason: Option<Reason>) -> Self {
-        Self { reason, ..self }
     }
 }
 
 /// Reading.
 impl<'a> At<'a> {
+    #[inline]
     pub(crate) fn text(self) -> &'a str {
         self.value.as_str().unwrap_or_default()
     }
 
+    #[inline]
     pub(crate) fn number(self) -> i64 {
         self.value.as_i64().unwrap_or_default()
     }
 
-    pub(crate) fn is_true(self) -> bool {
+    pub(crate) fn is_true(&self) -> bool {
         *self.value == true
     }
 
     /// A quantity, in billionths.
-    pub(crate) fn quantity(self) -> i128 {
+    pub(crate) fn quantity(&self) -> i128 {
         quantity_in_nanos(self.text()).unwrap_or_default()
     }
 
     /// The number of elements or entries.
-    pub(crate) fn len(self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         match self.value {
             Value::Array(elements) => elements.len(),
             Value::Object(members) => members.len(),
@@ -128,30 +153,30 @@ impl<'a> At<'a> {
     }
 
     /// Go's `!= nil`.
-    pub(crate) fn exists(self) -> bool {
+    pub(crate) fn exists(&self) -> bool {
         !self.value.is_null()
     }
 
     /// Whether it is absent, `""`, 0, false or empty.
-    pub(crate) fn is_zero(self) -> bool {
+    pub(crate) fn is_zero(&self) -> bool {
         is_zero(self.value)
     }
 
-    pub(crate) fn is_create(self) -> bool {
+    pub(crate) fn is_create(&self) -> bool {
         self.report.old_root.is_none()
     }
 
     /// Whether this is an update that changes the value.
-    pub(crate) fn is_changed(self) -> bool {
+    pub(crate) fn is_changed(&self) -> bool {
         !self.is_create() && !same(self.value, self.old)
     }
 
     /// Empty for a write to the object itself.
-    pub(crate) fn subresource(self) -> &'a str {
+    pub(crate) fn subresource(&self) -> &'a str {
         self.report.subresource
     }
 
-    pub(crate) fn path(self) -> String {
+    pub(crate) fn path(&self) -> String {
         let mut path = String::new();
         for step in &self.steps[..self.depth] {
             // Writing to a string cannot fail.
@@ -168,15 +193,15 @@ impl<'a> At<'a> {
 
 /// Reporting.
 impl At<'_> {
-    pub(crate) fn invalid(self, detail: impl Display) {
+    pub(crate) fn invalid(&self, detail: impl Display) {
         self.fault(Reason::Invalid, detail);
     }
 
-    pub(crate) fn required(self, detail: impl Display) {
+    pub(crate) fn required(&self, detail: impl Display) {
         self.fault(Reason::Required, detail);
     }
 
-    pub(crate) fn forbidden(self, detail: impl Display) {
+    pub(crate) fn forbidden(&self, detail: impl Display) {
         self.fault(Reason::Forbidden, detail);
     }
 
@@ -184,25 +209,25 @@ impl At<'_> {
         self.fault(Reason::Duplicate, if self.reason.is_some() { "must be unique" } else { "" });
     }
 
-    pub(crate) fn not_supported(self, choices: &[&str]) {
+    pub(crate) fn not_supported(&self, choices: &[&str]) {
         match self.reason {
             Some(reason) => self.fault(reason, format_args!("must be one of {choices:?}")),
             None => self.add(|path, value| Cause::unsupported(path, value, choices)),
         }
     }
 
-    pub(crate) fn not_found(self) {
+    pub(crate) fn not_found(&self) {
         self.add(Cause::not_found);
     }
 
-    pub(crate) fn too_long(self, max: usize) {
+    pub(crate) fn too_long(&self, max: usize) {
         match self.reason {
             Some(reason) => self.fault(reason, format_args!("must have at most {max} bytes")),
             None => self.add(|path, _| Cause::too_long(path, max)),
         }
     }
 
-    pub(crate) fn too_many(self, max: usize) {
+    pub(crate) fn too_many(&self, max: usize) {
         match self.reason {
             Some(reason) => self.fault(reason, format_args!("must have at most {max} items")),
             None => self.add(|path, _| Cause::too_many(path, self.len(), max)),
@@ -217,7 +242,7 @@ impl At<'_> {
     }
 
     /// Invalid, unless the string has the format. Tells whether it has.
-    pub(crate) fn must_be(self, format: Format) -> bool {
+    pub(crate) fn must_be(&self, format: Format) -> bool {
         let is_valid = (format.test)(self.text());
         match format.faults {
             _ if is_valid => {}
@@ -228,14 +253,15 @@ impl At<'_> {
     }
 
     /// Tells the client `PATH: text`, unless the write is to a subresource.
-    pub(crate) fn warn(self, text: impl Display) {
+    pub(crate) fn warn(&self, text: impl Display) {
+        debug_assert!(!self.is_self_contained, "{} is below a self-contained line", self.path());
         if self.subresource().is_empty() {
             let warning = format!("{}: {text}", self.path());
             self.report.findings.borrow_mut().warnings.push(&warning);
         }
     }
 
-    fn fault(self, reason: Reason, detail: impl Display) {
+    fn fault(&self, reason: Reason, detail: impl Display) {
         self.add(|path, value| match self.reason.unwrap_or(reason) {
             Reason::Invalid => Cause::invalid_value(path, value, detail),
             Reason::Required => Cause::required(path, detail),
@@ -244,7 +270,7 @@ impl At<'_> {
         });
     }
 
-    fn add(self, cause: impl FnOnce(String, &Value) -> Cause) {
+    fn add(&self, cause: impl FnOnce(String, &Value) -> Cause) {
         if self.report.findings.borrow().is_full() {
             return;
         }
@@ -256,12 +282,33 @@ impl At<'_> {
 
 /// Null if it is missing.
 pub(super) fn lookup<'a>(value: &'a Value, path: &str) -> &'a Value {
-    names(path).fold(value, |value, name| &value[name])
+    match value {
+        _ if path.is_empty() => value,
+        // No field has a dot in its name, and few paths have one.
+        Value::Object(members) => members.get(path).unwrap_or_else(|| match first_name(path) {
+            (name, Some(rest)) => lookup(&value[name], rest),
+            (_, None) => &Value::Null,
+        }),
+        _ => &Value::Null,
+    }
 }
 
-/// An array as the pattern, since the search for a single `char` is slow to start on such short texts.
 pub(super) fn names(path: &str) -> impl Iterator<Item = &str> {
-    path.split_terminator(['.'])
+    let mut rest = Some(path).filter(|path| !path.is_empty());
+    std::iter::from_fn(move || {
+        let name;
+        (name, rest) = first_name(rest?);
+        Some(name)
+    })
+}
+
+/// `split_once` is slow to start on such short texts.
+#[inline]
+fn first_name(path: &str) -> (&str, Option<&str>) {
+    match path.bytes().position(|byte| byte == b'.') {
+        Some(dot) => (&path[..dot], Some(&path[dot + 1..])),
+        None => (path, None),
+    }
 }
 
 /// Whether it is null, `""`, 0, false or empty.
@@ -286,6 +333,9 @@ fn same_below(new: &Value, old: &Value, is_quantity: bool) -> bool {
         (Value::Object(new_members), Value::Object(old_members)) => {
             let only_old = old_members.keys().filter(|name| !new_members.contains_key(*name));
             new_members.keys().chain(only_old).all(|name| {
+                if TEXT_MAPS.contains(&name.as_str()) && new[name].is_object() {
+                    return new[name] == old[name];
+                }
                 let is_quantity = is_quantity || QUANTITIES.contains(&name.as_str());
                 same_below(&new[name], &old[name], is_quantity)
             })

@@ -66,19 +66,35 @@ impl Kind {
         subresource: &str,
         warnings: &mut Warnings,
     ) -> Vec<Cause> {
-        let walk = |root, findings| {
+        self.validate_skipping(old.is_some(), object, old, subresource, warnings)
+    }
+
+    /// The answer is the same whether or not it `skips` the [self-contained](Rule::self_contained) parts that have not
+    /// changed.
+    pub(super) fn validate_skipping(
+        &self,
+        skips: bool,
+        object: &Value,
+        old: Option<&Value>,
+        subresource: &str,
+        warnings: &mut Warnings,
+    ) -> Vec<Cause> {
+        let walk = |root, findings, skips_old_faults| {
             let findings = RefCell::new(findings);
-            At::new(&Report { root, old_root: old, subresource, findings: &findings }).apply(self.table);
+            let report = Report { root, old_root: old, subresource, findings: &findings };
+            let mut at = At::new(&report);
+            at.is_checked_as_old = skips_old_faults;
+            at.apply(self.table);
             findings.into_inner()
         };
-        let mut found = walk(object, Findings::default());
+        let mut found = walk(object, Findings::default(), skips);
         if let Some(old) = old.filter(|_| !found.causes.is_empty()) {
             // Whatever was stored can be changed, so an update answers only for the faults that it adds.
             let mut excuses = Findings::default();
             excuses.is_excusing = true;
-            let mut excuses = walk(old, excuses);
+            let mut excuses = walk(old, excuses, false);
             excuses.is_excusing = false;
-            found.causes = walk(object, excuses).causes;
+            found.causes = walk(object, excuses, false).causes;
         }
         // As in kube-apiserver, only a valid object gets advice.
         if found.causes.is_empty() {

@@ -24,6 +24,7 @@
 
 mod at;
 mod edit;
+mod keys;
 mod kind;
 mod report;
 mod rule;

@@ -1,5 +1,6 @@
 //! One line of a table.
 
+use super::keys::Keys;
 use super::{At, Edit};
 
 /// What holds for one field of a struct, or for the struct itself.
@@ -7,6 +8,8 @@ use super::{At, Edit};
 pub(crate) struct Rule {
     /// Empty for the value that the table is about.
     pub(super) name: &'static str,
+    /// Its place among the [`Keys`] of the struct.
+    pub(super) key: Keys,
     pub(super) is_pointer: bool,
     pub(super) is_always_checked: bool,
     pub(super) condition: Option<Condition>,
@@ -36,6 +39,7 @@ pub(crate) struct Rule {
     pub(super) needs_an_alternative: bool,
     pub(super) fields: &'static [Rule],
     pub(super) each: &'static [Rule],
+    pub(super) is_self_contained: bool,
     pub(super) check: Option<fn(At<'_>)>,
     /// These two are known when the tables are compiled, so that a pass skips those that have nothing for it.
     has_inner_defaults: bool,
@@ -93,6 +97,7 @@ pub(super) enum Literal {
 pub(crate) const fn field(name: &'static str) -> Rule {
     Rule {
         name,
+        key: Keys::of_path(name),
         is_pointer: false,
         is_always_checked: false,
         condition: None,
@@ -122,6 +127,7 @@ pub(crate) const fn field(name: &'static str) -> Rule {
         needs_an_alternative: false,
         fields: &[],
         each: &[],
+        is_self_contained: false,
         check: None,
         has_inner_defaults: false,
         has_inner_gates: false,
@@ -350,6 +356,12 @@ impl Rule {
     /// Go reports a second alternative as a fault of the struct.
     pub(crate) const fn as_a_whole(self) -> Self {
         Self { reports_alternative: false, ..self }
+    }
+
+    /// Nothing below this line warns, or looks at the [root](At::root). So what an update leaves as it was has only faults
+    /// that are excused, and is passed over.
+    pub(crate) const fn self_contained(self) -> Self {
+        Self { is_self_contained: true, ..self }
     }
 
     /// The type of each fault of this line, but not of its tables and code.

@@ -4,6 +4,10 @@ use std::sync::LazyLock;
 
 use kubecodec::Warnings;
 use kubecodec::schema::{Field, Layout, MessageId, Schema, ValueType};
+use proptest::collection::vec;
+use proptest::prelude::{ProptestConfig, prop_assert_eq, proptest};
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::Rule;
@@ -87,4 +91,59 @@ fn any_shape_gets_a_bounded_answer_and_is_no_fault_once_it_is_stored() {
             assert_eq!(kind.validate(&object, Some(&object), "", &mut Warnings::new()), []);
         }
     }
+}
+
+fn pointers(value: &Value, pointer: String, all: &mut Vec<String>) {
+    let members = value.as_object().into_iter().flatten().map(|(name, member)| (name.clone(), member));
+    let elements =
+        (0..).zip(value.as_array().into_iter().flatten()).map(|(at, element)| (at.to_string(), element));
+    members.chain(elements).for_each(|(step, part)| pointers(part, format!("{pointer}/{step}"), all));
+    all.push(pointer);
+}
+
+#[test]
+fn passing_over_what_has_not_changed_changes_no_answer() {
+    let container = |name: &str, port: u16| {
+        json!({
+            "name": name, "image": "shop:1", "ports": [{"containerPort": port, "hostPort": port}],
+            "env": [{"name": "A", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}}, {"name": "B"}],
+            "volumeMounts": [{"name": "a", "mountPath": "/a"}], "resources": {"limits": {"cpu": "1"}},
+            "livenessProbe": {"httpGet": {"port": port}},
+        })
+    };
+    let mut valid = json!({"template": {"spec": {
+        "containers": [container("a", 80), container("b", 81)], "volumes": [{"name": "a", "emptyDir": {}}],
+        "dnsPolicy": "Default", "dnsConfig": {"searches": ["a"]}, "hostNetwork": false,
+        "tolerations": [{"key": "a", "operator": "Equal", "value": "b"}],
+    }}});
+    let kind = kinds().find(|kind| kind.name == "PodTemplate").unwrap();
+    kind.fill_defaults(&mut valid);
+    assert_eq!(kind.validate(&valid, None, "", &mut Warnings::new()), []);
+    let mut places = Vec::new();
+    pointers(&valid, String::new(), &mut places);
+    let values =
+        json!([null, true, 80, -1, "a", "A", "?", "None", "Exists", [], {}]).as_array().unwrap().clone();
+    let edits = || vec((select(places.clone()), select(values.clone())), 0..3);
+    let edited = |object: &Value, edits: Vec<(String, Value)>| {
+        let mut object = object.clone();
+        for (place, value) in edits {
+            object.pointer_mut(&place).into_iter().for_each(|part| *part = value.clone());
+        }
+        object
+    };
+    let config = ProptestConfig {
+        cases: 1000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    };
+    proptest!(config, |(earlier in edits(), now in edits())| {
+        let old = edited(&valid, earlier);
+        let new = edited(&old, now);
+        let [quick, plain] = [true, false].map(|skips| {
+            let mut warnings = Warnings::new();
+            (kind.validate_skipping(skips, &new, Some(&old), "", &mut warnings), warnings)
+        });
+        prop_assert_eq!(quick, plain);
+    });
 }

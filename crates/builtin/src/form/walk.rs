@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Map, Value};
 
 use super::at::{is_zero, lookup};
+use super::keys::Keys;
 use super::rule::Literal;
 use super::{At, Edit, Format, Rule};
 
@@ -40,6 +41,9 @@ impl Edit<'_> {
             }
             if let Some(default) = rule.default.filter(|_| rule.is_unset(lookup(self, rule.name))) {
                 self.set(rule.name, default);
+            }
+            if rule.fill.is_none() && rule.fields.is_empty() && rule.each.is_empty() {
+                continue;
             }
             let Some(mut value) = self.at(rule.name) else { continue };
             if let Some(fill) = rule.fill {
@@ -90,37 +94,50 @@ pub(super) fn find_disabled(parent: &Value, table: &[Rule], in_use: &mut HashSet
 
 impl<'a> At<'a> {
     /// Validates the value by a table.
-    pub(crate) fn apply(self, table: &[Rule]) {
+    pub(crate) fn apply(&self, table: &[Rule]) {
+        let keys = Keys::of_struct(self.value);
         for rule in table {
-            let is_for_verb = if self.is_create() { rule.is_for_creates } else { rule.is_for_updates };
-            if !is_for_verb || !rule.counts_in(self.value) {
-                continue;
-            }
-            let value = lookup(self.value, rule.name);
+            let value = if keys.may_have(rule.key) { lookup(self.value, rule.name) } else { &Value::Null };
             let is_unset = rule.is_unset(value);
             let is_checked = !is_unset || rule.is_always_checked || rule.is_plain_struct();
-            if !(is_checked || rule.is_required || rule.is_immutable) {
-                continue;
-            }
-            let mut at = self.get(rule.reported_at.unwrap_or(rule.name)).with(value);
-            at.old = lookup(self.old, rule.name);
-            let own = at.with_reason(rule.reason);
-            // A stored object that lacks a required field must be able to get it.
-            let was_unset = rule.is_unset(at.old);
-            if rule.is_immutable && !(was_unset && (is_unset || rule.is_required)) {
-                own.immutable();
-            }
-            if is_unset && rule.is_required {
-                own.required("");
-            } else if is_checked {
-                own.check_value(rule, is_unset);
-                own.check_collection(rule);
-                at.descend(rule);
+            let is_for_verb = if self.is_create() { rule.is_for_creates } else { rule.is_for_updates };
+            if (is_checked || rule.is_required || rule.is_immutable)
+                && is_for_verb
+                && rule.counts_in(self.value)
+            {
+                self.apply_rule(rule, value, is_checked);
             }
         }
     }
 
-    fn check_value(self, rule: &Rule, is_unset: bool) {
+    fn apply_rule(&self, rule: &Rule, value: &'a Value, is_checked: bool) {
+        let mut at = self.field(rule.reported_at.unwrap_or(rule.name), value, lookup(self.old, rule.name));
+        at.is_checked_as_old &= rule.counts_in(self.old);
+        at.is_self_contained |= rule.is_self_contained;
+        if !rule.name.is_empty() && at.has_only_old_faults() {
+            return;
+        }
+        at.reason = rule.reason;
+        // A stored object that lacks a required field must be able to get it.
+        let (is_unset, was_unset) = (rule.is_unset(value), rule.is_unset(at.old));
+        if rule.is_immutable && !(was_unset && (is_unset || rule.is_required)) {
+            at.immutable();
+        }
+        if is_unset && rule.is_required {
+            at.required("");
+        } else if is_checked {
+            at.check_value(rule, is_unset);
+            at.check_collection(rule);
+            at.reason = self.reason;
+            at.descend(rule);
+        }
+    }
+
+    fn has_only_old_faults(&self) -> bool {
+        self.is_self_contained && self.is_checked_as_old && !is_zero(self.value) && self.value == self.old
+    }
+
+    fn check_value(&self, rule: &Rule, is_unset: bool) {
         if let Some(why) = rule.forbidden.filter(|_| !is_unset) {
             self.forbidden(why);
         }
@@ -147,13 +164,13 @@ impl<'a> At<'a> {
         }
     }
 
-    fn check_alternatives(self, rule: &Rule) {
+    fn check_alternatives(&self, rule: &Rule) {
         let is_there = |name: &&&str| !self.value[**name].is_null() && self.value[**name] != "";
         let mut present = rule.alternatives.iter().filter(is_there);
         match present.next() {
             Some(first) => {
                 for name in present {
-                    let at = if rule.reports_alternative { self.get(name) } else { self };
+                    let at = if rule.reports_alternative { self.get(name) } else { *self };
                     at.forbidden(format_args!("{name} and {first} must not both be set"));
                 }
             }
@@ -164,7 +181,7 @@ impl<'a> At<'a> {
         }
     }
 
-    fn check_collection(self, rule: &Rule) {
+    fn check_collection(&self, rule: &Rule) {
         if let Some(max) = rule.max_items.filter(|&max| self.len() > max) {
             self.too_many(max);
         }
@@ -181,13 +198,13 @@ impl<'a> At<'a> {
         }
     }
 
-    fn keys_must_be(self, format: Format) {
+    fn keys_must_be(&self, format: Format) {
         for (key, _) in self.entries().filter(|(key, _)| !(format.test)(key)) {
             self.with(&key.into()).must_be(format);
         }
     }
 
-    fn check_unique(self, keys: &[&'a str]) {
+    fn check_unique(&self, keys: &[&'a str]) {
         let mut seen = HashSet::new();
         for element in self.items() {
             let identity = match keys {
@@ -201,17 +218,24 @@ impl<'a> At<'a> {
         }
     }
 
-    fn descend(self, rule: &Rule) {
-        self.apply(rule.fields);
+    fn descend(&mut self, rule: &Rule) {
+        if !rule.fields.is_empty() {
+            self.apply(rule.fields);
+        }
         if !rule.each.is_empty() {
-            for element in self.items() {
-                let at = if rule.reports_index { element } else { self.with(element.value) };
-                at.apply(rule.each);
+            for element in self.items().filter(|element| !element.has_only_old_faults()) {
+                if rule.reports_index {
+                    element.apply(rule.each);
+                } else {
+                    self.with(element.value).apply(rule.each);
+                }
             }
             self.entries().for_each(|(_, entry)| entry.apply(rule.each));
         }
         if let Some(check) = rule.check {
-            check(self);
+            // Code may choose its tables by what has changed.
+            self.is_checked_as_old = false;
+            check(*self);
         }
     }
 }

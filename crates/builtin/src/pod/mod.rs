@@ -30,7 +30,7 @@ pub(crate) const KINDS: &[Kind] = &[
 /// A `PodTemplateSpec`.
 pub(crate) const TEMPLATE: &[Rule] = &[
     field("metadata").at("").fields(TEMPLATE_METADATA),
-    field("spec").fields(spec::SPEC),
+    field("spec").fields(spec::SPEC).self_contained(),
     field("spec").fields(&[field("ephemeralContainers").forbidden("a template cannot have them")]),
     check(annotations::of_template),
     check(warnings::of_template),
@@ -46,7 +46,7 @@ const LASTING_SPEC: &[Rule] = &[
 
 const POD: &[Rule] = &[
     field("metadata").check(warn_of_dotted_name),
-    field("spec").fields(spec::SPEC),
+    field("spec").fields(spec::SPEC).self_contained(),
     field("spec").fields(spec::ONLY_IN_A_POD),
     field("status").fields(status::STATUS),
     check(annotations::of_pod),

@@ -13,7 +13,7 @@ use crate::shared::*;
 /// An update that leaves the template alone, as scaling does, is not warned again.
 pub(super) fn of_template(template: At<'_>) {
     if template.is_create() || template.is_changed() {
-        of_pod(template);
+        of_pod(template.without_old());
     }
 }
 
@@ -111,9 +111,9 @@ fn of_container(container: At<'_>) {
     }
     let mut seen = HashSet::new();
     for variable in container.get("env").items() {
-        let (name, value) = (variable.get("name").text(), variable.get("value").text());
+        let name = variable.value["name"].as_str().unwrap_or_default();
         if !seen.insert(name) {
-            let reference = format!("$({name})");
+            let (value, reference) = (variable.get("value").text(), format!("$({name})"));
             if value == reference || !value.contains(&reference) {
                 variable.warn(format_args!("it hides an earlier {name:?}, which an apply may drop"));
             }

@@ -3,6 +3,8 @@
 //! Types are checked, values get Go's spelling, and unknown and repeated fields are dropped. Those fields are
 //! added to `faults`, about which `fieldValidation` then decides.
 
+#[cfg(feature = "patch")]
+mod entries;
 mod fields;
 mod go_types;
 pub(crate) mod patch;
@@ -20,7 +22,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use fields::{Expected, inspect};
-use go_types::Typed;
+pub(crate) use go_types::Typed;
 use kubecodec_negotiation::Format;
 use kubecodec_schema::{MessageId, ValueType};
 pub(crate) use refusal::{malformed, undecodable, unknown_format};
@@ -160,9 +162,13 @@ impl Decoder {
             let typed = Typed { json: json.clone(), protobuf: None };
             return Ok(Checked { sent: json, has_duplicates: false, typed: Some(typed) });
         }
+        let mut unknown = Vec::new();
+        let typed = self.message.map(|message| self.through_go_types(message, body.bytes(), &mut unknown));
+        let (typed, may_repeat) = typed.transpose()?.unzip();
+        if may_repeat == Some(false) && unknown.is_empty() {
+            return Ok(Checked { sent: body.bytes().clone(), has_duplicates: false, typed });
+        }
         // The inspection finds the unknown fields too, in the body's order and among the repeated ones.
-        let typed = self.message.map(|message| self.through_go_types(message, body.bytes(), &mut Vec::new()));
-        let typed = typed.transpose()?;
         let expected = match (self.message, self.object_meta()) {
             (Some(message), _) => Expected::One(ValueType::Message(message)),
             (None, Some(object_meta)) => Expected::WithMetadata(object_meta),

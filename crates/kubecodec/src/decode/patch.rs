@@ -8,8 +8,9 @@ use super::{Warnings, malformed, parse};
 use crate::codec::Codec;
 use crate::encode::filter::guard;
 use crate::error::Error;
-use crate::format::json;
 use crate::format::json::compact::{Kind, Value};
+use crate::format::json::{self, Indexed};
+use crate::format::scratch;
 use crate::object::{Status, TypeMeta};
 
 /// An apply comes as YAML or CBOR. Any other patch is JSON already.
@@ -32,11 +33,43 @@ pub(crate) fn check(
     codec: &Codec,
     target: Option<&TypeMeta>,
     patch_type: PatchType,
-    text: &[u8],
+    text: &Bytes,
     faults: &mut Warnings,
 ) -> Result<Bytes, Status> {
-    let mut json = Vec::with_capacity(text.len());
-    json::compact(text, &codec.limits, &mut json).map_err(bad_patch)?;
+    Ok(without_repeats(codec, compacted(codec, target, patch_type, text)?, faults))
+}
+
+/// The same as a tree.
+#[cfg(feature = "patch")]
+pub(crate) fn check_as_tree(
+    codec: &Codec,
+    target: &TypeMeta,
+    patch_type: PatchType,
+    text: &Bytes,
+    faults: &mut Warnings,
+) -> Result<serde_json::Value, Status> {
+    let json = compacted(codec, Some(target), patch_type, text)?;
+    match json::tree::parse_noting_repeats(&json) {
+        Ok((patch, false)) => Ok(patch),
+        // What a tree cannot hold may be in a member that a repeat replaces.
+        _ => json::tree::parse(&without_repeats(codec, json, faults)).map_err(malformed),
+    }
+}
+
+fn without_repeats(codec: &Codec, json: Bytes, faults: &mut Warnings) -> Bytes {
+    inspect(&json, Expected::Anything, &codec.schema, faults).prune(json)
+}
+
+fn compacted(
+    codec: &Codec,
+    target: Option<&TypeMeta>,
+    patch_type: PatchType,
+    text: &Bytes,
+) -> Result<Bytes, Status> {
+    let json = match Indexed::read(text, 0, &codec.limits) {
+        Ok((object, end)) if end == text.len() => object.bytes,
+        _ => scratch::collect(|json| json::compact(text, &codec.limits, json)).map_err(bad_patch)?,
+    };
     let patch = Value::new(&json);
     let expected = if patch_type == PatchType::Json { Kind::Array } else { Kind::Object };
     if patch.kind() != expected {
@@ -48,7 +81,7 @@ pub(crate) fn check(
     if is_apply(patch_type) {
         check_configuration(patch, target)?;
     }
-    Ok(inspect(&json, Expected::Anything, &codec.schema, faults).prune(json.into()))
+    Ok(json)
 }
 
 pub(crate) fn is_apply(patch_type: PatchType) -> bool {

@@ -1,267 +1,283 @@
-//! Puts what the server sets into the bytes of a decoded object, in place of converting it all again.
+//! Brings the bytes of a decoded object up to date with its tree, by converting only the fields that differ.
 
-use serde_json::{Map, Value};
+use std::ops::Range;
 
+use kubecodec_schema::{Field, Layout, MessageId, ValueType};
+use serde_json::Value;
+
+use super::Decoder;
 use super::go_types::Typed;
 use crate::error::Result;
-use crate::fieldset::Entry;
-use crate::format::go::time::{self, Instant, Precision};
-use crate::format::json::compact::{self, write_integer, write_string};
-use crate::format::json::edit::{Editor, close};
-use crate::format::json::tree;
-use crate::format::protobuf::metadata::{CREATION_TIMESTAMP, GENERATION, MANAGED_FIELDS, METADATA};
-use crate::format::protobuf::wire::{Fields, with_field, write_bytes_field, write_varint_field};
+use crate::format::json::compact::{self, write_string};
+use crate::format::json::tree::{self, Change};
+use crate::format::protobuf::wire::{self, content_of, fields_numbered, replace_fields, write_bytes_field};
+use crate::format::transcode::{Transcoder, Unknown};
 
-/// The texts with which ObjectMeta starts, in JSON and by their numbers alike.
-const TEXTS: [&str; 6] = ["name", "generateName", "namespace", "selfLink", "uid", "resourceVersion"];
+/// A struct that cannot be spliced is converted with the one around it, which may be so too. This bounds how
+/// often that can happen to one field.
+const MAX_LEVELS: usize = 16;
 
-fn is_identity(name: &str) -> bool {
-    TEXTS.contains(&name) || matches!(name, "generation" | "creationTimestamp")
+/// An object in Go's types.
+pub(super) struct Converted {
+    pub typed: Typed,
+    /// Whether Go's types have left the tree as it is.
+    pub is_exact: bool,
 }
 
-/// Whether the two differ in nothing but managedFields and the identity, which is the metadata up to
-/// `creationTimestamp`, and `value` has that as Go would write it.
-pub(super) fn is_same(typed: &Typed, value: &Value) -> bool {
-    let Some((members, metadata)) = value.as_object().zip(value["metadata"].as_object()) else {
-        return false;
-    };
-    let has_same = |old: compact::Value<'_>, new: &Map<String, Value>, is_left_out: &dyn Fn(&str) -> bool| {
-        let mut count = 0;
-        let are_equal = old.members().filter(|member| !is_left_out(&member.key.text())).all(|member| {
-            count += 1;
-            new.get(&*member.key.text()).is_some_and(|new| tree::parses_as(member.value.bytes(), new))
-        });
-        are_equal && count == new.keys().filter(|name| !is_left_out(name)).count()
-    };
-    let old = compact::Value::new(&typed.json);
-    write_identity(metadata, &mut Vec::new(), &mut Vec::new()).is_some()
-        && has_same(old, members, &|name| name == "metadata")
-        && old
-            .get("metadata")
-            .is_some_and(|old| has_same(old, metadata, &|name| is_identity(name) || name == "managedFields"))
+struct Splicer<'a> {
+    transcoder: Transcoder<'a>,
+    /// What replaces each range of the JSON, in order, and whether that is what the tree has there.
+    edits: Vec<(Range<usize>, Vec<u8>, bool)>,
+    /// The bytes of JSON that have been made.
+    written: usize,
 }
 
-/// `typed` with the identity of `value`, and without managedFields. `None` if Go would write that otherwise.
-pub(super) fn with_identity(typed: &Typed, value: &Value) -> Option<Typed> {
-    let mut json = Vec::with_capacity(typed.json.len() + 128);
-    let mut identity = Vec::new();
-    json.push(b'{');
-    for member in compact::Value::new(&typed.json).members() {
-        if member.key.is("metadata") {
-            json.extend_from_slice(br#""metadata":{"#);
-            write_identity(value["metadata"].as_object()?, &mut json, &mut identity)?;
-            for other in member.value.members() {
-                if !is_identity(&other.key.text()) && !other.key.is("managedFields") {
-                    json.extend_from_slice(other.text);
-                    json.push(b',');
-                }
-            }
-            close(&mut json, b'}');
-        } else {
-            json.extend_from_slice(member.text);
+impl Decoder {
+    /// What converting all of `value` would give, where `base` has it already but for the members of its root that are
+    /// `compared`. `None` leaves it to that conversion, as every fault and every unknown field does.
+    pub(super) fn spliced(
+        &self,
+        message: MessageId,
+        base: &Typed,
+        value: &Value,
+        compared: impl Fn(&str) -> bool,
+    ) -> Option<Converted> {
+        let protobuf = base.protobuf.as_ref()?;
+        let changes = tree::changes(&base.json, value, compared)?;
+        if changes.is_empty() {
+            return Some(Converted { typed: base.clone(), is_exact: true });
         }
-        json.push(b',');
+        let mut splicer =
+            Splicer { transcoder: self.transcoder(Unknown::Refuse), edits: Vec::new(), written: 0 };
+        let protobuf = splicer.message(message, protobuf, &changes, 0).ok()??;
+        let (mut json, mut copied) = (Vec::with_capacity(base.json.len() + 64), 0);
+        for (range, replacement, _) in &splicer.edits {
+            json.extend_from_slice(&base.json[copied..range.start]);
+            json.extend_from_slice(replacement);
+            copied = range.end;
+        }
+        json.extend_from_slice(&base.json[copied..]);
+        self.codec.limits.check_object_size(json.len()).ok()?;
+        Some(Converted {
+            typed: Typed { json: json.into(), protobuf: Some(protobuf.into()) },
+            is_exact: splicer.edits.iter().all(|&(.., is_exact)| is_exact),
+        })
     }
-    close(&mut json, b'}');
-
-    let protobuf = with_field(typed.protobuf.as_ref()?, METADATA, |old| {
-        for field in Fields::new(old) {
-            let field = field?;
-            if field.number > CREATION_TIMESTAMP && field.number != MANAGED_FIELDS {
-                identity.extend_from_slice(&old[field.start..field.end]);
-            }
-        }
-        Ok(identity)
-    });
-    Some(Typed { json: json.into(), protobuf: Some(protobuf.ok()?.into()) })
 }
 
-/// `None` for a value that Go would refuse or write otherwise.
-fn write_identity(metadata: &Map<String, Value>, json: &mut Vec<u8>, protobuf: &mut Vec<u8>) -> Option<()> {
-    for (name, number) in TEXTS.into_iter().zip(1..) {
-        let text = match metadata.get(name) {
-            Some(text) => text.as_str().filter(|text| !text.is_empty())?,
-            None => "",
+/// Each method gives protobuf, or `None` if the struct gains or loses a member and so must be converted as a whole.
+/// `level` is the number of containers around the struct.
+impl Splicer<'_> {
+    fn message(
+        &mut self,
+        id: MessageId,
+        protobuf: &[u8],
+        changes: &[Change<'_>],
+        level: usize,
+    ) -> Result<Option<Vec<u8>>> {
+        let message = &self.transcoder.schema[id];
+        if message.is_union() || level > MAX_LEVELS {
+            return Ok(None);
+        }
+        let (mut spliced, first_edit) = (None::<Vec<u8>>, self.edits.len());
+        for change in changes {
+            let protobuf = spliced.as_deref().unwrap_or(protobuf);
+            // The members of an inlined message are not found, and are converted with their struct.
+            let field = message.field_named(change.name).filter(|field| field.layout() != Layout::Inline);
+            let replaced = match field {
+                Some(field) => self.field(id, field, protobuf, change, level)?,
+                None => None,
+            };
+            let Some((field, replaced)) = field.zip(replaced) else {
+                self.edits.truncate(first_edit);
+                return Ok(None);
+            };
+            spliced = Some(replace_fields(protobuf, field.number(), &replaced)?);
+        }
+        Ok(spliced)
+    }
+
+    fn field(
+        &mut self,
+        owner: MessageId,
+        field: &Field,
+        protobuf: &[u8],
+        change: &Change<'_>,
+        level: usize,
+    ) -> Result<Option<Vec<u8>>> {
+        let inner = match field.value_type() {
+            ValueType::Message(inner) if field.layout() != Layout::Map && !change.within.is_empty() => inner,
+            _ => return self.convert(owner, field, change, false, level),
         };
-        write_bytes_field(protobuf, number, text.as_bytes());
-        if !text.is_empty() {
-            write_text_member(name, text, json);
+        let old = fields_numbered(protobuf, field.number())?;
+        if field.layout() == Layout::Repeated {
+            return self.elements(owner, field, inner, &old, &change.within, level);
         }
+        let Some(content) = self.message(inner, &content_of(&old)?, &change.within, level + 1)? else {
+            return self.convert(owner, field, change, false, level);
+        };
+        let mut replaced = Vec::with_capacity(content.len() + 8);
+        write_bytes_field(&mut replaced, field.number(), &content);
+        Ok(Some(replaced))
     }
 
-    let generation = match metadata.get("generation") {
-        Some(generation) => generation.as_i64().filter(|&generation| generation != 0)?,
-        None => 0,
-    };
-    write_varint_field(protobuf, GENERATION, generation as u64);
-    if generation != 0 {
-        json.extend_from_slice(br#""generation":"#);
-        write_integer(json, generation);
-        json.push(b',');
+    fn elements(
+        &mut self,
+        owner: MessageId,
+        field: &Field,
+        inner: MessageId,
+        old: &[wire::Field<'_>],
+        changes: &[Change<'_>],
+        level: usize,
+    ) -> Result<Option<Vec<u8>>> {
+        let (mut replaced, mut changes) = (Vec::new(), changes.iter().peekable());
+        for (index, element) in old.iter().enumerate() {
+            let Some(change) = changes.next_if(|change| change.index == index) else {
+                write_bytes_field(&mut replaced, field.number(), element.bytes()?);
+                continue;
+            };
+            if let Some(content) = self.message(inner, element.bytes()?, &change.within, level + 2)? {
+                write_bytes_field(&mut replaced, field.number(), &content);
+            } else if let Some(converted) = self.convert(owner, field, change, true, level)? {
+                replaced.extend(converted);
+            } else {
+                return Ok(None);
+            }
+        }
+        Ok(changes.next().is_none().then_some(replaced))
     }
 
-    let created = metadata.get("creationTimestamp")?.as_str()?;
-    let seconds = time::parse(created.as_bytes(), Precision::Seconds)?.seconds;
-    if seconds == Instant::ZERO.seconds || time::format(seconds) != created {
-        return None;
+    /// Converts a struct that has only this member, or only this element of it.
+    fn convert(
+        &mut self,
+        owner: MessageId,
+        field: &Field,
+        change: &Change<'_>,
+        is_element: bool,
+        level: usize,
+    ) -> Result<Option<Vec<u8>>> {
+        let mut json = vec![b'{'];
+        write_string(&mut json, field.name().as_bytes());
+        json.extend_from_slice(if is_element { b":[" } else { b":" });
+        tree::write(change.value, &mut json);
+        json.extend_from_slice(if is_element { b"]}" } else { b"}" });
+
+        let limits = self.transcoder.limits;
+        let limits = limits.with_nesting(limits.nesting().saturating_sub(level));
+        let mut transcoder = Transcoder { unknown: Unknown::Refuse, limits, ..self.transcoder };
+        let mut protobuf = Vec::with_capacity(json.len() + 256);
+        transcoder.to_protobuf(owner, &json, &mut protobuf)?;
+        json.clear();
+        transcoder.to_json(owner, &protobuf, &mut json)?;
+
+        let member = compact::Value::new(&json).get(field.name());
+        let typed = if is_element { member.and_then(|list| list.elements().next()) } else { member };
+        let Some(typed) = typed.map(compact::Value::bytes) else { return Ok(None) };
+        // Zero values can make each of many small elements hundreds of times as large.
+        self.written += typed.len();
+        limits.check_object_size(self.written)?;
+        self.edits.push((change.range.clone(), typed.to_vec(), tree::parses_as(typed, change.value)));
+        let fields = fields_numbered(&protobuf, field.number())?;
+        Ok(Some(fields.iter().map(|field| &protobuf[field.start..field.end]).collect::<Vec<_>>().concat()))
     }
-    write_time(protobuf, CREATION_TIMESTAMP, seconds);
-    write_text_member("creationTimestamp", created, json);
-    Some(())
-}
-
-/// `typed` with these entries as its managedFields, which are the last field of ObjectMeta.
-pub(super) fn with_entries(typed: &Typed, entries: &[&Entry]) -> Result<Typed> {
-    let (mut listed, mut messages) = (vec![b'['], Vec::new());
-    for entry in entries {
-        let fields = entry.fields.to_json();
-        entry.write_json(&fields, &mut listed);
-        listed.push(b',');
-        write_bytes_field(&mut messages, MANAGED_FIELDS, &entry_message(entry, &fields));
-    }
-    close(&mut listed, b']');
-
-    let mut json = Vec::with_capacity(typed.json.len() + listed.len() + 32);
-    json.extend_from_slice(&typed.json);
-    let metadata = Editor::new(&mut json).enter("metadata", |_| false)?;
-    match entries {
-        [] => metadata.remove("managedFields"),
-        _ => metadata.set("managedFields", &listed, |_| false),
-    }
-    let replace_entries = |old: &[u8]| {
-        let first_entry = Fields::new(old).flatten().find(|field| field.number == MANAGED_FIELDS);
-        Ok([&old[..first_entry.map_or(old.len(), |field| field.start)], &messages].concat())
-    };
-    let protobuf = typed.protobuf.as_ref().map(|message| with_field(message, METADATA, replace_entries));
-    Ok(Typed { json: json.into_boxed_slice().into(), protobuf: protobuf.transpose()?.map(Into::into) })
-}
-
-/// A ManagedFieldsEntry.
-fn entry_message(entry: &Entry, fields: &str) -> Vec<u8> {
-    let mut message = Vec::with_capacity(fields.len() + 128);
-    write_bytes_field(&mut message, 1, entry.manager.as_bytes());
-    write_bytes_field(&mut message, 2, entry.operation.name().as_bytes());
-    write_bytes_field(&mut message, 3, entry.api_version.as_bytes());
-    if let Some(seconds) = entry.time {
-        write_time(&mut message, 4, seconds);
-    }
-    write_bytes_field(&mut message, 6, b"FieldsV1");
-    let mut raw = Vec::with_capacity(fields.len() + 8);
-    write_bytes_field(&mut raw, 1, fields.as_bytes());
-    write_bytes_field(&mut message, 7, &raw);
-    write_bytes_field(&mut message, 8, entry.subresource.as_bytes());
-    message
-}
-
-fn write_time(out: &mut Vec<u8>, number: u32, seconds: i64) {
-    let mut time = Vec::new();
-    write_varint_field(&mut time, 1, seconds as u64);
-    write_varint_field(&mut time, 2, 0);
-    write_bytes_field(out, number, &time);
-}
-
-fn write_text_member(name: &str, text: &str, json: &mut Vec<u8>) {
-    write_string(json, name.as_bytes());
-    json.push(b':');
-    write_string(json, text.as_bytes());
-    json.push(b',');
 }
 
 #[cfg(test)]
 mod tests {
-    use kubecodec_schema::Schema;
     use proptest::prelude::*;
     use serde_json::json;
 
     use super::*;
     use crate::codec::Codec;
-    use crate::decode::Decoder;
-    use crate::fieldset::{FieldSet, Operation, Path};
     use crate::object::TypeMeta;
     use crate::testing::seeded;
 
-    const TIME: &str = "2026-01-02T03:04:05Z";
-
-    fn converted(release: &str, json: &[u8]) -> Typed {
-        let codec = Codec::new().with_schema(Schema::release(release.parse().unwrap()));
-        let decoder = Decoder::new(codec, TypeMeta::new("apps/v1", "Deployment"));
-        decoder.through_go_types(decoder.message.unwrap(), json, &mut Vec::new()).unwrap()
-    }
-
-    fn deployment(release: &str) -> Typed {
-        let metadata = json!({"name": "web", "labels": {"a": "<"}, "managedFields": [{"manager": "old"}]});
-        converted(release, &tree::to_vec(&json!({"metadata": metadata, "spec": {"replicas": 2}})))
-    }
-
-    fn any_entry() -> impl Strategy<Value = Entry> {
-        let text = "[a-c<&\"é\u{2028}]{0,3}";
-        let time = prop::option::of(0..1_i64 << 32);
-        (text, any::<bool>(), time, prop::collection::vec::<&str>(text, 0..3), text).prop_map(
-            |(manager, is_apply, time, names, subresource)| Entry {
-                manager,
-                operation: if is_apply { Operation::Apply } else { Operation::Update },
-                api_version: "apps/v1".into(),
-                time,
-                fields: names
-                    .iter()
-                    .map(|name: &String| Path::new().field("spec").field(name))
-                    .collect::<FieldSet>(),
-                subresource,
+    fn stateful_set() -> Value {
+        let probe = json!({"httpGet": {"path": "/a&b", "port": "http"}, "periodSeconds": 3});
+        let container = |name: &str| {
+            json!({
+                "name": name, "image": "shop:1", "args": ["-v", "-w"], "stdin": true, "readinessProbe": probe,
+                "ports": [{"containerPort": 80}, {"containerPort": 53, "protocol": "UDP"}],
+                "resources": {"limits": {"cpu": "1", "memory": "1Gi"}},
+            })
+        };
+        let volumes = json!([{"name": "a", "emptyDir": {"sizeLimit": "1Mi"}}, {"name": "b", "secret": {}}]);
+        json!({
+            "metadata": {"name": "web", "labels": {"a": "<"}, "creationTimestamp": "2026-01-02T03:04:05Z"},
+            "spec": {
+                "replicas": 2,
+                "template": {"spec": {"containers": [container("a"), container("b")], "volumes": volumes}},
+                "volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": {"volumeName": "v"}}],
             },
-        )
+            "status": {"replicas": 1, "conditions": [{"type": "Ready", "status": "True"}]},
+        })
     }
 
-    proptest! {
-        #![proptest_config(seeded(1000))]
-
-        #[test]
-        fn a_splice_gives_the_bytes_of_a_conversion(
-            release in prop::sample::select(&["1.33", "1.34"][..]),
-            changes in prop::collection::vec(
-                (
-                    prop::sample::select(
-                        [&TEXTS[..], &["generation", "creationTimestamp", "labels", "finalizers"]].concat()
-                    ),
-                    prop::sample::select(vec![
-                        json!("a<b"), json!("x"), json!(""), json!(null), json!(0), json!(-7), json!({}),
-                        json!("2026-01-02T03:04:05.5Z"), json!("0001-01-01T00:00:00Z"), json!(TIME),
-                    ]),
-                ),
-                0..3,
-            ),
-            replicas in 2..4_i64,
-            entries in prop::collection::vec(any_entry(), 0..3),
-        ) {
-            let typed = deployment(release);
-            let mut value = tree::parse(&typed.json).unwrap();
-            value["metadata"].as_object_mut().unwrap().remove("managedFields");
-            value["metadata"]["creationTimestamp"] = TIME.into();
-            value["spec"]["replicas"] = json!(replicas);
-            for (name, change) in &changes {
-                value["metadata"][name] = change.clone();
+    fn pointers(value: &Value, pointer: String, all: &mut Vec<String>) {
+        match value {
+            Value::Object(members) => {
+                members.iter().for_each(|(name, member)| pointers(member, format!("{pointer}/{name}"), all));
             }
-            let Some(spliced) = with_identity(&typed, &value).filter(|_| is_same(&typed, &value)) else {
-                prop_assert!(replicas != 2 || !changes.is_empty());
-                return Ok(());
-            };
-            prop_assert!(tree::parses_as(&spliced.json, &value));
-
-            let entries = Vec::from_iter(&entries);
-            let spliced = with_entries(&spliced, &entries).unwrap();
-            // Go stores FieldsV1 as its writer escapes it, and escapes more on the way to JSON.
-            let mut whole = tree::to_vec(&value);
-            let mut listed = vec![b'['];
-            for entry in entries {
-                let mut json = Vec::new();
-                entry.write_json("{}", &mut json);
-                let mut json = tree::to_vec(&tree::parse(&json).unwrap());
-                Editor::new(&mut json).set("fieldsV1", entry.fields.to_json().as_bytes(), |_| false);
-                listed.extend([&json[..], b","].concat());
+            Value::Array(elements) => {
+                (0..)
+                    .zip(elements)
+                    .for_each(|(at, element)| pointers(element, format!("{pointer}/{at}"), all));
             }
-            close(&mut listed, b']');
-            Editor::new(&mut whole).enter("metadata", |_| false).unwrap().set("managedFields", &listed, |_| false);
-            let plain = converted(release, &whole);
-            prop_assert_eq!((spliced.json, spliced.protobuf), (plain.json, plain.protobuf));
+            _ => {}
         }
+        all.push(pointer);
+    }
+
+    fn edit(value: &mut Value, way: usize) {
+        match (value, way) {
+            (value, 0) => *value = Value::Null,
+            (value, 1) => *value = json!("x"),
+            (Value::String(text), _) => {
+                *text = ["", "1000m", "2026-01-02T03:04:05.5Z", "7", &"é<".repeat(90), "b"][way - 2].into();
+            }
+            (Value::Number(number), _) => *number = [0, -7, 1 << 40, 300, 5, 1_i64][way - 2].into(),
+            (Value::Bool(flag), _) => *flag = !*flag,
+            (Value::Array(elements), 2) => elements.clear(),
+            (Value::Array(elements), 3) => elements.push(json!({})),
+            (Value::Array(elements), 4) => _ = elements.pop(),
+            (Value::Array(elements), _) => elements.reverse(),
+            (Value::Object(members), 2) => members.clear(),
+            (Value::Object(members), 3 | 4) => _ = members.insert("name".into(), json!("new")),
+            (Value::Object(members), _) => members.retain(|name, _| name.len() % 3 != way % 3),
+            (value, _) => *value = json!({}),
+        }
+    }
+
+    #[test]
+    fn a_splice_gives_the_bytes_of_a_conversion() {
+        let decoder = Decoder::new(Codec::new(), TypeMeta::new("apps/v1", "StatefulSet"));
+        let message = decoder.message.unwrap();
+        let convert = |value: &Value| {
+            let mut unknown = Vec::new();
+            let typed = decoder.through_go_types(message, &tree::to_vec(value), &mut unknown);
+            typed.ok().map(|(typed, _)| typed).filter(|_| unknown.is_empty())
+        };
+        let base = convert(&stateful_set()).unwrap();
+        let (original, mut places) = (tree::parse(&base.json).unwrap(), Vec::new());
+        pointers(&original, String::new(), &mut places);
+        let edits = prop::collection::vec((prop::sample::select(places), 0..8_usize), 0..4);
+        proptest!(seeded(3000), |(edits in edits)| {
+            let mut value = original.clone();
+            for (place, way) in &edits {
+                value.pointer_mut(place).into_iter().for_each(|part| edit(part, *way));
+            }
+            match (decoder.spliced(message, &base, &value, |_| true), convert(&value)) {
+                (Some(Converted { typed, is_exact }), Some(plain)) => {
+                    prop_assert_eq!(is_exact, tree::parse(&plain.json).unwrap() == value);
+                    prop_assert_eq!((typed.json, typed.protobuf), (plain.json, plain.protobuf));
+                }
+                (Some(_), None) => prop_assert!(false, "{} has a fault that the splice missed", value),
+                (None, Some(_)) => {
+                    let is_of_root = |place: &str| matches!(place, "" | "/kind" | "/apiVersion");
+                    prop_assert!(edits.iter().any(|(place, _)| is_of_root(place)), "declined {}", value);
+                }
+                (None, None) => {}
+            }
+        });
     }
 }

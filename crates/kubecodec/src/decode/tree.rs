@@ -1,18 +1,21 @@
 //! Decoding into the tree that a write changes, and making the bytes that are stored of it.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
 use kubecodec_negotiation::{Format, Representation};
 use kubecodec_schema::MessageId;
+use memchr::memmem::Finder;
 use serde_json::{Value, json};
 
 use super::go_types::Typed;
-use super::{Checked, Decoder, Warnings, erases_managed_fields, managed_fields_in, splice};
+use super::splice::Converted;
+use super::{Checked, Decoder, Warnings, entries, erases_managed_fields};
 use crate::error::{Error, ErrorKind, Result};
 use crate::fieldset::Entry;
 use crate::fieldset::rules::{Form, Rules, Type};
-use crate::format::json::{self, Indexed, compact, tree};
+use crate::format::json::compact::{self, Kind};
+use crate::format::json::{self, Indexed, tree};
 use crate::format::scratch;
 use crate::object::{Content, Object};
 use crate::structural::Structural;
@@ -24,10 +27,12 @@ pub(crate) const NO_ENTRIES: &[u8] = b"null";
 #[derive(Clone)]
 pub(crate) struct Tree {
     pub value: Value,
-    /// What it last was in Go's types. While the value stays so, it need not be converted again.
-    typed: Option<Typed>,
-    /// Set while nothing but its identity can have changed since it was found to be so.
+    /// What it last was in Go's types, or what it was made from. Only what differs from that is converted.
+    base: Option<Typed>,
+    /// Set while nothing but its metadata can differ from the base.
     is_settled: bool,
+    /// Set while nothing that defaults depend on can have changed since they were filled in.
+    pub is_defaulted: bool,
 }
 
 /// One object, held in both forms.
@@ -35,11 +40,13 @@ pub(crate) struct Encoded {
     pub json: Object,
     /// Only of a Go type.
     pub protobuf: Option<Object>,
+    /// The tree and its bytes without managedFields, if reading those would give that tree.
+    pub exact: Option<(Value, Typed)>,
 }
 
 impl From<Value> for Tree {
     fn from(value: Value) -> Self {
-        Self { value, typed: None, is_settled: false }
+        Self::from_base(value, None)
     }
 }
 
@@ -59,31 +66,33 @@ impl Decoder {
         let Checked { sent, typed, .. } = self.check(body, faults)?;
         let Some((message, typed)) = self.go_type().zip(typed) else {
             let mut unknown = Vec::new();
-            let decoded = self.decode_with_entries(tree::parse(&sent)?, &mut unknown)?;
+            let decoded = self.decode_with_entries(tree::parse(&sent)?.into(), &mut unknown)?;
             unknown.iter().for_each(|path| faults.push_field("unknown", path));
             return Ok(decoded);
         };
-        let (mut value, mut entries) = split(&typed.json)?;
+        let (json, mut entries) = split(&typed.json);
+        let (mut value, mut is_settled) = (tree::parse(&json)?, true);
         if sent != typed.json {
-            restore_empty(self.root(message), &mut value, compact::Value::new(&sent), false);
-            if erases_managed_fields(&sent) {
+            is_settled = !restore_empty(self.root(message), &mut value, compact::Value::new(&sent), false);
+            if entries == NO_ENTRIES && erases_managed_fields(&sent) {
                 entries = Bytes::from_static(b"[]");
             }
         }
-        Ok((Tree { value, typed: Some(typed), is_settled: false }, entries))
+        Ok((Tree { is_settled, ..Tree::from_base(value, Some(Typed { json, ..typed })) }, entries))
     }
 
     /// A stored object as it is without its managedFields, and their JSON. It gets the type that it lacks.
-    pub(crate) fn stored(&self, object: &Object, unknown: &mut Vec<String>) -> Result<(Value, Bytes)> {
-        let json = match object.content() {
-            Content::Protobuf { .. } => self.json_of_stored(object, unknown)?,
-            _ => object.bytes().clone(),
-        };
-        let (mut value, entries) = split(&json)?;
+    pub(crate) fn stored(&self, object: &Object, unknown: &mut Vec<String>) -> Result<(Tree, Bytes)> {
+        let is_protobuf = matches!(object.content(), Content::Protobuf { .. });
+        let whole = if is_protobuf { &self.json_of_stored(object, unknown)? } else { object.bytes() };
+        let (json, entries) = split(whole);
+        let mut value = tree::parse(&json)?;
         let type_meta = object.type_meta().or(&self.type_meta);
         value["apiVersion"] = type_meta.api_version().into();
         value["kind"] = type_meta.kind().into();
-        Ok((value, entries))
+        let is_base = is_protobuf && unknown.is_empty() && type_meta == self.type_meta;
+        let base = is_base.then(|| Typed { json, protobuf: Some(object.bytes().clone()) });
+        Ok((Tree::from_base(value, base), entries))
     }
 
     /// Takes the JSON that readers have left in the cache, if they have.
@@ -101,11 +110,11 @@ impl Decoder {
     /// As [`decode`](Self::decode), and takes the managedFields out as JSON.
     pub(crate) fn decode_with_entries(
         &self,
-        value: Value,
+        object: Tree,
         unknown: &mut Vec<String>,
     ) -> Result<(Tree, Bytes)> {
-        let is_erased = value["metadata"]["managedFields"].as_array().is_some_and(Vec::is_empty);
-        let mut decoded = self.decode(value, unknown)?;
+        let is_erased = object.value["metadata"]["managedFields"].as_array().is_some_and(Vec::is_empty);
+        let mut decoded = self.decode(object, unknown)?;
         let metadata = decoded.value.get_mut("metadata").and_then(Value::as_object_mut);
         let entries = match metadata.and_then(|metadata| metadata.remove("managedFields")) {
             Some(entries) => tree::to_vec(&entries).into(),
@@ -116,8 +125,8 @@ impl Decoder {
     }
 
     /// Checks the types that a decoder checks, and drops unknown fields.
-    pub(crate) fn decode(&self, value: Value, unknown: &mut Vec<String>) -> Result<Tree> {
-        let mut decoded = self.decode_types(value, unknown)?;
+    pub(crate) fn decode(&self, object: impl Into<Tree>, unknown: &mut Vec<String>) -> Result<Tree> {
+        let mut decoded = self.decode_types(object, unknown)?;
         if let Some(structural) = &self.structural {
             unknown.extend(structural.prune(&mut decoded.value)?);
         }
@@ -125,19 +134,23 @@ impl Decoder {
     }
 
     /// The part of decoding that an apply gets too. Of a custom kind, only the metadata has a Go type.
-    pub(crate) fn decode_types(&self, mut value: Value, unknown: &mut Vec<String>) -> Result<Tree> {
-        if !value.is_object() {
-            return Err(tree::kind(&value).instead_of("an object"));
+    pub(crate) fn decode_types(&self, object: impl Into<Tree>, unknown: &mut Vec<String>) -> Result<Tree> {
+        let object = object.into();
+        if !object.value.is_object() {
+            return Err(tree::kind(&object.value).instead_of("an object"));
         }
         if let Some(message) = self.go_type() {
-            let sent = tree::to_vec(&value);
-            let typed = self.through_go_types(message, &sent, unknown).map_err(Error::without_offset)?;
-            if !tree::parses_as(&typed.json, &value) {
+            let Converted { typed, is_exact } = self.converted(message, &object, unknown)?;
+            let (mut value, mut is_settled) = (object.value, true);
+            if !is_exact {
+                let sent = tree::to_vec(&value);
                 value = tree::parse(&typed.json)?;
-                restore_empty(self.root(message), &mut value, compact::Value::new(&sent), false);
+                is_settled =
+                    !restore_empty(self.root(message), &mut value, compact::Value::new(&sent), false);
             }
-            return Ok(Tree { value, typed: Some(typed), is_settled: false });
+            return Ok(Tree { is_settled, ..Tree::from_base(value, Some(typed)) });
         }
+        let mut value = object.value;
         if let Some(metadata) = value.get_mut("metadata") {
             let sent = if metadata.is_null() { b"{}".into() } else { tree::to_vec(metadata) };
             *metadata = tree::parse(&self.typed_metadata(&sent, unknown)?)?;
@@ -150,34 +163,25 @@ impl Decoder {
     /// What would be read back if the object were stored now. Protobuf has no empty list.
     pub(crate) fn as_stored(&self, object: Tree, unknown: &mut Vec<String>) -> Result<Tree> {
         let Some(message) = self.go_type() else { return self.decode(object.value, unknown) };
-        if object.is_settled
-            || object.typed.as_ref().is_some_and(|typed| splice::is_same(typed, &object.value))
-        {
-            return Ok(Tree { is_settled: true, ..object });
-        }
-        let typed = self.converted(message, &object.value, unknown)?;
-        let is_unchanged = tree::parses_as(&typed.json, &object.value);
-        let value = if is_unchanged { object.value } else { tree::parse(&typed.json)? };
-        Ok(Tree { value, typed: Some(typed), is_settled: true })
+        let Converted { typed, is_exact } = self.converted(message, &object, unknown)?;
+        let value = if is_exact { object.value } else { tree::parse(&typed.json)? };
+        Ok(Tree { value, base: Some(typed), is_settled: true, is_defaulted: object.is_defaulted && is_exact })
     }
 
     /// The object with these entries, with kube-apiserver's bytes.
-    pub(crate) fn encode(&self, object: Tree, entries: &[&Entry]) -> Result<Encoded> {
-        let (json, protobuf) = match self.go_type() {
+    pub(crate) fn encode(&self, object: Tree, owners: &[&Entry]) -> Result<Encoded> {
+        let (json, protobuf, exact) = match self.go_type() {
             Some(message) => {
-                let typed = match object.spliced() {
-                    Some(typed) => typed,
-                    None => self.converted(message, &object.value, &mut Vec::new())?,
-                };
-                let Typed { json, protobuf } = splice::with_entries(&typed, entries)?;
-                (json, protobuf)
+                let Converted { typed, is_exact } = self.converted(message, &object, &mut Vec::new())?;
+                let Typed { json, protobuf } = entries::in_typed(&typed, owners)?;
+                (json, protobuf, is_exact.then_some((object.value, typed)))
             }
             None => {
-                let mut value = object.value;
-                if !entries.is_empty() {
-                    value["metadata"]["managedFields"] = tree::parse(&Entry::all_to_json(entries))?;
-                }
-                (tree::to_vec(&value).into_boxed_slice().into(), None)
+                let json = scratch::collect(|json| {
+                    tree::write(&object.value, json);
+                    entries::in_sorted(json, owners)
+                });
+                (json?, None, None)
             }
         };
         self.codec.limits.check_object_size(json.len())?;
@@ -185,7 +189,11 @@ impl Decoder {
         let limits = self.codec.limits.with_nesting(tree::MAX_DEPTH);
         let (json, _) = Indexed::read(&json, 0, &limits).map_err(|_| tree::too_deep())?;
         let protobuf = protobuf.map(|message| Object::from_message(message, self.type_meta.clone(), 0));
-        Ok(Encoded { json: Object::from_indexed(json, &self.type_meta)?, protobuf: protobuf.transpose()? })
+        Ok(Encoded {
+            json: Object::from_indexed(json, &self.type_meta)?,
+            protobuf: protobuf.transpose()?,
+            exact,
+        })
     }
 
     /// A custom resource without the fields that its schema lacks, and with its defaults.
@@ -209,8 +217,15 @@ impl Decoder {
         Ok(self.decode(empty, &mut Vec::new())?.value)
     }
 
-    fn converted(&self, message: MessageId, value: &Value, unknown: &mut Vec<String>) -> Result<Typed> {
-        self.through_go_types(message, &tree::to_vec(value), unknown).map_err(Error::without_offset)
+    fn converted(&self, message: MessageId, object: &Tree, unknown: &mut Vec<String>) -> Result<Converted> {
+        let Tree { value, base, is_settled, .. } = object;
+        let may_differ = |name: &str| !is_settled || name == "metadata";
+        if let Some(spliced) = base.as_ref().and_then(|base| self.spliced(message, base, value, may_differ)) {
+            return Ok(spliced);
+        }
+        let typed = self.through_go_types(message, &tree::to_vec(value), unknown);
+        let (typed, _) = typed.map_err(Error::without_offset)?;
+        Ok(Converted { is_exact: tree::parses_as(&typed.json, value), typed })
     }
 
     fn root(&self, message: MessageId) -> Type<'_> {
@@ -219,59 +234,87 @@ impl Decoder {
 }
 
 impl Tree {
-    /// For whoever changes more than its identity, once it has been made [as stored](Decoder::as_stored).
-    pub(crate) fn unsettle(&mut self) {
-        self.is_settled = false;
+    /// `base` is of the same kind and version, and the more alike the two are, the less there is to convert.
+    pub(crate) fn from_base(value: Value, base: Option<Typed>) -> Self {
+        Self { value, base, is_settled: false, is_defaulted: false }
     }
 
-    /// The value in Go's types, if it has changed no more than a splice can follow.
-    fn spliced(&self) -> Option<Typed> {
-        let typed =
-            self.typed.as_ref().filter(|typed| self.is_settled || splice::is_same(typed, &self.value))?;
-        splice::with_identity(typed, &self.value)
+    pub(crate) fn into_parts(self) -> (Value, Option<Typed>) {
+        (self.value, self.base)
+    }
+
+    /// For whoever changes more than the fields of its metadata that the server sets.
+    pub(crate) fn unsettle(&mut self) {
+        (self.is_settled, self.is_defaulted) = (false, false);
     }
 }
 
-/// The tree without managedFields, and their JSON.
-fn split(json: &Bytes) -> Result<(Value, Bytes)> {
+/// The JSON without managedFields, and theirs.
+fn split(json: &Bytes) -> (Bytes, Bytes) {
     let Indexed { bytes, index } = Indexed::from_compact(json.clone());
-    let value = scratch::with(|rest| {
-        json::write_except(&bytes, 0, [index.managed_fields.ranges(), &[]], rest);
-        tree::parse(rest)
-    })?;
-    let entries = managed_fields_in(&bytes).map(|entries| bytes.slice_ref(entries.bytes()));
-    Ok((value, entries.unwrap_or(NO_ENTRIES.into())))
+    let cuts = index.managed_fields.ranges();
+    let Some(last) = cuts.last() else { return (bytes, NO_ENTRIES.into()) };
+    let mut rest = Vec::with_capacity(bytes.len() - last.len());
+    json::write_except(&bytes, 0, [cuts, &[]], &mut rest);
+    let metadata = index.metadata.map(|range| compact::Value::new(&bytes[range]));
+    let entries = metadata.and_then(|metadata| metadata.get("managedFields"));
+    (rest.into(), entries.map_or(NO_ENTRIES.into(), |entries| bytes.slice_ref(entries.bytes())))
 }
 
 /// Go's types tell an empty list or map from a missing one, which protobuf cannot. Upstream compares the
-/// structs of an atomic value as Go values, so there `omitempty` hides nothing.
-fn restore_empty(value_type: Type<'_>, decoded: &mut Value, sent: compact::Value<'_>, is_in_atomic: bool) {
+/// structs of an atomic value as Go values, so there `omitempty` hides nothing. Tells whether it restored any.
+fn restore_empty(
+    value_type: Type<'_>,
+    decoded: &mut Value,
+    sent: compact::Value<'_>,
+    is_in_atomic: bool,
+) -> bool {
     let empty = |sent: compact::Value<'_>| match sent.bytes() {
         b"[]" => Some(json!([])),
         b"{}" => Some(json!({})),
         _ => None,
     };
+    let mut has_restored = false;
     match (value_type.form_of(decoded), decoded) {
-        (_, decoded @ Value::Null) => *decoded = empty(sent).unwrap_or_default(),
+        (_, decoded @ Value::Null) => {
+            *decoded = empty(sent).unwrap_or_default();
+            has_restored = !decoded.is_null();
+        }
         (Form::List(list), Value::Array(decoded)) => {
-            for (decoded, sent) in decoded.iter_mut().zip(sent.elements()) {
-                restore_empty(value_type.element(), decoded, sent, is_in_atomic || list.is_atomic());
+            for (decoded, sent) in
+                decoded.iter_mut().zip(sent.elements()).filter(|(_, sent)| may_have_empty(*sent))
+            {
+                has_restored |=
+                    restore_empty(value_type.element(), decoded, sent, is_in_atomic || list.is_atomic());
             }
         }
         (Form::Map(map), Value::Object(decoded)) => {
             let is_in_atomic = is_in_atomic || map.is_atomic;
-            for member in sent.members() {
+            for member in sent.members().filter(|member| may_have_empty(member.value)) {
                 let name = member.key.text();
                 if let Some(decoded) = decoded.get_mut(&*name) {
-                    restore_empty(value_type.member_or_atomic(&name), decoded, member.value, is_in_atomic);
+                    has_restored |= restore_empty(
+                        value_type.member_or_atomic(&name),
+                        decoded,
+                        member.value,
+                        is_in_atomic,
+                    );
                 } else if is_in_atomic
                     && value_type.declares(&name)
                     && let Some(empty) = empty(member.value)
                 {
                     decoded.insert(name.into_owned(), empty);
+                    has_restored = true;
                 }
             }
         }
         _ => {}
     }
+    has_restored
+}
+
+fn may_have_empty(sent: compact::Value<'_>) -> bool {
+    static EMPTY: LazyLock<[Finder<'_>; 2]> = LazyLock::new(|| [b"{}", b"[]"].map(Finder::new));
+    matches!(sent.kind(), Kind::Object | Kind::Array)
+        && EMPTY.iter().any(|empty| empty.find(sent.bytes()).is_some())
 }

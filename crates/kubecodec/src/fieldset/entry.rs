@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use kubecodec_schema::Schema;
 
 use super::rules::{Rules, Type};
-use super::{FieldSet, Path};
+use super::{FieldSet, Path, SharedSet};
 use crate::codec::Codec;
 use crate::error::{Error, Result};
 use crate::format::go::time::{self, Instant, Precision};
@@ -32,6 +32,18 @@ impl Operation {
     }
 }
 
+/// The order of the keys in an entry's JSON.
+#[cfg(feature = "patch")]
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum KeyOrder {
+    /// As a built-in kind has them.
+    Struct,
+    /// As a custom resource has them.
+    Sorted,
+}
+
+type ReadFields = fn(Value<'_>) -> Result<SharedSet>;
+
 /// One entry of managedFields.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
@@ -40,7 +52,7 @@ pub struct Entry {
     pub(crate) api_version: String,
     /// Seconds since 1970.
     pub(crate) time: Option<i64>,
-    pub(crate) fields: FieldSet,
+    pub(crate) fields: SharedSet,
     pub(crate) subresource: String,
 }
 
@@ -76,8 +88,8 @@ impl Entry {
     }
 
     /// Reads the compact JSON of managedFields.
-    pub(crate) fn read_all(entries: Value<'_>) -> Result<Vec<Self>> {
-        let read = |(index, entry)| Self::read(entry).map_err(|error| error.in_element(index));
+    pub(crate) fn read_all(entries: Value<'_>, read_fields: ReadFields) -> Result<Vec<Self>> {
+        let read = |(index, entry)| Self::read(entry, read_fields).map_err(|error| error.in_element(index));
         match entries.kind() {
             Kind::Array | Kind::Null => entries.elements().enumerate().map(read).collect(),
             other => Err(other.instead_of("an array")),
@@ -85,7 +97,7 @@ impl Entry {
         .map_err(|error| error.in_field("managedFields").in_field("metadata"))
     }
 
-    fn read(entry: Value<'_>) -> Result<Self> {
+    fn read(entry: Value<'_>, read_fields: ReadFields) -> Result<Self> {
         let members: Vec<_> = entry.members().filter(|member| member.value.kind() != Kind::Null).collect();
         let get = |name| members.iter().rfind(|member| member.key.is(name)).map(|member| member.value);
         let expected = |what: &str, name| Error::invalid(format!("expected {what}")).in_field(name);
@@ -113,47 +125,54 @@ impl Entry {
             }
         };
         let fields =
-            get("fieldsV1").map(FieldSet::read).transpose().map_err(|error| error.in_field("fieldsV1"))?;
+            get("fieldsV1").map(read_fields).transpose().map_err(|error| error.in_field("fieldsV1"))?;
         let (manager, subresource) = (text("manager")?, text("subresource")?);
         Ok(Self { manager, operation, api_version, time, fields: fields.unwrap_or_default(), subresource })
     }
 
-    /// Appends the entry as Go writes it. `fields` is the JSON of its fields.
+    /// The value of managedFields, as Go writes it.
     #[cfg(feature = "patch")]
-    pub(crate) fn write_json(&self, fields: &str, out: &mut Vec<u8>) {
-        use crate::format::json::compact::write_string;
-        use crate::format::json::edit::close;
-        use crate::format::json::write_html_escaped;
-
-        let write_text = |name: &str, text: &str, out: &mut Vec<u8>| {
-            if !text.is_empty() {
-                write_string(out, name.as_bytes());
-                out.push(b':');
-                write_string(out, text.as_bytes());
-                out.push(b',');
-            }
-        };
-        out.push(b'{');
-        write_text("manager", &self.manager, out);
-        write_text("operation", self.operation.name(), out);
-        write_text("apiVersion", &self.api_version, out);
-        write_text("time", &self.time.map(time::format).unwrap_or_default(), out);
-        out.extend_from_slice(br#""fieldsType":"FieldsV1","fieldsV1":"#);
-        write_html_escaped(fields.as_bytes(), out);
-        out.push(b',');
-        write_text("subresource", &self.subresource, out);
-        close(out, b'}');
-    }
-
-    #[cfg(feature = "patch")]
-    pub(crate) fn all_to_json(entries: &[&Self]) -> Vec<u8> {
+    pub(crate) fn all_to_json(entries: &[&Self], order: KeyOrder) -> Vec<u8> {
         let mut json = vec![b'['];
         for entry in entries {
-            entry.write_json(&entry.fields.to_json(), &mut json);
+            entry.write_json(order, &mut json);
             json.push(b',');
         }
         crate::format::json::edit::close(&mut json, b']');
         json
+    }
+
+    #[cfg(feature = "patch")]
+    fn write_json(&self, order: KeyOrder, out: &mut Vec<u8>) {
+        use crate::format::json::compact::write_string;
+        use crate::format::json::edit::close;
+        use crate::format::json::write_html_escaped;
+
+        let time = self.time.map(time::format).unwrap_or_default();
+        let mut members = [
+            ("manager", Some(&*self.manager)),
+            ("operation", Some(self.operation.name())),
+            ("apiVersion", Some(&self.api_version)),
+            ("time", Some(&time)),
+            ("fieldsType", Some("FieldsV1")),
+            ("fieldsV1", None),
+            ("subresource", Some(&self.subresource)),
+        ];
+        if order == KeyOrder::Sorted {
+            members.sort_unstable();
+        }
+        out.push(b'{');
+        for (name, text) in members.into_iter().filter(|&(_, text)| text != Some("")) {
+            write_string(out, name.as_bytes());
+            out.push(b':');
+            match (text, order) {
+                (Some(text), _) => write_string(out, text.as_bytes()),
+                (None, KeyOrder::Struct) => write_html_escaped(self.fields.json().as_bytes(), out),
+                (None, KeyOrder::Sorted) => out.extend_from_slice(self.fields.sorted_json()),
+            }
+            out.push(b',');
+        }
+        close(out, b'}');
     }
 }
 
@@ -173,7 +192,7 @@ impl ManagedFields {
     pub fn of(object: &Object) -> Result<Self> {
         static BUILT_IN: Schema = Schema::builtin();
         let json = Codec::new().field_json(object, &["metadata", "managedFields"])?;
-        let entries = json.map(|json| Entry::read_all(Value::new(&json)));
+        let entries = json.map(|json| Entry::read_all(Value::new(&json), SharedSet::read));
         let message = BUILT_IN.kind(object.type_meta().api_version(), object.type_meta().kind());
         let rules = message.map(|message| &**Rules::of_message(&BUILT_IN, message));
         Ok(Self { entries: entries.transpose()?.unwrap_or_default(), rules })

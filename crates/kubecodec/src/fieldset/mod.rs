@@ -27,6 +27,7 @@ pub(crate) mod read;
 pub(crate) mod rules;
 mod schema_rules;
 mod set;
+mod shared;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -34,3 +35,4 @@ mod write;
 pub use entry::{Entry, ManagedFields, Operation};
 pub use path::Path;
 pub use set::FieldSet;
+pub(crate) use shared::SharedSet;

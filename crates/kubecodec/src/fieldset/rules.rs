@@ -1,7 +1,9 @@
 //! How the values of a kind divide into fields: what is atomic, and what identifies a list's elements.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::OnceLock;
 
 use serde_json::Value;
 
@@ -11,6 +13,8 @@ use super::path::PathElement;
 pub(crate) struct Rules {
     pub(crate) definitions: Vec<Definition>,
     pub(crate) root: TypeId,
+    /// For each type, whether it holds a list with [key defaults](List::key_defaults).
+    has_key_defaults: OnceLock<Vec<bool>>,
 }
 
 pub(crate) type TypeId = usize;
@@ -59,16 +63,26 @@ pub(crate) struct Map {
     pub is_atomic: bool,
 }
 
-/// Sorted by the length of the name first, so that a search compares hardly any text.
+/// Sorted by a digest of the name first, so that a search compares hardly any text.
 #[derive(Default)]
-pub(crate) struct Fields(Vec<(String, TypeId)>);
+pub(crate) struct Fields(Vec<(u32, String, TypeId)>);
 
 impl Fields {
+    #[inline]
     fn get(&self, name: &str) -> Option<TypeId> {
-        let found = self.0.binary_search_by(|(known, _)| {
-            known.len().cmp(&name.len()).then_with(|| known.bytes().cmp(name.bytes()))
-        });
-        found.ok().map(|index| self.0[index].1)
+        let wanted = digest(name);
+        let compare =
+            |(digest, known, _): &(u32, String, _)| digest.cmp(&wanted).then_with(|| (**known).cmp(name));
+        // A search of its own, since that of the standard library compares a match again and again.
+        let mut rest = &self.0[..];
+        while let Some(middle) = rest.get(rest.len() / 2) {
+            rest = match compare(middle) {
+                Ordering::Equal => return Some(middle.2),
+                Ordering::Less => &rest[rest.len() / 2 + 1..],
+                Ordering::Greater => &rest[..rest.len() / 2],
+            };
+        }
+        None
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -76,10 +90,22 @@ impl Fields {
     }
 }
 
+#[inline]
+fn digest(name: &str) -> u32 {
+    let byte = |found: Option<&u8>| found.copied().unwrap_or(0);
+    let bytes = name.as_bytes();
+    u32::from_be_bytes([
+        bytes.len() as u8,
+        byte(bytes.first()),
+        byte(bytes.get(bytes.len() / 2)),
+        byte(bytes.last()),
+    ])
+}
+
 impl From<BTreeMap<String, TypeId>> for Fields {
     fn from(fields: BTreeMap<String, TypeId>) -> Self {
-        let mut fields = Vec::from_iter(fields);
-        fields.sort_by_key(|(name, _)| name.len());
+        let mut fields = Vec::from_iter(fields.into_iter().map(|(name, id)| (digest(&name), name, id)));
+        fields.sort();
         Self(fields)
     }
 }
@@ -110,7 +136,7 @@ impl Rules {
     /// Rules that know nothing yet.
     pub(crate) fn new() -> Self {
         let definitions = vec![Definition::untyped(ATOMIC, true), Definition::untyped(FREE_FORM, false)];
-        Self { definitions, root: FREE_FORM }
+        Self { definitions, root: FREE_FORM, has_key_defaults: OnceLock::new() }
     }
 
     pub(crate) fn add(&mut self, definition: Definition) -> TypeId {
@@ -120,6 +146,23 @@ impl Rules {
 
     pub(crate) fn root(&self) -> Type<'_> {
         Type { rules: self, id: self.root }
+    }
+
+    fn find_key_defaults(&self) -> Vec<bool> {
+        let mut found = vec![false; self.definitions.len()];
+        loop {
+            let has_some = |Definition { list, map, .. }: &Definition| {
+                let members =
+                    map.iter().flat_map(|map| map.fields.0.iter().map(|field| field.2).chain(map.others));
+                members.chain(list.iter().map(|list| list.element)).any(|part| found[part])
+                    || list.iter().any(|list| list.key_defaults().next().is_some())
+            };
+            let next = Vec::from_iter(self.definitions.iter().map(has_some));
+            if next == found {
+                return found;
+            }
+            found = next;
+        }
     }
 }
 
@@ -191,6 +234,11 @@ impl<'a> Type<'a> {
         }
     }
 
+    /// Whether it is or holds a list with [key defaults](List::key_defaults).
+    pub(crate) fn has_key_defaults(self) -> bool {
+        self.rules.has_key_defaults.get_or_init(|| self.rules.find_key_defaults())[self.id]
+    }
+
     /// Whether it is a container whose parts are owned one by one, whatever the value.
     pub(crate) fn is_always_granular(self) -> bool {
         match self.definition() {
@@ -208,6 +256,13 @@ impl List {
         let Identity::Keys(keys) = &self.identity else { return false };
         element.is_object()
             && keys.iter().any(|(name, default)| default.is_some() || element.get(name).is_some())
+    }
+
+    /// The key fields that an element gets if it lacks them. Go leaves out a zero.
+    pub(crate) fn key_defaults(&self) -> impl Iterator<Item = (&String, &Value)> {
+        let keys = if let Identity::Keys(keys) = &self.identity { &keys[..] } else { &[] };
+        let defaults = keys.iter().filter_map(|(name, default)| Some((name, default.as_ref()?)));
+        defaults.filter(|(_, default)| **default != "" && **default != 0 && **default != false)
     }
 
     pub(crate) fn is_atomic(&self) -> bool {

@@ -122,7 +122,21 @@ impl FieldSet {
         both
     }
 
-    #[cfg(feature = "patch")]
+    /// Whether the [intersection](Self::intersection) has any path.
+    pub(crate) fn intersects(&self, other: &Self) -> bool {
+        let (few, many) =
+            if self.children.len() <= other.children.len() { (self, other) } else { (other, self) };
+        let is_shared =
+            |(step, child): (_, &Self)| many.children.get(step).is_some_and(|twin| child.intersects(twin));
+        (self.is_member && other.is_member) || few.children.iter().any(is_shared)
+    }
+
+    /// What building it has counted against the budget of a write.
+    pub(crate) fn memory(&self) -> usize {
+        let node = if self.children.is_empty() { 0 } else { NODE_BYTES };
+        node + self.children.values().map(|child| CHILD_BYTES + child.memory()).sum::<usize>()
+    }
+
     pub(crate) fn is_subset(&self, other: &Self) -> bool {
         let is_in_other =
             |(step, child): (_, &Self)| other.children.get(step).is_some_and(|twin| child.is_subset(twin));

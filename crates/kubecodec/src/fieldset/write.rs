@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::FieldSet;
 use super::path::PathElement;
 use crate::format::json::simd::find_escapable;
-use crate::format::json::tree;
+use crate::format::json::{compact, edit, tree};
 
 impl FieldSet {
     /// FieldsV1, with the bytes that Go writes.
@@ -15,6 +15,29 @@ impl FieldSet {
         let mut json = String::new();
         self.write(&mut json);
         json
+    }
+
+    /// The same as Go writes it from maps: with the keys sorted as text, and with the escapes of `encoding/json`.
+    pub(super) fn to_sorted_json(&self) -> Vec<u8> {
+        let mut json = Vec::new();
+        self.write_sorted(&mut json);
+        json
+    }
+
+    fn write_sorted(&self, out: &mut Vec<u8>) {
+        let mut children = Vec::from_iter(self.children.iter().map(|(step, child)| (key(step), child)));
+        children.sort_by(|left, right| left.0.cmp(&right.0));
+        out.push(b'{');
+        if self.is_member && !children.is_empty() {
+            out.extend_from_slice(br#"".":{},"#);
+        }
+        for (key, child) in children {
+            compact::write_string(out, key.as_bytes());
+            out.push(b':');
+            child.write_sorted(out);
+            out.push(b',');
+        }
+        edit::close(out, b'}');
     }
 
     fn write(&self, out: &mut String) {

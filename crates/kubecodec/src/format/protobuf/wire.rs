@@ -1,5 +1,6 @@
 //! Varints and fields.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::ops::Range;
 
@@ -216,17 +217,41 @@ pub(crate) fn with_field(
     number: u32,
     change: impl FnOnce(&[u8]) -> Result<Vec<u8>>,
 ) -> Result<Vec<u8>> {
-    let (mut lower, mut content, mut higher) = (Vec::new(), Vec::new(), Vec::new());
+    let content = change(&content_of(&fields_numbered(message, number)?)?)?;
+    let mut field = Vec::with_capacity(field_length(number, content.len()));
+    write_bytes_field(&mut field, number, &content);
+    replace_fields(message, number, &field)
+}
+
+pub(crate) fn fields_numbered(message: &[u8], number: u32) -> Result<Vec<Field<'_>>> {
+    Fields::new(message).filter(|field| !field.as_ref().is_ok_and(|field| field.number != number)).collect()
+}
+
+/// A message may come in pieces, which are one when they are joined.
+pub(crate) fn content_of<'a>(pieces: &[Field<'a>]) -> Result<Cow<'a, [u8]>> {
+    Ok(match pieces {
+        [only] => only.bytes()?.into(),
+        _ => pieces.iter().map(Field::bytes).collect::<Result<Vec<_>>>()?.concat().into(),
+    })
+}
+
+/// Puts `fields` in the place of all that have this number, after those with lower numbers.
+pub(crate) fn replace_fields(message: &[u8], number: u32, fields: &[u8]) -> Result<Vec<u8>> {
+    let (mut replaced, mut higher) =
+        (Vec::with_capacity(message.len() + fields.len()), Vec::<Range<_>>::new());
     for field in Fields::new(message) {
         let field = field?;
-        match field.number.cmp(&number) {
-            Ordering::Less => lower.extend_from_slice(&message[field.start..field.end]),
-            Ordering::Equal => content.extend_from_slice(field.bytes()?),
-            Ordering::Greater => higher.extend_from_slice(&message[field.start..field.end]),
+        match (field.number.cmp(&number), higher.last_mut()) {
+            (Ordering::Less, _) => replaced.extend_from_slice(&message[field.start..field.end]),
+            (Ordering::Equal, _) => {}
+            (Ordering::Greater, Some(last)) if last.end == field.start => last.end = field.end,
+            (Ordering::Greater, _) => higher.push(field.start..field.end),
         }
     }
-    write_bytes_field(&mut lower, number, &change(&content)?);
-    Ok([lower, higher].concat())
+    replaced.extend_from_slice(fields);
+    higher.into_iter().for_each(|range| replaced.extend_from_slice(&message[range]));
+    replaced.shrink_to_fit();
+    Ok(replaced)
 }
 
 /// The size of a field with `length` bytes of content, tag and length included.

@@ -26,6 +26,16 @@ pub(crate) struct Transcoder<'a> {
 impl Transcoder<'_> {
     /// Appends the protobuf of `json`, which is validated and compact. An error leaves `out` as it was.
     pub(crate) fn to_protobuf(&mut self, message: MessageId, json: &[u8], out: &mut Vec<u8>) -> Result<()> {
+        self.to_protobuf_noting_repeats(message, json, out).map(drop)
+    }
+
+    /// Also tells whether a struct or a map may have repeated a key. If not, none has.
+    pub(crate) fn to_protobuf_noting_repeats(
+        &mut self,
+        message: MessageId,
+        json: &[u8],
+        out: &mut Vec<u8>,
+    ) -> Result<bool> {
         let start = out.len();
         to_protobuf::convert(self, message, json, out).inspect_err(|_| out.truncate(start))
     }

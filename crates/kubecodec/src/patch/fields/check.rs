@@ -66,6 +66,24 @@ pub(crate) fn check(value_type: Type<'_>, value: &Value, repeats: Repeats) -> Re
     Err(Misfit::new(format!("expected {expected}, found {}", tree::kind(value).described())))
 }
 
+/// True only if a value that has been through Go's types passes [`check`] with repeats. Those types leave nothing to
+/// find in a scalar.
+pub(crate) fn has_keys_in_lists(value_type: Type<'_>, value: &Value) -> bool {
+    let is_container = |part: &Value| part.is_object() || part.is_array();
+    match (value_type.form_of(value), value) {
+        (Form::Map(_), Value::Object(members)) => {
+            members.iter().filter(|(_, member)| is_container(member)).all(|(name, member)| {
+                value_type.member(name).is_some_and(|member_type| has_keys_in_lists(member_type, member))
+            })
+        }
+        (Form::List(list), Value::Array(elements)) => elements.iter().all(|element| {
+            (list.is_atomic() || list.has_key(element) || list.step(element).is_ok())
+                && has_keys_in_lists(value_type.element(), element)
+        }),
+        _ => !is_container(value),
+    }
+}
+
 fn check_list(list_type: Type<'_>, list: &List, elements: &[Value], repeats: Repeats) -> Result<(), Misfit> {
     let mut seen = BTreeSet::new();
     for (index, element) in (0..).zip(elements) {

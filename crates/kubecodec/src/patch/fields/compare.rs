@@ -1,5 +1,6 @@
 //! The fields in which two objects differ.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::mem::discriminant;
 
@@ -9,6 +10,7 @@ use super::{elements, has_elements, has_members, is_unchanged};
 use crate::fieldset::FieldSet;
 use crate::fieldset::path::PathElement;
 use crate::fieldset::rules::{Form, List, Type};
+use crate::format::json::tree;
 
 #[derive(Default)]
 pub(crate) struct Difference {
@@ -52,10 +54,16 @@ impl Difference {
 
     fn add_members(&mut self, map_type: Type<'_>, old: Option<&Value>, new: Option<&Value>) {
         let [old, new] = [old, new].map(|value| value.and_then(Value::as_object));
-        let added =
-            new.into_iter().flatten().filter(|(name, _)| !old.is_some_and(|old| old.contains_key(*name)));
-        for (name, _) in old.into_iter().flatten().chain(added) {
-            let [old, new] = [old, new].map(|members| members?.get(name));
+        let [mut olds, mut news] =
+            [old, new].map(|members| members.into_iter().flat_map(tree::sorted).peekable());
+        loop {
+            let order = match (olds.peek(), news.peek()) {
+                (Some((old, _)), Some((new, _))) => old.cmp(new),
+                (old, _) => old.map_or(Ordering::Greater, |_| Ordering::Less),
+            };
+            let (old, new) = (olds.next_if(|_| order.is_le()), news.next_if(|_| order.is_ge()));
+            let Some((name, _)) = old.or(new) else { return };
+            let [old, new] = [old, new].map(|member| member.map(|(_, value)| value));
             if !old.zip(new).is_some_and(|(old, new)| is_unchanged(old, new)) {
                 self.attach(|| PathElement::field(name), values(map_type.member_or_atomic(name), old, new));
             }
@@ -75,14 +83,14 @@ impl Difference {
             elements(list, value)
                 .for_each(|(step, element)| by_key.entry(step).or_default()[side].push(element));
         }
-        for (step, [old, new]) in by_key {
+        for (step, [old, new]) in by_key.into_iter().filter(|(_, [old, new])| old != new) {
             let [only_old, only_new] =
                 [&old, &new].map(|all| all.first().copied().filter(|_| all.len() == 1));
             let mut part = match (only_old, only_new) {
                 (None, None) => Self::default(),
                 _ => values(element_type, only_old, only_new),
             };
-            part.changed.is_member |= new.len() > 1 && old != new;
+            part.changed.is_member |= new.len() > 1;
             part.removed.is_member |= old.len() > 1 && new.len() <= 1;
             self.attach(|| step.clone(), part);
         }

@@ -71,7 +71,8 @@ fn merge_lists(element_type: Type<'_>, list: &List, live: Vec<Value>, applied: &
             merged.extend(slot.into_kept());
         }
         slots.next_if(|slot| matches!(*slot, Slot::Applied(at) if at <= position));
-        merged.push(merge(element_type, twins[position].take().unwrap_or_default(), applied));
+        let twin = twins[position].take().unwrap_or_default();
+        merged.push(if twin == *applied { twin } else { merge(element_type, twin, applied) });
     }
     merged.extend(slots.filter_map(Slot::into_kept));
     merged

@@ -5,14 +5,16 @@ mod check;
 mod compare;
 mod in_place;
 mod merge;
+mod restated;
 mod sets;
 
-pub(super) use check::{Repeats, check};
+pub(super) use check::{Repeats, check, has_keys_in_lists};
 pub(super) use compare::{Difference, compare};
 pub(super) use in_place::{at_mut, remove_in_place};
 pub(super) use merge::{merge, remove};
+pub(super) use restated::member_has_fields;
 use serde_json::Value;
-pub(super) use sets::{collapse_atomic, fields_of, with_struct_fields};
+pub(super) use sets::{divided_atomic, fields_of, with_struct_fields};
 
 use crate::fieldset::path::PathElement;
 use crate::fieldset::rules::List;

@@ -51,15 +51,18 @@ fn add_struct_fields(value_type: Type<'_>, set: &mut FieldSet) {
     }
 }
 
-/// Where a schema has since made a container atomic, whoever owned a part of it owns it all.
-pub(crate) fn collapse_atomic(value_type: Type<'_>, set: &mut FieldSet) {
-    for (step, child) in set.children.iter_mut().filter(|(_, child)| !child.children.is_empty()) {
+/// The containers that `set` has parts of, although a schema has since made them atomic.
+pub(crate) fn divided_atomic(value_type: Type<'_>, set: &FieldSet) -> FieldSet {
+    let mut divided = FieldSet::new();
+    for (step, child) in set.children.iter().filter(|(_, child)| !child.children.is_empty()) {
         let Some(child_type) = value_type.at(step) else { continue };
-        match child_type.form_of(&Value::Null) {
-            Form::Map(map) if map.fields.is_empty() && map.others == Some(FREE_FORM) => {}
-            Form::Map(map) if map.is_atomic => *child = FieldSet::leaf(),
-            Form::List(list) if list.is_atomic() => *child = FieldSet::leaf(),
-            _ => collapse_atomic(child_type, child),
-        }
+        let found = match child_type.form_of(&Value::Null) {
+            Form::Map(map) if map.fields.is_empty() && map.others == Some(FREE_FORM) => continue,
+            Form::Map(map) if map.is_atomic => FieldSet::leaf(),
+            Form::List(list) if list.is_atomic() => FieldSet::leaf(),
+            _ => divided_atomic(child_type, child),
+        };
+        divided.attach(|| step.clone(), found);
     }
+    divided
 }

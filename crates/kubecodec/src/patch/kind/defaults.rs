@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Kind;
 use crate::error::Result;
-use crate::fieldset::rules::{Form, Identity, Type};
+use crate::fieldset::rules::{Form, Type};
 
 impl Kind {
     /// A Go type has only those of its list keys. Tells whether it may have changed anything.
@@ -20,6 +20,9 @@ impl Kind {
 /// Gives list elements the key fields by which they are owned, such as a port's `protocol`. Tells whether any
 /// lacked one.
 fn default_keys(value_type: Type<'_>, value: &mut Value) -> bool {
+    if !value_type.has_key_defaults() {
+        return false;
+    }
     let mut is_changed = false;
     match (value_type.form_of(value), value) {
         (Form::Map(_), Value::Object(members)) => {
@@ -30,13 +33,8 @@ fn default_keys(value_type: Type<'_>, value: &mut Value) -> bool {
             }
         }
         (Form::List(list), Value::Array(elements)) => {
-            let keys = if let Identity::Keys(keys) = &list.identity { &keys[..] } else { &[] };
-            // Go leaves out a zero.
-            let defaults = keys.iter().filter_map(|(name, default)| Some((name, default.as_ref()?)));
-            let defaults =
-                defaults.filter(|(_, default)| **default != "" && **default != 0 && **default != false);
             for element in elements {
-                for (name, default) in defaults.clone() {
+                for (name, default) in list.key_defaults() {
                     if let Some(members) =
                         element.as_object_mut().filter(|members| !members.contains_key(name))
                     {

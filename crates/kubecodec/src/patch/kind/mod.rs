@@ -14,7 +14,7 @@ use serde_json::Value;
 pub(crate) use structural_rules::custom_rules;
 pub(super) use versions::Versions;
 
-use super::fields::{Repeats, check};
+use super::fields::{Repeats, check, has_keys_in_lists};
 use crate::codec::Codec;
 use crate::decode::Decoder;
 use crate::fieldset::rules::{Rules, Type};
@@ -110,6 +110,14 @@ impl Kind {
             let object = format!("{namespace}/{name}; {core}{}, Kind={kind}", self.api_version());
             unexplained(format!("failed to create typed {what} ({object}): {misfit}"))
         })
+    }
+
+    /// The same for an object that has been decoded, and so may repeat the keys of its lists.
+    pub(super) fn check_decoded(&self, value: &Value, what: &str) -> Result<(), Status> {
+        if self.has_go_type() && has_keys_in_lists(self.root(), value) {
+            return Ok(());
+        }
+        self.check(value, Repeats::Allowed, what)
     }
 
     pub(super) fn invalid(&self, name: &str, causes: impl IntoIterator<Item = Cause>) -> Status {

@@ -7,11 +7,12 @@ use serde_json::{Map, Value};
 use super::conflict::Conflicts;
 use super::{Entries, Id, Tracker, last_applied, release, unowned};
 use crate::budget;
+use crate::fieldset::path::PathElement;
 use crate::fieldset::rules::Type;
-use crate::fieldset::{Entry, FieldSet, Operation};
+use crate::fieldset::{Entry, FieldSet, Operation, SharedSet};
 use crate::format::json::tree;
 use crate::object::Status;
-use crate::patch::fields::{Repeats, fields_of, merge, remove, with_struct_fields};
+use crate::patch::fields::{Repeats, check, fields_of, member_has_fields, merge, remove, with_struct_fields};
 use crate::patch::kind::{Kind, failure};
 
 /// Gets the fields of an object that had no entries.
@@ -30,21 +31,28 @@ impl Tracker<'_> {
     ) -> Result<(Value, Entries), Status> {
         let root = self.kind.root();
         let mut entries = Entries::read(stored).map_err(|error| failure("the live object", error))?;
-        self.kind.check(applied, Repeats::Refused, "patch object")?;
-        self.kind.check(live, Repeats::Allowed, "live object")?;
+        let mut entry = self.entry(manager, Operation::Apply, SharedSet::default());
+        let id = Id::of(&entry);
+        let can_skip_pruning = self.is_safe_from_pruning([live, applied], &entries);
+        let restated = entries.0.get(&id).map(|last| last.fields.clone());
+        let restated = restated.filter(|last| can_skip_pruning && self.restates(applied, last));
+        if restated.is_none() {
+            self.kind.check(applied, Repeats::Refused, "patch object")?;
+        }
+        self.kind.check_decoded(live, "live object")?;
         if entries.0.is_empty() {
             self.record_update(BEFORE_FIRST_APPLY, self.kind.empty()?, live, &mut entries)?;
         }
         self.reconcile(&mut entries)?;
 
-        let mut entry = self.entry(manager, Operation::Apply, fields_of(root, applied));
-        entry.fields.is_member = false;
-        entry.fields.subtract_trees(&self.ignored);
-        let id = Id::of(&entry);
-        let mut merged = merge(root, live.clone(), applied);
-        let skips_pruning = self.has_nothing_to_prune([&merged, applied], &entry, &entries);
+        entry.fields = restated.unwrap_or_else(|| self.applied_fields(applied).into());
+        let gives_up_fields =
+            |last: &Entry| last.fields != entry.fields && !last.fields.is_subset(&entry.fields);
+        let needs_pruning = !can_skip_pruning || entries.0.get(&id).is_some_and(gives_up_fields);
         let last = entries.0.insert(id.clone(), entry);
-        if let Some(last) = last.as_ref().filter(|last| !last.fields.is_empty() && !skips_pruning) {
+
+        let mut merged = merge(root, live.clone(), applied);
+        if let Some(last) = last.as_ref().filter(|last| needs_pruning && !last.fields.is_empty()) {
             merged = if self.is_typed_across_versions(entries.0.values().chain([last])) {
                 self.prune_typed(live, merged, last, &entries)?
             } else {
@@ -61,7 +69,7 @@ impl Tracker<'_> {
             conflicts.into_result()?;
         }
         if let Some(entry) = entries.0.get_mut(&id) {
-            entry.fields.subtract(&unowned());
+            entry.fields.subtract(unowned());
             if merged == *live {
                 entry.time = last.and_then(|last| last.time);
             }
@@ -73,11 +81,45 @@ impl Tracker<'_> {
         Ok((merged, entries))
     }
 
-    /// Whether the manager gives nothing up. Even so, pruning can change an object through a conversion, or
-    /// take an element or a struct that is left with no field of its own.
-    fn has_nothing_to_prune(&self, objects: [&Value; 2], next: &Entry, entries: &Entries) -> bool {
+    fn applied_fields(&self, applied: &Value) -> FieldSet {
+        let mut fields = fields_of(self.kind.root(), applied);
+        fields.is_member = false;
+        fields.subtract_trees(&self.ignored);
+        fields
+    }
+
+    /// True only if the configuration fits the schema, and has just the fields that its manager owns already. That
+    /// is so in most applies.
+    fn restates(&self, applied: &Value, owned: &FieldSet) -> bool {
+        let root = self.kind.root();
+        let Some(members) = applied.as_object().filter(|_| root.is_always_granular()) else { return false };
+        // The members with fields that nobody gets are small, and take the plain way.
+        let (mut plain, mut count) = (Map::new(), 0);
+        for (name, member) in members {
+            let step = PathElement::field(name);
+            if unowned().children.contains_key(&step) || self.ignored.children.contains_key(&step) {
+                plain.insert(name.clone(), member.clone());
+            } else if owned.children.get(&step).is_some_and(|set| member_has_fields(root, name, member, set))
+            {
+                count += 1;
+            } else {
+                return false;
+            }
+        }
+        let plain = Value::Object(plain);
+        if check(root, &plain, Repeats::Refused).is_err() {
+            return false;
+        }
+        let mut fields = self.applied_fields(&plain);
+        fields.subtract(unowned());
+        owned.children.len() == count + fields.children.len()
+            && fields.children.iter().all(|(step, set)| owned.children.get(step) == Some(set))
+    }
+
+    /// Even if the manager gives nothing up, pruning can change an object through a conversion, or take an element or
+    /// a struct that is left with no field of its own.
+    fn is_safe_from_pruning(&self, objects: [&Value; 2], entries: &Entries) -> bool {
         entries.0.values().all(|entry| entry.api_version == self.kind.api_version())
-            && entries.0.get(&Id::of(next)).is_some_and(|last| last.fields.is_subset(&next.fields))
             && !objects.into_iter().any(has_hollow_list)
     }
 
@@ -87,7 +129,7 @@ impl Tracker<'_> {
         let root = last_kind.root();
         budget::hold(PRUNING_COPIES * tree::memory(&merged)).map_err(Status::internal)?;
         let merged = self.versions.convert_checked(merged, last_kind)?;
-        let last_fields = with_struct_fields(root, last.fields.clone());
+        let last_fields = with_struct_fields(root, FieldSet::clone(&last.fields));
         let mut pruned = remove(root, &merged, &last_fields);
 
         // The version that was pruned comes first.
@@ -95,7 +137,7 @@ impl Tracker<'_> {
         for entry in entries.0.values() {
             if let Some(kind) = self.versions.find(self.kind, &entry.api_version)? {
                 let order = (kind.api_version() != last_kind.api_version(), kind.api_version());
-                owned.entry(order).or_insert((kind, FieldSet::new())).1.add(entry.fields.clone());
+                owned.entry(order).or_insert((kind, FieldSet::new())).1.add(FieldSet::clone(&entry.fields));
             }
         }
         for (kind, owned) in owned.into_values() {
@@ -197,15 +239,19 @@ mod tests {
             let (root, versions, ignored) = (kind.root(), &Versions::default(), FieldSet::new());
             let tracker = Tracker { kind: &kind, versions, complete: None, subresource: "", ignored, now: 0 };
             let [mut last, next] =
-                [&earlier, &applied].map(|sent| tracker.entry("me", Operation::Apply, fields_of(root, sent)));
-            last.fields.subtract(&unowned());
+                [&earlier, &applied].map(|sent| tracker.entry("me", Operation::Apply, fields_of(root, sent).into()));
+            last.fields.subtract(unowned());
+            let is_safe = tracker.is_safe_from_pruning([&live, &applied], &Entries::from_iter([last.clone()]));
+            let is_restated = last.fields.difference(unowned()) == next.fields.difference(unowned());
+            if is_safe {
+                prop_assert_eq!(tracker.restates(&applied, &last.fields), is_restated, "{}", applied);
+            }
             let merged = merge(root, live, &applied);
-            if tracker.has_nothing_to_prune([&merged, &applied], &next, &Entries::from_iter([last.clone()])) {
+            if is_safe && last.fields.is_subset(&next.fields) {
                 let pruned = tracker.prune(merged.clone(), &last, &Entries::from_iter([next])).unwrap();
                 prop_assert!(pruned == merged, "{applied} makes {merged}, pruned to {pruned}");
             } else {
-                let is_hollow = [&merged, &applied].into_iter().any(has_hollow_list);
-                prop_assert!(is_hollow || !compare(root, &earlier, &applied).changed.is_empty());
+                prop_assert!(!is_safe || !compare(root, &earlier, &applied).changed.is_empty());
             }
         }
     }

@@ -3,7 +3,9 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap};
 
+use super::known_sets;
 use crate::error::Result;
+use crate::fieldset::entry::KeyOrder;
 use crate::fieldset::{Entry, Operation};
 use crate::format::json::compact;
 
@@ -58,7 +60,7 @@ pub(crate) struct Entries(pub BTreeMap<Id, Entry>);
 impl Entries {
     /// Of entries with one id, the last counts.
     pub(crate) fn read(managed_fields: &[u8]) -> Result<Self> {
-        Ok(Entry::read_all(compact::Value::new(managed_fields))?.into_iter().collect())
+        Ok(Entry::read_all(compact::Value::new(managed_fields), known_sets::read)?.into_iter().collect())
     }
 
     /// As managedFields has them: applies first, and then the oldest.
@@ -68,6 +70,11 @@ impl Entries {
             (entry.operation, entry.time.unwrap_or(0), &entry.manager, &entry.api_version, &entry.subresource)
         });
         entries
+    }
+
+    /// The value of managedFields in a built-in kind.
+    pub(crate) fn to_json(&self) -> Vec<u8> {
+        Entry::all_to_json(&self.in_order(), KeyOrder::Struct)
     }
 
     pub(crate) fn equals_but_for_times(&self, other: &Self) -> bool {
@@ -100,7 +107,7 @@ impl Entries {
             // As upstream, which merges the bucket into itself unless it is the oldest, and so drops it.
             let Some(mut entry) = self.0.remove(id).filter(|_| *id != bucket) else { continue };
             let earlier = self.0.remove(&bucket).or_else(|| self.0.remove(first));
-            entry.fields.add(earlier.map(|earlier| earlier.fields).unwrap_or_default());
+            entry.fields.add(earlier.map(|earlier| earlier.fields.into_set()).unwrap_or_default());
             self.0.insert(bucket, Entry { manager: OLD_UPDATES.into(), subresource: String::new(), ..entry });
         }
     }

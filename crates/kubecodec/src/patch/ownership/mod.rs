@@ -3,21 +3,23 @@
 mod apply;
 mod conflict;
 mod entries;
+mod known_sets;
 mod last_applied;
 mod typed;
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 pub(super) use entries::{Entries, Id};
 use serde_json::Value;
 pub(super) use typed::Complete;
 use typed::Translator;
 
-use super::fields::{Difference, Repeats, collapse_atomic, compare};
+use super::fields::{Difference, compare, divided_atomic};
 use super::kind::{Kind, Versions};
 use crate::budget;
 use crate::decode::NO_ENTRIES;
-use crate::fieldset::{Entry, FieldSet, Operation, Path};
+use crate::fieldset::{Entry, FieldSet, Operation, Path, SharedSet};
 use crate::format::json::tree;
 use crate::object::Status;
 
@@ -95,24 +97,31 @@ impl Tracker<'_> {
         new: &Value,
         entries: &mut Entries,
     ) -> Result<(), Status> {
-        self.kind.check(new, Repeats::Allowed, "new object")?;
-        self.kind.check(old, Repeats::Allowed, "live object")?;
+        self.kind.check_decoded(new, "new object")?;
+        self.kind.check_decoded(old, "live object")?;
         self.reconcile(entries)?;
         let differences = self.differences(old, new, entries)?;
+        let claims_fields = !differences.own.changed.is_subset(unowned());
+        let mut entry = self.entry(manager, Operation::Update, SharedSet::default());
+        let id = Id::of(&entry);
+        if claims_fields {
+            // What it owned and changes again is left in place, so that the set stays shared.
+            entry.fields = entries.0.remove(&id).map(|earlier| earlier.fields).unwrap_or_default();
+            entry.fields.subtract(&differences.own.changed.intersection(unowned()));
+            entry.fields.subtract(&differences.own.removed);
+        }
         release(entries, &differences, None);
-
-        let mut entry = self.entry(manager, Operation::Update, differences.own.changed);
-        entry.fields.subtract(&unowned());
-        if !entry.fields.is_empty() {
-            let id = Id::of(&entry);
-            entry.fields.add(entries.0.remove(&id).map(|earlier| earlier.fields).unwrap_or_default());
+        if claims_fields {
+            let mut claimed = differences.own.changed;
+            claimed.subtract(unowned());
+            entry.fields.add(claimed);
             entries.0.insert(id, entry);
         }
         entries.cap_updates();
         Ok(())
     }
 
-    fn entry(&self, manager: &str, operation: Operation, fields: FieldSet) -> Entry {
+    fn entry(&self, manager: &str, operation: Operation, fields: SharedSet) -> Entry {
         Entry {
             manager: if manager.is_empty() { "unknown" } else { manager }.to_owned(),
             operation,
@@ -127,7 +136,12 @@ impl Tracker<'_> {
     fn reconcile(&self, entries: &mut Entries) -> Result<(), Status> {
         for (id, mut entry) in std::mem::take(&mut entries.0) {
             if let Some(kind) = self.versions.find(self.kind, &entry.api_version)? {
-                collapse_atomic(kind.root(), &mut entry.fields);
+                // Whoever owned a part of what is atomic now owns it all.
+                let atomic = divided_atomic(kind.root(), &entry.fields);
+                if !atomic.is_empty() {
+                    entry.fields.edit().subtract_trees(&atomic);
+                    entry.fields.add(atomic);
+                }
                 entries.0.insert(id, entry);
             }
         }
@@ -178,11 +192,11 @@ fn release(entries: &mut Entries, differences: &Differences, applier: Option<&Id
     });
 }
 
-fn unowned() -> FieldSet {
-    let in_metadata = UNOWNED_METADATA.map(|name| Path::from_iter(["metadata", name]));
-    ["apiVersion", "kind", "metadata"]
-        .map(|name| Path::new().field(name))
-        .into_iter()
-        .chain(in_metadata)
-        .collect()
+fn unowned() -> &'static FieldSet {
+    static UNOWNED: LazyLock<FieldSet> = LazyLock::new(|| {
+        let in_metadata = UNOWNED_METADATA.map(|name| Path::from_iter(["metadata", name]));
+        let in_root = ["apiVersion", "kind", "metadata"].map(|name| Path::new().field(name));
+        in_root.into_iter().chain(in_metadata).collect()
+    });
+    &UNOWNED
 }

@@ -152,15 +152,16 @@ impl Tracker<'_> {
         let (root, version) = (self.kind.root(), self.kind.api_version());
         let mut owned = HashMap::<&str, FieldSet>::new();
         for entry in entries.0.values() {
-            owned.entry(&entry.api_version).or_default().add(entry.fields.clone());
+            owned.entry(&entry.api_version).or_default().add(FieldSet::clone(&entry.fields));
         }
         let mut present = fields_of(root, live);
         present.subtract_trees(&self.ignored);
         let mut pruning = Pruning {
             translator,
             last,
-            last_here: (last.api_version == version).then(|| with_struct_fields(root, last.fields.clone())),
-            owned_here: with_struct_fields(root, owned.remove(version).unwrap_or_default()).union(&unowned()),
+            last_here: (last.api_version == version)
+                .then(|| with_struct_fields(root, FieldSet::clone(&last.fields))),
+            owned_here: with_struct_fields(root, owned.remove(version).unwrap_or_default()).union(unowned()),
             owned_elsewhere: owned,
             given_up: FieldSet::new(),
         };
@@ -199,7 +200,7 @@ impl Pruning<'_> {
         };
         if let Some(translated) = translated {
             let overlaps = |version: &str, fields: &FieldSet| {
-                translated.get(version).is_some_and(|found| !found.intersection(fields).is_empty())
+                translated.get(version).is_some_and(|found| found.intersects(fields))
             };
             if self.last_here.is_none() && !overlaps(&self.last.api_version, &self.last.fields) {
                 return;

@@ -5,7 +5,6 @@ use serde_json::Value;
 use super::strategy::{Attempt, Draft};
 use super::{Writer, metadata, scale};
 use crate::decode::Decoder;
-use crate::fieldset::Entry;
 use crate::format::json::tree;
 use crate::object::{Status, TypeMeta};
 use crate::patch::json::json_patch;
@@ -77,14 +76,14 @@ impl Draft {
                 ".metadata.managedFields was in an invalid state after admission, and is restored: {error}"
             )),
         }
-        self.new = object.into();
+        self.new.value = object;
         Ok(())
     }
 }
 
 pub(super) fn with_owners(mut object: Value, entries: &Entries) -> Value {
     if !entries.0.is_empty()
-        && let Ok(entries) = tree::parse(&Entry::all_to_json(&entries.in_order()))
+        && let Ok(entries) = tree::parse(&entries.to_json())
     {
         metadata::set(&mut object, MANAGED_FIELDS, entries);
     }

@@ -14,7 +14,6 @@ use crate::decode::patch::{self, is_apply};
 use crate::decode::{Tree, Warnings, malformed, unknown_format};
 use crate::encode::filter::guard;
 use crate::fieldset::manager;
-use crate::format::json::tree;
 use crate::object::{Cause, Object, Status};
 use crate::patch::kind::Kind;
 use crate::patch::write::{Body, Edit, Options, Write};
@@ -81,9 +80,8 @@ impl Writer {
                 return Err(unsupported(PatchType::Strategic));
             }
             Body::Patch(patch_type, json) => {
-                let json =
-                    patch::check(kind.codec(), Some(kind.type_meta()), *patch_type, json, &mut faults)?;
-                let patch = tree::parse(&json).map_err(malformed)?;
+                let patch =
+                    patch::check_as_tree(kind.codec(), kind.type_meta(), *patch_type, json, &mut faults)?;
                 if is_apply(*patch_type) { Request::Apply(patch) } else { Request::Patch(*patch_type, patch) }
             }
             Body::Edit(edit) => Request::Edit(edit.clone()),

@@ -4,10 +4,11 @@ use std::fmt;
 
 use serde_json::Value;
 
+use super::recent::Made;
 use super::strategy::{Attempt, Draft};
 use super::unstorable;
 use crate::budget::Meter;
-use crate::decode::{Encoded, Warnings};
+use crate::decode::{Encoded, NO_ENTRIES, Warnings};
 use crate::object::{Object, Status};
 use crate::patch::ownership::Entries;
 
@@ -47,8 +48,14 @@ impl Draft {
         let unchanged = unchanged.and_then(|live| Entries::read(&live.managed_fields).ok());
         let unchanged = unchanged.filter(|stored| stored.equals_but_for_times(&entries));
         let is_changed = unchanged.is_none();
-        let Encoded { json, protobuf } =
-            writer.kind.decoder.encode(new, &unchanged.unwrap_or(entries).in_order()).map_err(unstorable)?;
+        let (entries, is_defaulted) = (unchanged.unwrap_or(entries), new.is_defaulted);
+        let Encoded { json, protobuf, exact } =
+            writer.kind.decoder.encode(new, &entries.in_order()).map_err(unstorable)?;
+        if let Some((protobuf, (value, base))) = protobuf.clone().zip(exact).filter(|_| is_defaulted) {
+            let managed_fields =
+                if entries.0.is_empty() { NO_ENTRIES.into() } else { entries.to_json().into() };
+            writer.recent.keep(Made { protobuf, value, base, managed_fields });
+        }
         Ok(match live.filter(|live| writer.must_keep_unknown(live)) {
             Some(live) => {
                 let object = live.stored.with_metadata_of(&json).map_err(unstorable)?;

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::Writer;
 use super::unchanged::QUICK_BYTES;
-use crate::decode::Decoder;
+use crate::decode::{Decoder, Tree, Typed};
 use crate::object::{Object, Status};
 use crate::patch::kind::failure;
 use crate::patch::ownership::Entries;
@@ -21,6 +21,8 @@ pub(super) struct Live {
     pub managed_fields: Bytes,
     /// The paths of the fields that the schema lacks.
     pub unknown: Vec<String>,
+    /// Its bytes in Go's types, into which a write splices what it changes.
+    pub base: Option<Typed>,
 }
 
 impl Writer {
@@ -36,9 +38,9 @@ impl Writer {
         if stored.bytes().len() > QUICK_BYTES && self.is_served_as_stored(stored) {
             return Ok(stored.clone());
         }
-        let Live { value, managed_fields, .. } = self.read_live(stored)?;
+        let Live { value, managed_fields, base, .. } = self.read_live(stored)?;
         let entries = Entries::read(&managed_fields).unwrap_or_default();
-        let encoded = self.stored_decoder().encode(value.into(), &entries.in_order());
+        let encoded = self.stored_decoder().encode(Tree::from_base(value, base), &entries.in_order());
         Ok(encoded.map_err(|error| failure("the stored object", error))?.json)
     }
 
@@ -50,7 +52,8 @@ impl Writer {
         }
         let mut unknown = Vec::new();
         let decoder = self.stored_decoder();
-        let (value, managed_fields) = decoder.stored(stored, &mut unknown).map_err(unusable)?;
+        let (object, managed_fields) = decoder.stored(stored, &mut unknown).map_err(unusable)?;
+        let (value, mut base) = object.into_parts();
         let mut value = self.versions.convert(value, &self.kind)?;
         if let Some(structural) = self.kind.structural() {
             unknown.extend(structural.drop_malformed(&mut value));
@@ -59,10 +62,10 @@ impl Writer {
         let is_decoded =
             self.kind.has_go_type() && stored.stored_format() == Format::Protobuf && stated == *own;
         if !is_decoded {
-            value = decoder.as_stored(value.into(), &mut unknown).map_err(unusable)?.value;
+            (value, base) = decoder.as_stored(value.into(), &mut unknown).map_err(unusable)?.into_parts();
         }
         self.apply_defaults_if(&mut value, |_| true)?;
-        Ok(Live { stored: stored.clone(), value, managed_fields, unknown })
+        Ok(Live { stored: stored.clone(), value, managed_fields, unknown, base })
     }
 
     /// The size limit is for what comes in. Once stored, an object gains a resourceVersion, and perhaps defaults.

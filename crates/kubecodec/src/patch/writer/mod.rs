@@ -8,6 +8,7 @@ mod live;
 mod metadata;
 mod mutation;
 mod propose;
+mod recent;
 mod scale;
 mod strategy;
 mod typed;
@@ -20,12 +21,14 @@ use std::time::SystemTime;
 
 pub use decode::Decoded;
 pub use encode::{Validated, Written};
+use recent::Recent;
 use serde_json::Value;
 pub use validate::Proposed;
 
 use super::kind::{Kind, Versions, failure};
 use super::rules::Rules;
 use super::write::Write;
+use crate::decode::Tree;
 use crate::error::{Error, ErrorKind};
 use crate::object::{Object, Status};
 
@@ -44,6 +47,8 @@ pub struct Writer {
     admission: Option<Arc<Admission>>,
     creates_on_update: bool,
     prunes_live: bool,
+    /// Shared only with writers that have the same defaults.
+    recent: Arc<Recent>,
 }
 
 impl Writer {
@@ -56,6 +61,7 @@ impl Writer {
             defaults: None,
             admission: None,
             prunes_live: true,
+            recent: Arc::default(),
         }
     }
 
@@ -75,13 +81,13 @@ impl Writer {
     /// Gives the kind its own defaults, strategy and validation. They run after the hooks of
     /// [`with_defaults`](Self::with_defaults) and [`with_admission`](Self::with_admission), which so add to them.
     pub fn with_rules(self, rules: Arc<dyn Rules>) -> Self {
-        Self { rules: Some(rules), ..self }
+        Self { rules: Some(rules), recent: Arc::default(), ..self }
     }
 
     /// Adds defaults to those of the schema. As in kube-apiserver, an update owns the defaults that it
     /// causes, and an apply does not. `fill` sees an object more than once, the live one included.
     pub fn with_defaults(self, fill: impl Fn(&mut Value) + Send + Sync + 'static) -> Self {
-        Self { defaults: Some(Arc::new(fill)), ..self }
+        Self { defaults: Some(Arc::new(fill)), recent: Arc::default(), ..self }
     }
 
     /// Lets `admit` change or refuse the new object, given the live one, before the schema validates it.
@@ -125,6 +131,16 @@ impl Writer {
     ///   create that states a `resourceVersion`.
     pub fn write(&self, live: Option<&Object>, write: &Write, now: SystemTime) -> Result<Written, Status> {
         self.propose(live, &self.decode(write)?, now)?.validate()?.encode()
+    }
+
+    /// Defaults the object, unless that has been done and nothing has changed since.
+    fn complete(&self, object: &mut Tree) -> Result<(), Status> {
+        if !object.is_defaulted && self.apply_defaults(&mut object.value)? {
+            object.unsettle();
+        } else {
+            object.is_defaulted = true;
+        }
+        Ok(())
     }
 
     /// Tells whether it may have changed anything.

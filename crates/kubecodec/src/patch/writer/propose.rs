@@ -40,7 +40,9 @@ impl Writer {
         };
         attempt.check_existence(live)?;
         let ((live, new, entries), meter) = write.meter.clone().run(|| {
-            let live = live.map(|live| self.read_live(live)).transpose()?;
+            let live = live
+                .map(|live| self.recent.take(live).map_or_else(|| self.read_live(live), Ok))
+                .transpose()?;
             let (mut new, entries) = match (&live, &self.kind.scale) {
                 (Some(live), Some(paths)) if write.options.subresource == scale::NAME => {
                     attempt.scale(&write.request, live, paths)?
@@ -68,28 +70,33 @@ impl Attempt {
             None => kind.empty()?,
         };
         let stored = live.map(|live| &*live.managed_fields);
+        let successor = |value| successor(live, value);
         let same_owners = || Entries::read(stored.unwrap_or(NO_ENTRIES)).unwrap_or_default();
         let Sent { object: mut new, managed_fields } = match request {
             Request::Create(sent) | Request::Update(sent) => sent.clone(),
             Request::Apply(applied) => return self.apply(target, old, live, applied),
             Request::Patch(patch_type, patch) => {
-                let patched = patched(target, with_entries(old, stored)?, *patch_type, patch)?;
-                self.decode_again(target, patched)?
+                let whole = if may_reach_entries(*patch_type, patch) {
+                    with_entries(old, stored)?
+                } else {
+                    old.clone()
+                };
+                self.decode_again(target, successor(patched(target, whole, *patch_type, patch)?))?
             }
             Request::Edit(edit) => {
                 let mut edited = with_entries(old, stored)?;
                 edit(&mut edited)?;
-                self.decode_again(target, edited)?
+                self.decode_again(target, successor(edited))?
             }
             Request::Amend(edit) => {
                 let mut amended = old.clone();
                 edit(&mut amended)?;
-                return Ok((amended.into(), same_owners()));
+                return Ok((successor(amended), same_owners()));
             }
             Request::Delete(finalizers, grace_period) => {
                 let mut marked = old.clone();
                 metadata::mark_deleted(&mut marked, finalizers, *grace_period, self.now);
-                return Ok((marked.into(), same_owners()));
+                return Ok((successor(marked), same_owners()));
             }
         };
         if self.verb != Verb::Patch {
@@ -99,7 +106,7 @@ impl Attempt {
             self.check_uid(&new.value, None)?;
             metadata::clear_system_fields(&mut new.value);
         }
-        target.apply_defaults(&mut new.value)?;
+        target.complete(&mut new)?;
         let entries = self.tracker(target, live).update(
             &self.options.manager,
             old,
@@ -124,9 +131,9 @@ impl Attempt {
         if target.kind.has_go_type() {
             target.kind.apply_defaults(&mut merged).map_err(unstorable)?;
         }
-        let decoded = target.kind.decoder.decode_types(merged, &mut Vec::new());
+        let decoded = target.kind.decoder.decode_types(successor(live, merged), &mut Vec::new());
         let mut new = decoded.map_err(|error| failure("the applied configuration", error))?;
-        target.apply_defaults(&mut new.value)?;
+        target.complete(&mut new)?;
         Ok((new, entries))
     }
 
@@ -144,8 +151,9 @@ impl Attempt {
     }
 
     /// The result of a patch or an edit.
-    fn decode_again(&mut self, target: &Writer, result: Value) -> Result<Sent, Status> {
-        let (kind, name) = (&target.kind, metadata::text(&result, "name").to_owned());
+    fn decode_again(&mut self, target: &Writer, patched: Tree) -> Result<Sent, Status> {
+        let result = &patched.value;
+        let (kind, name) = (&target.kind, metadata::text(result, "name").to_owned());
         // What is wrong with a patch's result is the patch's fault.
         let refuse = |cause: &dyn Display| match self.verb {
             Verb::Patch => kind.invalid(&name, [Cause::invalid("patch", cause)]),
@@ -156,10 +164,10 @@ impl Attempt {
                 return Err(refuse(&format_args!("{field}: expected {expected:?}, found {}", result[field])));
             }
         }
-        target.refuse_empty_lists_in_tree(&result, &self.options)?;
+        target.refuse_empty_lists_in_tree(result, &self.options)?;
         let mut unknown = Vec::new();
         let (object, managed_fields) =
-            kind.decoder.decode_with_entries(result, &mut unknown).map_err(|error| refuse(&error))?;
+            kind.decoder.decode_with_entries(patched, &mut unknown).map_err(|error| refuse(&error))?;
         let mut faults = Warnings::new();
         unknown.iter().for_each(|path| faults.push_field("unknown", path));
         for warning in self.options.validation.judge(faults).map_err(|error| refuse(&error))?.iter() {
@@ -167,6 +175,21 @@ impl Attempt {
         }
         Ok(Sent { object, managed_fields })
     }
+}
+
+fn successor(live: Option<&Live>, value: Value) -> Tree {
+    Tree::from_base(value, live.and_then(|live| live.base.clone()))
+}
+
+/// If not, the patch need not be shown managedFields, which are often half of the object.
+fn may_reach_entries(patch_type: PatchType, patch: &Value) -> bool {
+    let may_replace_whole =
+        |part: &Value| part.as_object().is_none_or(|members| members.keys().any(|key| key.starts_with('$')));
+    patch_type == PatchType::Json
+        || may_replace_whole(patch)
+        || patch
+            .get("metadata")
+            .is_some_and(|metadata| may_replace_whole(metadata) || metadata.get("managedFields").is_some())
 }
 
 fn with_entries(live: &Value, managed_fields: Option<&[u8]>) -> Result<Value, Status> {

@@ -93,20 +93,19 @@ impl Attempt {
         let replicas_path = Path::from_iter(split(&paths.spec_replicas));
         let translated = self.tracker(&writer, Some(live)).translate(&live.value, &replicas_path, &entries);
         let owns_replicas = |entry: &&Entry| {
-            writer
-                .replicas_in(entry, &translated)
-                .is_some_and(|replicas| !entry.fields.intersection(&replicas).is_empty())
+            writer.replicas_in(entry, &translated).is_some_and(|replicas| entry.fields.intersects(&replicas))
         };
         let to_scale = |entry: &Entry| Entry {
             api_version: API_VERSION.into(),
-            fields: in_scale.clone(),
+            fields: in_scale.clone().into(),
             ..entry.clone()
         };
         let owners: Entries = entries.0.values().filter(owns_replicas).map(to_scale).collect();
         let old = Live {
             stored: live.stored.clone(),
             value: writer.scale_of(&live.value, paths)?,
-            managed_fields: Entry::all_to_json(&owners.in_order()).into(),
+            managed_fields: owners.to_json().into(),
+            base: None,
             unknown: Vec::new(),
         };
 
@@ -133,18 +132,18 @@ impl Attempt {
 
         entries.0.retain(|id, entry| {
             let Some(replicas) = writer.replicas_in(entry, &translated) else { return false };
-            if !entry.fields.intersection(&replicas).is_empty() && owners.0.remove(id).is_none() {
+            if entry.fields.intersects(&replicas) && owners.0.remove(id).is_none() {
                 entry.fields.subtract(&replicas);
             }
             !entry.fields.is_empty()
         });
         let replicas = FieldSet::from_iter([replicas_path]);
-        for owner in owners.0.into_values().filter(|owner| !owner.fields.intersection(&in_scale).is_empty()) {
+        for owner in owners.0.into_values().filter(|owner| owner.fields.intersects(&in_scale)) {
             let api_version = writer.kind.api_version().to_owned();
-            let owner = Entry { api_version, fields: FieldSet::new(), time: None, ..owner };
+            let owner = Entry { api_version, fields: FieldSet::new().into(), time: None, ..owner };
             entries.0.entry(Id::of(&owner)).or_insert(owner).fields.add(replicas.clone());
         }
-        Ok((new.into(), entries))
+        Ok((Tree::from_base(new, live.base.clone()), entries))
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::Writer;
 use super::decode::Request;
 use super::live::{Live, differs_outside};
-use super::metadata::{at, clear_system_fields, is_deleted, set, set_at, take, text};
+use super::metadata::{clear_system_fields, is_deleted, set, set_at, take, text};
 use crate::decode::{Tree, Warnings};
 use crate::format::go::quote::Quoted;
 use crate::format::go::time;
@@ -85,22 +85,29 @@ impl Attempt {
         }
     }
 
-    /// Undoes what this endpoint cannot change.
-    pub(super) fn restore_ignored(&self, new: &mut Value, old: Option<&Value>) {
+    /// Undoes what this endpoint cannot change. Tells whether there may have been anything to undo.
+    pub(super) fn restore_ignored(&self, new: &mut Value, old: Option<&Value>) -> bool {
         let (kind, subresource) = (&self.writer.kind, &self.options.subresource);
         match old {
-            None if kind.strategy.creates_status => {}
+            None if kind.strategy.creates_status => false,
             Some(old) if subresource == "status" && !kind.strategy.status_writes_metadata => {
                 let sent = std::mem::replace(new, old.clone());
                 match sent.get("status") {
                     Some(status) => new["status"] = status.clone(),
                     None => set_at(new, &["status"], Value::Null),
                 }
+                true
             }
             _ => {
+                let (old, mut is_changed) = (old.unwrap_or_default(), false);
                 for path in kind.ignored_fields(subresource) {
-                    set_at(new, path, at(old.unwrap_or_default(), path).clone());
+                    let [sent, kept] = [new, old].map(|object| path.iter().try_fold(object, Value::get));
+                    if sent != kept {
+                        set_at(new, path, kept.cloned().unwrap_or_default());
+                        is_changed = true;
+                    }
                 }
+                is_changed
             }
         }
     }

@@ -4,7 +4,7 @@ use kubecodec_negotiation::Format;
 use serde_json::json;
 
 use super::Writer;
-use crate::fieldset::{Entry, FieldSet};
+use crate::fieldset::FieldSet;
 use crate::format::json::compact::{self, Cursor, Kind, write_string};
 use crate::format::json::edit::{Editor, close};
 use crate::format::json::tree::{self, all_members, is_canonical};
@@ -75,12 +75,12 @@ impl Writer {
         let Some(rules) = self.rules.as_ref().filter(|_| is_decoded && self.defaults.is_none()) else {
             return false;
         };
-        if !rules.has_defaults() {
+        if !rules.has_defaults() || self.recent.has(stored) {
             return true;
         }
         let mut unknown = Vec::new();
         match self.stored_decoder().stored(stored, &mut unknown) {
-            Ok((mut value, _)) => !unknown.is_empty() || !rules.fill_defaults(&mut value),
+            Ok((mut object, _)) => !unknown.is_empty() || !rules.fill_defaults(&mut object.value),
             Err(_) => false,
         }
     }
@@ -132,7 +132,7 @@ fn entries_stay(entries: compact::Value<'_>) -> bool {
     }
     close(&mut outline, b']');
     let Ok(read) = Entries::read(&outline) else { return false };
-    let written = tree::parse(&Entry::all_to_json(&read.in_order()));
+    let written = tree::parse(&read.to_json());
     !read.0.is_empty() && written.is_ok_and(|written| tree::to_vec(&written) == outline)
 }
 

@@ -113,9 +113,9 @@ impl Draft {
         let Self { mut attempt, live, mut new, entries } = self;
         let old = live.as_ref().map(|live| &live.value);
         if is_mutated {
+            new.unsettle();
             new = attempt.as_stored(new)?;
             attempt.check_name(&mut new.value, old)?;
-            new.unsettle();
         }
 
         let mut causes = Vec::new();
@@ -123,12 +123,16 @@ impl Draft {
             attempt.check_preconditions(&new.value, old)?;
             attempt.check_write_guard(&new.value)?;
             attempt.drop_repeated_owners(&mut new.value);
-            attempt.restore_ignored(&mut new.value, old);
+            if attempt.restore_ignored(&mut new.value, old) {
+                new.unsettle();
+            }
             causes = attempt.set_system_fields(&mut new.value, old);
         }
         if let (Some((uid, suffix)), None) = (identity, old) {
             identify(&mut new.value, uid, &suffix);
         }
+        // A default may follow from the name or the namespace, which a new object has only now.
+        new.is_defaulted &= old.is_some();
 
         // Whatever is stored can be deleted, so a delete answers only for the faults that a hook adds.
         let excused = match attempt.verb {
@@ -147,6 +151,7 @@ impl Draft {
                 admit(&mut new.value, old)?;
             }
             if unpruned.is_none_or(|before| before != new.value) {
+                new.unsettle();
                 new = attempt.as_stored(new)?;
             }
         }
@@ -186,9 +191,7 @@ impl Draft {
 impl Attempt {
     fn as_stored(&self, new: Tree) -> Result<Tree, Status> {
         let mut new = self.writer.kind.decoder.as_stored(new, &mut Vec::new()).map_err(unstorable)?;
-        if self.writer.apply_defaults(&mut new.value)? {
-            new.unsettle();
-        }
+        self.writer.complete(&mut new)?;
         Ok(new)
     }
 

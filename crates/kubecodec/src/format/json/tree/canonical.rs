@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::{read, to_vec};
-use crate::format::json::compact::{Cursor, Kind, Str, write_string};
+use super::{number, to_vec};
+use crate::format::json::compact::{Cursor, Kind, Str, Value, write_string};
 use crate::format::json::simd::find_escapable;
 
 /// Consumes the value at the cursor if it is so, and nests no deeper than `levels_left`.
@@ -16,7 +16,7 @@ pub(crate) fn is_canonical(cursor: &mut Cursor<'_>, levels_left: usize) -> bool 
         Kind::Number => match cursor.value().bytes() {
             [b'0'] => true,
             [b'1'..=b'9', rest @ ..] if rest.len() < 18 && rest.iter().all(u8::is_ascii_digit) => true,
-            text => read(&mut Cursor::new(text), 0).is_ok_and(|number| to_vec(&number) == text),
+            text => number(Value::new(text)).is_ok_and(|number| to_vec(&number) == text),
         },
         Kind::Bool | Kind::Null => {
             cursor.value();

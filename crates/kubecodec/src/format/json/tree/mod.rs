@@ -3,22 +3,28 @@
 #[cfg(feature = "patch")]
 mod canonical;
 #[cfg(feature = "patch")]
+mod changes;
+#[cfg(feature = "patch")]
 mod identity;
 #[cfg(feature = "patch")]
 mod location;
 #[cfg(feature = "patch")]
 mod measure;
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
 use serde_json::{Map, Value};
 #[cfg(feature = "patch")]
 pub(crate) use {
     canonical::{all_elements, all_members, is_canonical},
+    changes::{Change, changes, parses_as},
     identity::Identity,
     location::Location,
     measure::{depth, memory, size},
 };
 
-use super::compact::{Cursor, Kind, write_float, write_integer, write_string};
+use super::compact::{Cursor, Kind, Str, write_float, write_integer, write_string};
 use super::edit::close;
 use crate::budget;
 use crate::error::{Error, ErrorKind, Result};
@@ -32,9 +38,15 @@ const COPIES: usize = 2;
 /// Reads as Go does into `any`: the last of repeated keys counts, and a number is an `i64` or an `f64`.
 /// A whole number is always the former, so values that mean the same are `==`.
 pub(crate) fn parse(json: &[u8]) -> Result<Value> {
+    parse_noting_repeats(json).map(|(value, _)| value)
+}
+
+/// Also tells whether any key was repeated.
+pub(crate) fn parse_noting_repeats(json: &[u8]) -> Result<(Value, bool)> {
     // The texts, in the tree and its copy and as the JSON and protobuf that they become.
     budget::hold(json.len() * 8)?;
-    read(&mut Cursor::new(json), MAX_DEPTH)
+    let mut reader = Reader::new(json);
+    Ok((reader.read(MAX_DEPTH)?, reader.has_met_repeat))
 }
 
 /// A map takes a whole node of a B-tree for its first member.
@@ -50,70 +62,70 @@ pub(crate) fn too_deep() -> Error {
     Error::new(ErrorKind::Limit, format!("over the nesting limit for writes of {MAX_DEPTH} levels"))
 }
 
-fn read(cursor: &mut Cursor<'_>, levels_left: usize) -> Result<Value> {
-    Ok(match cursor.peek() {
-        Kind::Object | Kind::Array if levels_left == 0 => return Err(too_deep()),
-        Kind::Object => {
-            let mut members = Map::new();
-            cursor.enter();
-            while let Some(key) = cursor.next_key() {
-                let value = read(cursor, levels_left - 1).map_err(|error| error.in_field(key.text()))?;
-                members.insert(key.text().into_owned(), value);
-            }
-            budget::hold(COPIES * memory_of_map(members.len()))?;
-            Value::Object(members)
-        }
-        Kind::Array => {
-            let mut elements = Vec::new();
-            cursor.enter();
-            while cursor.next_element() {
-                let index = elements.len();
-                elements.push(read(cursor, levels_left - 1).map_err(|error| error.in_element(index))?);
-            }
-            budget::hold(COPIES * memory_of_array(elements.len()))?;
-            Value::Array(elements)
-        }
-        Kind::String => Value::String(cursor.string().text().into_owned()),
-        Kind::Number => number(cursor.value())?,
-        Kind::Bool | Kind::Null => cursor.value().as_bool().map_or(Value::Null, Value::Bool),
-    })
+struct Reader<'a> {
+    cursor: Cursor<'a>,
+    /// The same JSON, unless it is not UTF-8. Checking that once is much quicker than for each short string.
+    utf8: &'a str,
+    has_met_repeat: bool,
 }
 
-/// Whether [`parse`] would give `value`, found without building a tree. `json` must not repeat a key.
-#[cfg(feature = "patch")]
-pub(crate) fn parses_as(json: &[u8], value: &Value) -> bool {
-    matches(&mut Cursor::new(json), value, MAX_DEPTH)
-}
+impl<'a> Reader<'a> {
+    fn new(json: &'a [u8]) -> Self {
+        let utf8 = simdutf8::basic::from_utf8(json).unwrap_or_default();
+        Self { cursor: Cursor::new(json), utf8, has_met_repeat: false }
+    }
 
-#[cfg(feature = "patch")]
-fn matches(cursor: &mut Cursor<'_>, value: &Value, levels_left: usize) -> bool {
-    match (cursor.peek(), value) {
-        (Kind::Object, Value::Object(members)) if levels_left > 0 => {
-            cursor.enter();
-            let all_match = (0..members.len()).all(|_| {
-                let member = cursor.next_key().and_then(|key| members.get(&*key.text()));
-                member.is_some_and(|member| matches(cursor, member, levels_left - 1))
-            });
-            all_match && cursor.next_key().is_none()
+    #[inline(always)]
+    fn text(&self, string: Str<'a>) -> Cow<'a, str> {
+        let start = string.raw().as_ptr().addr().wrapping_sub(self.utf8.as_ptr().addr());
+        match self.utf8.get(start..start.wrapping_add(string.raw().len())) {
+            Some(text) if !string.has_escapes() => text.into(),
+            _ => string.text(),
         }
-        (Kind::Array, Value::Array(elements)) if levels_left > 0 => {
-            cursor.enter();
-            elements.iter().all(|element| cursor.next_element() && matches(cursor, element, levels_left - 1))
-                && !cursor.next_element()
-        }
-        (Kind::String, Value::String(text)) => *cursor.string().bytes() == *text.as_bytes(),
-        (Kind::Object | Kind::Array | Kind::String, _) => false,
-        _ => read(cursor, 0).is_ok_and(|scalar| scalar == *value),
+    }
+
+    fn read(&mut self, levels_left: usize) -> Result<Value> {
+        Ok(match self.cursor.peek() {
+            Kind::Object | Kind::Array if levels_left == 0 => return Err(too_deep()),
+            Kind::Object => {
+                let mut members = Map::new();
+                self.cursor.enter();
+                while let Some(key) = self.cursor.next_key() {
+                    let value = self.read(levels_left - 1).map_err(|error| error.in_field(key.text()))?;
+                    self.has_met_repeat |= members.insert(self.text(key).into_owned(), value).is_some();
+                }
+                budget::hold(COPIES * memory_of_map(members.len()))?;
+                Value::Object(members)
+            }
+            Kind::Array => {
+                let mut elements = Vec::new();
+                self.cursor.enter();
+                while self.cursor.next_element() {
+                    let index = elements.len();
+                    elements.push(self.read(levels_left - 1).map_err(|error| error.in_element(index))?);
+                }
+                budget::hold(COPIES * memory_of_array(elements.len()))?;
+                Value::Array(elements)
+            }
+            Kind::String => {
+                let string = self.cursor.string();
+                Value::String(self.text(string).into_owned())
+            }
+            Kind::Number => number(self.cursor.value())?,
+            Kind::Bool | Kind::Null => self.cursor.value().as_bool().map_or(Value::Null, Value::Bool),
+        })
     }
 }
 
 fn number(text: super::compact::Value<'_>) -> Result<Value> {
     /// From here on, a float does not hold every integer.
     const EXACT: f64 = (1_u64 << 53) as f64;
-    match (text.as_i64(), text.as_f64()) {
-        (Some(integer), _) => Ok(integer.into()),
-        (None, Some(float)) if float.fract() == 0.0 && float.abs() < EXACT => Ok((float as i64).into()),
-        (None, Some(float)) if float.is_finite() => Ok(float.into()),
+    if let Some(integer) = text.as_i64() {
+        return Ok(integer.into());
+    }
+    match text.as_f64() {
+        Some(float) if float.fract() == 0.0 && float.abs() < EXACT => Ok((float as i64).into()),
+        Some(float) if float.is_finite() => Ok(float.into()),
         _ => Err(Error::invalid("the number is out of range")),
     }
 }
@@ -169,7 +181,9 @@ pub(crate) fn kind(value: &Value) -> Kind {
 
 /// Another crate may have switched serde_json to the order of insertion.
 pub(crate) fn sorted(members: &Map<String, Value>) -> impl Iterator<Item = (&String, &Value)> {
-    let in_order = if members.keys().is_sorted() { members.len() } else { 0 };
+    static MAPS_SORT: LazyLock<bool> =
+        LazyLock::new(|| Map::from_iter(["b", "a"].map(|key| (key.into(), Value::Null))).keys().is_sorted());
+    let in_order = if *MAPS_SORT || members.keys().is_sorted() { members.len() } else { 0 };
     let mut others = if in_order == 0 { Vec::from_iter(members) } else { Vec::new() };
     others.sort_unstable_by_key(|&(key, _)| key);
     members.iter().take(in_order).chain(others)
@@ -178,31 +192,6 @@ pub(crate) fn sorted(members: &Map<String, Value>) -> impl Iterator<Item = (&Str
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[cfg(feature = "patch")]
-    proptest::proptest! {
-        #![proptest_config(crate::testing::seeded(1000))]
-
-        #[test]
-        fn comparing_in_place_is_as_parsing_and_comparing(
-            value in crate::testing::any_json(),
-            (place, byte) in (proptest::prelude::any::<proptest::sample::Index>(), b'0'..=b'z'),
-        ) {
-            let (mut json, mut compact) = (to_vec(&value), Vec::new());
-            let value = parse(&json).unwrap();
-            assert!(parses_as(&json, &value));
-            for longer in [serde_json::json!([value, 1]), serde_json::json!({"a": value, "b": 1})] {
-                let shorter = [serde_json::json!([value]), serde_json::json!({"a": value})];
-                assert!(shorter.iter().all(|shorter| {
-                    !parses_as(&to_vec(shorter), &longer) && !parses_as(&to_vec(&longer), shorter)
-                }));
-            }
-            *place.get_mut(&mut json) = byte;
-            if crate::format::json::compact(&json, &crate::limits::Limits::new(), &mut compact).is_ok() {
-                assert_eq!(parses_as(&compact, &value), parse(&compact).is_ok_and(|other| other == value));
-            }
-        }
-    }
 
     #[test]
     fn a_round_trip_gives_gos_bytes() {

@@ -52,6 +52,8 @@ pub(super) struct Bodies {
     scratch: Vec<u8>,
     /// If so, the output is of no use.
     pub saw_repeated_key: bool,
+    /// The repeat of a type field or of a key in a map, where the last counts and nothing is merged.
+    pub may_have_dropped_key: bool,
 }
 
 impl Body {
@@ -74,6 +76,7 @@ impl Bodies {
             parked_bytes: 0,
             scratch: Vec::new(),
             saw_repeated_key: false,
+            may_have_dropped_key: false,
         }
     }
 
@@ -112,6 +115,7 @@ impl Bodies {
         let mut entries: Vec<_> = self.spans.drain(first..).rev().map(|span| (key(&span), span)).collect();
         entries.sort_by_key(|&(key, _)| key);
         entries.dedup_by_key(|&mut (key, _)| key);
+        self.may_have_dropped_key |= entries.len() < count;
         self.spans.extend(entries.into_iter().map(|(_, span)| span));
         body.next_position = None;
     }

@@ -26,21 +26,29 @@ pub(super) fn convert(
     message: MessageId,
     json: &[u8],
     out: &mut Vec<u8>,
-) -> Result<()> {
+) -> Result<bool> {
     let start = out.len();
-    if write(options, message, json, out)?.saw_repeated_key {
+    let Bodies { saw_repeated_key, may_have_dropped_key, .. } = write(options, message, json, out)?;
+    if saw_repeated_key {
         // The first pass has checked every value and reported the unknown fields.
         let merged = merge::repeated_keys(&Plans::of(options.schema), message, json);
         out.truncate(start);
         write(&mut Transcoder { unknown: Unknown::Drop, ..*options }, message, &merged, out)?;
     }
-    Ok(())
+    Ok(saw_repeated_key || may_have_dropped_key)
 }
 
 fn write(options: &mut Transcoder<'_>, message: MessageId, json: &[u8], out: &mut Vec<u8>) -> Result<Bodies> {
     let (plans, limit) = (Plans::of(options.schema), OutputLimit::after(out, &options.limits));
-    let mut writer =
-        Writer { plans, json, cursor: Cursor::new(json), out: mem::take(out), limit, bodies: Bodies::new() };
+    let mut writer = Writer {
+        plans,
+        json,
+        cursor: Cursor::new(json),
+        out: mem::take(out),
+        limit,
+        bodies: Bodies::new(),
+        has_type_fields: [false; 2],
+    };
     let mut frames = Vec::with_capacity(8);
     let result = writer.walk(options, message, &mut frames);
     *out = writer.out;
@@ -55,6 +63,8 @@ struct Writer<'a> {
     out: Vec<u8>,
     limit: OutputLimit,
     bodies: Bodies,
+    /// Whether any struct has had a `kind`, and an `apiVersion`.
+    has_type_fields: [bool; 2],
 }
 
 /// Why work on the innermost message stops.
@@ -192,6 +202,8 @@ impl<'a> Writer<'a> {
     }
 
     fn skip_type_field(&mut self, member: &Member) -> Result<()> {
+        let is_seen = &mut self.has_type_fields[usize::from(member.name != "kind")];
+        self.bodies.may_have_dropped_key |= mem::replace(is_seen, true);
         match self.cursor.value().kind() {
             Kind::String | Kind::Null => Ok(()),
             other => Err(other.instead_of("a string").in_field(&member.name)),
