@@ -35,6 +35,8 @@ pub(crate) struct Hooks {
     pub convert: Option<Convert>,
     pub convert_batch: Option<ConvertBatch>,
     pub rules: Option<RulesOf>,
+    /// Those of a typed kind run its author's hooks.
+    pub rules_may_block: bool,
     pub defaults: Option<Defaults>,
     pub mutate: Vec<Mutate>,
     pub allocate: Vec<Mutate>,

@@ -153,6 +153,7 @@ impl Kind {
 
     /// Gives each version the defaults, strategy and validation that `of` makes for it, such as those of
     /// `kubecodec-builtin`. They run after the hooks of [`defaults`](Self::defaults) and [`admit`](Self::admit).
+    /// They must not block.
     pub fn rules<R: Rules + 'static>(mut self, of: impl Fn(&Resource) -> R + Send + Sync + 'static) -> Self {
         self.hooks.rules = Some(Arc::new(move |version| Arc::new(of(version))));
         self
@@ -189,6 +190,7 @@ impl Kind {
 
     /// Gives deleted objects time to shut down, as a Pod has. `period` gets the object and the period that the
     /// client asks for. Unless it gives zero, the object is only marked, and stays until a delete for which it does.
+    /// It must not block.
     pub fn grace_period(
         mut self,
         period: impl Fn(&Object, Option<Duration>) -> Duration + Send + Sync + 'static,
@@ -198,7 +200,7 @@ impl Kind {
     }
 
     /// Keeps a deleted object for as long as `holds` says so, as a finalizer would. A Namespace has such a
-    /// list in its `spec`.
+    /// list in its `spec`. It must not block.
     pub fn keep_while(mut self, holds: impl Fn(&Object) -> bool + Send + Sync + 'static) -> Self {
         self.hooks.keep_while = Some(Arc::new(holds));
         self

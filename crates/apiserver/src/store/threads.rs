@@ -70,9 +70,17 @@ impl Threads {
                 None => Some(work()),
             }
         });
-        let outcome = task.await.ok().flatten();
-        outcome.ok_or_else(|| Status::internal(format_args!("a hook or the server has {PANICKED}")))
+        task.await.ok().flatten().ok_or_else(panicked)
     }
+}
+
+/// For work that takes less than handing it over would be worth. A panic is a 500.
+pub(super) fn run_in_place<T>(work: impl FnOnce() -> T) -> Result<T, Status> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|_| panicked())
+}
+
+fn panicked() -> Status {
+    Status::internal(format_args!("a hook or the server has {PANICKED}"))
 }
 
 fn start_thread() -> mpsc::Sender<Work> {

@@ -260,13 +260,10 @@ impl Definitions {
         kind::check_has_own_keys(name, spec)?;
         let kind = kind::served(spec, &self.settings, &self.webhooks).map_err(|error| error.to_string())?;
         let is_terminating = known.is_terminating.clone();
-        let kind = kind.prune_stored(true).admit(move |_, write| {
-            if write.old().is_none() && is_terminating.load(Ordering::SeqCst) {
-                return Err(
-                    write.forbidden("create not allowed while custom resource definition is terminating")
-                );
-            }
-            Ok(())
+        let kind = kind.prune_stored(true).mutate(move |write| {
+            let is_refused = write.old().is_none() && is_terminating.load(Ordering::SeqCst);
+            let why = "create not allowed while custom resource definition is terminating";
+            Box::pin(std::future::ready(if is_refused { Err(write.forbidden(why)) } else { Ok(()) }))
         });
         if items(&spec["versions"]).iter().any(|version| version["served"] == true) {
             self.server.insert(kind);

@@ -168,6 +168,7 @@ impl<T: Typed> TypedKind<T> {
         let mut kind = Kind::from_definition(&definition, self.adjust)?
             .rules(move |_| Shared(for_writers.clone()))
             .convert(move |object, api_version| Ok(for_conversion.versions.convert(object, api_version)));
+        kind.hooks.rules_may_block = true;
         for add in self.hooks {
             kind = add(kind, rules.clone());
         }

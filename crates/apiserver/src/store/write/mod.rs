@@ -100,7 +100,8 @@ impl Store {
         allow_creation: &AllowCreation<'_>,
     ) -> Result<Outcome, Status> {
         let workers = &self.backend.workers;
-        let mut allowance = workers.first_allowance(change.body_bytes()).await?;
+        let needs_worker = admitting.is_some() || self.may_block(&change);
+        let mut allowance = workers.first_allowance(change.body_bytes(), needs_worker).await?;
         let (target, change) = (Arc::new(target), Arc::new(change));
         loop {
             let job = Job::new(self.clone(), target.clone(), change.clone(), allowance.budget.clone());
@@ -109,6 +110,17 @@ impl Store {
                 outcome => return outcome,
             }
         }
+    }
+
+    /// Whether it runs code of an author's that was never told not to block, or has a body whose size is not known.
+    fn may_block(&self, change: &Change) -> bool {
+        let hooks = self.layout.hooks();
+        let has_hooks = match change {
+            Change::Request { .. } => !hooks.admit.is_empty(),
+            Change::Delete(_) => !hooks.admit_delete.is_empty(),
+            Change::Write(_) | Change::Amend(_) => true,
+        };
+        has_hooks || hooks.rules_may_block || self.layout.awaits_conversions()
     }
 
     /// Tries until no other write has come between the read and the store.
@@ -129,6 +141,9 @@ impl Store {
                 None => None,
             };
             let expected = live.as_ref().map(Entry::revision);
+            self.backend
+                .workers
+                .fit_to_stored(allowance, live.as_ref().map_or(0, |entry| entry.value().len()));
             let claims = Claims::new(self.storage(), &self.backend.key_prefix);
             let mut name = String::new();
             let replaced = self.backend.journal.get().and_then(|_| live.clone());

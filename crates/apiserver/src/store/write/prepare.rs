@@ -1,4 +1,4 @@
-//! One try at a write, up to the bytes that are stored. It computes, and so runs on a worker.
+//! One try at a write, up to the bytes that are stored. It computes, and so runs within an allowance.
 
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;

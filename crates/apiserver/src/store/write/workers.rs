@@ -2,7 +2,7 @@
 //!
 //! What a write costs shows only while it runs: a patch of seven bytes can meet an object of megabytes. So it
 //! is tried with a small allowance, and if that is spent, again with a larger one. Large allowances wait for
-//! each other, and the small writes pass them.
+//! each other, and the small writes pass them. The smallest stay on the runtime's thread.
 
 use std::num::NonZero;
 use std::sync::Arc;
@@ -13,10 +13,13 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::admission::Admitting;
 use crate::budget::Budget;
-use crate::store::threads::Threads;
+use crate::store::threads::{Threads, run_in_place};
 
 /// More than the cores, so that a few blocking hooks do not hold up the other small writes.
 const SMALL_WRITES_PER_CORE: usize = 8;
+/// A write of no more than this holds up the runtime for about a millisecond at worst.
+const QUICK_BYTES: usize = 16 << 10;
+const QUICK_STEPS: usize = 100_000;
 const SMALL_MEMORY: usize = 4 << 20;
 const SMALL_STEPS: usize = 3_000_000;
 /// A body up to this size takes nothing from the budget, since the listener bounds their number.
@@ -51,12 +54,20 @@ struct Pool {
 #[derive(Default)]
 pub(crate) struct Reservation(Option<OwnedSemaphorePermit>);
 
+#[derive(Clone, Copy, PartialEq)]
+enum Size {
+    Quick,
+    Small,
+    Large,
+}
+
 /// What one write may take for now. Dropping it stops the work.
 pub(super) struct Allowance {
     pub budget: patch::Budget,
     bytes: usize,
-    is_small: bool,
-    threads: Threads,
+    size: Size,
+    /// `None` while it stays on the runtime's thread.
+    threads: Option<Threads>,
     pool: Pool,
     memory: Reservation,
 }
@@ -85,7 +96,7 @@ impl Workers {
         stages: impl Fn(patch::Budget) -> Result<T, Status> + Send + Sync + 'static,
     ) -> Result<T, Status> {
         let stages = Arc::new(stages);
-        let mut allowance = self.first_allowance(body_bytes).await?;
+        let mut allowance = self.first_allowance(body_bytes, true).await?;
         loop {
             let (stages, budget) = (stages.clone(), allowance.budget.clone());
             match allowance.run(move || stages(budget)).await {
@@ -95,33 +106,50 @@ impl Workers {
         }
     }
 
-    pub(super) async fn first_allowance(&self, body_bytes: usize) -> Result<Allowance, Status> {
-        if body_bytes > SMALL_BODY {
-            return self.allowance(false, LARGE_MEMORY).await;
+    /// `needs_worker` is for a write that may block, or that should not be tried once more than it has to.
+    pub(super) async fn first_allowance(
+        &self,
+        body_bytes: usize,
+        needs_worker: bool,
+    ) -> Result<Allowance, Status> {
+        match body_bytes {
+            ..=QUICK_BYTES if !needs_worker => self.allowance(Size::Quick, SMALL_MEMORY).await,
+            ..=SMALL_BODY => self.allowance(Size::Small, SMALL_MEMORY).await,
+            _ => self.allowance(Size::Large, LARGE_MEMORY).await,
         }
-        self.allowance(true, SMALL_MEMORY).await
+    }
+
+    /// Moves the write to a worker if the stored value that it has met is large.
+    pub(super) fn fit_to_stored(&self, allowance: &mut Allowance, bytes: usize) {
+        if bytes > QUICK_BYTES {
+            allowance.threads.get_or_insert_with(|| self.small.threads.clone());
+        }
     }
 
     /// `refusal` is what the write has failed with. It is the answer unless more would help.
     pub(super) async fn next_allowance(&self, last: Allowance, refusal: Status) -> Result<Allowance, Status> {
-        let lacked_memory = last.budget.memory_used() > last.bytes;
-        if !last.budget.is_spent() || !(last.is_small || lacked_memory) {
+        let (is_large, lacked_memory) = (last.size == Size::Large, last.budget.memory_used() > last.bytes);
+        if !last.budget.is_spent() || (is_large && !lacked_memory) {
             return Err(refusal);
         }
-        if !last.is_small && last.bytes == self.large.memory.bytes {
+        if last.size == Size::Quick && !lacked_memory {
+            drop(last);
+            return self.allowance(Size::Small, SMALL_MEMORY).await;
+        }
+        if is_large && last.bytes == self.large.memory.bytes {
             let share = "which is half of the server's memory budget";
             return Err(Status::new(refusal.code(), refusal.reason(), format!("{refusal}, {share}")));
         }
         let bytes = (last.bytes * GROWTH).max(last.budget.memory_used());
         drop(last);
-        self.allowance(false, bytes).await
+        self.allowance(Size::Large, bytes).await
     }
 
-    async fn allowance(&self, is_small: bool, bytes: usize) -> Result<Allowance, Status> {
-        let (lane, budget) = if is_small {
-            (&self.small, patch::Budget::new().with_steps(SMALL_STEPS))
-        } else {
-            (&self.large, patch::Budget::new())
+    async fn allowance(&self, size: Size, bytes: usize) -> Result<Allowance, Status> {
+        let (lane, budget) = match size {
+            Size::Quick => (&self.small, patch::Budget::new().with_steps(QUICK_STEPS)),
+            Size::Small => (&self.small, patch::Budget::new().with_steps(SMALL_STEPS)),
+            Size::Large => (&self.large, patch::Budget::new()),
         };
         let bytes = bytes.min(lane.memory.bytes);
         let memory = lane.memory.reserve(bytes).await?;
@@ -129,8 +157,8 @@ impl Workers {
         Ok(Allowance {
             budget: budget.with_memory(bytes),
             bytes,
-            is_small,
-            threads: threads.clone(),
+            size,
+            threads: (size != Size::Quick).then(|| threads.clone()),
             pool: lane.memory.clone(),
             memory,
         })
@@ -183,9 +211,10 @@ impl Allowance {
         &mut self,
         work: impl FnOnce() -> Result<T, Status> + Send + 'static,
     ) -> Result<T, Status> {
+        let Some(threads) = &self.threads else { return run_in_place(work)? };
         // The work goes on for a moment after its request has gone, so it is the work that holds the memory.
         let memory = std::mem::take(&mut self.memory);
-        let (outcome, memory) = self.threads.run(move || (work(), memory)).await?;
+        let (outcome, memory) = threads.run(move || (work(), memory)).await?;
         self.memory = memory;
         outcome
     }
