@@ -13,7 +13,6 @@ use crate::report::Report;
 pub const NAME: &str = "Changes";
 const CHANGED: usize = 10;
 const ROUNDS: usize = 20;
-const TARGET: f64 = 15.0;
 
 pub async fn compare(arena: &Arena, report: &mut Report) -> Result<()> {
     let (serve, _server) = arena.serve(Protocol::Http2, &["--writable", &arena.save_pods().await?]).await?;
@@ -22,11 +21,11 @@ pub async fn compare(arena: &Arena, report: &mut Report) -> Result<()> {
         "List with gzip, after {CHANGED} changes | kube-apiserver MB | `serve` MB | kube-apiserver CPU ms \
          | `serve` CPU ms | Times less"
     ));
-    for (name, accept) in [("JSON", JSON), ("Protobuf", PROTOBUF)] {
+    for (name, accept, target) in [("JSON", JSON, 25.0), ("Protobuf", PROTOBUF, 20.0)] {
         let ours = after_changes(&serve, &arena.pods, Asked::gzip(accept)).await?;
         let theirs = after_changes(&kube_apiserver, &arena.pods, Asked::gzip(accept)).await?;
         report.row(format!("{name} | {}", ours.beside(&theirs)));
-        ours.judge(&theirs, &format!("{name} with gzip, after {CHANGED} changes"), TARGET, report);
+        ours.judge(&theirs, &format!("{name} with gzip, after {CHANGED} changes"), target, report);
     }
     Ok(())
 }
