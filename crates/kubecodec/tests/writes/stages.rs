@@ -70,3 +70,14 @@ fn a_stale_version_gets_the_words_that_programs_match() {
          changes to the latest version and try again"
     );
 }
+
+#[test]
+fn a_member_is_added_to_an_embedded_object_that_repeats_a_key() {
+    let writer = Resource::builtin("apps", "v1", "controllerrevisions").unwrap().build().writer();
+    let body = r#"{"apiVersion":"apps/v1","kind":"ControllerRevision","metadata":{"name":"web"},"data":{"a":1,"a":1}}"#;
+    let body = Codec::new().read_object(bytes::Bytes::from_static(body.as_bytes()), Format::Json).unwrap();
+    let created = writer.write(None, &Write::create(body), SystemTime::now()).unwrap();
+    let patch = merge("me", json!({"data": {"b": 2}}));
+    let patched = writer.write(created.protobuf(), &patch, SystemTime::now()).unwrap();
+    assert_eq!(patched.object().field(&["data"]).unwrap(), Some(json!({"a": 1, "b": 2})));
+}

@@ -21,7 +21,7 @@ pub(crate) struct Change<'v> {
 }
 
 /// The changes to those members of the object that are `compared`, in the order of the JSON. `None` if the two
-/// have other keys. `json` must not repeat a key.
+/// have other keys. An object that repeats a key, as a RawExtension may, differs from every tree.
 pub(crate) fn changes<'v>(
     json: &[u8],
     value: &'v Value,
@@ -32,7 +32,7 @@ pub(crate) fn changes<'v>(
     reader.compare_members(members, compared, MAX_DEPTH - 1, &mut found).then_some(found)
 }
 
-/// Whether [`parse`](super::parse) would give `value`. `json` must not repeat a key.
+/// Whether [`parse`](super::parse) would give `value`, and meet no repeated key.
 pub(crate) fn parses_as(json: &[u8], value: &Value) -> bool {
     let mut found = Vec::new();
     Reader::new(json).compare(value, MAX_DEPTH, &mut found) && found.is_empty()
@@ -65,21 +65,27 @@ impl Reader<'_> {
         levels_left: usize,
         found: &mut Vec<Change<'v>>,
     ) -> bool {
-        let (mut count, mut has_other_key) = (0, false);
+        let (mut count, first_matched) = (0, self.matched.len());
         self.cursor.enter();
         while let Some(key) = self.cursor.next_key() {
-            match members.get_key_value(&*self.text(key)) {
+            let twin = members.get_key_value(&*self.text(key));
+            if let Some((_, member)) = twin {
+                self.matched.push(std::ptr::from_ref(member).addr());
+            }
+            match twin {
                 Some((name, member)) if compared(name) => {
                     self.compare_part(name, count, member, levels_left, found);
                 }
-                member => {
-                    has_other_key |= member.is_none();
-                    self.cursor.value();
-                }
+                _ => _ = self.cursor.value(),
             }
             count += 1;
         }
-        !has_other_key && count == members.len()
+        // By the count alone, a repeated key would pass for a member that only the tree has.
+        let matched = &mut self.matched[first_matched..];
+        matched.sort_unstable();
+        let matches_each_once = matched.len() == members.len() && matched.is_sorted_by(|a, b| a < b);
+        self.matched.truncate(first_matched);
+        matches_each_once && count == members.len()
     }
 
     fn compare_elements<'v>(

@@ -67,12 +67,21 @@ struct Reader<'a> {
     /// The same JSON, unless it is not UTF-8. Checking that once is much quicker than for each short string.
     utf8: &'a str,
     has_met_repeat: bool,
+    /// While it compares, the address of the tree's member for each key of the open objects.
+    #[cfg(feature = "patch")]
+    matched: Vec<usize>,
 }
 
 impl<'a> Reader<'a> {
     fn new(json: &'a [u8]) -> Self {
         let utf8 = simdutf8::basic::from_utf8(json).unwrap_or_default();
-        Self { cursor: Cursor::new(json), utf8, has_met_repeat: false }
+        Self {
+            cursor: Cursor::new(json),
+            utf8,
+            has_met_repeat: false,
+            #[cfg(feature = "patch")]
+            matched: Vec::new(),
+        }
     }
 
     #[inline(always)]
