@@ -174,6 +174,8 @@ impl Decoder {
             Some(message) => {
                 let Converted { typed, is_exact } = self.converted(message, &object, &mut Vec::new())?;
                 let Typed { json, protobuf } = entries::in_typed(&typed, owners)?;
+                // A hook may have put managedFields into the tree, and `owners` have replaced them.
+                let is_exact = is_exact && object.value["metadata"].get("managedFields").is_none();
                 (json, protobuf, is_exact.then_some((object.value, typed)))
             }
             None => {

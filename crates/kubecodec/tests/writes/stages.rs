@@ -81,3 +81,16 @@ fn a_member_is_added_to_an_embedded_object_that_repeats_a_key() {
     let patched = writer.write(created.protobuf(), &patch, SystemTime::now()).unwrap();
     assert_eq!(patched.object().field(&["data"]).unwrap(), Some(json!({"a": 1, "b": 2})));
 }
+
+#[test]
+fn the_next_write_does_not_see_managed_fields_that_a_hook_has_set() {
+    let writer = config_maps().with_admission(|new, _| {
+        new["metadata"]["managedFields"] = json!([{"manager": "hook"}]);
+        Ok(())
+    });
+    let create = Write::create(object(&config_map(json!({"a": "1"}))));
+    let created = writer.write(None, &create, SystemTime::now()).unwrap();
+    let patch = writer.decode(&merge("me", json!({"data": {"b": "2"}}))).unwrap();
+    let proposed = writer.propose(created.protobuf(), &patch, SystemTime::now()).unwrap();
+    assert_eq!(proposed.old().unwrap()["metadata"].get("managedFields"), None);
+}
