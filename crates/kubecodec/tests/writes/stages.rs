@@ -1,10 +1,11 @@
 //! The stages of a write, one by one.
 
+use std::sync::Arc;
 use std::time::SystemTime;
 
-use kubecodec::patch::{Write, Writer};
-use kubecodec::{Codec, Format, Object, Representation, Resource};
-use serde_json::json;
+use kubecodec::patch::{Context, Rules, Write, Writer};
+use kubecodec::{Cause, Codec, Format, Object, Representation, Resource, Warnings};
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -93,4 +94,39 @@ fn the_next_write_does_not_see_managed_fields_that_a_hook_has_set() {
     let patch = writer.decode(&merge("me", json!({"data": {"b": "2"}}))).unwrap();
     let proposed = writer.propose(created.protobuf(), &patch, SystemTime::now()).unwrap();
     assert_eq!(proposed.old().unwrap()["metadata"].get("managedFields"), None);
+}
+
+/// Defaults `data.home` to the namespace.
+struct HomeIsNamespace;
+
+impl Rules for HomeIsNamespace {
+    fn has_defaults(&self) -> bool {
+        true
+    }
+
+    fn fill_defaults(&self, object: &mut Value) -> bool {
+        let namespace = object["metadata"]["namespace"].clone();
+        let fills = namespace.is_string() && object["data"]["home"].is_null();
+        if fills {
+            object["data"]["home"] = namespace;
+        }
+        fills
+    }
+
+    fn prepare(&self, _: &mut Value, _: &Context<'_>) -> bool {
+        false
+    }
+
+    fn validate(&self, _: &Value, _: &Context<'_>, _: &mut Warnings) -> Vec<Cause> {
+        Vec::new()
+    }
+}
+
+#[test]
+fn a_default_follows_from_a_namespace_that_only_the_url_states() {
+    let mut store = Store::new(config_maps().with_rules(Arc::new(HomeIsNamespace)));
+    store.write(Write::create(object(&config_map(json!({"a": "1"})))).with_namespace("shop"));
+    assert_eq!(store.value()["data"], json!({"a": "1", "home": "shop"}));
+    store.write(Write::update(object(&config_map(json!({"a": "2"})))).with_namespace("shop"));
+    assert_eq!(store.value()["data"], json!({"a": "2", "home": "shop"}));
 }

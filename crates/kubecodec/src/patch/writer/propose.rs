@@ -49,7 +49,7 @@ impl Writer {
                 }
                 _ => attempt.merge(self, &write.request, live.as_ref())?,
             };
-            attempt.check_name(&mut new.value, live.as_ref().map(|live| &live.value))?;
+            attempt.check_name(&mut new, live.as_ref().map(|live| &live.value))?;
             Ok((live, new, entries))
         })?;
         Ok(Proposed::new(Draft { attempt, live, new, entries }, meter))

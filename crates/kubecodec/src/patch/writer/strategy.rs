@@ -132,7 +132,8 @@ impl Attempt {
     }
 
     /// Holds the object to the name and the namespace that the request is for.
-    pub(super) fn check_name(&self, new: &mut Value, live: Option<&Value>) -> Result<(), Status> {
+    pub(super) fn check_name(&self, object: &mut Tree, live: Option<&Value>) -> Result<(), Status> {
+        let new = &mut object.value;
         let wanted =
             |stated: &Option<String>, field| stated.clone().or_else(|| Some(text(live?, field).to_owned()));
         // A write that comes by no URL is held to the live object.
@@ -142,7 +143,11 @@ impl Attempt {
         match (wanted(&self.options.namespace, "namespace"), text(new, "namespace")) {
             _ if !self.writer.kind.is_namespaced => _ = take(new, "namespace"),
             (Some(wanted), _) if wanted.is_empty() => {}
-            (Some(wanted), "") => set(new, "namespace", wanted.into()),
+            (Some(wanted), "") => {
+                set(new, "namespace", wanted.into());
+                // A default may follow from it.
+                object.is_defaulted = false;
+            }
             (Some(wanted), found) if wanted != found && self.options.namespace.is_none() => {
                 return differs("namespace", found, &wanted);
             }

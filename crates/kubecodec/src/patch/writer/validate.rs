@@ -115,7 +115,7 @@ impl Draft {
         if is_mutated {
             new.unsettle();
             new = attempt.as_stored(new)?;
-            attempt.check_name(&mut new.value, old)?;
+            attempt.check_name(&mut new, old)?;
         }
 
         let mut causes = Vec::new();
