@@ -17,7 +17,8 @@ use crate::store::threads::{Threads, run_in_place};
 
 /// More than the cores, so that a few blocking hooks do not hold up the other small writes.
 const SMALL_WRITES_PER_CORE: usize = 8;
-/// A write of no more than this holds up the runtime for about a millisecond at worst.
+/// A write of no more than this mostly holds up the runtime for less than a millisecond. One of a thousand tiny
+/// structs takes about ten, and [`SMALL_MEMORY`] ends it if it has many more.
 const QUICK_BYTES: usize = 16 << 10;
 const QUICK_STEPS: usize = 100_000;
 const SMALL_MEMORY: usize = 4 << 20;
