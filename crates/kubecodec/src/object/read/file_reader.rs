@@ -40,7 +40,7 @@ pub struct FileReader<I> {
     documents: usize,
     /// The documents and the entries of their lists.
     objects: usize,
-    /// Why JSON was given up for YAML. It is the error to give if that fails too.
+    /// Why JSON was given up for YAML. It is the error to give if that fails too, in the same document.
     json_error: Option<Error>,
 }
 
@@ -171,6 +171,7 @@ impl<I: Iterator<Item = io::Result<Bytes>>> FileReader<I> {
             State::Ended => None,
         };
         self.documents += 1;
+        self.json_error = None;
         self.objects += match &document {
             Some(Document::List(list)) => 1 + list.entries.len(),
             Some(Document::Object(_)) => 1,

@@ -214,3 +214,10 @@ fn a_failed_read_is_the_last_word() {
         assert_eq!((last.kind(), last.to_string()), (crate::error::ErrorKind::Source, "lost".into()));
     }
 }
+
+#[test]
+fn a_fault_after_a_document_that_only_yaml_could_read_is_its_own() {
+    let file = Bytes::from_static(b"{\"kind\": \"A\", b: 1}\n---\nkind: B\nc: *missing\n");
+    let error = Codec::new().read_file(file).unwrap_err().to_string();
+    assert!(error.contains("line 4"), "{error}");
+}
