@@ -126,13 +126,15 @@ impl Draft {
             if attempt.restore_ignored(&mut new.value, old) {
                 new.unsettle();
             }
+            // A default may follow from what the server sets or restores now.
+            let is_as_stored =
+                |name| old.is_some_and(|old| old["metadata"][name] == new.value["metadata"][name]);
+            new.is_defaulted &= ["uid", "creationTimestamp", "generation"].into_iter().all(is_as_stored);
             causes = attempt.set_system_fields(&mut new.value, old);
         }
         if let (Some((uid, suffix)), None) = (identity, old) {
             identify(&mut new.value, uid, &suffix);
         }
-        // A default may follow from the name or the namespace, which a new object has only now.
-        new.is_defaulted &= old.is_some();
 
         // Whatever is stored can be deleted, so a delete answers only for the faults that a hook adds.
         let excused = match attempt.verb {
