@@ -1,5 +1,7 @@
 //! The proxy's process, between a client and a scripted cluster on loopback.
 
+#[cfg(unix)]
+mod absence;
 mod access;
 mod caching;
 mod credentials;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use http_body_util::BodyExt;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::{TcpListener, TcpSocket};
+use tokio::net::TcpSocket;
 
 use crate::support::{CHUNKED_JSON, Cluster, OMIT, PODS, Proxy, Secure, chunk, in_time};
 
@@ -60,44 +60,6 @@ async fn shutdown_ends_young_binary_watches_cleanly_after_a_second() {
         in_time(watch.collect()).await.unwrap();
         assert!(start.elapsed() > Duration::from_secs(1));
     }
-}
-
-#[cfg(unix)]
-#[tokio::test]
-async fn a_watch_of_a_frozen_cluster_ends() {
-    let cluster = Secure::start().await;
-    let proxy = cluster.proxy(&[]).await;
-    let quiet = "/api/v1/secrets?watch=1&labelSelector=none";
-    let watch = proxy.open("GET", quiet, &[], "").await;
-    cluster.server.process.signal("STOP");
-    assert_eq!(in_time(watch.collect()).await.unwrap().to_bytes(), "");
-    cluster.server.process.signal("CONT");
-    assert_eq!(proxy.open("GET", quiet, &[], "").await.status(), 200);
-}
-
-#[tokio::test]
-async fn a_silent_cluster_is_named() {
-    // Nothing accepts, so a connection gets no further than TCP.
-    let (silent, secure) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), Secure::start().await);
-    let url = |scheme| format!("{scheme}://{}", silent.local_addr().unwrap());
-    for (proxy, code, said) in [
-        (Proxy::forwarding(&url("http"), &["--request-timeout=1"]).await, 504, "the cluster did not answer"),
-        (Proxy::forwarding(&url("https"), &secure.flags()[2..]).await, 503, "cannot reach the cluster"),
-    ] {
-        let response = proxy.get(PODS, &[]).await;
-        assert_eq!(response.status(), code);
-        assert!(String::from_utf8_lossy(response.body()).contains(said), "{response:?}");
-    }
-}
-
-#[tokio::test]
-async fn a_list_that_stalls_is_aborted() {
-    let cluster = Cluster::scripted(async |mut stream| {
-        stream.write_all(&[CHUNKED_JSON, &chunk("{")].concat()).await?;
-        stream.read_u8().await.map(drop)
-    });
-    let proxy = Proxy::forwarding(&cluster.await.url, &["--request-timeout=2"]).await;
-    assert!(in_time(proxy.open("GET", PODS, &[], "").await.collect()).await.is_err());
 }
 
 #[tokio::test]
