@@ -7,6 +7,7 @@ mod server;
 #[path = "conformance/whole.rs"]
 mod whole;
 
+use futures_util::future::join_all;
 use serde_json::Value;
 use tokio::process::Command;
 
@@ -115,8 +116,9 @@ async fn a_server_that_ignores_the_modifier_does_not_offer_it() {
 
 #[tokio::test]
 async fn changing_objects_throttling_and_trimmed_lists_are_no_faults() {
-    for fault in [Fault::ChangesOften, Fault::ThrottlesOnce, Fault::TrimsLists] {
-        let run = Run::json(fault, &["-r", "secrets"]).await;
+    let faults = [Fault::ChangesOften, Fault::ThrottlesOnce, Fault::TrimsLists];
+    let runs = join_all(faults.map(|fault| Run::json(fault, &["-r", "secrets"]))).await;
+    for (fault, run) in faults.into_iter().zip(runs) {
         assert_eq!(run.code, 0, "{fault:?}: {}", run.stdout);
         assert_eq!(run.check("secrets", "omit/managedFields")["result"], "pass", "{fault:?}");
     }
