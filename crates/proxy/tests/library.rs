@@ -31,6 +31,7 @@ async fn lists_are_trimmed_and_single_objects_stay_whole() {
     let map = serde_json::from_value(json!({"metadata": {"name": "a"}, "data": {"b": "c"}})).unwrap();
     let options = PostParams { field_manager: Some("test".into()), ..PostParams::default() };
     let mut created = maps.create(&options, &map).await.unwrap();
+    assert_eq!(maps.get("a").await.unwrap(), created);
     assert!(created.metadata.managed_fields.take().is_some());
     assert_eq!(maps.list(&ListParams::default()).await.unwrap().items, [created]);
 }
