@@ -135,6 +135,9 @@ async fn a_large_list_is_compressed() {
     let response = cluster.proxy("configmaps", &[]).await.cached(MAPS, &[("accept-encoding", "gzip")]).await;
     assert_eq!(response.headers()["content-encoding"], "gzip");
     assert!(response.body().len() < 20_000);
+    let list: Value =
+        serde_json::from_reader(flate2::read::MultiGzDecoder::new(&response.body()[..])).unwrap();
+    assert_eq!(list["items"][0]["data"]["a"], "b".repeat(200_000));
 }
 
 #[tokio::test]
