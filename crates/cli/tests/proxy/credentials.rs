@@ -35,7 +35,7 @@ async fn the_usual_files_are_merged_and_a_context_can_be_chosen() {
     let [mut known, mut unknown] = ["--context=d", "--context=e"].map(|flag| command(&[flag]));
     known.env("KUBECONFIG", &list);
     assert_eq!(token_sent(&Proxy::spawn(known, None).await, &mut cluster).await, "other");
-    let output = in_time(unknown.env("KUBECONFIG", &list).output()).await.unwrap();
+    let output = in_time(unknown.arg("--listen=0").env("KUBECONFIG", &list).output()).await.unwrap();
     assert!(
         String::from_utf8_lossy(&output.stderr).contains(r#"one of ["c", "d"] with --context"#),
         "{output:?}"
@@ -48,7 +48,8 @@ async fn a_malformed_kubeconfig_gets_its_place_and_is_not_quoted() {
         [("users:\n- user:\n    token: *hidden", "at line 3"), ("users: [{name: a}, {name: a}]", "two users")]
     {
         let config = file(text);
-        let output = in_time(command(&["--kubeconfig"]).arg(config.path()).output()).await.unwrap();
+        let output =
+            in_time(command(&["--listen=0", "--kubeconfig"]).arg(config.path()).output()).await.unwrap();
         let message = String::from_utf8_lossy(&output.stderr);
         assert!(message.contains(said) && !message.contains("hidden"), "{message}");
     }
