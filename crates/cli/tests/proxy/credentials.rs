@@ -189,13 +189,14 @@ async fn a_sidecar_writes_its_kubeconfig_and_can_be_probed() {
             (config.cluster_url.authority().unwrap().as_str(), &*config.default_namespace),
             (&*proxy.address, "shop")
         );
-        assert!(command(&["--probe", "--listen", &proxy.address]).status().await.unwrap().success());
+        assert!(in_time(command(&["--probe", "--listen", &proxy.address]).status()).await.unwrap().success());
     }
-    assert_eq!(command(&["--probe", "--listen=0"]).output().await.unwrap().status.code(), Some(1));
+    assert_eq!(in_time(command(&["--probe", "--listen=0"]).output()).await.unwrap().status.code(), Some(1));
 
     let own = kubeconfig(&cluster.url);
     let (path, before) = (own.path().to_str().unwrap(), std::fs::read(&own).unwrap());
-    let output =
-        command(&["--listen=0", "--kubeconfig", path, "--write-kubeconfig", path]).output().await.unwrap();
+    let output = in_time(command(&["--listen=0", "--kubeconfig", path, "--write-kubeconfig", path]).output())
+        .await
+        .unwrap();
     assert_eq!((output.status.code(), std::fs::read(&own).unwrap()), (Some(1), before));
 }
