@@ -195,6 +195,11 @@ impl Proxy {
         Self { address: server.address().to_string(), process: server.process, log }
     }
 
+    pub async fn ready(self) -> Self {
+        until(async || self.get("/kubecodec/readyz", &[]).await.status() == 200).await;
+        self
+    }
+
     pub async fn metric(&self, name: &str) -> usize {
         self.metric_at("/kubecodec/metrics", name).await
     }

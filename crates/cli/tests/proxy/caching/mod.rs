@@ -22,9 +22,7 @@ const TABLE: &str = "application/json;as=Table;g=meta.k8s.io;v=v1";
 
 impl Upstream {
     async fn proxy(&self, resources: &str, flags: &[&str]) -> Proxy {
-        let proxy = Proxy::lending(&self.url, &[&["--cache", resources], flags].concat()).await;
-        until(async || proxy.get("/kubecodec/readyz", &[]).await.status() == 200).await;
-        proxy
+        Proxy::lending(&self.url, &[&["--cache", resources], flags].concat()).await.ready().await
     }
 
     /// Gives the revision of the write.

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 
-use super::{ACCESS_REVIEWS, RBAC, Strict, ready, rule};
+use super::{ACCESS_REVIEWS, RBAC, Strict, rule};
 use crate::support::{Proxy, in_time, until};
 
 const MAPS: &str = "/api/v1/namespaces/default/configmaps?resourceVersion=0";
@@ -164,7 +164,7 @@ async fn a_right_ends_within_ten_seconds_for_a_token_and_for_a_lent_identity() {
     let bob = cluster.kubeconfig("bob");
     let lending =
         Proxy::start(&["--kubeconfig", bob.path().to_str().unwrap(), "--cache", "configmaps"]).await;
-    let proxies = [forwarding, ready(lending).await];
+    let proxies = [forwarding, lending.ready().await];
     for proxy in &proxies {
         assert_eq!((code(proxy, "bob", MAPS).await, hits(proxy, "list").await), (200, 1));
     }

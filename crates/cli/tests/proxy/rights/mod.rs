@@ -16,7 +16,7 @@ use kubecodec_cluster::{Access, Cluster};
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
-use crate::support::{Proxy, kubeconfig_with, until};
+use crate::support::{Proxy, kubeconfig_with};
 
 const RBAC: &str = "/apis/rbac.authorization.k8s.io/v1";
 const ACCESS_REVIEWS: &str = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
@@ -97,7 +97,7 @@ impl Strict {
     async fn proxy(&self, resources: &str) -> Proxy {
         let filler = self.kubeconfig("filler");
         let flags = ["--cache", resources, "--cache-kubeconfig", filler.path().to_str().unwrap()];
-        ready(Proxy::forwarding(&self.url, &flags).await).await
+        Proxy::forwarding(&self.url, &flags).await.ready().await
     }
 
     /// How many requests have had `token` in their Authorization and `target` in their target.
@@ -109,9 +109,4 @@ impl Strict {
 
 fn rule(verbs: &[&str], resources: &[&str]) -> Value {
     json!({"apiGroups": ["*"], "verbs": verbs, "resources": resources})
-}
-
-async fn ready(proxy: Proxy) -> Proxy {
-    until(async || proxy.get("/kubecodec/readyz", &[]).await.status() == 200).await;
-    proxy
 }

@@ -84,7 +84,7 @@ async fn the_cache_is_filled_only_from_the_cluster_that_reviews_its_callers() {
     assert_eq!(cluster.count("admin", ""), 0);
 
     let same_by_another_name = other.url.replace("127.0.0.1", "localhost");
-    super::ready(Proxy::forwarding(&same_by_another_name, &filled_by(&admin)).await).await;
+    Proxy::forwarding(&same_by_another_name, &filled_by(&admin)).await.ready().await;
 }
 
 #[tokio::test]
