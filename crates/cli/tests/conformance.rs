@@ -124,12 +124,18 @@ async fn changing_objects_throttling_and_trimmed_lists_are_no_faults() {
     }
 }
 
+/// Short only where the test has to sit it out, since a loaded machine could miss it.
+fn deadline(fault: Fault) -> &'static str {
+    if fault == Fault::IgnoresTimeout { "--timeout=5" } else { "--timeout=60" }
+}
+
 /// One test for each row: the fault, the resource, the check that must fail, and what it must say.
 macro_rules! faults {
     ($($test:ident: $fault:ident, $resource:literal, $check:literal, $detail:literal;)*) => {$(
         #[tokio::test]
         async fn $test() {
-            let flags = ["--allow-writes", "--timeout=5", "--max-body=100000", "--resource", $resource];
+            let flags =
+                ["--allow-writes", deadline(Fault::$fault), "--max-body=100000", "--resource", $resource];
             let server = Server::start(Fault::$fault).await;
             let run = Run::against(&server, &[&flags[..], &["--output=json"]].concat()).await;
             run.expect_failure($resource, $check, $detail);
