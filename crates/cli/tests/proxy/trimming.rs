@@ -156,7 +156,10 @@ async fn of_a_yaml_list_only_what_is_kept_is_held() {
     let cluster = Cluster::answering("content-type: application/yaml\r\n", list.as_bytes()).await;
     let proxy =
         Proxy::forwarding(&cluster.url, &["--allow-filters", "--trim-lists", "--max-held-list=20Ki"]).await;
-    assert_eq!(proxy.get(PODS, &[("accept", "application/yaml;omit=spec")]).await.status(), 200);
+    let response = proxy.get(PODS, &[("accept", "application/yaml;omit=spec")]).await;
+    let text = str::from_utf8(response.body()).unwrap();
+    assert_eq!(response.status(), 200, "{text}");
+    assert!(text.matches("name: a").count() == 20 && !text.contains("xxx"), "{text}");
 }
 
 #[tokio::test]
