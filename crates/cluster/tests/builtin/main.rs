@@ -38,7 +38,9 @@ async fn get(cluster: &Cluster, path: &str) -> Value {
 }
 
 async fn exists(cluster: &Cluster, path: &str) -> bool {
-    send(cluster, "GET", path, Value::Null).await.0 == 200
+    let (code, answer) = send(cluster, "GET", path, Value::Null).await;
+    assert!(matches!(code, 200 | 404), "GET {path}: {answer}");
+    code == 200
 }
 
 /// `fields` are added at the top.
