@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::net::TcpListener;
 use std::process::Stdio;
+use std::sync::atomic::{AtomicU16, Ordering};
 
 use tempfile::TempDir;
 use tokio::process::Command;
@@ -77,6 +78,11 @@ pub(crate) fn chosen_etcd() -> Option<OsString> {
 /// Ports below the range of outgoing connections, so that none is taken while its server is down.
 pub fn free_ports<const COUNT: usize>() -> [u16; COUNT] {
     let first = 10_000 + (std::process::id() % 9_000) as u16;
-    let mut free = (first..20_000).filter(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok());
+    // No port is tried twice, since another test of this process may be about to bind it.
+    static TRIED: AtomicU16 = AtomicU16::new(0);
+    let untried = std::iter::repeat_with(|| first + TRIED.fetch_add(1, Ordering::Relaxed));
+    let mut free = untried
+        .take_while(|&port| port < 20_000)
+        .filter(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok());
     std::array::from_fn(|_| free.next().expect("a free port"))
 }
