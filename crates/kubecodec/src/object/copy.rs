@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{Content, Object};
 use crate::codec::Codec;
 use crate::error::{Error, Result};
-use crate::format::json::compact::write_string;
+use crate::format::json::compact::{Value, write_string};
 use crate::format::json::edit::Editor;
 use crate::format::protobuf::metadata::{METADATA, NAMESPACE, RESOURCE_VERSION};
 use crate::format::protobuf::wire::with_field;
@@ -41,17 +41,24 @@ impl Object {
     fn with_metadata_text(&self, name: &str, number: u32, text: &str) -> Result<Self> {
         self.edited(
             |root| {
+                let is_sorted = self.has_sorted_metadata();
                 let metadata = root.enter("metadata", follows_metadata)?;
                 let mut json = Vec::new();
                 write_string(&mut json, text.as_bytes());
                 match text {
                     "" => metadata.remove(name),
-                    _ => metadata.set(name, &json, |_| false),
+                    _ => metadata.set(name, &json, |key| is_sorted && key > name.as_bytes()),
                 }
                 Ok(())
             },
             |metadata| with_field(metadata, number, |_| Ok(text.into())),
         )
+    }
+
+    /// As a custom resource has, which Go writes from maps. A struct starts with its `kind`.
+    fn has_sorted_metadata(&self) -> bool {
+        let keys = self.json_metadata().into_iter().flat_map(Value::members).map(|member| member.key.raw());
+        self.bytes().starts_with(br#"{"apiVersion":"#) && keys.is_sorted()
     }
 
     /// A copy whose whole `metadata` is this ObjectMeta, typed or a `serde_json::Value`.
@@ -141,4 +148,25 @@ impl Object {
 /// Where Go puts `metadata`, in its structs and among sorted keys alike.
 fn follows_metadata(key: &[u8]) -> bool {
     matches!(key, b"spec" | b"status")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_keeps_sorted_metadata_sorted() {
+        let with_version =
+            |json: &'static str| Object::from_json(json).unwrap().with_resource_version("7").unwrap();
+        let custom = with_version(r#"{"apiVersion":"a/v1","metadata":{"name":"a","uid":"1"}}"#);
+        assert_eq!(
+            custom.json_metadata().unwrap().bytes(),
+            br#"{"name":"a","resourceVersion":"7","uid":"1"}"#
+        );
+        let built_in = with_version(r#"{"kind":"Pod","metadata":{"name":"a","uid":"1"}}"#);
+        assert_eq!(
+            built_in.json_metadata().unwrap().bytes(),
+            br#"{"name":"a","uid":"1","resourceVersion":"7"}"#
+        );
+    }
 }

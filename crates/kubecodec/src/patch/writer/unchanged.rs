@@ -50,6 +50,9 @@ impl Writer {
         if !is_unchanged {
             return None;
         }
+        if !is_converted && served_metadata == metadata.bytes() && spells_type_plainly(stored) {
+            return Some(stored.clone());
+        }
         let mut served = Vec::with_capacity(json.len());
         served.push(b'{');
         for member in compact::Value::new(json).members() {
@@ -110,6 +113,11 @@ impl Writer {
         }
         Some(served)
     }
+}
+
+fn spells_type_plainly(object: &Object) -> bool {
+    let Content::Json { index, .. } = object.content() else { return false };
+    index.type_fields.ranges().iter().all(|range| !object.bytes()[range.clone()].contains(&b'\\'))
 }
 
 /// The field sets are checked in place, and the rest of the entries by reading and writing it.
