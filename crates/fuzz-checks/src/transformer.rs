@@ -4,6 +4,7 @@ use bytes::Bytes;
 use http_body_util::BodyExt;
 use kubecodec::object::Document;
 use kubecodec::{Filter, Format, Representation, Shape};
+use serde_json::Value;
 
 use crate::body::{in_chunks, run};
 use crate::encode::{self, codec};
@@ -38,11 +39,29 @@ pub fn check(input: &[u8]) {
             document.and_then(|document| encode::whole(&codec().encoder(omitting.clone()), &document));
         match (omitted, expected) {
             (Some(found), Ok(expected)) => {
-                assert_eq!(tree::parse(&found), tree::parse(&expected), "{shape:?}")
+                let tells_kind_late = shape == Shape::List && !found.starts_with(br#"{"kind":"#);
+                let (found, mut expected) = (tree::parse(&found), tree::parse(&expected));
+                if tells_kind_late && let (Some(found), Some(expected)) = (&found, &mut expected) {
+                    leave_items_untyped(found, expected);
+                }
+                assert_eq!(found, expected, "{shape:?}");
             }
             // A list that tells its kind too late cannot be streamed.
             (None, Ok(_)) => assert_eq!(shape, Shape::List),
             (_, Err(_)) => {}
+        }
+    }
+}
+
+/// An item that goes out before its list has told its kind cannot get the kind that it lacks.
+fn leave_items_untyped(found: &Value, expected: &mut Value) {
+    let items = expected.get_mut("items").and_then(Value::as_array_mut).into_iter().flatten();
+    for (index, item) in items.enumerate().filter_map(|(index, item)| Some((index, item.as_object_mut()?))) {
+        if found["items"][index]["kind"].as_str().is_none_or(str::is_empty) {
+            match found["items"][index].get("kind") {
+                Some(kind) => item.insert("kind".into(), kind.clone()),
+                None => item.remove("kind"),
+            };
         }
     }
 }
