@@ -15,9 +15,7 @@ impl Writer {
 
     /// For an applied configuration, or the result of any other patch.
     pub(super) fn refuse_empty_lists_in_tree(&self, tree: &Value, options: &Options) -> Result<(), Status> {
-        let is_empty = |path: &[&str]| {
-            path.iter().fold(tree, |value, name| &value[name]).as_array().is_some_and(Vec::is_empty)
-        };
+        let is_empty = |path: &[&str]| metadata::at(tree, path).as_array().is_some_and(Vec::is_empty);
         self.refuse_empty_lists(metadata::text(tree, "name"), options, is_empty)
     }
 
