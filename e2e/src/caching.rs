@@ -1,7 +1,7 @@
 //! `kubecodec proxy --cache`, and its metrics.
 
 use kube::Config;
-use kubecodec_harness::{Server, eventually};
+use kubecodec_harness::Server;
 use tokio::process::Command;
 
 use crate::{Cluster, Raw, kubecodec};
@@ -33,11 +33,7 @@ impl CachingProxy {
 
     /// Waits until its cache has loaded.
     pub async fn ready(self) -> Self {
-        eventually("the proxy's cache", async || {
-            let response = self.raw().get("/kubecodec/readyz", "*/*").await;
-            if response.status() == 200 { Ok(()) } else { Err(response) }
-        })
-        .await;
+        self.raw().await_code("/kubecodec/readyz", 200).await;
         self
     }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::config::{AuthInfo, KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
 use kubecodec_harness::ControlPlane;
 use serde_json::json;
@@ -100,6 +100,13 @@ impl Cluster {
     /// A client for requests with any headers.
     pub fn raw(&self) -> Raw {
         Raw::from_config(self.config())
+    }
+
+    /// The same for the user of a bearer token.
+    pub fn raw_as(&self, token: &str) -> Raw {
+        let mut config = self.config();
+        config.auth_info = AuthInfo { token: Some(token.to_owned().into()), ..AuthInfo::default() };
+        Raw::from_config(config)
     }
 
     /// kubectl, in the namespace `default`.

@@ -22,3 +22,10 @@ pub fn kubecodec() -> Command {
 pub fn aggregated_example() -> Command {
     Command::new(variable("E2E_AGGREGATED_EXAMPLE"))
 }
+
+/// A command for `kube-scheduler` or `kube-controller-manager` as a client of `url`, with no port and no election.
+pub fn component(program: &str, url: &str) -> Command {
+    let mut command = Command::new(program);
+    command.args(["--master", url, "--secure-port=0", "--leader-elect=false"]).env_remove("KUBECONFIG");
+    command
+}

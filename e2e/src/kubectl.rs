@@ -81,6 +81,11 @@ impl Kubectl {
         self.run_with_stdin(&["apply", "--filename=-"], manifest).await
     }
 
+    /// What a JSONPath without its braces selects in an object or a list.
+    pub async fn field(&self, object: &str, path: &str) -> String {
+        self.run(&["get", object, &format!("--output=jsonpath={{{path}}}")]).await
+    }
+
     /// Standard error of a call that must fail.
     pub async fn fail(&self, arguments: &[&str]) -> String {
         match self.try_run(arguments).await {

@@ -14,12 +14,12 @@ mod relay;
 
 pub use caching::CachingProxy;
 pub use cluster::{Cluster, Namespace};
-pub use environment::{aggregated_example, kubecodec};
+pub use environment::{aggregated_example, component, kubecodec};
 pub use kubecodec_harness::{
     EtcdServer, Process, Server, TIMEOUT, eventually, free_ports, project_path, within_timeout,
 };
 pub use kubectl::Kubectl;
-pub use output::output;
+pub use output::{output, stdout};
 pub use raw::Raw;
 pub use relay::Relay;
 

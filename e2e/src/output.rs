@@ -17,3 +17,11 @@ pub async fn output(command: &mut Command, stdin: &[u8]) -> Output {
     let (_, output) = within_timeout(&name, async { tokio::join!(feed, child.wait_with_output()) }).await;
     output.unwrap_or_else(|error| panic!("cannot wait for {name}: {error}"))
 }
+
+/// Standard output of a command that must succeed.
+pub async fn stdout(command: &mut Command, stdin: &[u8]) -> Vec<u8> {
+    let output = output(command, stdin).await;
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{} failed: {stderr}", command_line(command));
+    output.stdout
+}

@@ -7,7 +7,7 @@ use http::{Method, Request, Response};
 use kube::client::Body;
 use kube::{Client, Config};
 
-use crate::within_timeout;
+use crate::{eventually, within_timeout};
 
 /// Sends requests as they are: it neither retries nor decompresses, and any status is an answer.
 #[derive(Clone)]
@@ -37,6 +37,15 @@ impl Raw {
     /// Gets `path`, which may have a query.
     pub async fn get(&self, path: &str, accept: &str) -> Response<Bytes> {
         self.send(Method::GET, path, &[("accept", accept)], Vec::new()).await
+    }
+
+    /// Gets `path` until the answer has this code.
+    pub async fn await_code(&self, path: &str, code: u16) {
+        eventually(path, async || {
+            let response = self.get(path, "*/*").await;
+            if response.status() == code { Ok(()) } else { Err(response) }
+        })
+        .await;
     }
 
     /// Sends a request and reads the whole answer.

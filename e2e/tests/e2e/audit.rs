@@ -8,7 +8,7 @@ use kubecodec::Resource;
 use kubecodec_apiserver::listen::Peer;
 use kubecodec_apiserver::storage::Memory;
 use kubecodec_apiserver::{ApiServer, Kind};
-use kubecodec_e2e::{Cluster, Raw, eventually};
+use kubecodec_e2e::{Cluster, eventually};
 use serde_json::Value;
 
 const POLICY: &str =
@@ -73,9 +73,7 @@ async fn the_events_are_those_of_kube_apiserver() {
         let mut headers =
             vec![("audit-id", id), ("user-agent", "test"), ("content-type", "application/json")];
         headers.extend(impersonated.map(|user| ("impersonate-user", user)));
-        let mut config = cluster.config();
-        config.auth_info.token = Some(token.into());
-        Raw::from_config(config).send(method.parse().unwrap(), &path, &headers, body).await;
+        cluster.raw_as(token).send(method.parse().unwrap(), &path, &headers, body).await;
 
         let mut request =
             Request::builder().method(method).uri(&path).header("authorization", format!("Bearer {token}"));

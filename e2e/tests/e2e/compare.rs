@@ -94,3 +94,28 @@ fn without_descriptions(body: &Bytes, format: Format) -> Bytes {
     let first = pieces.next().unwrap().to_owned();
     pieces.fold(first, |text, piece| text + start + &piece[piece.find(end).unwrap_or(0)..]).into()
 }
+
+/// Adds a line for each innermost place where two values differ. An absent member counts as null.
+pub fn note_differences(theirs: &Value, ours: &Value, place: &str, found: &mut Vec<String>) {
+    match (theirs, ours) {
+        (Value::Object(their_members), Value::Object(our_members)) => {
+            let only_ours = our_members.keys().filter(|name| !their_members.contains_key(*name));
+            for name in their_members.keys().chain(only_ours) {
+                note_differences(&theirs[name], &ours[name], &format!("{place}.{name}"), found);
+            }
+        }
+        (Value::Array(theirs), Value::Array(ours)) if theirs.len() == ours.len() => {
+            for (index, (theirs, ours)) in theirs.iter().zip(ours).enumerate() {
+                note_differences(theirs, ours, &format!("{place}[{index}]"), found);
+            }
+        }
+        _ if theirs != ours => {
+            found.push(format!(
+                "{place}\n  theirs {:.400}\n    ours {:.400}",
+                theirs.to_string(),
+                ours.to_string()
+            ));
+        }
+        _ => {}
+    }
+}

@@ -35,8 +35,7 @@ const OMIT: [&str; 3] = ["omit/omit", "omit/drop", "omit/managedFields"];
 
 #[tokio::test]
 async fn kube_apiserver_passes_and_does_not_offer_omit() {
-    let cluster = Cluster::connect().await;
-    fixtures::populate(&cluster).await;
+    let cluster = fixtures::populated().await;
     let resources =
         "configmaps,secrets,pods,deployments,daemonsets,ipaddresses,flowschemas,gauges,guestlists";
     Checks::run(|command| command.arg("--kubeconfig").arg(cluster.kubeconfig())).await;
@@ -59,8 +58,7 @@ async fn kube_apiserver_passes_and_does_not_offer_omit() {
 
 #[tokio::test]
 async fn writes_pass_and_leave_nothing_behind() {
-    let cluster = Cluster::connect().await;
-    fixtures::populate(&cluster).await;
+    let cluster = fixtures::populated().await;
     let token = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&token, cluster.token() + "\n").unwrap();
     let resources = "configmaps,gauges.goldens.example.com";

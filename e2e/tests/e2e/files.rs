@@ -5,7 +5,7 @@ use std::fs;
 
 use http::{Request, Response};
 use kubecodec_apiserver::listen::{Listener, Tls};
-use kubecodec_e2e::{Cluster, Kubectl, Server, kubecodec, output};
+use kubecodec_e2e::{Cluster, Kubectl, Server, kubecodec, output, stdout};
 use serde_json::{Value, json};
 use tokio::process::Command;
 
@@ -48,7 +48,7 @@ async fn a_real_dump_is_served_as_the_cluster_serves_it() {
     ])
     .await;
     let pack = "tar czf dump.tar.gz dump && zip -qr dump.zip dump";
-    assert!(output(Command::new("sh").args(["-c", pack]).current_dir(&folder), b"").await.status.success());
+    stdout(Command::new("sh").args(["-c", pack]).current_dir(&folder), b"").await;
 
     let kubeconfig = folder.path().join("kubeconfig");
     for name in ["dump", "dump.tar.gz", "dump.zip"] {
@@ -158,8 +158,7 @@ async fn an_export_applies_elsewhere_and_over_a_recreated_copy() {
     create().await;
     let saved = kubectl.run(&with(&["get", "-oyaml", "--show-managed-fields"])).await;
     let exported =
-        String::from_utf8(output(kubecodec().args(["convert", "--export"]), saved.as_bytes()).await.stdout)
-            .unwrap();
+        String::from_utf8(stdout(kubecodec().args(["convert", "--export"]), saved.as_bytes()).await).unwrap();
     assert_eq!(
         elsewhere.kubectl().apply(&exported).await,
         "deployment.apps/web created\nservice/web created\n"
@@ -182,7 +181,7 @@ async fn what_a_server_adds_to_a_job_or_a_pod_does_not_stop_its_export() {
     kubectl.run(&["debug", "pod/web", "--image=shell", "--profile=general"]).await;
     kubectl.run(&["create", "job", "sweep", "--image=sweep"]).await;
     let saved = kubectl.run(&["get", "-oyaml", "pod/web", "job/sweep"]).await;
-    let exported = output(kubecodec().args(["convert", "--export"]), saved.as_bytes()).await.stdout;
+    let exported = stdout(kubecodec().args(["convert", "--export"]), saved.as_bytes()).await;
     let created = elsewhere.kubectl().apply(str::from_utf8(&exported).unwrap()).await;
     assert_eq!(created, "pod/web created\njob.batch/sweep created\n");
 }

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use http::{Method, StatusCode};
 use kubecodec::{Codec, Filter, Format, Representation};
-use kubecodec_e2e::{Cluster, eventually, kubecodec, output};
+use kubecodec_e2e::{Cluster, eventually, kubecodec, stdout};
 use serde_json::{Value, json};
 
 const MANAGERS: [&str; 3] = ["platform", "team", "mesh/injector v2"];
@@ -77,11 +77,10 @@ impl Shared {
             for (manager, applied) in MANAGERS.iter().zip(&self.configurations) {
                 let mut convert = kubecodec();
                 convert.args(["convert", "--manager", manager, "-o", "json"]);
-                let result = output(&mut convert, &self.get(cluster, format).await).await;
-                assert!(result.status.success(), "{}", String::from_utf8_lossy(&result.stderr));
-                assert_eq!(&serde_json::from_slice::<Value>(&result.stdout).unwrap(), applied, "{format:?}");
+                let extracted = stdout(&mut convert, &self.get(cluster, format).await).await;
+                assert_eq!(&serde_json::from_slice::<Value>(&extracted).unwrap(), applied, "{format:?}");
 
-                self.apply(cluster, manager, result.stdout).await.unwrap();
+                self.apply(cluster, manager, extracted).await.unwrap();
                 assert_eq!(self.state(cluster).await, before, "{manager} applied again");
             }
         }

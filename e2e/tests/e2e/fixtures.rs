@@ -6,6 +6,13 @@ use serde_json::{Value, json};
 pub const NAMESPACE: &str = "fixtures";
 pub const GROUP: &str = "goldens.example.com";
 
+/// The shared control plane, with the objects.
+pub async fn populated() -> Cluster {
+    let cluster = Cluster::connect().await;
+    populate(&cluster).await;
+    cluster
+}
+
 /// Creates the objects, unless an earlier test has.
 pub async fn populate(cluster: &Cluster) {
     let kubectl = cluster.kubectl().with_arguments(&["--namespace", NAMESPACE]);

@@ -17,6 +17,7 @@ mod patches;
 mod proxy;
 mod random;
 mod releases;
+mod requests;
 mod rules;
 mod scheduler;
 mod serve;

@@ -1,9 +1,9 @@
 //! The discovery and OpenAPI of `kubecodec serve`, against those of the cluster.
 
-use std::collections::BTreeMap;
-
 use kubecodec_e2e::{Cluster, Kubectl, Raw, Server, eventually, kubecodec};
 use serde_json::{Value, json};
+
+use crate::compare::note_differences;
 
 const LANTERN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/lantern.yaml");
 const GROUP: &str = "openapi.example.com";
@@ -105,7 +105,7 @@ async fn definitions_are_those_of_the_cluster() {
     let index = get(&ours, "/openapi/v3").await;
     let v3 =
         index["paths"].as_object().unwrap().keys().map(|path| (format!("v3/{path}"), "/components/schemas"));
-    let (mut differences, mut count) = (BTreeMap::new(), 0);
+    let (mut differences, mut count) = (Vec::new(), 0);
     for (path, member) in v3.chain([("v2".into(), "/definitions")]) {
         let (ours, theirs) =
             (get(&ours, &format!("/openapi/{path}")).await, get(&theirs, &format!("/openapi/{path}")).await);
@@ -113,13 +113,13 @@ async fn definitions_are_those_of_the_cluster() {
             let is_custom = name.ends_with(".Lantern");
             let [ours, theirs] =
                 [definition, &theirs.pointer(member).unwrap()[name]].map(|found| facts(found, is_custom));
-            compare(&format!("{member}/{name}"), &ours, &theirs, &mut differences);
+            note_differences(&theirs, &ours, &format!("{path} {name}"), &mut differences);
             count += 1;
         }
     }
     cluster.kubectl().run(&["delete", "--filename", LANTERN]).await;
     assert!(count > 1000, "{count}");
-    assert!(differences.is_empty(), "{differences:#?}");
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
 }
 
 /// A schema without what `docs/kubectl.md` lists as different.
@@ -145,16 +145,6 @@ fn facts(schema: &Value, is_custom: bool) -> Value {
         }
     }
     kept
-}
-
-fn compare(path: &str, ours: &Value, theirs: &Value, differences: &mut BTreeMap<String, String>) {
-    if let (Value::Object(a), Value::Object(b)) = (ours, theirs) {
-        for name in a.keys().chain(b.keys().filter(|name| !a.contains_key(*name))) {
-            compare(&format!("{path}/{name}"), &ours[name], &theirs[name], differences);
-        }
-    } else if ours != theirs {
-        differences.insert(path.to_owned(), format!("{ours}, but the cluster has {theirs}"));
-    }
 }
 
 /// Go's gzip reader holds back the end of a member until the next one starts, unless it was flushed.

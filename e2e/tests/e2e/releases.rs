@@ -5,13 +5,8 @@ mod merge_rules;
 
 use kubecodec::schema::Release;
 use kubecodec_e2e::{Cluster, Raw};
-use serde_json::Value;
 
-async fn get(raw: &Raw, path: &str) -> Value {
-    let response = raw.get(path, "application/json").await;
-    assert_eq!(response.status(), 200, "{path}");
-    serde_json::from_slice(response.body()).unwrap()
-}
+use crate::requests::get;
 
 async fn release(raw: &Raw) -> Release {
     get(raw, "/version").await["gitVersion"].as_str().unwrap().parse().unwrap()

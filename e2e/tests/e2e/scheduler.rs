@@ -12,8 +12,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use futures_util::{AsyncBufReadExt, TryStreamExt};
 use kubecodec::server::CodecLayer;
-use kubecodec_e2e::{Cluster, Process, eventually};
-use tokio::process::Command;
+use kubecodec_e2e::{Cluster, Process, component, eventually};
 
 const CHANGES: usize = 5;
 const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
@@ -71,10 +70,8 @@ async fn the_scheduler_lists_once_and_sees_every_change() {
         let log = Log::default();
         let url = serve(&cluster, namespace.name(), log.clone()).await;
         let output = tempfile::NamedTempFile::new().unwrap();
-        let mut command = Command::new("kube-scheduler");
-        command.args(["--master", &url, "--secure-port=0", "--leader-elect=false", "-v=4"]);
-        let _scheduler =
-            Process::start(command.env_remove("KUBECONFIG").stderr(File::create(&output).unwrap()));
+        let mut command = component("kube-scheduler", &url);
+        let _scheduler = Process::start(command.arg("-v=4").stderr(File::create(&output).unwrap()));
         let is_watching = || ["pods", "nodes"].iter().all(|name| !formats(&log, name, true).is_empty());
         eventually("the watches", async || is_watching().then_some(()).ok_or(log.lock().unwrap().len()))
             .await;

@@ -3,7 +3,7 @@
 use futures_util::future::join_all;
 use futures_util::stream;
 use kubecodec::{Codec, Columns, Format, ListMeta, Resource, Shape};
-use kubecodec_e2e::{Cluster, Raw};
+use kubecodec_e2e::Raw;
 
 use crate::compare::{assert_same, collect, events, request, value};
 use crate::fixtures::{self, GROUP, NAMESPACE};
@@ -12,8 +12,7 @@ const JSON: &str = "application/json";
 
 /// The resource, with the columns that the server stores, and the path of its objects.
 async fn gauges() -> (Raw, Resource, String) {
-    let cluster = Cluster::connect().await;
-    fixtures::populate(&cluster).await;
+    let cluster = fixtures::populated().await;
     let raw = cluster.raw();
     let definition = raw
         .get(&format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/gauges.{GROUP}"), JSON)

@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use bytes::Bytes;
 use futures_util::future::join_all;
 use kubecodec::{Codec, Format, Representation, Shape};
-use kubecodec_e2e::{Cluster, Raw, eventually};
+use kubecodec_e2e::{Raw, eventually};
 use serde_json::Value;
 
 use crate::compare::{difference, value};
 use crate::fixtures;
+use crate::requests::{get, items};
 
 /// A resource in one version.
 struct Listed {
@@ -29,21 +30,11 @@ struct Tally {
     failures: Vec<String>,
 }
 
-async fn json(raw: &Raw, path: &str) -> Value {
-    let response = raw.get(path, "application/json").await;
-    assert_eq!(response.status(), 200, "{path}: {response:?}");
-    serde_json::from_slice(response.body()).unwrap()
-}
-
-fn each(array: &Value) -> impl Iterator<Item = &Value> {
-    array.as_array().into_iter().flatten()
-}
-
 /// Every version of every resource that kube-apiserver itself stores.
 async fn listed(raw: &Raw) -> Vec<Listed> {
     let mut listed = Vec::new();
-    let services = json(raw, "/apis/apiregistration.k8s.io/v1/apiservices").await;
-    for service in each(&services["items"]).filter(|service| service["spec"]["service"].is_null()) {
+    let services = get(raw, "/apis/apiregistration.k8s.io/v1/apiservices").await;
+    for service in items(&services["items"]).filter(|service| service["spec"]["service"].is_null()) {
         let version = service["spec"]["version"].as_str().unwrap();
         let (prefix, api_version) = match service["spec"]["group"].as_str() {
             Some(group) => ("apis", format!("{group}/{version}")),
@@ -53,8 +44,8 @@ async fn listed(raw: &Raw) -> Vec<Listed> {
         // Another test's custom resource may be on its way out, which leaves no resources here.
         let resources = value(raw.get(&root, "application/json").await.body(), Format::Json);
         // That leaves out componentstatuses, whose list stores nothing and calls other programs.
-        for resource in each(&resources["resources"])
-            .filter(|resource| each(&resource["verbs"]).any(|verb| verb == "watch"))
+        for resource in items(&resources["resources"])
+            .filter(|resource| items(&resource["verbs"]).any(|verb| verb == "watch"))
         {
             let is_custom =
                 service["metadata"]["labels"]["kube-aggregator.kubernetes.io/automanaged"] == "true";
@@ -77,8 +68,8 @@ async fn fetch(raw: &Raw, path: &str, formats: &[Format]) -> Option<Vec<(Format,
             return Ok(None);
         }
         assert_eq!(before.status(), 200, "{path}: {before:?}");
-        let get = async |&format: &Format| (format, raw.get(path, format.media_type()).await.into_body());
-        let bodies = join_all(formats.iter().map(get)).await;
+        let read = async |&format: &Format| (format, raw.get(path, format.media_type()).await.into_body());
+        let bodies = join_all(formats.iter().map(read)).await;
         let unchanged = raw.get(path, "application/json").await.body() == before.body();
         if unchanged { Ok(Some(bodies)) } else { Err("it keeps changing") }
     })
@@ -162,20 +153,19 @@ fn with_integers(value: Value) -> Value {
 
 #[tokio::test]
 async fn every_object_and_list_converts() {
-    let cluster = Cluster::connect().await;
-    fixtures::populate(&cluster).await;
+    let cluster = fixtures::populated().await;
     let raw = cluster.raw();
     let mut tally = Tally::default();
     for Listed { root, plural, formats } in listed(&raw).await {
-        let list = json(&raw, &format!("{root}/{plural}")).await;
+        let list = get(&raw, &format!("{root}/{plural}")).await;
         let version = list["metadata"]["resourceVersion"].as_str().unwrap();
         let path = format!("{root}/{plural}?resourceVersionMatch=Exact&resourceVersion={version}");
         tally.compare(&path, Shape::List, &fetch(&raw, &path, &formats).await.unwrap());
         tally.lists += 1;
-        if each(&list["items"]).next().is_none() {
+        if items(&list["items"]).next().is_none() {
             tally.empty.push(format!("{root}/{plural}"));
         }
-        for metadata in each(&list["items"]).map(|item| &item["metadata"]) {
+        for metadata in items(&list["items"]).map(|item| &item["metadata"]) {
             let namespace =
                 metadata["namespace"].as_str().map(|name| format!("/namespaces/{name}")).unwrap_or_default();
             let path = format!("{root}{namespace}/{plural}/{}", metadata["name"].as_str().unwrap());

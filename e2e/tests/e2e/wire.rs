@@ -12,7 +12,7 @@ use kubecodec_e2e::{Cluster, Raw, eventually, within_timeout};
 use serde_json::{Value, json};
 
 use crate::compare::{assert_same, collect, events, request, value};
-use crate::fixtures::{self, GROUP, NAMESPACE};
+use crate::fixtures::{self, GROUP, NAMESPACE, populated};
 
 const JSON: &str = "application/json";
 const GZIP_THRESHOLD: usize = 128 * 1024;
@@ -105,12 +105,6 @@ impl Subject {
 
 fn resource_version(object: &Value) -> &str {
     object["metadata"]["resourceVersion"].as_str().unwrap()
-}
-
-async fn populated() -> Cluster {
-    let cluster = Cluster::connect().await;
-    fixtures::populate(&cluster).await;
-    cluster
 }
 
 #[tokio::test]

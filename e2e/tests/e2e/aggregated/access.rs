@@ -12,9 +12,8 @@ async fn a_user_has_only_the_rights_that_rbac_grants() {
     workshop.create(&gadget("gear", 1)).await;
     let nobody = workshop.kubectl().with_arguments(&["--context=nobody"]);
     assert!(nobody.fail(&["get", "gadget/gear"]).await.contains("(Forbidden)"));
-    let mut config = workshop.cluster.config();
-    config.auth_info.token = Some(workshop.cluster.nobody_token().into());
-    assert_eq!(Raw::from_config(config).get(&workshop.collection(), "*/*").await.status(), 403);
+    let raw = workshop.cluster.raw_as(&workshop.cluster.nobody_token());
+    assert_eq!(raw.get(&workshop.collection(), "*/*").await.status(), 403);
 
     workshop.kubectl().run(&["create", "role", "reader", "--verb=get", "--resource=gadgets"]).await;
     workshop.kubectl().run(&["create", "rolebinding", "reader", "--role=reader", "--user=nobody"]).await;
@@ -28,9 +27,8 @@ async fn an_apply_that_creates_needs_the_right_to_create() {
     workshop.create(&gadget("gear", 1)).await;
     workshop.kubectl().run(&["create", "role", "patcher", "--verb=patch", "--resource=gadgets"]).await;
     workshop.kubectl().run(&["create", "rolebinding", "patcher", "--role=patcher", "--user=nobody"]).await;
-    let mut config = workshop.cluster.config();
-    config.auth_info.token = Some(workshop.cluster.nobody_token().into());
-    let (nobody, headers) = (Raw::from_config(config), [("content-type", "application/apply-patch+yaml")]);
+    let nobody = workshop.cluster.raw_as(&workshop.cluster.nobody_token());
+    let headers = [("content-type", "application/apply-patch+yaml")];
     let apply = async |name| {
         let path = format!("{}/{name}?fieldManager=nobody", workshop.collection());
         nobody.send(Method::PATCH, &path, &headers, gadget(name, 1).to_string()).await.status()

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use k8s_openapi::ByteString;
 use kubecodec_e2e::{
-    Cluster, Kubectl, Namespace, Server, aggregated_example, eventually, output, project_path,
+    Cluster, Kubectl, Namespace, Server, aggregated_example, eventually, project_path, stdout,
 };
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -85,7 +85,7 @@ impl Workshop {
     }
 
     pub async fn field(&self, object: &str, path: &str) -> String {
-        self.kubectl().run(&["get", object, &format!("--output=jsonpath={{{path}}}")]).await
+        self.kubectl().field(object, path).await
     }
 }
 
@@ -117,8 +117,7 @@ pub async fn issue(cluster: &Cluster, folder: &Path, issuer: &str, name: &str) {
     openssl.args(["-addext", "basicConstraints=CA:FALSE", "-addext", &format!("subjectAltName=DNS:{name}")]);
     openssl.arg("-CA").arg(cluster.pki().join(format!("{issuer}.crt")));
     openssl.arg("-CAkey").arg(cluster.pki().join(format!("{issuer}.key")));
-    let output = output(&mut openssl, b"").await;
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    stdout(&mut openssl, b"").await;
 }
 
 /// With only the rights that the manifests grant.

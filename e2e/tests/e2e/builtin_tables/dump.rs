@@ -7,6 +7,7 @@ use kubecodec_e2e::{Raw, Server, kubecodec};
 use serde_json::Value;
 
 use super::JSON;
+use crate::requests::{get, root};
 
 pub const SHIRTS: &str = "/apis/example.com/v1/shirts";
 
@@ -41,23 +42,16 @@ impl Dumped {
     }
 }
 
-pub fn root(resource: &BuiltinResource) -> String {
-    match resource.group() {
-        "" => format!("/api/{}", resource.version()),
-        group => format!("/apis/{group}/{}", resource.version()),
-    }
-}
-
 /// ComponentStatus is left out: it cannot be created, and a list makes the server probe fixed ports.
 pub async fn take(server: &Raw) -> Vec<Dumped> {
-    let version: Value = serde_json::from_slice(server.get("/version", JSON).await.body()).unwrap();
+    let version = get(server, "/version").await;
     let release = version["gitVersion"].as_str().unwrap().parse().unwrap();
     let shirt_fields =
         vec![("spec.color", "spec.color"), ("spec.size", "spec.size"), ("spec.ironed", "spec.ironed")];
     let mut dump = vec![Dumped::take(server, SHIRTS.into(), shirt_fields).await];
     for resource in BuiltinResource::all() {
         if resource.is_served(release) && resource.verbs().contains(&"watch") {
-            let path = format!("{}/{}", root(resource), resource.plural());
+            let path = format!("{}/{}", root(resource.group(), resource.version()), resource.plural());
             let fields = resource.selectable_fields().iter().filter(|field| field.is_in(release));
             let fields = fields.map(|field| (field.name(), field.paths()[0])).collect();
             dump.push(Dumped::take(server, path, fields).await);

@@ -7,21 +7,18 @@ use std::collections::HashMap;
 
 use http::Method;
 use kubecodec::Format;
-use kubecodec::schema::BuiltinResource;
-use kubecodec_e2e::{Raw, eventually, project_path};
+use kubecodec_e2e::{Raw, project_path};
 use serde_json::{Value, json};
 
 use super::JSON;
-use super::dump::{SHIRTS, root};
+use super::dump::SHIRTS;
 use crate::compare::value;
+use crate::requests::collection_of;
 
 /// Gives what the server refused.
 pub async fn create(server: &Raw) -> Vec<String> {
     let (mut refusals, mut uids) = (Vec::new(), HashMap::new());
-    eventually("the usual namespaces", async || {
-        send(server, Method::GET, "/api/v1/namespaces/kube-node-lease", &Value::Null).await
-    })
-    .await;
+    server.await_code("/api/v1/namespaces/kube-node-lease", 200).await;
     for file in ["pods", "workloads", "network", "storage", "access", "cluster"] {
         let yaml = std::fs::read(project_path(&format!("e2e/fixtures/states/{file}.yaml"))).unwrap();
         for mut object in
@@ -43,7 +40,8 @@ pub async fn create(server: &Raw) -> Vec<String> {
 }
 
 async fn create_one(server: &Raw, mut object: Value) -> Result<Value, String> {
-    let collection = collection(&object);
+    let namespace = object["metadata"]["namespace"].as_str().unwrap_or("default");
+    let collection = collection_of(&object, namespace).unwrap_or_else(|| SHIRTS.into());
     let path = format!("{collection}/{}", object["metadata"]["name"].as_str().unwrap());
     let status = object.as_object_mut().unwrap().remove("status");
     let is_deleted = object["metadata"].as_object_mut().unwrap().remove("deletionTimestamp").is_some();
@@ -51,7 +49,7 @@ async fn create_one(server: &Raw, mut object: Value) -> Result<Value, String> {
         object["metadata"]["finalizers"] = json!(["example.com/hold"]);
     }
     if collection == SHIRTS {
-        eventually("the custom kind", async || send(server, Method::GET, SHIRTS, &Value::Null).await).await;
+        server.await_code(SHIRTS, 200).await;
     }
     let mut created =
         send(server, Method::POST, &format!("{collection}?fieldValidation=Strict"), &object).await?;
@@ -67,17 +65,6 @@ async fn create_one(server: &Raw, mut object: Value) -> Result<Value, String> {
         send(server, Method::DELETE, &path, &Value::Null).await?;
     }
     Ok(created["metadata"]["uid"].take())
-}
-
-fn collection(object: &Value) -> String {
-    let api_version = object["apiVersion"].as_str().unwrap();
-    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-    let Some(resource) = BuiltinResource::of_kind(group, version, object["kind"].as_str().unwrap()) else {
-        return SHIRTS.into();
-    };
-    let namespace = object["metadata"]["namespace"].as_str().unwrap_or("default");
-    let scope = if resource.is_namespaced() { format!("namespaces/{namespace}/") } else { String::new() };
-    format!("{}/{scope}{}", root(resource), resource.plural())
 }
 
 async fn send(server: &Raw, method: Method, path: &str, body: &Value) -> Result<Value, String> {

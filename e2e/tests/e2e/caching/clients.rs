@@ -6,9 +6,8 @@ use futures_util::StreamExt;
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::runtime::watcher::{self, Event, watcher};
 use kube::{Api, ResourceExt};
-use kubecodec_e2e::{CachingProxy, Cluster, Kubectl, Process, eventually, within_timeout};
+use kubecodec_e2e::{CachingProxy, Cluster, Kubectl, Process, component, eventually, within_timeout};
 use serde_json::json;
-use tokio::process::Command;
 
 use super::{from_cache, start_cluster, streams_lists};
 use crate::conformance::Checks;
@@ -114,10 +113,9 @@ async fn the_scheduler_binds_a_pod(cluster: &Cluster, proxy: &CachingProxy, stre
     };
     let before = [watches("pods").await, watches("nodes").await];
 
-    let mut command = Command::new("kube-scheduler");
-    command.args(["--master", proxy.url(), "--secure-port=0", "--leader-elect=false"]);
+    let mut command = component("kube-scheduler", proxy.url());
     command.arg(format!("--feature-gates=WatchListClient={streams}"));
-    let _scheduler = Process::start(command.env_remove("KUBECONFIG").stderr(Stdio::null()));
+    let _scheduler = Process::start(command.stderr(Stdio::null()));
     eventually("the scheduler's watches", async || {
         let are_cached = watches("pods").await > before[0] && watches("nodes").await > before[1];
         if are_cached { Ok(()) } else { Err(proxy.metrics().await) }

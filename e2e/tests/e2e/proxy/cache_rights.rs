@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use http::Method;
 use kubecodec_e2e::rbac::{Generator, Manifest};
-use kubecodec_e2e::{CachingProxy, Cluster, Raw, Server, eventually, kubecodec, output, project_path};
+use kubecodec_e2e::{CachingProxy, Cluster, Raw, Server, kubecodec, output, project_path};
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 use tokio::process::Command;
 use tokio::time::sleep;
 
 use crate::random::Random;
+use crate::requests::succeed;
 
 const CACHED: &str = "pods,configmaps,secrets,deployments.apps,roles.rbac.authorization.k8s.io,clusterroles.rbac.authorization.k8s.io";
 
@@ -19,9 +20,7 @@ async fn start_cluster() -> Cluster {
 }
 
 async fn create(cluster: &Cluster, path: &str, object: &Value) {
-    let headers = [("content-type", "application/json")];
-    let response = cluster.raw().send(Method::POST, path, &headers, object.to_string()).await;
-    assert!(response.status().is_success(), "{response:?}");
+    succeed(&cluster.raw(), Method::POST, path, object).await;
 }
 
 /// Creates the service account `robot` and its namespace.
@@ -35,22 +34,8 @@ async fn token(cluster: &Cluster, namespace: &str, account: &str) -> String {
     cluster.kubectl().run(&["create", "token", account, "--namespace", namespace]).await.trim().to_owned()
 }
 
-fn direct(cluster: &Cluster, token: &str) -> Raw {
-    let mut config = cluster.config();
-    config.auth_info = kube::config::AuthInfo { token: Some(token.to_owned().into()), ..Default::default() };
-    Raw::from_config(config)
-}
-
 async fn code(client: &Raw, path: &str) -> u16 {
     client.open(Method::GET, path, &[], "").await.status().as_u16()
-}
-
-async fn await_code(client: &Raw, path: &str, wanted: u16) {
-    eventually(path, async || {
-        let code = code(client, path).await;
-        if code == wanted { Ok(()) } else { Err(code) }
-    })
-    .await;
 }
 
 /// A list or a watch of one of the generator's resources.
@@ -98,7 +83,7 @@ async fn the_cache_answers_exactly_those_whom_generated_roles_allow() {
         let proxy = CachingProxy::forwarding(&cluster, CACHED, &[]).await.ready().await;
         for namespace in Generator::NAMESPACES {
             let token = token(&cluster, namespace, "robot").await;
-            let (direct, proxied) = (direct(&cluster, &token), proxy.raw_as(&token));
+            let (direct, proxied) = (cluster.raw_as(&token), proxy.raw_as(&token));
             for path in (0..120).map(|_| request(&mut random)) {
                 let expected = code(&direct, &path).await;
                 let hits = proxy.count("hits_total", "").await;
@@ -136,12 +121,12 @@ async fn a_right_that_is_taken_away_ends_within_ten_seconds() {
         ])
         .await;
     let proxy = CachingProxy::forwarding(&cluster, "pods", &[]).await.ready().await;
-    let (direct, proxied) = (direct(&cluster, &token), proxy.raw_as(&token));
-    await_code(&direct, pods, 200).await;
+    let (direct, proxied) = (cluster.raw_as(&token), proxy.raw_as(&token));
+    direct.await_code(pods, 200).await;
     assert_eq!((code(&proxied, pods).await, proxy.hits("list").await), (200, 1));
 
     kubectl.run(&["delete", "clusterrolebinding", "reader"]).await;
-    await_code(&direct, pods, 403).await;
+    direct.await_code(pods, 403).await;
     sleep(Duration::from_secs(10)).await;
     assert_eq!((code(&proxied, pods).await, proxy.hits("list").await), (403, 1));
 }
@@ -189,7 +174,7 @@ async fn list_and_watch_are_all_the_rights_that_fill_the_cache() {
     let rule = json!({"apiGroups": ["example.com"], "resources": ["gears"], "verbs": ["list", "watch"]});
     let patch = json!([{"op": "add", "path": "/rules/-", "value": rule}]).to_string();
     kubectl.run(&["patch", "clusterrole", "kubecodec-cache", "--type=json", "--patch", &patch]).await;
-    await_code(&direct(&cluster, &token), "/apis/example.com/v1/gears", 200).await;
+    cluster.raw_as(&token).await_code("/apis/example.com/v1/gears", 200).await;
 
     let server = Server::start(&mut filled_by(&cluster, &kubeconfig, "pods,nodes,gears.example.com")).await;
     let proxy = CachingProxy { server }.ready().await;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use http::Method;
 use k8s_openapi::ByteString;
-use kubecodec_e2e::{Cluster, Kubectl, Raw, Server, kubecodec, output};
+use kubecodec_e2e::{Cluster, Kubectl, Raw, Server, kubecodec, stdout};
 use serde_json::{Value, json};
 use tokio::process::Command;
 
@@ -98,8 +98,7 @@ async fn each_works_as_with_kubectl_proxy() {
         fs::copy(cluster.pki().join(name), folder.path().join(name)).unwrap();
     }
     fs::write(folder.path().join("token"), cluster.nobody_token() + "\n").unwrap();
-    let made = output(Command::new("sh").args(["-c", MAKE_CERTIFICATES]).current_dir(&folder), b"").await;
-    assert!(made.status.success(), "{made:?}");
+    stdout(Command::new("sh").args(["-c", MAKE_CERTIFICATES]).current_dir(&folder), b"").await;
 
     let path = folder.path().join("config");
     for (changes, user, expected) in cases(&cluster, folder.path()) {

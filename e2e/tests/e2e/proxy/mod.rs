@@ -7,7 +7,7 @@ mod production;
 use http::Method;
 use kube::{Client, Config};
 use kubecodec::client::FilterLayer;
-use kubecodec_e2e::{Cluster, Kubectl, Namespace, Raw, Server, kubecodec, output};
+use kubecodec_e2e::{Cluster, Kubectl, Namespace, Raw, Server, kubecodec, stdout};
 use serde_json::{Value, json};
 
 use crate::client::{keeping, layered, status_survives_a_filtered_write, watcher_resumes_from_a_bookmark};
@@ -73,8 +73,7 @@ async fn kubectl_works_with_trimmed_lists_and_ownership_is_intact() {
     assert_eq!(objects.line().await, "teal//");
 
     let mut edit = kubectl.command(&["edit", "configmap/paint"]);
-    let edited = output(edit.env("KUBE_EDITOR", r"sed -i.old 's/^data:$/&\n  coat: matt/'"), b"").await;
-    assert!(edited.status.success(), "{edited:?}");
+    stdout(edit.env("KUBE_EDITOR", r"sed -i.old 's/^data:$/&\n  coat: matt/'"), b"").await;
     let owners = json!({"kubectl-client-side-apply": ["hue"], "sizer": ["size"], "kubectl-edit": ["coat"]});
     assert_eq!(ownership(&namespace).await, owners);
 
@@ -150,8 +149,7 @@ async fn the_cluster_accepts_the_manifests() {
 
 #[tokio::test]
 async fn conformance_passes_with_omit() {
-    let cluster = Cluster::connect().await;
-    fixtures::populate(&cluster).await;
+    let cluster = fixtures::populated().await;
     let proxy = lending(&cluster, &["--trim-lists"]).await;
     let resources = "configmaps,deployments.apps,gauges.goldens.example.com";
     let checks = Checks::run(|command| command.args(["--url", proxy.url(), "--resource", resources])).await;

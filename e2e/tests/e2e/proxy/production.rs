@@ -7,11 +7,10 @@ use futures_util::{StreamExt, stream};
 use http::Method;
 use http_body_util::BodyExt;
 use kubecodec_e2e::{
-    Cluster, Process, Raw, Relay, Server, eventually, free_ports, kubecodec, within_timeout,
+    Cluster, Process, Raw, Relay, Server, component, eventually, free_ports, kubecodec, within_timeout,
 };
 use serde_json::json;
 use tempfile::NamedTempFile;
-use tokio::process::Command;
 use tokio::time::sleep;
 
 /// The cluster, as seen through a relay on `port`.
@@ -55,15 +54,8 @@ async fn the_scheduler_never_lists_again() {
     let relayed = Relayed::new(Cluster::connect().await, back_port);
     let (mut back, mut proxy) = (relayed.relay().await, relayed.proxy().await);
     let (mut front, log) = (Relay::start(front_port, proxy.port()).await, NamedTempFile::new().unwrap());
-    let mut command = Command::new("kube-scheduler");
-    command.args([
-        "--master",
-        &format!("http://127.0.0.1:{front_port}"),
-        "--secure-port=0",
-        "--leader-elect=false",
-        "-v=4",
-    ]);
-    let _scheduler = Process::start(command.env_remove("KUBECONFIG").stderr(File::create(&log).unwrap()));
+    let mut command = component("kube-scheduler", &format!("http://127.0.0.1:{front_port}"));
+    let _scheduler = Process::start(command.arg("-v=4").stderr(File::create(&log).unwrap()));
     await_pod_watch(&proxy).await;
 
     for _ in 0..3 {

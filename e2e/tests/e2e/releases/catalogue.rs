@@ -7,14 +7,11 @@ use kubecodec::{Discovery, Resource, ResourceBuilder};
 use kubecodec_e2e::{Cluster, Raw};
 use serde_json::Value;
 
-use super::{get, release};
+use super::release;
+use crate::requests::{get, root};
 
 fn served(release: Release) -> impl Iterator<Item = &'static BuiltinResource> {
     BuiltinResource::all().iter().filter(move |resource| resource.is_served(release))
-}
-
-fn root(group: &str, version: &str) -> String {
-    if group.is_empty() { format!("/api/{version}") } else { format!("/apis/{group}/{version}") }
 }
 
 /// One line for each resource and subresource.

@@ -6,7 +6,7 @@ use kubecodec::schema::{Field, Layout, Message, Release, Schema, ValueType};
 use kubecodec_e2e::Raw;
 use serde_json::{Map, Value, json};
 
-use super::get;
+use crate::requests::get;
 
 pub async fn differences(raw: &Raw, release: Release) -> Vec<String> {
     let mut published = Map::new();

@@ -1,18 +1,14 @@
-use kubecodec_e2e::{Kubectl, output, project_path};
+use kubecodec_e2e::{Kubectl, output, project_path, stdout};
 use tokio::process::Command;
 
 use super::{deployment, start};
 use crate::conformance::Checks;
 
-async fn field(kubectl: &Kubectl, object: &str, path: &str) -> String {
-    kubectl.run(&["get", object, &format!("--output=jsonpath={{{path}}}")]).await
-}
-
 #[tokio::test]
 async fn kubectl_writes_in_every_way() {
     let server = start(&[]).await;
     let kubectl = Kubectl::from_url(server.url());
-    let web = async |path| field(&kubectl, "deployment/web", path).await;
+    let web = async |path| kubectl.field("deployment/web", path).await;
     let manifest = |replicas, image| deployment(replicas, image).to_string();
     for (image, outcome) in [("web:1", "created"), ("web:1", "unchanged"), ("web:2", "configured")] {
         let applied = output(&mut kubectl.command(&["apply", "-f-"]), manifest(1, image).as_bytes()).await;
@@ -29,7 +25,7 @@ async fn kubectl_writes_in_every_way() {
     kubectl.run_with_stdin(&["apply", "--server-side", "-f-"], &manifest(1, "web:3")).await;
 
     let mut edit = kubectl.command(&["edit", "deployment/web"]);
-    assert!(output(edit.env("KUBE_EDITOR", "sed -i.old s/web:3/web:4/"), b"").await.status.success());
+    stdout(edit.env("KUBE_EDITOR", "sed -i.old s/web:3/web:4/"), b"").await;
     let side = r#"--patch={"spec":{"template":{"spec":{"containers":[{"name":"side","image":"side:1"}]}}}}"#;
     kubectl.run(&["patch", "deployment/web", side]).await;
     assert_eq!(web("..containers[*].image").await, "side:1 web:4");
@@ -60,17 +56,16 @@ async fn helm_installs_upgrades_and_uninstalls() {
         let mut helm = Command::new("helm");
         helm.env("HOME", home.path()).env("KUBECONFIG", home.path().join("none"));
         helm.args(["--kube-apiserver", server.url(), "--namespace=shop"]).args(arguments);
-        let output = output(&mut helm, b"").await;
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        stdout(&mut helm, b"").await;
     };
     helm(&["install", "mill", &chart, "--create-namespace"]).await;
-    assert_eq!(field(&kubectl, "sprocket/mill", ".spec.teeth").await, "8");
+    assert_eq!(kubectl.field("sprocket/mill", ".spec.teeth").await, "8");
     helm(&["upgrade", "mill", &chart, "--set=teeth=9,hasSettings=false"]).await;
-    assert_eq!(field(&kubectl, "sprocket/mill", ".spec.teeth").await, "9");
-    assert_eq!(field(&kubectl, "deployment/mill", ".spec.replicas").await, "9");
-    assert_eq!(field(&kubectl, "configmaps", ".items[*].metadata.name").await, "");
+    assert_eq!(kubectl.field("sprocket/mill", ".spec.teeth").await, "9");
+    assert_eq!(kubectl.field("deployment/mill", ".spec.replicas").await, "9");
+    assert_eq!(kubectl.field("configmaps", ".items[*].metadata.name").await, "");
     helm(&["uninstall", "mill"]).await;
-    assert_eq!(field(&kubectl, "sprockets,deployments,secrets", ".items[*].metadata.name").await, "");
+    assert_eq!(kubectl.field("sprockets,deployments,secrets", ".items[*].metadata.name").await, "");
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use axum::body::Bytes;
 use axum::extract::{Path, State};
 use axum::response::IntoResponse;
 use axum::routing::post;
-use http::{Method, StatusCode};
+use http::Method;
 use k8s_openapi::ByteString;
 use kubecodec_apiserver::listen::{Listener, Tls};
 use kubecodec_e2e::{Cluster, Raw, eventually};
@@ -219,11 +219,7 @@ async fn a_conversion_webhook_gives_the_answers_of_kube_apiserver() {
             let webhook = json!({"clientConfig": client, "conversionReviewVersions": ["v9", review_version]});
             succeed(raw, Method::POST, DEFINITIONS, &definition(&group, webhook)).await;
             for path in [reels("v1"), reels("v2")] {
-                let is_served = async || match raw.get(&path, "application/json").await.status() {
-                    StatusCode::OK => Ok(()),
-                    other => Err(other),
-                };
-                eventually(&path, is_served).await;
+                raw.await_code(&path, 200).await;
             }
             both.push(answers(raw, &group).await);
         }

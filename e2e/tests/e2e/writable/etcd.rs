@@ -5,7 +5,7 @@ use http::Method;
 use kubecodec_apiserver::storage::{
     ErrorKind, Etcd, ListOptions, PutOptions, Storage, Watch, WatchOptions, suite,
 };
-use kubecodec_e2e::{Cluster, EtcdServer, Kubectl, Raw, Server, eventually, kubecodec, output};
+use kubecodec_e2e::{Cluster, EtcdServer, Kubectl, Raw, Server, eventually, kubecodec, output, stdout};
 use serde_json::{Value, json};
 use tokio::process::Command;
 
@@ -18,9 +18,8 @@ async fn revision(etcd: &Etcd) -> u64 {
 /// Runs a command whose words have no spaces in them.
 async fn run(folder: &Path, line: &str) -> String {
     let mut words = line.split(' ');
-    let ran = output(Command::new(words.next().unwrap()).args(words).current_dir(folder), b"").await;
-    assert!(ran.status.success(), "{line}: {ran:?}");
-    String::from_utf8(ran.stdout).unwrap()
+    let mut command = Command::new(words.next().unwrap());
+    String::from_utf8(stdout(command.args(words).current_dir(folder), b"").await).unwrap()
 }
 
 async fn start_with_tls(pki: &Path) -> EtcdServer {
@@ -184,10 +183,7 @@ async fn requests_fail_while_etcd_is_down_and_succeed_once_it_is_back() {
     assert_eq!(raw.get("/livez", "*/*").await.status(), 200);
 
     etcd.restart().await;
-    eventually("readiness", async || {
-        raw.get("/readyz", "*/*").await.status().is_success().then_some(()).ok_or(())
-    })
-    .await;
+    raw.await_code("/readyz", 200).await;
     assert_eq!(get(&raw, &format!("{CONFIG_MAPS}/a")).await, before);
     succeed(&raw, Method::POST, CONFIG_MAPS, &named("b")).await;
 }

@@ -5,9 +5,8 @@ use std::collections::HashMap;
 use std::process::Stdio;
 
 use http::Method;
-use kubecodec_e2e::{Cluster, EtcdServer, Process, Raw, eventually};
+use kubecodec_e2e::{Cluster, EtcdServer, Process, Raw, component, eventually};
 use serde_json::{Value, json};
-use tokio::process::Command;
 
 use super::{get, send, start, succeed};
 
@@ -212,14 +211,8 @@ async fn two_replicas_and_the_controller_manager_collect_side_by_side() {
     let raw = Raw::from_url(first.url());
     // Only the controller manager collects what was written with no record.
     let bare = start(&["--etcd", etcd.url(), "--no-controllers"]).await;
-    let mut manager = Command::new("kube-controller-manager");
-    manager.args([
-        "--master",
-        second.url(),
-        "--kubeconfig=/dev/null",
-        "--secure-port=0",
-        "--leader-elect=false",
-    ]);
+    let mut manager = component("kube-controller-manager", second.url());
+    manager.arg("--kubeconfig=/dev/null");
     let _manager = Process::start(manager.arg("--controllers=garbagecollector").stderr(Stdio::null()));
     await_collector(&Raw::from_url(bare.url())).await;
 

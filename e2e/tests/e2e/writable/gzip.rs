@@ -3,7 +3,7 @@
 use futures_util::{AsyncBufReadExt, StreamExt};
 use http::{Method, Request};
 use kube::client::ClientBuilder;
-use kubecodec_e2e::{Kubectl, Process, Raw, Server, output, within_timeout};
+use kubecodec_e2e::{Kubectl, Process, Raw, Server, stdout, within_timeout};
 use serde_json::{Value, json};
 use tokio::process::Command;
 use tower_http::decompression::DecompressionLayer;
@@ -35,12 +35,6 @@ const MAPS: usize = 60;
 
 fn data(number: usize) -> Value {
     json!({"text": String::from_iter((0..2000).map(|line| format!("{} ", number * line)))})
-}
-
-async fn stdout(command: &mut Command) -> Vec<u8> {
-    let output = output(command, b"").await;
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    output.stdout
 }
 
 async fn start_with_maps() -> Server {
@@ -78,9 +72,9 @@ async fn client_go_kube_rs_curl_and_python_read_a_list_before_and_after_a_change
             ("kube-rs", kube_rs.request_text(request).await.unwrap().into_bytes()),
             (
                 "curl",
-                stdout(Command::new("curl").args(["-sS", "--compressed", "--noproxy", "*", &url])).await,
+                stdout(Command::new("curl").args(["-sS", "--compressed", "--noproxy", "*", &url]), b"").await,
             ),
-            ("Python", stdout(Command::new("python3").args(["-c", PYTHON, &port, CONFIG_MAPS])).await),
+            ("Python", stdout(Command::new("python3").args(["-c", PYTHON, &port, CONFIG_MAPS]), b"").await),
         ] {
             assert!(serde_json::from_slice::<Value>(&body).unwrap() == expected, "{client}");
         }

@@ -3,8 +3,8 @@
 #[path = "../../../../crates/cluster/tests/messages/cases.rs"]
 mod cases;
 
-use http::{Request, Response, StatusCode};
-use kubecodec_e2e::{Cluster, Raw, eventually};
+use http::{Request, Response};
+use kubecodec_e2e::{Cluster, Raw};
 use serde_json::{Value, json};
 
 async fn send(raw: &Raw, request: Request<String>) -> Response<Value> {
@@ -37,11 +37,7 @@ async fn refusals_have_the_phrases_and_causes_of_kube_apiserver() {
     for raw in [&theirs, &ours] {
         assert_eq!(send(raw, cases::definition()).await.status(), 201);
         for path in [cases::KNOBS, "/api/v1/namespaces/default"] {
-            let is_served = async || match raw.get(path, "application/json").await.status() {
-                StatusCode::OK => Ok(()),
-                other => Err(other),
-            };
-            eventually(path, is_served).await;
+            raw.await_code(path, 200).await;
         }
     }
     let mut differences = Vec::new();

@@ -16,9 +16,10 @@ mod verdicts;
 mod webhooks;
 mod workloads;
 
-use http::Method;
-use kubecodec_e2e::{Raw, Server, kubecodec};
+use kubecodec_e2e::{Server, kubecodec};
 use serde_json::{Value, json};
+
+use crate::requests::{get, send, succeed};
 
 const CONFIG_MAPS: &str = "/api/v1/namespaces/default/configmaps";
 
@@ -41,23 +42,4 @@ fn deployment(replicas: u32, image: &str) -> Value {
             },
         },
     })
-}
-
-/// A PATCH is a merge patch.
-async fn send(raw: &Raw, method: Method, path: &str, body: &Value) -> (u16, Value) {
-    let media_type =
-        if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
-    let body = if body.is_null() { String::new() } else { body.to_string() };
-    let response = raw.send(method, path, &[("content-type", media_type)], body).await;
-    (response.status().as_u16(), serde_json::from_slice(response.body()).unwrap())
-}
-
-async fn succeed(raw: &Raw, method: Method, path: &str, body: &Value) -> Value {
-    let (code, answer) = send(raw, method, path, body).await;
-    assert!(code < 300, "{path}: {answer}");
-    answer
-}
-
-async fn get(raw: &Raw, path: &str) -> Value {
-    succeed(raw, Method::GET, path, &Value::Null).await
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::{send, start, succeed};
 use crate::compare::value;
+use crate::requests::items;
 
 const BETA: &str = "admissionregistration.k8s.io/v1beta1";
 const CONFIG_MAPS: &str = "/api/v1/namespaces/shop/configmaps";
@@ -26,10 +27,6 @@ async fn policies_give_the_answers_of_kube_apiserver() {
     let shown = differences.map(|((case, theirs), (_, ours))| format!("{case}:\n  {theirs}\n  {ours}"));
     let shown = Vec::from_iter(shown).join("\n");
     assert!(shown.is_empty(), "kube-apiserver's answers, and then ours:\n{shown}");
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 fn text(value: &Value) -> &str {

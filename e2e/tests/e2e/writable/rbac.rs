@@ -8,6 +8,7 @@ use kubecodec_e2e::{Cluster, Raw, eventually};
 use serde_json::{Value, json};
 
 use super::{get, send, start, succeed};
+use crate::requests::items;
 
 const RBAC: &str = "/apis/rbac.authorization.k8s.io/v1";
 const ACCESS_REVIEWS: &str = "/apis/authorization.k8s.io/v1/subjectaccessreviews";
@@ -43,10 +44,6 @@ async fn rbac_and_tokens_give_the_answers_of_kube_apiserver() {
             }
         }
     }
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 /// Each right by itself, so that how they are grouped into rules does not count.

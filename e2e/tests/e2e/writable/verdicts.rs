@@ -6,13 +6,13 @@ use std::collections::BTreeSet;
 
 use http::Method;
 use kubecodec::Format;
-use kubecodec::schema::BuiltinResource;
 use kubecodec_e2e::{Cluster, Raw, project_path};
 use serde_json::{Value, json};
 
 use super::{send, start, succeed};
 use crate::compare::value;
 use crate::random::Random;
+use crate::requests::collection_of;
 
 const CHOSEN: &str = "uid controller-uid batch.kubernetes.io/controller-uid resourceVersion creationTimestamp time \
     lastTransitionTime lastPhaseTransitionTime clusterIP clusterIPs nodePort healthCheckNodePort username groups";
@@ -50,7 +50,7 @@ struct Trial {
 impl Trial {
     async fn write_in_every_way(&mut self, mut object: Value) {
         let subresources = object.as_object_mut().unwrap().remove("subresources").unwrap_or(json!({}));
-        let collection = collection_of(&object);
+        let collection = collection_of(&object, "verdicts").unwrap();
         let item = format!("{collection}/{}", object["metadata"]["name"].as_str().unwrap());
         self.compare(Method::POST, &collection, [object.clone(), object.clone()], &object).await;
         let stored = self.create(&collection, &object).await;
@@ -99,15 +99,6 @@ impl Trial {
             }
         }
     }
-}
-
-fn collection_of(object: &Value) -> String {
-    let api_version = object["apiVersion"].as_str().unwrap();
-    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-    let resource = BuiltinResource::of_kind(group, version, object["kind"].as_str().unwrap()).unwrap();
-    let root = if group.is_empty() { "api" } else { "apis" };
-    let scope = if resource.is_namespaced() { "namespaces/verdicts/" } else { "" };
-    format!("/{root}/{api_version}/{scope}{}", resource.plural())
 }
 
 async fn patched(raw: &Raw, path: &str, patch: &Value) -> Value {

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use webhook::Webhook;
 
 use super::{deployment, send, start, succeed};
+use crate::compare::note_differences;
 
 const CONFIGURATIONS: &str = "/apis/admissionregistration.k8s.io/v1";
 const MAPS: &str = "/api/v1/namespaces/shop/configmaps";
@@ -37,17 +38,13 @@ async fn webhooks_get_the_reviews_and_give_the_answers_of_kube_apiserver() {
 
 async fn configure(raw: &Raw, webhook: &Webhook) {
     let create = async |path: &str, object: Value| succeed(raw, Method::POST, path, &object).await;
-    let is_served = async |path: &str| match raw.get(path, "application/json").await.status().as_u16() {
-        200 => Ok(()),
-        other => Err(other),
-    };
-    eventually("the namespace", async || is_served("/api/v1/namespaces/default").await).await;
+    raw.await_code("/api/v1/namespaces/default", 200).await;
     create("/api/v1/namespaces", labelled("shop", "guarded")).await;
     let service =
         json!({"metadata": {"name": "hook"}, "spec": {"type": "ExternalName", "externalName": "localhost"}});
     create("/api/v1/namespaces/default/services", service).await;
     create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", knobs()).await;
-    eventually("knobs", async || is_served(KNOBS).await).await;
+    raw.await_code(KNOBS, 200).await;
 
     let entry = |name, resources: &[&str], mut fields: Value| {
         fields["namespaceSelector"] = json!({"matchLabels": {"guarded": "yes"}});
@@ -271,7 +268,12 @@ impl Trial {
             mask(&mut outcome);
             outcomes.push(outcome);
         }
-        differences(&outcomes[0], &outcomes[1], &format!("{verb} {path} {script} "), &mut self.differences);
+        note_differences(
+            &outcomes[0],
+            &outcomes[1],
+            &format!("{verb} {path} {script} "),
+            &mut self.differences,
+        );
     }
 }
 
@@ -305,30 +307,6 @@ fn mask(value: &mut Value) {
         }
         // From here on, each server explains the syntax of a name in its own words.
         Value::String(text) if let Some(end) = text.find(" must consist of") => text.truncate(end),
-        _ => {}
-    }
-}
-
-fn differences(theirs: &Value, ours: &Value, place: &str, found: &mut Vec<String>) {
-    match (theirs, ours) {
-        (Value::Object(their_members), Value::Object(our_members)) => {
-            let only_ours = our_members.keys().filter(|name| !their_members.contains_key(*name));
-            for name in their_members.keys().chain(only_ours) {
-                differences(&theirs[name], &ours[name], &format!("{place}.{name}"), found);
-            }
-        }
-        (Value::Array(theirs), Value::Array(ours)) if theirs.len() == ours.len() => {
-            for (index, (theirs, ours)) in theirs.iter().zip(ours).enumerate() {
-                differences(theirs, ours, &format!("{place}[{index}]"), found);
-            }
-        }
-        _ if theirs != ours => {
-            found.push(format!(
-                "{place}\n  theirs {:.400}\n    ours {:.400}",
-                theirs.to_string(),
-                ours.to_string()
-            ));
-        }
         _ => {}
     }
 }

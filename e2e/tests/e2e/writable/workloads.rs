@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::process::Stdio;
 
 use http::Method;
-use kubecodec_e2e::{Kubectl, Process, Raw, eventually};
+use kubecodec_e2e::{Kubectl, Process, Raw, component, eventually};
 use serde_json::{Value, json};
-use tokio::process::Command;
 
 use super::{get, send, start, succeed};
 
@@ -84,9 +83,7 @@ async fn workloads_get_bound_pods_and_a_deployment_rolls_out() {
     let server = start(&[]).await;
     let (raw, kubectl) = (Raw::from_url(server.url()), Kubectl::from_url(server.url()));
     let run = |program: &str, flags: &[&str]| {
-        let mut command = Command::new(program);
-        command.args(["--master", server.url(), "--secure-port=0", "--leader-elect=false"]).args(flags);
-        Process::start(command.env_remove("KUBECONFIG").stderr(Stdio::null()))
+        Process::start(component(program, server.url()).args(flags).stderr(Stdio::null()))
     };
     add_node(&raw).await;
     kubectl.apply(&manifests().to_string()).await;
