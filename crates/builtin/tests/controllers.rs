@@ -219,6 +219,7 @@ fn the_status_of_a_claim_follows_its_allocation() {
         ResourceClaim status.allocation.devices.results.0.request="b" => status.allocation.devices.results[0].request status.allocation
         ResourceClaim status.devices=[{"driver": "d", "pool": "p", "device": "one"}] =>
         ResourceClaim status.devices=[{"driver": "d", "pool": "p", "device": "two"}] => status.devices[0]
+        ResourceClaim status.devices=[{"driver": "d", "pool": "p", "device": "one"}, {"driver": "d", "pool": "p", "device": "one"}] => status.devices[1].deviceID
     "#;
     assert_faults(allocated, "status", lines);
 }

@@ -62,8 +62,8 @@ const STATUS: &[Rule] = &[
     pointer("allocation").fields(ALLOCATION).check(allocation_stays),
     field("reservedFor").max_items(256).unique_by(&["uid"]).each(CONSUMER),
     field("reservedFor").when("allocation", &[""]).forbidden("there is no allocation"),
-    field("devices").unique_by(&["driver", "pool", "device"]).each(DEVICE_STATUS),
-    check(devices_are_allocated),
+    field("devices").each(DEVICE_STATUS),
+    check(devices_are_allocated_and_unique),
     check(deleted_claim_gains_nothing),
 ];
 
@@ -154,13 +154,21 @@ fn allocation_stays(allocation: At<'_>) {
     }
 }
 
-fn devices_are_allocated(status: At<'_>) {
+fn devices_are_allocated_and_unique(status: At<'_>) {
     fn identity(device: At<'_>) -> [&str; 3] {
         ["driver", "pool", "device"].map(|name| device.get(name).text())
     }
     let allocated: HashSet<_> = status.get("allocation.devices.results").items().map(identity).collect();
-    for device in status.get("devices").items().filter(|&device| !allocated.contains(&identity(device))) {
-        device.invalid("must be a device of the allocation");
+    let mut seen = HashSet::new();
+    for device in status.get("devices").items() {
+        let id = identity(device);
+        if !allocated.contains(&id) {
+            device.invalid("must be a device of the allocation");
+        }
+        if !seen.insert(id) {
+            // No such field exists. It is Go's name for the three together.
+            device.get("deviceID").with(&id.join("/").into()).duplicate();
+        }
     }
 }
 
