@@ -115,12 +115,13 @@ impl Store {
     /// Whether it runs code of an author's that was never told not to block, or has a body whose size is not known.
     fn may_block(&self, change: &Change) -> bool {
         let hooks = self.layout.hooks();
-        let has_hooks = match change {
+        let change_may_block = match change {
             Change::Request { .. } => !hooks.admit.is_empty(),
             Change::Delete(_) => !hooks.admit_delete.is_empty(),
+            // These come from code in the process, so no body tells their size.
             Change::Write(_) | Change::Amend(_) => true,
         };
-        has_hooks || hooks.rules_may_block || self.layout.awaits_conversions()
+        change_may_block || hooks.rules_may_block || self.layout.awaits_conversions()
     }
 
     /// Tries until no other write has come between the read and the store.
