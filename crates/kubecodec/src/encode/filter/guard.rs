@@ -5,11 +5,12 @@ use std::borrow::Cow;
 use bytes::Bytes;
 use kubecodec_negotiation::Format;
 
+use super::protobuf::{MAP_KEY, MAP_VALUE};
 use crate::codec::Codec;
 use crate::error::Result;
 use crate::format::json::compact::{Kind, Value};
 use crate::format::json::edit::Editor;
-use crate::format::protobuf::metadata::{ANNOTATIONS, METADATA};
+use crate::format::protobuf::metadata::{ANNOTATIONS, METADATA, numbered};
 use crate::format::protobuf::wire::{Field, Fields, write_bytes_field, write_header};
 use crate::format::{Known, json};
 use crate::object::{Cause, Content, Object, Status, TypeMeta};
@@ -131,7 +132,7 @@ pub(super) fn add_to_json(json: &mut Vec<u8>) -> Result<()> {
 
 /// `message` is a resource whose metadata has been checked.
 pub(super) fn add_to_message(message: &mut Vec<u8>) {
-    let last = Fields::new(message).flatten().filter(|field| field.number == METADATA).last();
+    let last = numbered(message, METADATA).last();
     let old = last.map_or(0..0, |field| field.start..field.end);
     let metadata = last.and_then(|field| field.bytes().ok()).unwrap_or_default();
     let fields = Fields::new(metadata).flatten();
@@ -143,8 +144,8 @@ pub(super) fn add_to_message(message: &mut Vec<u8>) {
     let (before, after) = metadata.split_at(following.next().map_or(metadata.len(), |field| field.start));
 
     let (mut entry, mut guard, mut new) = (Vec::new(), Vec::new(), Vec::new());
-    write_bytes_field(&mut entry, 1, KEY);
-    write_bytes_field(&mut entry, 2, VALUE);
+    write_bytes_field(&mut entry, MAP_KEY, KEY);
+    write_bytes_field(&mut entry, MAP_VALUE, VALUE);
     write_bytes_field(&mut guard, ANNOTATIONS, &entry);
     write_header(&mut new, METADATA, metadata.len() + guard.len());
     [before, &guard, after].iter().for_each(|part| new.extend_from_slice(part));
@@ -153,5 +154,5 @@ pub(super) fn add_to_message(message: &mut Vec<u8>) {
 
 fn annotation_key(field: Field<'_>) -> Option<&[u8]> {
     let entry = (field.number == ANNOTATIONS).then(|| field.bytes())?.ok()?;
-    Fields::new(entry).flatten().filter(|part| part.number == 1).last()?.bytes().ok()
+    numbered(entry, MAP_KEY).last()?.bytes().ok()
 }

@@ -21,8 +21,7 @@ use crate::error::{Error, Result};
 use crate::fieldset::rules::Rules;
 use crate::format::json::compact::Value;
 use crate::format::json::edit;
-use crate::format::protobuf::metadata::METADATA;
-use crate::format::protobuf::wire::Fields;
+use crate::format::protobuf::metadata::{METADATA, numbered};
 use crate::format::scratch;
 use crate::object::{Content, Form, Object, TypeMeta};
 
@@ -63,7 +62,7 @@ impl CompiledFilter {
                 Object::from_compact(json, object.type_meta())
             }
             Content::Protobuf { .. } if form.metadata_only.is_some() => scratch::with(|metadata| {
-                for field in Fields::new(bytes).flatten().filter(|field| field.number == METADATA) {
+                for field in numbered(bytes, METADATA) {
                     metadata.extend_from_slice(&bytes[field.start..field.end]);
                 }
                 job.message(job.metadata_message()?, metadata, form.format).map_err(Error::without_offset)

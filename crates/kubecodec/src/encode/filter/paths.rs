@@ -18,12 +18,12 @@ pub(super) enum Rule<T> {
 #[derive(Debug)]
 pub(super) struct Paths {
     /// The root comes first.
-    levels: Vec<Rules>,
+    levels: Vec<LevelRules>,
     drops_managed_fields: bool,
 }
 
 #[derive(Debug)]
-struct Rules {
+struct LevelRules {
     /// By length and then by text, so that most comparisons read no text.
     named: Vec<(Box<str>, Rule<usize>)>,
     /// The [`length_bit`] of each name, by which most other names need no search.
@@ -34,8 +34,8 @@ struct Rules {
 /// The rules for the members of one object.
 #[derive(Clone, Copy)]
 pub(super) struct Level<'a> {
-    all: &'a [Rules],
-    rules: &'a Rules,
+    all: &'a [LevelRules],
+    rules: &'a LevelRules,
 }
 
 impl Paths {
@@ -137,13 +137,13 @@ impl<'a> Draft<'a> {
         }
     }
 
-    fn finish(self) -> Vec<Rules> {
+    fn finish(self) -> Vec<LevelRules> {
         let rules = |(named, keeps_others): (BTreeMap<&str, _>, _)| {
             let mut named: Vec<(Box<str>, _)> =
                 named.into_iter().map(|(name, rule)| (name.into(), rule)).collect();
             named.sort_by_key(|(name, _)| name.len());
             let lengths = named.iter().fold(0, |lengths, (name, _)| lengths | length_bit(name.as_bytes()));
-            Rules { named, lengths, keeps_others }
+            LevelRules { named, lengths, keeps_others }
         };
         self.0.into_iter().map(rules).collect()
     }

@@ -12,8 +12,8 @@ use crate::format::protobuf::wire::{Field, Fields, field_length, write_bytes_fie
 use crate::format::schema::json_field;
 use crate::format::scratch;
 
-const MAP_KEY: u32 = 1;
-const MAP_VALUE: u32 = 2;
+pub(super) const MAP_KEY: u32 = 1;
+pub(super) const MAP_VALUE: u32 = 2;
 
 /// What the result is for.
 #[derive(Clone, Copy, PartialEq, Eq)]

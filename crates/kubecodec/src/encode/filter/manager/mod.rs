@@ -118,14 +118,14 @@ impl Walk<'_> {
                 continue;
             }
             let start = self.cursor.position();
-            let share = match &mut frame {
+            let ownership = match &mut frame {
                 Frame::Object { node, list } => self.member(*node, *list),
                 Frame::Array { node, next_index } => {
                     *next_index += 1;
                     self.element(*node, *next_index - 1)
                 }
             };
-            if let Some(inner) = self.take(share, start, out) {
+            if let Some(inner) = self.take(ownership, start, out) {
                 self.parents.push(std::mem::replace(&mut frame, inner));
             }
         }
@@ -133,8 +133,8 @@ impl Walk<'_> {
     }
 
     /// Skips, copies or enters the value at the cursor, whose member or element begins at `start`.
-    fn take(&mut self, share: Ownership, start: usize, out: &mut Vec<u8>) -> Option<Frame> {
-        let stays = match (share, self.cursor.peek()) {
+    fn take(&mut self, ownership: Ownership, start: usize, out: &mut Vec<u8>) -> Option<Frame> {
+        let stays = match (ownership, self.cursor.peek()) {
             (Ownership::Node { node, list }, kind @ (Kind::Object | Kind::Array))
                 if self.set.is_granular(node) =>
             {

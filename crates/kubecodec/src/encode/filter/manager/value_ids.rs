@@ -34,13 +34,13 @@ impl ValueIds {
                     open.push((kind, Vec::new()));
                     None
                 }
-                _ => Some(self.number(scalar(cursor.value()))),
+                _ => Some(self.intern(scalar(cursor.value()))),
             };
             while let Some((kind, mut parts)) = open.pop() {
                 parts.extend(done.take());
                 if cursor.next_element() {
                     if kind == Kind::Object {
-                        parts.push(self.number(scalar(cursor.value())));
+                        parts.push(self.intern(scalar(cursor.value())));
                         cursor.enter();
                     }
                     open.push((kind, parts));
@@ -50,7 +50,7 @@ impl ValueIds {
                     Kind::Object => {
                         self.object(parts.as_chunks().0.iter().map(|&[key, value]| (key, value)).collect())
                     }
-                    _ => self.number(Shape::Array(parts)),
+                    _ => self.intern(Shape::Array(parts)),
                 });
             }
             if let Some(id) = done {
@@ -66,7 +66,7 @@ impl ValueIds {
     ) -> ValueId {
         let present = fields.into_iter().filter(|(_, value)| !matches!(value.bytes(), b"null" | b"\"\""));
         let members =
-            present.map(|(name, value)| (self.number(Shape::String(name.into_owned())), self.of(value)));
+            present.map(|(name, value)| (self.intern(Shape::String(name.into_owned())), self.of(value)));
         let members = members.collect();
         self.object(members)
     }
@@ -76,10 +76,10 @@ impl ValueIds {
         members.reverse();
         members.sort_by_key(|&(key, _)| key);
         members.dedup_by_key(|&mut (key, _)| key);
-        self.number(Shape::Object(members))
+        self.intern(Shape::Object(members))
     }
 
-    fn number(&mut self, shape: Shape) -> ValueId {
+    fn intern(&mut self, shape: Shape) -> ValueId {
         let unused = ValueId(self.0.len());
         *self.0.entry(shape).or_insert(unused)
     }
