@@ -1,17 +1,17 @@
 //! The life of a CustomResourceDefinition, and what is deleted with it or with a namespace.
 
 mod cases;
+#[path = "../intercepted/mod.rs"]
+mod intercepted;
 
 use std::time::Duration;
 
-use bytes::Bytes;
 use cases::{DEFINITIONS, condition, definition};
 use http::{Request, Response};
 use http_body_util::BodyExt;
+use intercepted::{Call, Intercepted};
 use kubecodec::Body;
-use kubecodec_apiserver::storage::{
-    DeleteOptions, Entry, Error, GetOptions, ListOptions, Memory, Page, PutOptions, Storage, WatchOptions,
-};
+use kubecodec_apiserver::storage::{DeleteOptions, GetOptions, Memory, PutOptions, Storage};
 use kubecodec_cluster::Cluster;
 use serde_json::{Value, json};
 
@@ -368,40 +368,15 @@ async fn a_value_that_cannot_be_read_keeps_no_other_definition_or_namespace_wait
     assert!(!server.is_there("/api/v1/namespaces/old").await);
 }
 
-/// Takes three seconds to store a widget.
-struct Slow(Memory);
-
-impl Storage for Slow {
-    type Watch = <Memory as Storage>::Watch;
-
-    async fn get(&self, key: &str, options: GetOptions) -> Result<Option<Entry>, Error> {
-        self.0.get(key, options).await
-    }
-
-    async fn list(&self, prefix: &str, options: ListOptions) -> Result<Page, Error> {
-        self.0.list(prefix, options).await
-    }
-
-    async fn put(&self, key: &str, value: Bytes, options: PutOptions) -> Result<u64, Error> {
-        if key.starts_with("/registry/example.com/widgets/") {
-            tokio::time::sleep(Duration::from_secs(3)).await;
-        }
-        self.0.put(key, value, options).await
-    }
-
-    async fn delete(&self, key: &str, options: DeleteOptions) -> Result<u64, Error> {
-        self.0.delete(key, options).await
-    }
-
-    fn watch(&self, prefix: &str, options: WatchOptions) -> Self::Watch {
-        self.0.watch(prefix, options)
-    }
-}
-
 #[tokio::test(start_paused = true)]
 async fn an_object_that_is_on_its_way_to_the_storage_goes_with_its_definition() {
     let storage = Memory::new();
-    let cluster = Cluster::builder().storage(Slow(storage.clone())).start().await.unwrap();
+    let slow = Intercepted(storage.clone(), async |call, key: String| {
+        if call == Call::Put && key.starts_with("/registry/example.com/widgets/") {
+            tokio::time::sleep(Duration::from_secs(3)).await;
+        }
+    });
+    let cluster = Cluster::builder().storage(slow).start().await.unwrap();
     let server = Server { cluster, storage };
     server.define(GROUP, json!({})).await;
     let delete_soon = async {

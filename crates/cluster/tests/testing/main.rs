@@ -3,6 +3,8 @@
 #![cfg(feature = "kube5")]
 
 mod controller;
+#[path = "../intercepted/mod.rs"]
+mod intercepted;
 mod lifetime;
 mod manifests;
 mod paused;

@@ -5,19 +5,17 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use bytes::Bytes;
 use futures_util::future::join_all;
 use futures_util::{StreamExt, TryStreamExt};
 use k8s_openapi::api::core::v1::{ConfigMap, Namespace};
 use kube::api::{DeleteParams, Patch, PatchParams, PostParams, WatchParams};
 use kube::{Api, ResourceExt};
-use kubecodec_apiserver::storage::{
-    DeleteOptions, Entry, Error, GetOptions, ListOptions, Memory, Page, PutOptions, Storage, WatchOptions,
-};
+use kubecodec_apiserver::storage::Memory;
 use kubecodec_cluster::Cluster;
 use serde_json::json;
 use tokio::time::Instant;
 
+use crate::intercepted::{Call, Intercepted};
 use crate::{Gadget, config_map, wait, with_gadgets, with_policy};
 
 /// A policy has each object read into a tree, which for a large one is done by one thread at a time.
@@ -52,45 +50,22 @@ async fn a_watch_times_out_by_the_paused_clock() {
     assert_eq!(start.elapsed().as_secs(), 200);
 }
 
-#[derive(Clone, Default)]
-struct CountedLists(Memory, Arc<AtomicUsize>);
-
-impl Storage for CountedLists {
-    type Watch = <Memory as Storage>::Watch;
-
-    async fn get(&self, key: &str, options: GetOptions) -> Result<Option<Entry>, Error> {
-        self.0.get(key, options).await
-    }
-
-    async fn list(&self, prefix: &str, options: ListOptions) -> Result<Page, Error> {
-        self.1.fetch_add(usize::from(prefix.contains("/secrets/")), SeqCst);
-        self.0.list(prefix, options).await
-    }
-
-    async fn put(&self, key: &str, value: Bytes, options: PutOptions) -> Result<u64, Error> {
-        self.0.put(key, value, options).await
-    }
-
-    async fn delete(&self, key: &str, options: DeleteOptions) -> Result<u64, Error> {
-        self.0.delete(key, options).await
-    }
-
-    fn watch(&self, prefix: &str, options: WatchOptions) -> Self::Watch {
-        self.0.watch(prefix, options)
-    }
-}
-
 #[tokio::test(start_paused = true)]
 async fn a_namespace_that_is_held_is_seldom_searched_and_goes_soon_after_its_release() {
     let mut held = config_map("held");
     (held.metadata.namespace, held.metadata.finalizers) =
         (Some("shop".into()), Some(vec!["example.com/a".into()]));
-    let storage = CountedLists::default();
-    let cluster = Cluster::builder().storage(storage.clone()).seed(held).start().await.unwrap();
+    let searches = Arc::new(AtomicUsize::new(0));
+    let counted = searches.clone();
+    let storage = Intercepted(Memory::new(), move |call, prefix: String| {
+        counted.fetch_add(usize::from(call == Call::List && prefix.contains("/secrets/")), SeqCst);
+        std::future::ready(())
+    });
+    let cluster = Cluster::builder().storage(storage).seed(held).start().await.unwrap();
     let namespaces = Api::<Namespace>::all(cluster.client());
     namespaces.delete("shop", &DeleteParams::default()).await.unwrap();
     wait(3600).await;
-    let searches = storage.1.load(SeqCst);
+    let searches = searches.load(SeqCst);
     assert!((1..200).contains(&searches), "{searches}");
 
     let release = Patch::Merge(json!({"metadata": {"finalizers": null}}));
