@@ -50,11 +50,30 @@ impl Run {
         Self::against(&Server::start(fault).await, &[&["--output=json"], arguments].concat()).await
     }
 
-    fn check(&self, resource: &str, name: &str) -> Value {
+    /// A run in which the fault makes this check of Secrets miss its deadline. The other requests have the same
+    /// deadline, so it starts short, and grows if the machine is too slow for the run to get that far.
+    async fn timing_out(fault: Fault, name: &str) -> Self {
+        let mut reports = String::new();
+        for seconds in [2, 8, 32] {
+            let run = Self::json(fault, &[&format!("--timeout={seconds}"), "-r", "secrets"]).await;
+            let missed = format!("after {seconds} s");
+            if run.find("secrets", name).is_some_and(|check| check["detail"].to_string().contains(&missed)) {
+                return run;
+            }
+            reports += &run.stdout;
+        }
+        panic!("{name} missed no deadline in {reports}");
+    }
+
+    fn find(&self, resource: &str, name: &str) -> Option<Value> {
         let report: Value = serde_json::from_str(&self.stdout).expect(&self.stderr);
         let mut checks = report["checks"].as_array().unwrap().iter();
-        let check = checks.find(|check| check["resource"] == resource && check["check"] == name);
-        check.unwrap_or_else(|| panic!("no check {name} of {resource} in {}", self.stdout)).clone()
+        checks.find(|check| check["resource"] == resource && check["check"] == name).cloned()
+    }
+
+    fn check(&self, resource: &str, name: &str) -> Value {
+        self.find(resource, name)
+            .unwrap_or_else(|| panic!("no check {name} of {resource} in {}", self.stdout))
     }
 
     fn expect_failure(&self, resource: &str, name: &str, detail: &str) {
@@ -124,18 +143,13 @@ async fn changing_objects_throttling_and_trimmed_lists_are_no_faults() {
     }
 }
 
-/// Short only where the test has to sit it out, since a loaded machine could miss it.
-fn deadline(fault: Fault) -> &'static str {
-    if fault == Fault::IgnoresTimeout { "--timeout=5" } else { "--timeout=60" }
-}
-
 /// One test for each row: the fault, the resource, the check that must fail, and what it must say.
 macro_rules! faults {
     ($($test:ident: $fault:ident, $resource:literal, $check:literal, $detail:literal;)*) => {$(
         #[tokio::test]
         async fn $test() {
             let flags =
-                ["--allow-writes", deadline(Fault::$fault), "--max-body=100000", "--resource", $resource];
+                ["--allow-writes", "--timeout=60", "--max-body=100000", "--resource", $resource];
             let server = Server::start(Fault::$fault).await;
             let run = Run::against(&server, &[&flags[..], &["--output=json"]].concat()).await;
             run.expect_failure($resource, $check, $detail);
@@ -155,7 +169,6 @@ faults! {
     events_without_newline: EventsWithoutNewline, "secrets", "encodings/watch/json", "does not end in a newline";
     indented_events: IndentsEvents, "secrets", "watch/pretty-ignored", "not one whole event";
     events_without_length: EventsWithoutLength, "secrets", "encodings/watch/protobuf", "cannot be decoded";
-    endless_watch: IgnoresTimeout, "secrets", "watch/timeout", "after 5 s";
     error_under_200: ErrorsUnder200, "secrets", "errors/not-found/json", "expected 404 Not Found, got 200";
     error_as_text: ErrorsAsText, "secrets", "errors/not-found/json", "text/plain";
     empty_array_left: LeavesEmptyArray, "secrets", "omit/omit", "metadata.managedFields: expected nothing, got []";
@@ -177,9 +190,15 @@ async fn an_object_left_behind_is_a_failure() {
 }
 
 #[tokio::test]
+async fn a_watch_that_ignores_its_timeout_is_a_failure() {
+    let run = Run::timing_out(Fault::IgnoresTimeout, "watch/timeout").await;
+    run.expect_failure("secrets", "watch/timeout", "(--timeout)");
+}
+
+#[tokio::test]
 async fn a_silent_server_ends_the_run() {
-    let run = Run::json(Fault::NeverAnswersGets, &["--timeout=2", "-r", "secrets"]).await;
-    run.expect_failure("secrets", "encodings/get/json", "no answer after 2 s");
+    let run = Run::timing_out(Fault::NeverAnswersGets, "encodings/get/json").await;
+    run.expect_failure("secrets", "encodings/get/json", "no answer after");
     assert!(run.stderr.contains("stopped early"), "{}", run.stderr);
 }
 

@@ -47,6 +47,16 @@ async fn a_list_that_stalls_is_aborted() {
         stream.write_all(&[CHUNKED_JSON, &chunk("{")].concat()).await?;
         stream.read_u8().await.map(drop)
     });
-    let proxy = Proxy::forwarding(&cluster.await.url, &["--request-timeout=2"]).await;
-    assert!(in_time(proxy.open("GET", PODS, &[], "").await.collect()).await.is_err());
+    let cluster = cluster.await;
+    // The head has the same deadline as the silence after it, so that grows if the machine is too slow.
+    for seconds in [2, 8, 32] {
+        let proxy = Proxy::forwarding(&cluster.url, &[&format!("--request-timeout={seconds}")]).await;
+        let response = proxy.open("GET", PODS, &[], "").await;
+        if response.status() != 504 {
+            assert_eq!(response.status(), 200);
+            assert!(in_time(response.collect()).await.is_err());
+            return;
+        }
+    }
+    panic!("the head of the list never came");
 }
