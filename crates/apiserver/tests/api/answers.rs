@@ -42,7 +42,7 @@ async fn a_write_that_was_made_is_acknowledged_even_if_it_cannot_be_shown() {
         Kind::from_crd(&definition(&["v1", "v2"])).unwrap().convert(|_, _| Err(Status::internal("no")));
     let client = Client::over(Memory::new(), unconvertible);
     client.create("a").await;
-    assert_eq!(client.delete(&format!("{}/a", GEARS.replace("v1", "v2"))).await["status"], "Success");
+    assert_eq!(client.delete(&format!("{V2}/a")).await["status"], "Success");
 
     let offer = kubecodec::Offer::new();
     let client = Client::over(
@@ -71,7 +71,6 @@ async fn a_write_that_cannot_be_converted_back_is_acknowledged() {
         if api_version.ends_with("v1") { Ok(gear) } else { Err(Status::internal("no")) }
     });
     let client = Client::over(Memory::new(), one_way);
-    let created =
-        client.expect(201, "POST", &GEARS.replace("v1", "v2"), &json!({"metadata": {"name": "a"}})).await;
+    let created = client.expect(201, "POST", V2, &json!({"metadata": {"name": "a"}})).await;
     assert_eq!(version(&created), version(&client.get("/a").await));
 }

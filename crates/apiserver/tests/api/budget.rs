@@ -1,7 +1,7 @@
 //! What writes may cost a server.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Barrier};
+use std::sync::{Mutex, mpsc};
+use std::time::Duration;
 
 use kubecodec_apiserver::storage::Memory;
 use kubecodec_apiserver::{ApiServer, Kind};
@@ -34,17 +34,14 @@ async fn a_write_gets_more_memory_as_it_needs_it_up_to_the_budget() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn small_writes_pass_a_large_one_that_others_wait_for() {
-    let (barrier, has_left) = (Arc::new(Barrier::new(2)), Arc::new(AtomicBool::new(false)));
-    let (in_hook, left) = (barrier.clone(), has_left.clone());
+    let (enter, entered) = mpsc::channel();
+    let (release, released) = mpsc::channel();
+    let released = Mutex::new(released);
     let kind = gears().admit(move |gear, _| {
-        match gear["metadata"]["name"].as_str() {
-            Some("first") => {
-                in_hook.wait();
-                in_hook.wait();
-                left.store(true, Ordering::SeqCst);
-            }
-            Some("second") => assert!(left.load(Ordering::SeqCst)),
-            _ => {}
+        let name = gear["metadata"]["name"].as_str().unwrap();
+        enter.send(name.to_owned()).unwrap();
+        if name == "first" {
+            released.lock().unwrap().recv_timeout(PATIENCE).unwrap();
         }
         Ok(())
     });
@@ -54,10 +51,13 @@ async fn small_writes_pass_a_large_one_that_others_wait_for() {
         tokio::spawn(async move { client.expect(201, "POST", "", &with_maps(name, 9000)).await })
     };
     let first = create("first");
-    barrier.wait();
+    assert_eq!(entered.recv_timeout(PATIENCE).unwrap(), "first");
     let second = create("second");
+    // Time for it to reach the hook, if it did not wait. A slow machine can only make this miss a fault.
+    tokio::time::sleep(Duration::from_millis(500)).await;
     client.create("small").await;
-    barrier.wait();
+    assert_eq!(Vec::from_iter(entered.try_iter()), ["small"]);
+    release.send(()).unwrap();
     first.await.unwrap();
     second.await.unwrap();
 }

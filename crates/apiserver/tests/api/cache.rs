@@ -35,10 +35,6 @@ struct RewritableWatch {
 }
 
 impl Rewritable {
-    fn client(&self, kind: Kind) -> Client {
-        Client(ApiServer::builder(self.clone()).kind(kind).without_authentication().build())
-    }
-
     fn rewrite(&self, object: &Value, value: Option<&Value>, reconnects: bool) {
         self.rewritten.send_if_modified(|all| {
             all.insert(version(object).parse().unwrap(), value.map(|value| value.to_string().into()));
@@ -116,7 +112,7 @@ fn with_teeth(object: &Value, teeth: u32) -> Value {
 async fn a_storage_with_another_past_is_shown_and_its_watchers_are_gone() {
     for found_by in ["reconnection", "get", "change", "absence"] {
         let storage = Rewritable::default();
-        let client = storage.client(gears());
+        let client = Client::over(storage.clone(), gears());
         let first = client.create("first").await;
         let lost = client.create("a").await;
         client.get("").await;
@@ -150,7 +146,7 @@ async fn a_storage_with_another_past_is_shown_and_its_watchers_are_gone() {
 #[tokio::test]
 async fn watchers_outlast_a_reconnection_to_the_same_past() {
     let storage = Rewritable::default();
-    let client = storage.client(gears());
+    let client = Client::over(storage.clone(), gears());
     client.create("a").await;
     let mut watch = client.watch("").await;
     watch.expect(&["ADDED a"]).await;
@@ -162,8 +158,10 @@ async fn watchers_outlast_a_reconnection_to_the_same_past() {
 #[tokio::test]
 async fn pages_by_an_index_are_those_of_a_scan_and_read_nothing_while_the_kind_is_written() {
     let storage = Rewritable::default();
-    let client = storage
-        .client(Kind::new(Resource::builder("example.com", "v1", "Gear").selectable_fields(["spec.teeth"])));
+    let client = Client::over(
+        storage.clone(),
+        Kind::new(Resource::builder("example.com", "v1", "Gear").selectable_fields(["spec.teeth"])),
+    );
     for number in 0..30 {
         client.expect(201, "POST", "", &with_teeth(&gear(&format!("g{number:02}")), number % 3)).await;
     }

@@ -11,9 +11,9 @@ use serde_json::json;
 use tokio::time::timeout;
 
 use crate::computed::Shelves;
-use crate::support::PATIENCE;
+use crate::support::{PATIENCE, V2};
 use crate::typed::v2::Gear;
-use crate::typed::{V2, gear, serve, typed};
+use crate::typed::{gear, serve, typed};
 
 #[tokio::test]
 async fn a_controller_runs_in_the_servers_process() {

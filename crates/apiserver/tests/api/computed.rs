@@ -5,6 +5,7 @@ use kubecodec_apiserver::Kind;
 use kubecodec_apiserver::storage::Memory;
 use serde_json::json;
 use tokio::sync::Notify;
+use tokio::time::Instant;
 
 use crate::support::*;
 
@@ -70,11 +71,12 @@ async fn a_watch_from_a_version_misses_nothing() {
 
     shelves.set(&[("b", "top", 9)]);
     assert_eq!(client.watch(&since_list).await.next().await.unwrap()["object"]["code"], 410);
-    let initial = "sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true";
-    client.watch(initial).await.expect(&["ADDED b", "BOOKMARK -"]).await;
+    client.watch(INITIAL_EVENTS).await.expect(&["ADDED b", "BOOKMARK -"]).await;
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_watch_ends_at_its_timeout() {
+    let start = Instant::now();
     assert_eq!(Shelves::default().serve().watch("timeoutSeconds=30").await.next().await, None);
+    assert_eq!(start.elapsed().as_secs(), 30);
 }

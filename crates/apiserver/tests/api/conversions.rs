@@ -12,8 +12,6 @@ use tokio::time::timeout;
 
 use crate::support::*;
 
-const V2: &str = "/apis/example.com/v2/namespaces/shop/gears";
-
 #[derive(Clone, Copy, PartialEq)]
 enum Health {
     Up,

@@ -5,8 +5,6 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const V2: &str = "/apis/example.com/v2/namespaces/shop/gears";
-
 #[tokio::test]
 async fn a_hook_changes_or_refuses_a_write_but_cannot_rename_it() {
     let kind = gears().admit(|gear, write| {
@@ -24,15 +22,6 @@ async fn a_hook_changes_or_refuses_a_write_but_cannot_rename_it() {
     client.expect(422, "PATCH", "/a", &json!({"spec": {"teeth": 0}})).await;
     client.expect(500, "PATCH", "/a", &json!({"spec": {"teeth": 1}})).await;
     assert_eq!(client.get("").await["items"], json!([stored]));
-}
-
-#[tokio::test]
-async fn a_hook_that_panics_fails_only_its_request() {
-    let kind = gears().admit(|_, write| if write.is_dry_run() { panic!("on purpose") } else { Ok(()) });
-    let client = Client::over(Memory::new(), kind);
-    client.create("a").await;
-    client.expect(500, "PATCH", "/a?dryRun=All", &json!({"spec": {"teeth": 9}})).await;
-    client.patch("/a", json!({"spec": {"teeth": 9}})).await;
 }
 
 #[tokio::test]

@@ -59,7 +59,7 @@ impl Slow {
 
     async fn hold_one(&self) -> JoinHandle<String> {
         let request = tokio::spawn(get(self.address, "/slow"));
-        self.arrivals.acquire().await.unwrap().forget();
+        timeout(PATIENCE, self.arrivals.acquire()).await.unwrap().unwrap().forget();
         request
     }
 
@@ -93,9 +93,8 @@ async fn one_request_too_many_is_told_to_come_back_but_watches_and_probes_are_no
 
 #[tokio::test]
 async fn only_an_answer_that_leaves_the_body_unread_announces_the_close() {
-    let (server, listener) = (Client::new().0, bind().await);
-    let (open, full) = (listener.address(), Slow::start(bind().await.with_max_in_flight(0, 0)).address);
-    tokio::spawn(async move { server.serve(listener).await });
+    let open = Client::new().serve(bind().await);
+    let full = Slow::start(bind().await.with_max_in_flight(0, 0)).address;
     for (address, path, body, code, closes) in [
         (full, GEARS, "", "429", true),
         (full, "/api/v1/watch/pods", "", "429", true),
@@ -147,9 +146,7 @@ async fn a_connection_that_outlasts_the_drain_is_closed() {
 
 #[tokio::test]
 async fn metrics_count_requests_under_labels_that_clients_cannot_choose() {
-    let (server, listener) = (Client::new().0, bind().await);
-    let address = listener.address();
-    tokio::spawn(async move { server.serve(listener).await });
+    let address = Client::new().serve(bind().await);
     for path in [GEARS, GEARS, "/api/v1/invented"] {
         get(address, path).await;
     }

@@ -71,25 +71,27 @@ async fn a_hook_does_not_end_the_task_that_writes_in_process() {
 
 #[tokio::test]
 async fn a_conversion_fails_only_the_readers_of_its_object_and_version() {
-    const STORED: &str = "/apis/example.com/v2/namespaces/shop/gears";
     const ELSEWHERE: &str = "/apis/example.com/v1/namespaces/vault/gears";
     let kind = Kind::from_crd(&definition(&["v2", "v1"])).unwrap().convert(|gear, _| {
         assert_ne!(gear["metadata"]["name"], "bad", "on purpose");
         Ok(gear)
     });
     let client = Client::over(Memory::new(), kind);
-    client.create("a").await;
+    let first = client.create("a").await;
     let mut watch = client.watch("").await;
     watch.expect(&["ADDED a"]).await;
     let bad = json!({"apiVersion": "example.com/v2", "kind": "Gear", "metadata": {"name": "bad"}});
-    client.expect(201, "POST", STORED, &bad).await;
-    assert!(watch.next().await.is_none_or(|event| event["type"] == "ERROR"));
+    client.expect(201, "POST", V2, &bad).await;
+    // A watch that follows the cache just ends, and meets the error when it resumes.
+    assert!(watch.next().await.is_none_or(|event| event["object"]["code"] == 500));
+    let mut resumed = client.watch(&format!("resourceVersion={}", version(&first))).await;
+    assert_eq!(resumed.next().await.unwrap()["object"]["code"], 500);
 
     client.fail(500, "/bad").await;
     client.fail(500, "").await;
     client.get("/a").await;
     client.get(ELSEWHERE).await;
-    assert_eq!(names(&client.get(STORED).await), ["a", "bad"]);
+    assert_eq!(names(&client.get(V2).await), ["a", "bad"]);
 
     client.delete("/bad").await;
     assert_eq!(names(&client.get("").await), ["a"]);

@@ -49,9 +49,7 @@ impl Logs {
         let listener = Listener::bind("127.0.0.1:0").await.unwrap().with_max_in_flight(1, 1);
         let listener = listener.with_request_timeout(REQUEST_TIMEOUT).with_drain_timeout(10 * PATIENCE);
         let listener = listener.stop_when(async { _ = stopped.await });
-        let address = listener.address();
-        tokio::spawn(async move { client.0.serve(listener).await });
-        Self { address, opened: Mutex::new(opened), stop }
+        Self { address: client.serve(listener), opened: Mutex::new(opened), stop }
     }
 
     /// The head comes before any line.

@@ -1,16 +1,21 @@
 //! A server with one kind, and requests to it.
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use bytes::Bytes;
 use http::Request;
 use http_body_util::{BodyExt, Full};
 use kubecodec::Body;
-use kubecodec_apiserver::storage::Memory;
+use kubecodec_apiserver::listen::Listener;
+use kubecodec_apiserver::storage::{Memory, Storage};
 use kubecodec_apiserver::{ApiServer, Kind};
 use serde_json::{Value, json};
 
 pub const GEARS: &str = "/apis/example.com/v1/namespaces/shop/gears";
+pub const V2: &str = "/apis/example.com/v2/namespaces/shop/gears";
+pub const INITIAL_EVENTS: &str =
+    "sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true";
 pub const MERGE: &str = "application/merge-patch+json";
 pub const APPLY: &str = "application/apply-patch+yaml";
 /// Only there so that a fault fails a test instead of hanging it.
@@ -60,8 +65,15 @@ impl Client {
         Self::over(Memory::new(), gears())
     }
 
-    pub fn over(storage: Memory, kind: Kind) -> Self {
+    pub fn over(storage: impl Storage, kind: Kind) -> Self {
         Self(ApiServer::builder(storage).kind(kind).without_authentication().build())
+    }
+
+    /// Serves until the test ends.
+    pub fn serve(&self, listener: Listener) -> SocketAddr {
+        let (server, address) = (self.0.clone(), listener.address());
+        tokio::spawn(async move { server.serve(listener).await });
+        address
     }
 
     async fn open(&self, method: &str, path: &str, content_type: &str, body: &Value) -> http::Response<Body> {

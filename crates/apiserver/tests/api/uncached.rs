@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
+use kubecodec_apiserver::Kind;
 use kubecodec_apiserver::storage::*;
-use kubecodec_apiserver::{ApiServer, Kind};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -34,12 +34,7 @@ impl Selecting {
     }
 
     fn serve(&self, kind: Kind) -> Client {
-        Client(
-            ApiServer::builder(self.clone())
-                .kind(kind.without_watch_cache())
-                .without_authentication()
-                .build(),
-        )
+        Client::over(self.clone(), kind.without_watch_cache())
     }
 
     fn last_hints(&self) -> String {
@@ -125,8 +120,7 @@ async fn a_watch_has_its_initial_events_changes_and_bookmarks() {
     let storage = Selecting::new(false);
     let client = storage.serve(gears());
     fill(&storage, 100, 1).await;
-    let initial = "sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true";
-    let mut events = client.watch(&format!("labelSelector=hue=teal&{initial}")).await;
+    let mut events = client.watch(&format!("labelSelector=hue=teal&{INITIAL_EVENTS}")).await;
     client.patch("/g099", json!({"metadata": {"labels": {"hue": "plum"}}})).await;
     let last = client.patch("/g000", json!({"metadata": {"labels": {"hue": "teal"}}})).await;
     events.expect(&["ADDED g049", "ADDED g099", "BOOKMARK -", "DELETED g099", "ADDED g000"]).await;

@@ -31,8 +31,7 @@ async fn history_joins_live_changes_with_no_gap_or_repeat() {
 async fn initial_events_end_with_a_bookmark() {
     let client = Client::new();
     let latest = client.create("a").await;
-    let query = "sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true";
-    let mut watch = client.watch(query).await;
+    let mut watch = client.watch(INITIAL_EVENTS).await;
     watch.expect(&["ADDED a"]).await;
     let end = &watch.next().await.unwrap()["object"];
     assert_eq!(version(end), version(&latest));
@@ -77,9 +76,8 @@ async fn a_quiet_watch_gets_bookmarks_and_ends_at_the_default_timeout() {
 
 #[tokio::test]
 async fn a_websocket_has_one_event_in_each_message() {
-    let (client, listener) = (Client::new(), Listener::bind("127.0.0.1:0").await.unwrap());
-    let (address, server) = (listener.address(), client.0.clone());
-    tokio::spawn(async move { server.serve(listener).await });
+    let client = Client::new();
+    let address = client.serve(Listener::bind("127.0.0.1:0").await.unwrap());
     client.create("a").await;
     let (url, stream) =
         (format!("ws://{address}{GEARS}?watch=1"), TcpStream::connect(address).await.unwrap());

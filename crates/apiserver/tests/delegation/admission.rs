@@ -9,7 +9,7 @@ use kubecodec_apiserver::{ApiServer, Kind};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
 use serde_json::{Value, json};
 
-use crate::cluster::{Cluster, GEARS, gears, request, send};
+use crate::cluster::{Cluster, GEARS, gear, gears, in_time, request, send};
 use crate::webhook::Webhook;
 
 const MUTATING: &str = "mutatingwebhookconfigurations";
@@ -28,10 +28,6 @@ async fn write(server: &ApiServer, method: &str, path: &str, body: Value) -> (u1
     send(server, request, &if body.is_null() { String::new() } else { body.to_string() }).await
 }
 
-fn gear(name: &str) -> Value {
-    json!({"apiVersion": "example.com/v1", "kind": "Gear", "metadata": {"name": name}, "teeth": 8})
-}
-
 fn set_teeth(count: u32) -> Value {
     json!({"patch": [{"op": "add", "path": "/teeth", "value": count}]})
 }
@@ -39,7 +35,7 @@ fn set_teeth(count: u32) -> Value {
 /// What a create gets from a server with this one validating webhook.
 async fn create_under(webhook: Value) -> (u16, String) {
     let server = cluster_with(VALIDATING, &[webhook]).server(Kind::new(gears()));
-    let (code, answer) = write(&server, "POST", "", gear("a")).await;
+    let (code, answer) = write(&server, "POST", "", gear("a", 8)).await;
     (code, answer["message"].as_str().unwrap_or_default().to_owned())
 }
 
@@ -48,7 +44,7 @@ async fn writes_are_refused_with_every_right_that_is_missing() {
     let cluster = Cluster::default();
     cluster.watched.forbid(&[("list", MUTATING), ("watch", VALIDATING)]);
     let server = cluster.server(Kind::new(gears()));
-    let (code, refusal) = write(&server, "POST", "", gear("a")).await;
+    let (code, refusal) = write(&server, "POST", "", gear("a", 8)).await;
     let message = refusal["message"].as_str().unwrap();
     assert_eq!(code, 503);
     assert!(message.contains(&format!("cannot list resource {MUTATING:?}")), "{message}");
@@ -122,13 +118,13 @@ async fn a_slow_webhook_holds_up_no_other_write_even_of_its_object() {
     // That has room for one small write at a time.
     let server = ApiServer::builder(Memory::new()).memory_budget(64 << 20).kind(Kind::new(gears()));
     let server = server.delegate_to(cluster.client()).build();
-    assert_eq!(write(&server, "POST", "", gear("a")).await.0, 201);
+    assert_eq!(write(&server, "POST", "", gear("a", 8)).await.0, 201);
 
     webhook.script(json!({"slow": "hold"}));
     let labelled = |index| json!({"metadata": {"labels": {"slow": "yes", format!("writer-{index}"): ""}}});
     let slow = join_all((0..WAITING).map(|index| write(&server, "PATCH", "/a", labelled(index))));
     let quick = async {
-        webhook.wait_for_reviews(WAITING).await;
+        in_time(webhook.wait_for_reviews(WAITING)).await;
         assert_eq!(write(&server, "PATCH", "/a", json!({"teeth": 9})).await.0, 200);
         webhook.script(json!({}));
     };
@@ -147,7 +143,7 @@ fn custom(verbs: &[Verb], writes: &Arc<Mutex<Vec<String>>>) -> Kind {
     Kind::custom(gears().verbs(verbs.iter().copied()), move |call| {
         let writes = writes.clone();
         async move {
-            let mut kept = gear("a");
+            let mut kept = gear("a", 8);
             kept["metadata"]["namespace"] = "shop".into();
             let kept = Object::from_serde(&kept).map_err(Status::internal)?;
             let sent: Value = serde_json::from_slice(call.body().await?.bytes()).unwrap_or_default();
@@ -175,14 +171,15 @@ async fn a_custom_kind_gets_the_mutated_object_and_no_refused_write() {
         Verb::DeleteCollection,
     ];
     let server = cluster.server(custom(&verbs, &writes));
-    let changes = [("POST", "", gear("b")), ("PUT", "/a", gear("a")), ("PATCH", "/a", json!({"teeth": 5}))];
+    let changes =
+        [("POST", "", gear("b", 8)), ("PUT", "/a", gear("a", 8)), ("PATCH", "/a", json!({"teeth": 5}))];
 
     webhook.script(json!({"change": set_teeth(12)}));
     for (method, path, body) in changes.clone() {
         assert_eq!(write(&server, method, path, body).await.0, 200);
     }
     webhook.script(json!({"change": set_teeth(1)}));
-    assert_eq!(write(&server, "POST", "", gear("b")).await.0, 422);
+    assert_eq!(write(&server, "POST", "", gear("b", 8)).await.0, 422);
 
     webhook.take_reviews();
     webhook.script(json!({"change": {"allowed": false}}));
@@ -218,22 +215,26 @@ async fn what_cannot_be_shown_or_passed_on_is_a_failure() {
     assert!(writes.lock().unwrap().is_empty());
 }
 
+/// Its subresource `file` leaves a gear with seven teeth.
+fn filing(verb: Verb) -> Kind {
+    Kind::new(gears()).subresource(Subresource::new("file").with_verbs([verb]), async |call| {
+        let filed = call.update(|gear| {
+            gear["teeth"] = 7.into();
+            Ok(())
+        });
+        Ok(call.reply().object(&filed.await?))
+    })
+}
+
 #[tokio::test]
 async fn an_authors_subresource_is_admitted_and_so_is_what_it_stores() {
     let webhook = Webhook::start().await;
     let cluster =
         cluster_with(VALIDATING, &[webhook.entry("check", &["gears/file", "gears/exec"], json!({}))]);
-    let kind = Kind::new(gears())
-        .subresource(Subresource::new("file").with_verbs([Verb::Create]), async |call| {
-            let filed = call.update(|gear| {
-                gear["teeth"] = 7.into();
-                Ok(())
-            });
-            Ok(call.reply().object(&filed.await?))
-        })
+    let kind = filing(Verb::Create)
         .subresource(Subresource::new("exec").with_verbs([Verb::Get]), async |_| Ok(Default::default()));
     let server = cluster.server(kind);
-    assert_eq!(write(&server, "POST", "", gear("a")).await.0, 201);
+    assert_eq!(write(&server, "POST", "", gear("a", 8)).await.0, 201);
     assert_eq!(write(&server, "POST", "/a/file", Value::Null).await.0, 200);
     webhook.script(json!({"check": {"allowed": false}}));
     assert_eq!(write(&server, "GET", "/a/exec", Value::Null).await.0, 400);
@@ -258,16 +259,9 @@ async fn an_authors_subresource_is_admitted_and_so_is_what_it_stores() {
 async fn what_a_subresource_stores_is_validated_unless_it_is_what_was_sent() {
     let webhook = Webhook::start().await;
     let cluster = cluster_with(VALIDATING, &[webhook.entry("check", &["gears/file"], json!({}))]);
-    let kind =
-        Kind::new(gears()).subresource(Subresource::new("file").with_verbs([Verb::Update]), async |call| {
-            let filed = call.update(|gear| {
-                gear["teeth"] = 7.into();
-                Ok(())
-            });
-            Ok(call.reply().object(&filed.await?))
-        });
+    let kind = filing(Verb::Update);
     let server = cluster.server(kind);
-    let (_, mut sent) = write(&server, "POST", "", gear("a")).await;
+    let (_, mut sent) = write(&server, "POST", "", gear("a", 8)).await;
     for (teeth, expected) in [(7, json!([7])), (8, json!([8, 7]))] {
         sent["teeth"] = teeth.into();
         assert_eq!(write(&server, "PUT", "/a/file", sent.clone()).await.0, 200);
@@ -293,7 +287,7 @@ async fn a_status_that_a_subresource_stores_is_admitted_as_one() {
                 Ok(call.reply().object(&filed.await?))
             });
     let server = cluster_with(VALIDATING, &entries).server(kind);
-    assert_eq!(write(&server, "POST", "", gear("a")).await.0, 201);
-    let (code, refusal) = write(&server, "PUT", "/a/file", gear("a")).await;
+    assert_eq!(write(&server, "POST", "", gear("a", 8)).await.0, 201);
+    let (code, refusal) = write(&server, "PUT", "/a/file", gear("a", 8)).await;
     assert!(code == 400 && refusal["message"].as_str().unwrap().contains("stored.example.com"), "{refusal}");
 }

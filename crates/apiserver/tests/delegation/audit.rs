@@ -1,7 +1,7 @@
 //! The audit log.
 
 use std::future::pending;
-use std::io::{self, Write};
+use std::io;
 use std::sync::{Arc, Mutex, mpsc};
 
 use kubecodec_apiserver::listen::Peer;
@@ -11,18 +11,6 @@ use serde_json::{Value, json};
 use tokio::sync::Notify;
 
 use crate::cluster::*;
-
-struct Lines<F>(F);
-
-impl<F: FnMut(&[u8]) -> io::Result<()>> Write for Lines<F> {
-    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        self.0(line).map(|()| line.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
 
 fn server(kind: Kind, write: impl FnMut(&[u8]) -> io::Result<()> + Send + 'static) -> ApiServer {
     let builder = ApiServer::builder(Memory::new()).kind(kind).audit(Lines(write));

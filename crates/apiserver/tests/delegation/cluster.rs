@@ -1,9 +1,10 @@
 //! The cluster, and requests to a server that asks it.
 
 use std::future::pending;
-use std::io;
+use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Once};
+use std::time::Duration;
 
 use http::{Request, Response};
 use http_body_util::BodyExt;
@@ -19,6 +20,11 @@ use crate::watched::{self, Answer, Watched};
 
 pub const GEARS: &str = "/apis/example.com/v1/namespaces/shop/gears";
 
+/// Only there so that a fault fails a test instead of hanging it.
+pub async fn in_time<T>(future: impl Future<Output = T>) -> T {
+    tokio::time::timeout(Duration::from_secs(60), future).await.expect("timed out")
+}
+
 /// A token is `valid:USER`, or `valid:USER:GROUP`. `reader` may get and list, `editor` may do all but create
 /// and delete unsafely, and others anything.
 /// Of the namespaces, `shop` is active and `closing` is being deleted.
@@ -31,7 +37,7 @@ pub struct State {
     pub is_down: AtomicBool,
     /// Told of each review of the token `slow`, which never ends.
     pub hangs: Notify,
-    reviews: Mutex<Vec<(String, Value)>>,
+    requests: Mutex<Vec<(String, Value)>>,
 }
 
 impl Default for Cluster {
@@ -67,10 +73,10 @@ impl Cluster {
         kube::Client::new(service, "default")
     }
 
-    /// The `spec` of each so far.
-    pub fn reviews(&self, plural: &str) -> Vec<Value> {
-        let reviews = self.reviews.lock().unwrap();
-        reviews.iter().filter(|(name, _)| name == plural).map(|(_, spec)| spec.clone()).collect()
+    /// The `spec` of each request so far whose path ends in `last_segment`.
+    pub fn requests_to(&self, last_segment: &str) -> Vec<Value> {
+        let requests = self.requests.lock().unwrap();
+        requests.iter().filter(|(name, _)| name == last_segment).map(|(_, spec)| spec.clone()).collect()
     }
 
     async fn answer(self, request: Request<kube::client::Body>) -> Result<Answer, BoxError> {
@@ -81,7 +87,7 @@ impl Cluster {
         let name = uri.path().rsplit('/').next().unwrap().to_owned();
         let sent = request.into_body().collect().await?.to_bytes();
         let spec = serde_json::from_slice::<Value>(&sent).unwrap_or_default()["spec"].clone();
-        self.reviews.lock().unwrap().push((name.clone(), spec.clone()));
+        self.requests.lock().unwrap().push((name.clone(), spec.clone()));
         let answer = match &*name {
             "tokenreviews" => match Vec::from_iter(spec["token"].as_str().unwrap().splitn(3, ':'))[..] {
                 ["valid", user, ref groups @ ..] => {
@@ -123,6 +129,10 @@ pub fn gears() -> ResourceBuilder {
     CustomResourceDefinition::from_serde(&crd).unwrap().builder("v1").unwrap()
 }
 
+pub fn gear(name: &str, teeth: u32) -> Value {
+    json!({"apiVersion": "example.com/v1", "kind": "Gear", "metadata": {"name": name}, "teeth": teeth})
+}
+
 /// Answers with the user and the headers that a handler sees.
 pub fn mirror() -> Kind {
     Kind::custom(Resource::builder("example.com", "v1", "Gear"), async |call| {
@@ -150,11 +160,12 @@ pub async fn read(response: Response<impl http_body::Body<Error: std::fmt::Debug
 
 static LOG: Mutex<Vec<u8>> = Mutex::new(Vec::new());
 
-struct Log;
+/// Hands each write to the function.
+pub struct Lines<F>(pub F);
 
-impl io::Write for Log {
+impl<F: FnMut(&[u8]) -> io::Result<()>> Write for Lines<F> {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        LOG.lock().unwrap().write(line)
+        self.0(line).map(|()| line.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -164,7 +175,8 @@ impl io::Write for Log {
 
 fn keep_logs() {
     static STARTED: Once = Once::new();
-    STARTED.call_once(|| tracing_subscriber::fmt().with_writer(|| Log).init());
+    let writer = || Lines(|line: &[u8]| LOG.lock().unwrap().write_all(line));
+    STARTED.call_once(|| tracing_subscriber::fmt().with_writer(writer).init());
 }
 
 /// By any test of this program.

@@ -118,7 +118,7 @@ impl Served {
             config.with_root_certificates(self.roots.clone()).with_client_cert_resolver(Arc::new(shown));
         let stream = TcpStream::connect(self.address).await.unwrap();
         let connector = tokio_rustls::TlsConnector::from(Arc::new(config));
-        let stream = connector.connect("localhost".try_into().unwrap(), stream).await.ok()?;
+        let stream = in_time(connector.connect("localhost".try_into().unwrap(), stream)).await.ok()?;
         let (mut sender, connection) =
             hyper::client::conn::http1::handshake(TokioIo::new(stream)).await.ok()?;
         tokio::spawn(connection);
@@ -127,7 +127,7 @@ impl Served {
             .header("front-user", "ada")
             .header("front-group", "team")
             .header("front-extra-scopes", "all");
-        Some(read(sender.send_request(request.body(String::new()).unwrap()).await.ok()?).await)
+        Some(read(in_time(sender.send_request(request.body(String::new()).unwrap())).await.ok()?).await)
     }
 }
 

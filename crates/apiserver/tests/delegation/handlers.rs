@@ -9,10 +9,6 @@ use crate::cluster::*;
 const APPLY: &str = "application/apply-patch+yaml";
 const MERGE: &str = "application/merge-patch+json";
 
-fn gear(name: &str, teeth: i32) -> Value {
-    json!({"apiVersion": "example.com/v1", "kind": "Gear", "metadata": {"name": name}, "teeth": teeth})
-}
-
 fn write(user: &str, method: &str, namespace: &str, name: &str) -> http::request::Builder {
     let name = if method == "POST" { "" } else { name };
     let path = format!("/apis/example.com/v1/namespaces/{namespace}/gears/{name}?fieldManager=test");

@@ -22,10 +22,10 @@ async fn a_client_in_process_needs_no_token_and_only_the_server_needs_no_rights(
     let cluster = Cluster::default();
     let server = cluster.server(Kind::new(gears()));
     assert_eq!(codes(server.client()).await, [200, 404]);
-    assert!(cluster.reviews("subjectaccessreviews").is_empty());
+    assert!(cluster.requests_to("subjectaccessreviews").is_empty());
 
     assert_eq!(codes(server.client_as(User::new("reader"))).await, [200, 403]);
     let layered = MapRequest::new(server, std::convert::identity::<http::Request<kube::client::Body>>);
     assert_eq!(codes(in_process_client(layered, User::new("reader"))).await, [200, 403]);
-    assert!(cluster.reviews("tokenreviews").is_empty());
+    assert!(cluster.requests_to("tokenreviews").is_empty());
 }

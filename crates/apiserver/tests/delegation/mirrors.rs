@@ -23,7 +23,7 @@ async fn create_in(server: &ApiServer, namespace: &str) -> (u16, String) {
 async fn a_namespace_is_looked_up_only_before_a_refusal_or_while_the_watch_is_broken() {
     let cluster = Cluster::default();
     let server = cluster.server(Kind::new(gears()));
-    let look_ups = |name| cluster.reviews(name).len();
+    let look_ups = |name| cluster.requests_to(name).len();
     assert_eq!(create_in(&server, "shop").await.0, 201);
     let before = look_ups("shop");
     assert_eq!((create_in(&server, "shop").await.0, look_ups("shop")), (201, before));
@@ -59,8 +59,8 @@ async fn settings_that_may_not_be_read_admit_nobody_until_they_may() {
 
     cluster.watched.forbid(&[]);
     assert_eq!(create_in(&server, "shop").await.0, 201);
-    let asked = cluster.reviews("configmaps").len();
-    assert_eq!((create_in(&server, "shop").await.0, cluster.reviews("configmaps").len()), (201, asked));
+    let asked = cluster.requests_to("configmaps").len();
+    assert_eq!((create_in(&server, "shop").await.0, cluster.requests_to("configmaps").len()), (201, asked));
 }
 
 #[tokio::test(start_paused = true)]

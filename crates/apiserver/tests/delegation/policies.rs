@@ -8,7 +8,7 @@ use kubecodec_apiserver::storage::Memory;
 use kubecodec_apiserver::{ApiServer, Kind};
 use serde_json::{Value, json};
 
-use crate::cluster::{Cluster, GEARS, gears, request, send};
+use crate::cluster::{Cluster, GEARS, gear, gears, request, send};
 
 /// Its cluster has Secrets, and serves mutating policies only as `v1beta1`.
 fn server(cluster: &Cluster) -> ApiServer {
@@ -67,10 +67,8 @@ fn limit(max: &str) -> Value {
 }
 
 async fn create(server: &ApiServer, user: &str, teeth: u32) -> (u16, Value) {
-    let gear =
-        json!({"apiVersion": "example.com/v1", "kind": "Gear", "metadata": {"name": "a"}, "teeth": teeth});
     let head = request(&format!("valid:{user}"), "POST", &format!("{GEARS}?dryRun=All"));
-    send(server, head.header("content-type", "application/json"), &gear.to_string()).await
+    send(server, head.header("content-type", "application/json"), &gear("a", teeth).to_string()).await
 }
 
 async fn refusal(server: &ApiServer) -> String {
@@ -136,7 +134,7 @@ async fn an_expression_asks_the_clusters_authorizer() {
                       authorizer.requestResource.check('approve').reason() == 'by the rules'";
     install(&cluster, "validating", json!({"validations": [{"expression": expression}]}), json!({}));
     assert_eq!(create(&server(&cluster), "admin", 9).await.0, 201);
-    let reviews = cluster.reviews("subjectaccessreviews");
+    let reviews = cluster.requests_to("subjectaccessreviews");
     let [.., account, approval] = &reviews[..] else { panic!("{reviews:?}") };
     assert_eq!(account["user"], "system:serviceaccount:shop:a");
     assert_eq!(account["groups"], json!(["system:serviceaccounts", "system:serviceaccounts:shop"]));

@@ -30,7 +30,7 @@ async fn the_cluster_says_who_calls_and_whether_they_may() {
         let case = format!("{request:?}");
         assert_eq!(send(&server, request, "").await.0, code, "{case}");
     }
-    let asked = cluster.reviews("subjectaccessreviews").pop().unwrap();
+    let asked = cluster.requests_to("subjectaccessreviews").pop().unwrap();
     assert_eq!(asked["groups"], json!(["system:authenticated"]));
     let expected = json!({
         "verb": "list", "group": "example.com", "version": "v1", "resource": "gears", "subresource": "",
@@ -70,7 +70,7 @@ async fn answers_last_ten_seconds_and_a_cluster_that_is_down_admits_nobody_new()
         assert_eq!(code("valid:reader", path).await, 200);
     }
     assert_eq!(
-        [cluster.reviews("tokenreviews").len(), cluster.reviews("subjectaccessreviews").len()],
+        [cluster.requests_to("tokenreviews").len(), cluster.requests_to("subjectaccessreviews").len()],
         [1, 2]
     );
 
@@ -109,17 +109,17 @@ async fn strangers_take_no_place_and_discovery_and_masters_need_none() {
         async move {
             let (mut stream, mut text) = (TcpStream::connect(address).await.unwrap(), String::new());
             stream.write_all(head.as_bytes()).await.unwrap();
-            stream.read_to_string(&mut text).await.unwrap();
+            in_time(stream.read_to_string(&mut text)).await.unwrap();
             text[9..12].to_owned()
         }
     };
 
     tokio::spawn(code("slow", GEARS));
-    cluster.hangs.notified().await;
+    in_time(cluster.hangs.notified()).await;
     assert_eq!(code("valid:reader", GEARS).await, "200");
 
     tokio::spawn(code("valid:reader", &format!("{GEARS}/stuck")));
-    arrived.notified().await;
+    in_time(arrived.notified()).await;
     for (token, path, expected) in [
         ("valid:reader", GEARS, "429"),
         ("valid:admin", "/apis/example.com/v1", "200"),

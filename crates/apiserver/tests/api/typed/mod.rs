@@ -8,10 +8,7 @@ use kubecodec_apiserver::TypedKind;
 use kubecodec_apiserver::storage::Memory;
 use serde_json::{Value, json};
 
-use crate::support::Client;
-
-pub const V1: &str = "/apis/example.com/v1/namespaces/shop/gears";
-pub const V2: &str = "/apis/example.com/v2/namespaces/shop/gears";
+use crate::support::{Client, GEARS as V1, V2};
 
 pub mod v1 {
     use kube::{CustomResource, KubeSchema};
