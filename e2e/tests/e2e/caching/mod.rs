@@ -23,8 +23,8 @@ async fn streams_lists(cluster: &Cluster) -> bool {
     first.starts_with(br#"{"type":"ADDED""#)
 }
 
-/// Repeats `read` until the cache has answered it, since on a slow machine a barrier can time out.
-async fn from_cache<T>(proxy: &CachingProxy, resource: &str, verb: &str, read: impl AsyncFn() -> T) -> T {
+/// Repeats `read` until the cache has answered it, since on a slow machine a barrier or a review can time out.
+pub async fn from_cache<T>(proxy: &CachingProxy, resource: &str, verb: &str, read: impl AsyncFn() -> T) -> T {
     let labels = format!(r#"resource="{resource}",verb="{verb}""#);
     eventually(&format!("a hit for {labels}"), async || {
         let hits = proxy.count("hits_total", &labels).await;

@@ -10,8 +10,10 @@ use tempfile::NamedTempFile;
 use tokio::process::Command;
 use tokio::time::sleep;
 
+use crate::caching::from_cache;
 use crate::random::Random;
 use crate::requests::succeed;
+use crate::writable::rbac::await_policy;
 
 const CACHED: &str = "pods,configmaps,secrets,deployments.apps,roles.rbac.authorization.k8s.io,clusterroles.rbac.authorization.k8s.io";
 
@@ -79,6 +81,7 @@ async fn the_cache_answers_exactly_those_whom_generated_roles_allow() {
         for Manifest { path, object } in &policy {
             create(&cluster, path, object).await;
         }
+        await_policy(&cluster.raw(), seed).await;
         // A new one remembers nothing of the last policy.
         let proxy = CachingProxy::forwarding(&cluster, CACHED, &[]).await.ready().await;
         for namespace in Generator::NAMESPACES {
@@ -123,7 +126,7 @@ async fn a_right_that_is_taken_away_ends_within_ten_seconds() {
     let proxy = CachingProxy::forwarding(&cluster, "pods", &[]).await.ready().await;
     let (direct, proxied) = (cluster.raw_as(&token), proxy.raw_as(&token));
     direct.await_code(pods, 200).await;
-    assert_eq!((code(&proxied, pods).await, proxy.hits("list").await), (200, 1));
+    assert_eq!(from_cache(&proxy, "pods", "list", async || code(&proxied, pods).await).await, 200);
 
     kubectl.run(&["delete", "clusterrolebinding", "reader"]).await;
     direct.await_code(pods, 403).await;
@@ -178,10 +181,16 @@ async fn list_and_watch_are_all_the_rights_that_fill_the_cache() {
 
     let server = Server::start(&mut filled_by(&cluster, &kubeconfig, "pods,nodes,gears.example.com")).await;
     let proxy = CachingProxy { server }.ready().await;
-    for path in ["/api/v1/pods", "/api/v1/nodes", "/apis/example.com/v1/gears"] {
-        assert_eq!(code(&proxy.raw_as(&cluster.token()), &format!("{path}?resourceVersion=0")).await, 200);
+    let admin = proxy.raw_as(&cluster.token());
+    for (resource, path) in [
+        ("pods", "/api/v1/pods"),
+        ("nodes", "/api/v1/nodes"),
+        ("gears.example.com", "/apis/example.com/v1/gears"),
+    ] {
+        let list = async || code(&admin, &format!("{path}?resourceVersion=0")).await;
+        assert_eq!(from_cache(&proxy, resource, "list", list).await, 200);
     }
-    assert_eq!(proxy.hits("list").await, 3);
+
     let message = refusal(filled_by(&cluster, &kubeconfig, "secrets")).await;
     assert!(message.contains(r#"kube-system:kubecodec-cache" may not list secrets"#), "{message}");
 }

@@ -9,7 +9,7 @@ mod garbage;
 mod gzip;
 mod messages;
 mod policies;
-mod rbac;
+pub mod rbac;
 mod replicas;
 mod shared;
 mod verdicts;

@@ -100,7 +100,7 @@ fn right_to_create() -> [Manifest; 2] {
 }
 
 /// kube-apiserver learns of each of the four kinds a little later, in the order of their writes.
-async fn await_policy(raw: &Raw, seed: u64) {
+pub async fn await_policy(raw: &Raw, seed: u64) {
     for (scope, kind) in [("cluster", "ClusterRole"), ("namespaces/red/", "Role")] {
         let name = format!("last-{kind}-{seed}");
         let rules = json!([{"verbs": ["get"], "apiGroups": [""], "resources": ["pods"]}]);
