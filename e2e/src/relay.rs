@@ -29,7 +29,7 @@ impl Relay {
             let mut open = JoinSet::new();
             loop {
                 let (mut near, _) = tokio::select! {
-                    Ok(accepted) = listener.accept() => accepted,
+                    accepted = listener.accept() => accepted.expect("a connection to the relay"),
                     _ = &mut stopped => return open,
                 };
                 shared.1.fetch_add(1, Relaxed);

@@ -4,13 +4,13 @@
 mod sample;
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use http::Method;
-use kubecodec_e2e::{Cluster, Raw};
+use kubecodec_e2e::{Cluster, Raw, eventually};
 use serde_json::{Value, json};
 
 use crate::random::Random;
+use crate::requests::succeed;
 use crate::writable;
 
 const DEFINITIONS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
@@ -92,19 +92,17 @@ async fn play(raw: &Raw, group: &str, schema: &Value, specs: &[Value]) -> Vec<Ve
         let patch = json!([{"op": "replace", "path": "/spec", "value": spec}]);
         verdicts.push(send(raw, Method::PATCH, &format!("{bells}/brass?dryRun=All"), &patch).await);
     }
-    send(raw, Method::DELETE, &definition, &json!({})).await;
+    succeed(raw, Method::DELETE, &definition, &Value::Null).await;
     verdicts
 }
 
 /// A change to a definition takes a moment to reach its handlers.
 async fn wait_for(raw: &Raw, path: &str, object: &Value, code: u16) {
-    for _ in 0..600 {
-        if send(raw, Method::POST, path, object).await.0 == code {
-            return;
-        }
-        tokio::time::sleep(Duration::from_millis(50)).await;
-    }
-    panic!("{path} never answered {code}");
+    eventually(&format!("{code} from {path}"), async || {
+        let verdict = send(raw, Method::POST, path, object).await;
+        if verdict.0 == code { Ok(()) } else { Err(verdict) }
+    })
+    .await;
 }
 
 async fn send(raw: &Raw, method: Method, path: &str, body: &Value) -> Verdict {

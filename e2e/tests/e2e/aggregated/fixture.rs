@@ -38,7 +38,8 @@ impl Drop for Cleanup {
         let delete =
             [vec!["delete", "--ignore-not-found", "--timeout=30s"], self.1.split(' ').collect()].concat();
         let output = self.0.command(&delete).as_std_mut().output();
-        assert!(output.is_ok_and(|output| output.status.success()) || std::thread::panicking());
+        let is_done = output.as_ref().is_ok_and(|output| output.status.success());
+        assert!(is_done || std::thread::panicking(), "cannot delete {}: {output:?}", self.1);
     }
 }
 

@@ -217,7 +217,7 @@ async fn socket_messages(server: &Server, url: &str, accept: &str, count: usize)
     request.headers_mut().insert("origin", server.url().parse().unwrap());
     request.headers_mut().insert("accept", accept.parse().unwrap());
     let stream = TcpStream::connect(server.address()).await.unwrap();
-    let (socket, _) = tokio_tungstenite::client_async(request, stream).await.unwrap();
+    let (socket, _) = within_timeout(url, tokio_tungstenite::client_async(request, stream)).await.unwrap();
     within_timeout(url, socket.take(count).try_collect()).await.unwrap()
 }
 

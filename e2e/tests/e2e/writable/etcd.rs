@@ -5,7 +5,9 @@ use http::Method;
 use kubecodec_apiserver::storage::{
     ErrorKind, Etcd, ListOptions, PutOptions, Storage, Watch, WatchOptions, suite,
 };
-use kubecodec_e2e::{Cluster, EtcdServer, Kubectl, Raw, Server, eventually, kubecodec, output, stdout};
+use kubecodec_e2e::{
+    Cluster, EtcdServer, Kubectl, Raw, Server, eventually, kubecodec, output, stdout, within_timeout,
+};
 use serde_json::{Value, json};
 use tokio::process::Command;
 
@@ -156,10 +158,8 @@ async fn old_history_is_compacted_and_then_an_error() {
         other => Err(other),
     })
     .await;
-    assert_eq!(
-        etcd.watch("/", WatchOptions::after(first)).next().await.unwrap_err().kind(),
-        ErrorKind::Compacted
-    );
+    let mut watch = etcd.watch("/", WatchOptions::after(first));
+    assert_eq!(within_timeout("the watch", watch.next()).await.unwrap_err().kind(), ErrorKind::Compacted);
 }
 
 #[tokio::test]
