@@ -25,6 +25,39 @@ pub(crate) fn compare(root: Type<'_>, old: &Value, new: &Value) -> Difference {
     difference
 }
 
+/// As [`compare`], as far as the members of `sets` go. What lies elsewhere may be left out.
+pub(crate) fn compare_within(root: Type<'_>, old: &Value, new: &Value, sets: &[&FieldSet]) -> Difference {
+    let mut difference = values_within(root, Some(old), Some(new), sets);
+    difference.changed.is_member = false;
+    difference
+}
+
+fn values_within(
+    value_type: Type<'_>,
+    old: Option<&Value>,
+    new: Option<&Value>,
+    sets: &[&FieldSet],
+) -> Difference {
+    let is_divided = |value: &&Value| {
+        value.is_object() && matches!(value_type.form_of(value), Form::Map(map) if !map.is_atomic)
+    };
+    let Some((old, new)) = old.filter(is_divided).zip(new.filter(is_divided)) else {
+        return if old == new { Difference::default() } else { values(value_type, old, new) };
+    };
+    let mut by_name = BTreeMap::<&str, Vec<&FieldSet>>::new();
+    for (step, below) in sets.iter().flat_map(|set| &set.children) {
+        if let PathElement::Field(name) = step {
+            by_name.entry(name).or_default().push(below);
+        }
+    }
+    let mut difference = Difference::default();
+    for (name, below) in by_name {
+        let part = values_within(value_type.member_or_atomic(name), old.get(name), new.get(name), &below);
+        difference.attach(|| PathElement::field(name), part);
+    }
+    difference
+}
+
 fn values(value_type: Type<'_>, old: Option<&Value>, new: Option<&Value>) -> Difference {
     let mut difference = Difference::default();
     let [old_form, new_form] = [old, new].map(|value| value.map(|value| value_type.form_of(value)));

@@ -9,7 +9,7 @@ mod restated;
 mod sets;
 
 pub(super) use check::{Repeats, check, has_keys_in_lists};
-pub(super) use compare::{Difference, compare};
+pub(super) use compare::{Difference, compare, compare_within};
 pub(super) use in_place::{at_mut, remove_in_place};
 pub(super) use merge::{merge, remove};
 pub(super) use restated::member_has_fields;

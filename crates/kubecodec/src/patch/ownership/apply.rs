@@ -60,7 +60,7 @@ impl Tracker<'_> {
             };
         }
 
-        let differences = self.differences(live, &merged, &entries)?;
+        let differences = self.differences(live, &merged, &entries, Some(&id))?;
         if !force {
             let mut conflicts = Conflicts::find(&entries, &differences, &id);
             if manager == last_applied::MANAGER && !conflicts.is_empty() {
@@ -119,8 +119,7 @@ impl Tracker<'_> {
     /// Even if the manager gives nothing up, pruning can change an object through a conversion, or take an element or
     /// a struct that is left with no field of its own.
     fn is_safe_from_pruning(&self, objects: [&Value; 2], entries: &Entries) -> bool {
-        entries.0.values().all(|entry| entry.api_version == self.kind.api_version())
-            && !objects.into_iter().any(has_hollow_list)
+        self.has_one_version(entries) && !objects.into_iter().any(has_hollow_list)
     }
 
     /// Removes what the manager applied last time, unless anyone owns it now, the manager included.
@@ -185,7 +184,7 @@ mod tests {
     use crate::codec::Codec;
     use crate::decode::Decoder;
     use crate::object::TypeMeta;
-    use crate::patch::fields::compare;
+    use crate::patch::fields::{compare, compare_within};
     use crate::patch::kind::Versions;
     use crate::testing::seeded;
 
@@ -208,8 +207,37 @@ mod tests {
         }
     }
 
+    fn pod() -> Value {
+        let ports = json!([{"containerPort": 1}, {"containerPort": 1, "protocol": "UDP", "name": "dns"}]);
+        let limits = json!({"limits": {"cpu": "1"}, "claims": [{"name": "gpu"}]});
+        json!({
+            "metadata": {"labels": {"a": "1", "b": "2"}, "finalizers": ["x", "y"]},
+            "spec": {
+                "containers": [{"name": "a", "ports": ports, "args": ["-v"]}, {"name": "b", "resources": limits}],
+                "nodeSelector": {"zone": "a"},
+                "securityContext": {"runAsUser": 1, "seLinuxOptions": {"role": "r"}},
+            },
+        })
+    }
+
     proptest! {
         #![proptest_config(seeded(2000))]
+
+        #[test]
+        fn comparing_only_what_others_own_finds_all_that_they_lose(
+            dice in prop::collection::vec(0..24_u8, 200),
+            kind in prop::sample::select(&["Pod", "Unknown"][..]),
+        ) {
+            let kind = Kind::new(Decoder::new(Codec::new(), TypeMeta::new("v1", kind)), "pods");
+            let (root, dice) = (kind.root(), &mut dice.into_iter());
+            let [old, new, first, second] = [(); 4].map(|()| thinned(&pod(), dice));
+            let sets = [fields_of(root, &first), with_struct_fields(root, fields_of(root, &second))];
+            let (quick, plain) = (compare_within(root, &old, &new, &sets.each_ref()), compare(root, &old, &new));
+            for set in &sets {
+                prop_assert_eq!(set.intersection(&quick.changed), set.intersection(&plain.changed));
+                prop_assert_eq!(set.intersection(&quick.removed), set.intersection(&plain.removed));
+            }
+        }
 
         #[test]
         fn pruning_changes_nothing_when_nothing_is_given_up(
@@ -217,16 +245,7 @@ mod tests {
             kind in prop::sample::select(&["Pod", "Unknown"][..]),
         ) {
             let kind = Kind::new(Decoder::new(Codec::new(), TypeMeta::new("v1", kind)), "pods");
-            let ports = json!([{"containerPort": 1}, {"containerPort": 1, "protocol": "UDP", "name": "dns"}]);
-            let limits = json!({"limits": {"cpu": "1"}, "claims": [{"name": "gpu"}]});
-            let whole = json!({
-                "metadata": {"labels": {"a": "1", "b": "2"}, "finalizers": ["x", "y"]},
-                "spec": {
-                    "containers": [{"name": "a", "ports": ports, "args": ["-v"]}, {"name": "b", "resources": limits}],
-                    "nodeSelector": {"zone": "a"},
-                    "securityContext": {"runAsUser": 1, "seLinuxOptions": {"role": "r"}},
-                },
-            });
+            let whole = pod();
             let dice = &mut dice.into_iter();
             let [mut live, mut applied] = [thinned(&whole, dice), thinned(&whole, dice)];
             let mut earlier = if dice.next() < Some(12) { applied.clone() } else { thinned(&applied, dice) };

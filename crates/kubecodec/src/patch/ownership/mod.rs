@@ -15,7 +15,7 @@ use serde_json::Value;
 pub(super) use typed::Complete;
 use typed::Translator;
 
-use super::fields::{Difference, compare, divided_atomic};
+use super::fields::{Difference, compare, compare_within, divided_atomic};
 use super::kind::{Kind, Versions};
 use crate::budget;
 use crate::decode::NO_ENTRIES;
@@ -100,7 +100,7 @@ impl Tracker<'_> {
         self.kind.check_decoded(new, "new object")?;
         self.kind.check_decoded(old, "live object")?;
         self.reconcile(entries)?;
-        let differences = self.differences(old, new, entries)?;
+        let differences = self.differences(old, new, entries, None)?;
         let claims_fields = !differences.own.changed.is_subset(unowned());
         let mut entry = self.entry(manager, Operation::Update, SharedSet::default());
         let id = Id::of(&entry);
@@ -152,8 +152,25 @@ impl Tracker<'_> {
         self.complete.is_some() && entries.any(|entry| entry.api_version != self.kind.api_version())
     }
 
-    fn differences(&self, old: &Value, new: &Value, entries: &Entries) -> Result<Differences, Status> {
-        let mut own = compare(self.kind.root(), old, new);
+    fn has_one_version(&self, entries: &Entries) -> bool {
+        entries.0.values().all(|entry| entry.api_version == self.kind.api_version())
+    }
+
+    /// An `applier` owns what it sends, changed or not. So only the fields of the others need comparing.
+    fn differences(
+        &self,
+        old: &Value,
+        new: &Value,
+        entries: &Entries,
+        applier: Option<&Id>,
+    ) -> Result<Differences, Status> {
+        let mut own = if applier.is_some() && self.has_one_version(entries) {
+            let others = entries.0.iter().filter(|(id, _)| Some(*id) != applier);
+            let owned = Vec::from_iter(others.map(|(_, entry)| &*entry.fields));
+            compare_within(self.kind.root(), old, new, &owned)
+        } else {
+            compare(self.kind.root(), old, new)
+        };
         own.changed.subtract_trees(&self.ignored);
         own.removed.subtract_trees(&self.ignored);
         let mut others = HashMap::new();
