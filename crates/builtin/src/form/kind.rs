@@ -47,12 +47,17 @@ impl Kind {
     }
 
     pub(crate) fn prepare(&self, object: &mut Value, write: &Context<'_>) -> bool {
-        let mut in_use = HashSet::new();
-        if let Some(old) = write.old() {
-            find_disabled(old, self.table, &mut in_use);
-        }
+        let disabled_in = |object: &Value| {
+            let mut names = HashSet::new();
+            find_disabled(object, self.table, &mut names);
+            names
+        };
+        let has_disabled = !disabled_in(object).is_empty();
+        let in_use = has_disabled.then(|| write.old().map(disabled_in).unwrap_or_default());
         Edit::run(object, |object| {
-            object.drop_disabled(self.table, &in_use);
+            if let Some(in_use) = &in_use {
+                object.drop_disabled(self.table, in_use);
+            }
             if let Some(prepare) = self.strategy {
                 prepare(object, write);
             }
