@@ -1,5 +1,8 @@
 //! Puts managedFields into the bytes of a decoded object.
 
+use bytes::Bytes;
+
+use super::NO_ENTRIES;
 use super::go_types::Typed;
 use crate::error::Result;
 use crate::fieldset::Entry;
@@ -10,8 +13,8 @@ use crate::format::protobuf::wire::{replace_fields, with_field, write_bytes_fiel
 
 const NAME: &str = "managedFields";
 
-/// `typed` with these entries as its managedFields, which are the last field of ObjectMeta.
-pub(super) fn in_typed(typed: &Typed, entries: &[&Entry]) -> Result<Typed> {
+/// `typed` with these entries as its managedFields, which are the last field of ObjectMeta. Also gives their JSON.
+pub(super) fn in_typed(typed: &Typed, entries: &[&Entry]) -> Result<(Typed, Bytes)> {
     let listed = Entry::all_to_json(entries, KeyOrder::Struct);
     let mut json = Vec::with_capacity(typed.json.len() + listed.len() + 32);
     json.extend_from_slice(&typed.json);
@@ -24,7 +27,9 @@ pub(super) fn in_typed(typed: &Typed, entries: &[&Entry]) -> Result<Typed> {
     entries.iter().for_each(|entry| write_bytes_field(&mut messages, MANAGED_FIELDS, &entry_message(entry)));
     let replace = |metadata: &[u8]| replace_fields(metadata, MANAGED_FIELDS, &messages);
     let protobuf = typed.protobuf.as_ref().map(|message| with_field(message, METADATA, replace));
-    Ok(Typed { json: json.into_boxed_slice().into(), protobuf: protobuf.transpose()?.map(Into::into) })
+    let whole =
+        Typed { json: json.into_boxed_slice().into(), protobuf: protobuf.transpose()?.map(Into::into) };
+    Ok((whole, if entries.is_empty() { NO_ENTRIES.into() } else { listed.into() }))
 }
 
 /// The same for the JSON of a custom resource, whose keys are sorted.
@@ -102,7 +107,7 @@ mod tests {
         fn entries_get_the_bytes_of_a_conversion(entries in any_entries()) {
             let metadata = json!({"name": "web", "managedFields": [{"manager": "old"}]});
             let mut whole = tree::to_vec(&json!({"metadata": metadata, "spec": {"replicas": 2}}));
-            let spliced = in_typed(&converted(&whole), &Vec::from_iter(&entries)).unwrap();
+            let (spliced, _) = in_typed(&converted(&whole), &Vec::from_iter(&entries)).unwrap();
 
             // Go stores FieldsV1 as its writer escapes it, and escapes more on the way to JSON.
             let mut listed = vec![b'['];

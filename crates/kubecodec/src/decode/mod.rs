@@ -28,7 +28,7 @@ use kubecodec_schema::{MessageId, ValueType};
 pub(crate) use refusal::{malformed, undecodable, unknown_format};
 pub(crate) use serde_types::deserialize;
 #[cfg(feature = "patch")]
-pub(crate) use tree::{Encoded, NO_ENTRIES, Tree};
+pub(crate) use tree::{Encoded, NO_ENTRIES, ReadBack, Tree};
 pub use validation::FieldValidation;
 pub use warnings::Warnings;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use kubecodec_schema::{Field, Layout, MessageId, ValueType};
+use kubecodec_schema::{Field, Layout, MessageId, Schema, ValueType};
 use serde_json::Value;
 
 use super::Decoder;
@@ -12,6 +12,7 @@ use crate::format::json::compact::{self, write_string};
 use crate::format::json::tree::{self, Change};
 use crate::format::protobuf::wire::{self, content_of, fields_numbered, replace_fields, write_bytes_field};
 use crate::format::transcode::{Transcoder, Unknown};
+use crate::limits::Limits;
 
 /// A struct that cannot be spliced is converted with the one around it, which may be so too. This bounds how
 /// often that can happen to one field.
@@ -25,7 +26,8 @@ pub(super) struct Converted {
 }
 
 struct Splicer<'a> {
-    transcoder: Transcoder<'a>,
+    schema: &'a Schema,
+    limits: Limits,
     /// What replaces each range of the JSON, in order, and whether that is what the tree has there.
     edits: Vec<(Range<usize>, Vec<u8>, bool)>,
     /// The bytes of JSON that have been made.
@@ -47,8 +49,8 @@ impl Decoder {
         if changes.is_empty() {
             return Some(Converted { typed: base.clone(), is_exact: true });
         }
-        let mut splicer =
-            Splicer { transcoder: self.transcoder(Unknown::Refuse), edits: Vec::new(), written: 0 };
+        let Transcoder { schema, limits, .. } = self.transcoder(Unknown::Refuse);
+        let mut splicer = Splicer { schema, limits, edits: Vec::new(), written: 0 };
         let protobuf = splicer.message(message, protobuf, &changes, 0).ok()??;
         let (mut json, mut copied) = (Vec::with_capacity(base.json.len() + 64), 0);
         for (range, replacement, _) in &splicer.edits {
@@ -75,7 +77,7 @@ impl Splicer<'_> {
         changes: &[Change<'_>],
         level: usize,
     ) -> Result<Option<Vec<u8>>> {
-        let message = &self.transcoder.schema[id];
+        let message = &self.schema[id];
         if message.is_union() || level > MAX_LEVELS {
             return Ok(None);
         }
@@ -162,9 +164,8 @@ impl Splicer<'_> {
         tree::write(change.value, &mut json);
         json.extend_from_slice(if is_element { b"]}" } else { b"}" });
 
-        let limits = self.transcoder.limits;
-        let limits = limits.with_nesting(limits.nesting().saturating_sub(level));
-        let mut transcoder = Transcoder { unknown: Unknown::Refuse, limits, ..self.transcoder };
+        let limits = self.limits.with_nesting(self.limits.nesting().saturating_sub(level));
+        let mut transcoder = Transcoder { schema: self.schema, unknown: Unknown::Refuse, limits };
         let mut protobuf = Vec::with_capacity(json.len() + 256);
         transcoder.to_protobuf(owner, &json, &mut protobuf)?;
         json.clear();
@@ -184,6 +185,7 @@ impl Splicer<'_> {
 
 #[cfg(test)]
 mod tests {
+    use kubecodec_schema::Release;
     use proptest::prelude::*;
     use serde_json::json;
 
@@ -250,7 +252,11 @@ mod tests {
 
     #[test]
     fn a_splice_gives_the_bytes_of_a_conversion() {
-        let decoder = Decoder::new(Codec::new(), TypeMeta::new("apps/v1", "StatefulSet"));
+        Release::all().map(Schema::release).chain([Schema::builtin()]).for_each(check_splices);
+    }
+
+    fn check_splices(schema: Schema) {
+        let decoder = Decoder::new(Codec::new().with_schema(schema), TypeMeta::new("apps/v1", "StatefulSet"));
         let message = decoder.message.unwrap();
         let convert = |value: &Value| {
             let mut unknown = Vec::new();
@@ -261,7 +267,7 @@ mod tests {
         let (original, mut places) = (tree::parse(&base.json).unwrap(), Vec::new());
         pointers(&original, String::new(), &mut places);
         let edits = prop::collection::vec((prop::sample::select(places), 0..8_usize), 0..4);
-        proptest!(seeded(3000), |(edits in edits)| {
+        proptest!(seeded(1000), |(edits in edits)| {
             let mut value = original.clone();
             for (place, way) in &edits {
                 value.pointer_mut(place).into_iter().for_each(|part| edit(part, *way));

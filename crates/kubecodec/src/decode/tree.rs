@@ -40,8 +40,16 @@ pub(crate) struct Encoded {
     pub json: Object,
     /// Only of a Go type.
     pub protobuf: Option<Object>,
-    /// The tree and its bytes without managedFields, if reading those would give that tree.
-    pub exact: Option<(Value, Typed)>,
+    /// Only if it is known without reading them.
+    pub read_back: Option<ReadBack>,
+}
+
+/// What reading the bytes of an object would give.
+pub(crate) struct ReadBack {
+    pub value: Value,
+    /// Like the tree, it lacks the managedFields.
+    pub base: Typed,
+    pub managed_fields: Bytes,
 }
 
 impl From<Value> for Tree {
@@ -170,13 +178,17 @@ impl Decoder {
 
     /// The object with these entries, with kube-apiserver's bytes.
     pub(crate) fn encode(&self, object: Tree, owners: &[&Entry]) -> Result<Encoded> {
-        let (json, protobuf, exact) = match self.go_type() {
+        let (json, protobuf, read_back) = match self.go_type() {
             Some(message) => {
                 let Converted { typed, is_exact } = self.converted(message, &object, &mut Vec::new())?;
-                let Typed { json, protobuf } = entries::in_typed(&typed, owners)?;
+                let (Typed { json, protobuf }, managed_fields) = entries::in_typed(&typed, owners)?;
                 // A hook may have put managedFields into the tree, and `owners` have replaced them.
                 let is_exact = is_exact && object.value["metadata"].get("managedFields").is_none();
-                (json, protobuf, is_exact.then_some((object.value, typed)))
+                (
+                    json,
+                    protobuf,
+                    is_exact.then_some(ReadBack { value: object.value, base: typed, managed_fields }),
+                )
             }
             None => {
                 let json = scratch::collect(|json| {
@@ -194,7 +206,7 @@ impl Decoder {
         Ok(Encoded {
             json: Object::from_indexed(json, &self.type_meta)?,
             protobuf: protobuf.transpose()?,
-            exact,
+            read_back,
         })
     }
 

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::sets::is_owned_itself;
 use super::{Repeats, check};
 use crate::fieldset::FieldSet;
 use crate::fieldset::path::PathElement;
@@ -12,9 +13,7 @@ use crate::format::json::tree;
 /// under its name.
 pub(crate) fn member_has_fields(object_type: Type<'_>, name: &str, member: &Value, set: &FieldSet) -> bool {
     let Some(member_type) = object_type.member(name) else { return false };
-    let is_owned_itself =
-        || member.is_null() || member.as_object().is_some_and(Map::is_empty) || !object_type.declares(name);
-    has_fields(member_type, member, set, is_owned_itself)
+    has_fields(member_type, member, set, || is_owned_itself(object_type, name, member))
 }
 
 fn has_fields(

@@ -26,14 +26,18 @@ pub(crate) fn fields_of(value_type: Type<'_>, value: &Value) -> FieldSet {
         Form::Map(map) if !map.is_atomic => {
             for (name, member) in value.as_object().into_iter().flatten() {
                 let mut part = fields_of(value_type.member_or_atomic(name), member);
-                let is_blank = member.is_null() || member.as_object().is_some_and(Map::is_empty);
-                part.is_member |= is_blank || !value_type.declares(name);
+                part.is_member |= is_owned_itself(value_type, name, member);
                 set.attach(|| PathElement::field(name), part);
             }
         }
         _ => set.is_member = true,
     }
     set
+}
+
+/// Whether an apply owns a member beside what is in it: a blank one, or an entry of a map.
+pub(super) fn is_owned_itself(object_type: Type<'_>, name: &str, member: &Value) -> bool {
+    member.is_null() || member.as_object().is_some_and(Map::is_empty) || !object_type.declares(name)
 }
 
 /// Adds each struct field that the set has something in, so that pruning takes it along when it empties.

@@ -4,11 +4,10 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::recent::Made;
 use super::strategy::{Attempt, Draft};
 use super::unstorable;
 use crate::budget::Meter;
-use crate::decode::{Encoded, NO_ENTRIES, Warnings};
+use crate::decode::{Encoded, Warnings};
 use crate::object::{Object, Status};
 use crate::patch::ownership::Entries;
 
@@ -49,12 +48,10 @@ impl Draft {
         let unchanged = unchanged.filter(|stored| stored.equals_but_for_times(&entries));
         let is_changed = unchanged.is_none();
         let (entries, is_defaulted) = (unchanged.unwrap_or(entries), new.is_defaulted);
-        let Encoded { json, protobuf, exact } =
+        let Encoded { json, protobuf, read_back } =
             writer.kind.decoder.encode(new, &entries.in_order()).map_err(unstorable)?;
-        if let Some((protobuf, (value, base))) = protobuf.clone().zip(exact).filter(|_| is_defaulted) {
-            let managed_fields =
-                if entries.0.is_empty() { NO_ENTRIES.into() } else { entries.to_json().into() };
-            writer.recent.keep(Made { protobuf, value, base, managed_fields });
+        if is_defaulted && let (Some(protobuf), Some(read_back)) = (&protobuf, read_back) {
+            writer.recent.keep(protobuf.clone(), read_back);
         }
         Ok(match live.filter(|live| writer.must_keep_unknown(live)) {
             Some(live) => {

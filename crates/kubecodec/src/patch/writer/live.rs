@@ -25,6 +25,13 @@ pub(super) struct Live {
     pub base: Option<Typed>,
 }
 
+impl Live {
+    /// The object that is to replace `live`, and that starts from its bytes.
+    pub(super) fn successor(live: Option<&Self>, value: Value) -> Tree {
+        Tree::from_base(value, live.and_then(|live| live.base.clone()))
+    }
+}
+
 impl Writer {
     /// A stored object of any of the [versions](Self::with_versions) as this one serves it: converted, pruned
     /// and defaulted. Broken managedFields are left out, as the next write would erase them.

@@ -70,7 +70,7 @@ impl Attempt {
             None => kind.empty()?,
         };
         let stored = live.map(|live| &*live.managed_fields);
-        let successor = |value| successor(live, value);
+        let successor = |value| Live::successor(live, value);
         let same_owners = || Entries::read(stored.unwrap_or(NO_ENTRIES)).unwrap_or_default();
         let Sent { object: mut new, managed_fields } = match request {
             Request::Create(sent) | Request::Update(sent) => sent.clone(),
@@ -131,7 +131,7 @@ impl Attempt {
         if target.kind.has_go_type() {
             target.kind.apply_defaults(&mut merged).map_err(unstorable)?;
         }
-        let decoded = target.kind.decoder.decode_types(successor(live, merged), &mut Vec::new());
+        let decoded = target.kind.decoder.decode_types(Live::successor(live, merged), &mut Vec::new());
         let mut new = decoded.map_err(|error| failure("the applied configuration", error))?;
         target.complete(&mut new)?;
         Ok((new, entries))
@@ -175,10 +175,6 @@ impl Attempt {
         }
         Ok(Sent { object, managed_fields })
     }
-}
-
-fn successor(live: Option<&Live>, value: Value) -> Tree {
-    Tree::from_base(value, live.and_then(|live| live.base.clone()))
 }
 
 /// If not, the patch need not be shown managedFields, which are often half of the object.

@@ -6,14 +6,12 @@
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use bytes::Bytes;
 use kubecodec_negotiation::Format;
-use serde_json::Value;
 
 use super::live::Live;
 use super::metadata;
 use crate::budget;
-use crate::decode::Typed;
+use crate::decode::ReadBack;
 use crate::format::json::tree;
 use crate::format::protobuf::metadata::{METADATA, RESOURCE_VERSION};
 use crate::format::protobuf::wire::Fields;
@@ -25,26 +23,25 @@ const MAX_MEMORY: usize = 512 << 10;
 
 /// The latest first.
 #[derive(Default)]
-pub(super) struct Recent(Mutex<VecDeque<(Made, usize)>>);
+pub(super) struct Recent(Mutex<VecDeque<Made>>);
 
-/// An object of a Go type, with all its defaults and just as its bytes would be read.
-pub(super) struct Made {
-    pub protobuf: Object,
-    pub value: Value,
-    pub base: Typed,
-    pub managed_fields: Bytes,
+/// An object of a Go type, with all its defaults.
+struct Made {
+    protobuf: Object,
+    read_back: ReadBack,
+    memory: usize,
 }
 
 impl Recent {
-    pub(super) fn keep(&self, made: Made) {
-        let memory = tree::memory(&made.value) + 4 * made.protobuf.stored_len();
+    pub(super) fn keep(&self, protobuf: Object, read_back: ReadBack) {
+        let memory = tree::memory(&read_back.value) + 4 * protobuf.stored_len();
         if memory > MAX_MEMORY {
             return;
         }
         let mut all = self.lock();
-        all.push_front((made, memory));
-        let sums = all.iter().scan(0, |sum, (_, memory)| {
-            *sum += memory;
+        all.push_front(Made { protobuf, read_back, memory });
+        let sums = all.iter().scan(0, |sum, made| {
+            *sum += made.memory;
             Some(*sum)
         });
         let count = sums.take(MAX_OBJECTS).take_while(|&sum| sum <= MAX_MEMORY).count();
@@ -60,7 +57,7 @@ impl Recent {
 
     /// A write is about to replace it, so nobody else will want it.
     pub(super) fn take(&self, stored: &Object) -> Option<Live> {
-        let (Made { mut value, base, managed_fields, .. }, memory) = {
+        let Made { read_back: ReadBack { mut value, base, managed_fields }, memory, .. } = {
             let mut all = self.lock();
             let position = position(&all, stored)?;
             all.remove(position)?
@@ -71,14 +68,14 @@ impl Recent {
         Some(Live { stored: stored.clone(), value, managed_fields, unknown: Vec::new(), base: Some(base) })
     }
 
-    fn lock(&self) -> MutexGuard<'_, VecDeque<(Made, usize)>> {
+    fn lock(&self) -> MutexGuard<'_, VecDeque<Made>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-fn position(all: &VecDeque<(Made, usize)>, stored: &Object) -> Option<usize> {
+fn position(all: &VecDeque<Made>, stored: &Object) -> Option<usize> {
     let wanted = around_version(stored)?;
-    all.iter().position(|(made, _)| {
+    all.iter().position(|made| {
         made.protobuf.type_meta() == stored.type_meta() && around_version(&made.protobuf) == Some(wanted)
     })
 }

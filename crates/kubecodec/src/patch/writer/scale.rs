@@ -143,7 +143,7 @@ impl Attempt {
             let owner = Entry { api_version, fields: FieldSet::new().into(), time: None, ..owner };
             entries.0.entry(Id::of(&owner)).or_insert(owner).fields.add(replicas.clone());
         }
-        Ok((Tree::from_base(new, live.base.clone()), entries))
+        Ok((Live::successor(Some(live), new), entries))
     }
 }
 
