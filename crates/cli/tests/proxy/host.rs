@@ -14,9 +14,11 @@ use crate::support::{Cluster, PODS, Proxy, Secure, command, in_time, until};
 async fn log_lines_that_cannot_be_written_are_dropped_and_counted() {
     let cluster = Cluster::with_json(b"{}").await;
     let long_path = format!("{PODS}/{}", "x".repeat(30_000));
-    for stderr in [std::fs::File::create("/dev/full").unwrap().into(), Stdio::piped()] {
+    // The first write to a full disk fails. A pipe that nobody reads takes lines until it and the queue are full.
+    let full_disk = std::fs::File::create("/dev/full").unwrap();
+    for (stderr, requests) in [(full_disk.into(), 2), (Stdio::piped(), 200)] {
         let mut proxy = Proxy::spawn(command(&["--upstream", &cluster.url]), Some(stderr)).await;
-        for _ in 0..200 {
+        for _ in 0..requests {
             assert_eq!(proxy.open("POST", &long_path, &[], "{}").await.status(), 200);
         }
         until(async || proxy.metric("kubecodec_dropped_log_lines_total").await > 0).await;
