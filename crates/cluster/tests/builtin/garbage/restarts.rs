@@ -112,7 +112,21 @@ async fn restart(storage: &Memory) -> Cluster {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_write_has_all_of_its_effects_or_none_wherever_a_fault_comes() {
+async fn a_write_has_all_of_its_effects_or_none_wherever_a_crash_comes() {
+    check_all_or_none(Fault::Crash).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_write_has_all_of_its_effects_or_none_wherever_a_refusal_comes() {
+    check_all_or_none(Fault::Refusal).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_write_has_all_of_its_effects_or_none_whichever_answer_is_lost() {
+    check_all_or_none(Fault::LostAnswer).await;
+}
+
+async fn check_all_or_none(fault: Fault) {
     const BEFORE: &str = "a b<a c<b lost<never x y<a<x";
     let objects =
         [("a", &[][..]), ("b", &["a"]), ("c", &["b"]), ("lost", &["never"]), ("x", &[]), ("y", &["a", "x"])];
@@ -124,29 +138,26 @@ async fn a_write_has_all_of_its_effects_or_none_wherever_a_fault_comes() {
         ("DELETE", policy("Orphan"), "b c<b lost<never x y<x"),
         ("PATCH", json!({"metadata": {"ownerReferences": [named("never")]}}), "lost<never x y<x"),
     ] {
-        for fault in [Fault::Crash, Fault::Refusal, Fault::LostAnswer] {
-            for writes in 0.. {
-                let memory = Memory::new();
-                let storage = Faulty::new(&memory, fault);
-                let mut cluster = seeded(&objects).storage(storage.clone()).start().await.unwrap();
-                storage.fail_after(writes);
-                _ = timeout(Duration::from_secs(1), send(&cluster, method, "configmaps/a", body.clone()))
-                    .await;
-                wait(1).await;
-                if fault == Fault::Crash {
-                    drop(cluster);
-                    cluster = restart(&memory).await;
-                }
-                // The first write is the record, and the second the client's own.
-                let is_made = writes >= if fault == Fault::LostAnswer { 1 } else { 2 };
-                let expected = if is_made { after } else { BEFORE };
-                assert_eq!(maps(&cluster).await, expected, "{body}: {fault:?} after {writes} writes");
-                wait(LATER).await;
-                assert_eq!((&*maps(&cluster).await, records(&memory).await), (expected, 0));
-                if !storage.has_failed() {
-                    assert!(writes > 6);
-                    break;
-                }
+        for writes in 0.. {
+            let memory = Memory::new();
+            let storage = Faulty::new(&memory, fault);
+            let mut cluster = seeded(&objects).storage(storage.clone()).start().await.unwrap();
+            storage.fail_after(writes);
+            _ = timeout(Duration::from_secs(1), send(&cluster, method, "configmaps/a", body.clone())).await;
+            wait(1).await;
+            if fault == Fault::Crash {
+                drop(cluster);
+                cluster = restart(&memory).await;
+            }
+            // The first write is the record, and the second the client's own.
+            let is_made = writes >= if fault == Fault::LostAnswer { 1 } else { 2 };
+            let expected = if is_made { after } else { BEFORE };
+            assert_eq!(maps(&cluster).await, expected, "{body}: {fault:?} after {writes} writes");
+            wait(LATER).await;
+            assert_eq!((&*maps(&cluster).await, records(&memory).await), (expected, 0));
+            if !storage.has_failed() {
+                assert!(writes > 6);
+                break;
             }
         }
     }

@@ -96,21 +96,28 @@ fn turns(body: Bytes, chunk: usize, from: Format, to: Format) -> (Vec<u8>, Vec<T
 
 #[test]
 fn no_poll_works_on_much_of_a_list_in_any_pair_of_formats() {
-    for from in Format::all() {
-        let body = list(1500, from);
-        for to in Format::all() {
-            let (output, turns) = turns(body.clone(), 16 * KIB, from, to);
-            assert!(output == encode(body.clone(), from, trimming(to)), "{from} to {to}");
-            // Work on an item allocates, which shows it while nothing is read or written.
-            let is_within = |turn: &Turn, most: usize| {
-                turn.read <= most && turn.written <= 2 * most && turn.allocated <= 5 * most as u64
-            };
-            let longest = turns.iter().find(|turn| !is_within(turn, 2560 * KIB));
-            assert!(longest.is_none(), "{from} to {to}: {longest:?}");
-            // Reading and ending each start with a longer step.
-            let long = turns.iter().filter(|turn| !is_within(turn, 640 * KIB)).count();
-            assert!(long <= 3 && turns.len() > 10, "{from} to {to}: {long} of {}", turns.len());
+    // It is the longest test, and would otherwise run alone at the end.
+    std::thread::scope(|scope| {
+        for from in Format::all() {
+            scope.spawn(move || check_polls(from));
         }
+    });
+}
+
+fn check_polls(from: Format) {
+    let body = list(1500, from);
+    for to in Format::all() {
+        let (output, turns) = turns(body.clone(), 16 * KIB, from, to);
+        assert!(output == encode(body.clone(), from, trimming(to)), "{from} to {to}");
+        // Work on an item allocates, which shows it while nothing is read or written.
+        let is_within = |turn: &Turn, most: usize| {
+            turn.read <= most && turn.written <= 2 * most && turn.allocated <= 5 * most as u64
+        };
+        let longest = turns.iter().find(|turn| !is_within(turn, 2560 * KIB));
+        assert!(longest.is_none(), "{from} to {to}: {longest:?}");
+        // Reading and ending each start with a longer step.
+        let long = turns.iter().filter(|turn| !is_within(turn, 640 * KIB)).count();
+        assert!(long <= 3 && turns.len() > 10, "{from} to {to}: {long} of {}", turns.len());
     }
 }
 
