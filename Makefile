@@ -5,7 +5,8 @@
 serve:
 	cargo run --locked --package kubecodec-cli -- serve $(ARGS)
 
-# Every test that works offline.
+# Every test that works offline. Many sit out a deadline, so two run on each core.
+test: export RUST_TEST_THREADS ?= $(shell echo $$((2 * $$(getconf _NPROCESSORS_ONLN 2>/dev/null || echo 2))))
 test:
 	cargo test --locked --all-features
 
