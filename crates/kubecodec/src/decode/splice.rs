@@ -252,10 +252,11 @@ mod tests {
 
     #[test]
     fn a_splice_gives_the_bytes_of_a_conversion() {
-        Release::all().map(Schema::release).chain([Schema::builtin()]).for_each(check_splices);
+        check_splices(Schema::builtin(), 3000);
+        Release::all().for_each(|release| check_splices(Schema::release(release), 1000));
     }
 
-    fn check_splices(schema: Schema) {
+    fn check_splices(schema: Schema, cases: u32) {
         let decoder = Decoder::new(Codec::new().with_schema(schema), TypeMeta::new("apps/v1", "StatefulSet"));
         let message = decoder.message.unwrap();
         let convert = |value: &Value| {
@@ -267,7 +268,7 @@ mod tests {
         let (original, mut places) = (tree::parse(&base.json).unwrap(), Vec::new());
         pointers(&original, String::new(), &mut places);
         let edits = prop::collection::vec((prop::sample::select(places), 0..8_usize), 0..4);
-        proptest!(seeded(1000), |(edits in edits)| {
+        proptest!(seeded(cases), |(edits in edits)| {
             let mut value = original.clone();
             for (place, way) in &edits {
                 value.pointer_mut(place).into_iter().for_each(|part| edit(part, *way));

@@ -108,10 +108,10 @@ async fn a_large_map_is_given_up_in_few_conversions() {
     };
     let client =
         serve(TypedKind::new().version_from_crd(&v1::Gear::crd(), |gear: v1::Gear| gear.try_into(), to_v1));
-    let notes = Value::from_iter((0..1000).map(|key| (key.to_string(), "text")));
+    let notes = Value::from_iter((0..2000).map(|key| (key.to_string(), "text")));
     apply(&client, 201, V1, "me", json!({"cogs": 8, "notes": notes})).await;
-    apply(&client, 200, V1, "other", json!({"notes": {"500": "text"}})).await;
+    apply(&client, 200, V1, "other", json!({"notes": {"1000": "text"}})).await;
     let moved = apply(&client, 200, V2, "me", json!({"teeth": 8})).await;
-    assert_eq!(moved["spec"]["remarks"], json!({"500": "text"}));
-    assert!(conversions.load(Relaxed) < 300, "{conversions:?}");
+    assert_eq!(moved["spec"]["remarks"], json!({"1000": "text"}));
+    assert!(conversions.load(Relaxed) < 400, "{conversions:?}");
 }
